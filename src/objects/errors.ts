@@ -1,0 +1,22 @@
+/** Planning cannot go on. The message names the file, line or flag at fault; the hint gives the way out. */
+export class KplanError extends Error {
+  override readonly name = 'KplanError';
+  /** Stable, in kebab case: `file-not-found`, `cluster-unreachable`. */
+  readonly code: string;
+  readonly hint: string | undefined;
+
+  constructor(code: string, message: string, details: { readonly hint?: string; readonly cause?: unknown } = {}) {
+    super(message, { cause: details.cause });
+    this.code = code;
+    this.hint = details.hint;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a Node system error, such as ENOENT. */
+export function systemCodeOf(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}

@@ -1,0 +1,117 @@
+/** JSON as Kubernetes holds it. Integers that a double cannot hold exactly are bigints, and only those. */
+export type Json = null | boolean | number | bigint | string | readonly Json[] | JsonObject;
+export interface JsonObject {
+  readonly [key: string]: Json | undefined;
+}
+/** An object that its maker is still filling in. */
+export type Draft = Record<string, Json | undefined>;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function isList(value: unknown): value is readonly Json[] {
+  return Array.isArray(value);
+}
+
+/** Reads a key that came from input, where `constructor` and `__proto__` are ordinary words. */
+export function own(value: Json | undefined, key: string): Json | undefined {
+  return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+}
+
+/** Writes a key that came from input; plain assignment would lose `__proto__`. */
+export function put(draft: Draft, key: string, value: Json): void {
+  if (key !== '__proto__') draft[key] = value;
+  else Object.defineProperty(draft, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+export function entriesOf(value: Json | undefined): [string, Json][] {
+  return isObject(value) ? (Object.entries(value).filter(([, item]) => item !== undefined) as [string, Json][]) : [];
+}
+
+export function keysOfBoth(a: JsonObject, b: JsonObject): string[] {
+  return [...new Set([...Object.keys(a), ...Object.keys(b)])];
+}
+
+export function isEmpty(value: Json | undefined): boolean {
+  return value == null || (typeof value === 'object' && Object.keys(value).length === 0);
+}
+
+export type Key = string | number;
+
+export function getIn(value: Json | undefined, keys: readonly Key[]): Json | undefined {
+  let current = value;
+  for (const key of keys) current = isList(current) ? current[Number(key)] : own(current, String(key));
+  return current;
+}
+
+export function stringAt(value: Json | undefined, ...keys: readonly Key[]): string | undefined {
+  const found = getIn(value, keys);
+  return typeof found === 'string' ? found : undefined;
+}
+
+export function listAt(value: Json | undefined, ...keys: readonly Key[]): readonly Json[] {
+  const found = getIn(value, keys);
+  return isList(found) ? found : [];
+}
+
+export function objectAt(value: Json | undefined, ...keys: readonly Key[]): JsonObject {
+  const found = getIn(value, keys);
+  return isObject(found) ? found : {};
+}
+
+/** A copy with `item` at `keys`. Missing parents are made as maps. */
+export function setIn<T extends Json | undefined>(value: T, keys: readonly Key[], item: Json): T {
+  const [key, ...rest] = keys;
+  if (key === undefined) return item as T;
+  const child = setIn(getIn(value, [key]), rest, item) as Json;
+  if (isList(value)) return Object.assign([...value], { [Number(key)]: child }) as Json as T;
+  return { ...objectAt(value), [key]: child } as T;
+}
+
+/** A copy without what is at `keys`; the same value if nothing is there. */
+export function removeIn<T extends Json | undefined>(value: T, keys: readonly Key[]): T {
+  const key = keys.at(-1);
+  if (key === undefined || getIn(value, keys) === undefined) return value;
+  const parent = getIn(value, keys.slice(0, -1));
+  const smaller = isList(parent) ? parent.toSpliced(Number(key), 1) : omit(objectAt(parent), [String(key)]);
+  return setIn(value, keys.slice(0, -1), smaller);
+}
+
+export function omit<T extends JsonObject>(value: T, keys: readonly string[]): T {
+  return Object.fromEntries(entriesOf(value).filter(([key]) => !keys.includes(key))) as T;
+}
+
+/** Maps the items of a list or the values of a map. Untouched values are shared, not copied. */
+export function mapChildren(value: Json, change: (child: Json, key: Key) => Json): Json {
+  if (isList(value)) {
+    const items = value.map((item, index) => change(item, index));
+    return items.some((item, index) => item !== value[index]) ? items : value;
+  }
+  if (!isObject(value)) return value;
+  let copy: Draft | undefined;
+  for (const key of Object.keys(value)) {
+    const child = value[key];
+    if (child === undefined) continue;
+    const changed = change(child, key);
+    if (changed !== child) put((copy ??= { ...value }), key, changed);
+  }
+  return copy ?? value;
+}
+
+/** Equality that ignores the order of keys. */
+export function equal(a: Json | undefined, b: Json | undefined): boolean {
+  if (a === b) return true;
+  if (isList(a)) return isList(b) && a.length === b.length && a.every((item, index) => equal(item, b[index]));
+  if (!isObject(a) || !isObject(b)) return false;
+  for (const key in a) if (!equal(a[key], own(b, key))) return false;
+  for (const key in b) if (b[key] !== undefined && !Object.hasOwn(a, key)) return false;
+  return true;
+}
+
+/** Drops keys whose value is null, at any depth. */
+export function withoutNulls<T extends Json>(value: T): T {
+  const cleaned = mapChildren(value, withoutNulls);
+  if (!isObject(cleaned) || !Object.values(cleaned).includes(null)) return cleaned as T;
+  return Object.fromEntries(entriesOf(cleaned).filter(([, item]) => item !== null)) as T;
+}

@@ -1,0 +1,23 @@
+import { KplanError } from './errors.js';
+
+const MIB = 1024 * 1024;
+
+/** Far above what people deploy, and low enough that a refusal is quick. docs/limits.md lists them. */
+export const LIMITS = {
+  fileBytes: 64 * MIB,
+  decompressedBytes: 128 * MIB,
+  nesting: 200,
+  /** What aliases may add to one YAML document: values, and characters of text. */
+  aliasValues: 1_000_000,
+  aliasCharacters: 64 * MIB,
+} as const;
+
+export function mebibytes(bytes: number): string {
+  return `${bytes / MIB} MiB`;
+}
+
+export function limitExceeded(source: string, limit: string): KplanError {
+  return new KplanError('limit-exceeded', `${source}: exceeds the limit of ${limit}`, {
+    hint: 'Check that this is the input you meant; if it is, split it.',
+  });
+}

@@ -1,0 +1,76 @@
+import { KplanError } from './errors.js';
+import { entriesOf, isList, isObject, omit, stringAt, type Json, type JsonObject } from './json.js';
+import { stringifyJson } from './json-text.js';
+import type { KubeObject } from './object.js';
+import { splitDocuments } from './documents.js';
+
+export interface Manifest {
+  readonly object: KubeObject;
+  /** The file or chart template that it came from. */
+  readonly source: string;
+}
+
+/** The objects in a YAML or JSON stream, with `List` documents flattened and empty ones skipped. */
+export function parseManifests(text: string, source: string): Manifest[] {
+  return splitDocuments(text, source).flatMap((document) =>
+    objectsIn(document.value, document.where).map((object) => ({ object, source: document.template ?? source })),
+  );
+}
+
+/** The objects that one document stands for. `where` names it in errors. */
+export function objectsIn(value: Json, where: string): KubeObject[] {
+  if (!isObject(value)) {
+    throw invalid(where, `expected a Kubernetes object, found ${isList(value) ? 'a list' : `a ${typeof value}`}`);
+  }
+  const [apiVersion, kind] = [stringAt(value, 'apiVersion'), stringAt(value, 'kind')];
+  if (!apiVersion || !kind) {
+    throw invalid(where, [!apiVersion && 'apiVersion not set', !kind && 'kind not set'].filter(Boolean).join(', '));
+  }
+  if (isList(value.items) || (kind.endsWith('List') && value.items === null)) {
+    // The items of a typed list, such as a ConfigMapList, may leave their type out.
+    const type = { apiVersion, kind: kind.replace(/List$/, '') };
+    return (value.items ?? []).flatMap((item, index) =>
+      objectsIn(
+        isObject(item) && !item.kind && !item.apiVersion ? { ...type, ...item } : item,
+        `${where}, item ${index + 1}`,
+      ),
+    );
+  }
+  return [{ ...value, apiVersion, kind, metadata: checkedMetadata(value.metadata ?? {}, where) }];
+}
+
+function checkedMetadata(metadata: Json, where: string): KubeObject['metadata'] {
+  if (!isObject(metadata)) throw invalid(where, 'metadata must be a map');
+  for (const field of ['name', 'namespace']) {
+    const value = metadata[field];
+    if (value != null && typeof value !== 'string') throw notText(where, `metadata.${field}`, value);
+  }
+  const name = stringAt(metadata, 'name') ?? '';
+  if (!name && !metadata.generateName) throw invalid(where, 'metadata.name not set');
+  const maps = ['labels', 'annotations'].flatMap((field) => {
+    const map = metadata[field];
+    return map == null ? [] : [[field, checkedStrings(map, `metadata.${field}`, where)] as const];
+  });
+  return { ...(metadata.namespace ? metadata : omit(metadata, ['namespace'])), name, ...Object.fromEntries(maps) };
+}
+
+/** Null values stay: each tool has its own meaning for them. */
+function checkedStrings(map: Json, path: string, where: string): JsonObject {
+  if (!isObject(map)) throw invalid(where, `${path} must be a map`);
+  const wrong = entriesOf(map).find(([, value]) => value !== null && typeof value !== 'string');
+  if (wrong) throw notText(where, `${path}[${stringifyJson(wrong[0])}]`, wrong[1]);
+  return map;
+}
+
+function notText(where: string, path: string, value: Json): KplanError {
+  const found = typeof value === 'object' ? 'a map or list' : typeof value === 'boolean' ? 'a boolean' : 'a number';
+  return new KplanError('invalid-manifest', `${where}: ${path} must be a string, but is ${found}`, {
+    hint: 'Put the value in quotes.',
+  });
+}
+
+function invalid(where: string, fault: string): KplanError {
+  return new KplanError('invalid-manifest', `${where}: ${fault}`, {
+    hint: 'Each document needs apiVersion, kind and metadata.name.',
+  });
+}

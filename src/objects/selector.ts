@@ -1,0 +1,69 @@
+import { KplanError } from './errors.js';
+import { entriesOf, listAt, own, stringAt, type Json } from './json.js';
+import type { StringMap } from './object.js';
+
+export interface Requirement {
+  readonly key: string;
+  readonly operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist' | 'Gt' | 'Lt';
+  readonly values: readonly string[];
+}
+/** All must hold, so an empty selector matches everything. */
+export type Selector = readonly Requirement[];
+
+const OPERATORS: Readonly<Record<string, Requirement['operator']>> = {
+  '=': 'In',
+  '==': 'In',
+  in: 'In',
+  '!=': 'NotIn',
+  notin: 'NotIn',
+  '>': 'Gt',
+  '<': 'Lt',
+};
+
+/** Reads kubectl's `-l` syntax: `app=web,tier in (a,b),!legacy`. */
+export function parseSelector(text: string): Selector {
+  if (text.trim() === '') return [];
+  return text.split(/,(?![^(]*\))/).map((written): Requirement => {
+    const term = written.trim();
+    const [, not, bare] = /^(!?)\s*([\w./-]+)$/.exec(term) ?? [];
+    if (bare) return { key: bare, operator: not ? 'DoesNotExist' : 'Exists', values: [] };
+    const [, key, sign = '', values = ''] =
+      /^([\w./-]+)\s*(==?|!=|>|<)\s*([\w.-]*)$/.exec(term) ??
+      /^([\w./-]+)\s+(in|notin)\s*\(([\w.,\s-]*)\)$/.exec(term) ??
+      [];
+    const operator = OPERATORS[sign];
+    if (key && operator) return { key, operator, values: values.split(',').map((value) => value.trim()) };
+    throw new KplanError('invalid-selector', `cannot read ${JSON.stringify(term)} in the label selector`, {
+      hint: "Write it like 'app=web,tier in (a,b),!legacy'.",
+    });
+  });
+}
+
+/** Reads a `LabelSelector`: `matchLabels` and `matchExpressions`. */
+export function selectorFrom(labelSelector: Json | undefined): Selector {
+  const exact = entriesOf(own(labelSelector, 'matchLabels')).map(([key, value]): Requirement => ({
+    key,
+    operator: 'In',
+    values: [String(value)],
+  }));
+  const expressions = listAt(labelSelector, 'matchExpressions').map((expression): Requirement => {
+    const operator = stringAt(expression, 'operator');
+    if (operator !== 'In' && operator !== 'NotIn' && operator !== 'Exists' && operator !== 'DoesNotExist') {
+      throw new KplanError('invalid-selector', `unknown label selector operator ${JSON.stringify(operator)}`, {
+        hint: 'Use In, NotIn, Exists or DoesNotExist.',
+      });
+    }
+    return { key: stringAt(expression, 'key') ?? '', operator, values: listAt(expression, 'values').map(String) };
+  });
+  return [...exact, ...expressions];
+}
+
+export function matchesSelector(selector: Selector, labels: StringMap | undefined): boolean {
+  return selector.every(({ key, operator, values }) => {
+    const value = stringAt(labels, key);
+    if (value === undefined) return operator === 'NotIn' || operator === 'DoesNotExist';
+    if (operator === 'Gt') return Number(value) > Number(values[0]);
+    if (operator === 'Lt') return Number(value) < Number(values[0]);
+    return operator === 'Exists' || (operator !== 'DoesNotExist' && values.includes(value) === (operator === 'In'));
+  });
+}
