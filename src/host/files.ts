@@ -1,0 +1,73 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { KplanError, messageOf, systemCodeOf } from '../objects/errors.js';
+import { limitExceeded, LIMITS, mebibytes } from '../objects/limits.js';
+import { decodeText } from '../objects/text.js';
+import type { Host } from './host.js';
+
+/** Collects a stream, refusing one that passes the limit on a file's size. */
+export async function readAll(stream: AsyncIterable<Uint8Array>, source: string): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of stream) {
+    bytes += chunk.length;
+    if (bytes > LIMITS.fileBytes) throw limitExceeded(source, `${mebibytes(LIMITS.fileBytes)} for one file`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** Reads a file or a pipe. `file` is named in errors as the user wrote it. */
+export async function readBytes(file: string, host: Pick<Host, 'cwd'>): Promise<Buffer> {
+  const absolute = path.resolve(host.cwd, file);
+  try {
+    const stats = fs.statSync(absolute);
+    if (stats.isFile() && stats.size <= LIMITS.fileBytes) return fs.readFileSync(absolute);
+    return await readAll(fs.createReadStream(absolute), file);
+  } catch (error) {
+    throw error instanceof KplanError ? error : fileError(file, error);
+  }
+}
+
+export async function readText(file: string, host: Pick<Host, 'cwd'>): Promise<string> {
+  return decodeText(await readBytes(file, host));
+}
+
+export function fileError(file: string, cause: unknown): KplanError {
+  const code = systemCodeOf(cause);
+  if (code === 'ENOENT' || code === 'ENOTDIR') {
+    return new KplanError('file-not-found', `${file}: no such file or folder`, { hint: 'Check the path.', cause });
+  }
+  const reason =
+    code === 'EISDIR' ? 'is a folder, not a file' : code === 'EACCES' ? 'permission denied' : messageOf(cause);
+  return new KplanError('file-unreadable', `${file}: ${reason}`, { cause });
+}
+
+/** Lends a folder that only this user can read, and removes it however `use` ends. */
+export async function withTempFolder<T>(host: Pick<Host, 'env'>, use: (folder: string) => Promise<T>): Promise<T> {
+  const folder = fs.mkdtempSync(path.join(host.env.TMPDIR || os.tmpdir(), 'kplan-'));
+  try {
+    return await use(folder);
+  } finally {
+    fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+/** Writes a file that only this user can read, with its parent folders, and returns its path. */
+export function writePrivate(file: string, content: string | Uint8Array): string {
+  fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+  fs.writeFileSync(file, content, { mode: 0o600 });
+  return file;
+}
+
+/** A reader sees the old file or the new one, never a part. */
+export function writeAtomically(file: string, content: string | Uint8Array): void {
+  const draft = `${file}.${crypto.randomUUID()}.tmp`;
+  try {
+    fs.writeFileSync(draft, content, { mode: 0o600 });
+    fs.renameSync(draft, file);
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
+}

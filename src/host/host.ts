@@ -1,0 +1,21 @@
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** All that planning knows of the process around it. Nothing outside `bin/` and `index.ts` reads `process` for these. */
+export interface Host {
+  readonly env: Environment;
+  readonly cwd: string;
+  /** Aborts on Ctrl-C, a time limit or a caller's cancellation. Its reason is what gets thrown. */
+  readonly signal: AbortSignal;
+  /** All of standard input. Every call gives the same bytes. */
+  readonly readStdin: () => Promise<Uint8Array>;
+  /** Whether someone is at a terminal, and so can answer a login prompt. */
+  readonly interactive: boolean;
+  /** Says what is being waited for. Shown only on a terminal, and only once the wait is long. */
+  readonly progress: (progress: Progress) => void;
+}
+
+export interface Progress {
+  readonly activity: string;
+  readonly done?: number;
+  readonly total?: number;
+}

@@ -1,0 +1,76 @@
+import { spawn } from 'node:child_process';
+import { KplanError, messageOf, systemCodeOf } from '../objects/errors.js';
+import { limitExceeded, LIMITS, mebibytes } from '../objects/limits.js';
+import type { Environment, Host } from './host.js';
+
+export interface Program {
+  readonly command: string;
+  readonly args: readonly string[];
+  /** Added to the host's environment; undefined removes a variable. */
+  readonly env?: Environment;
+  readonly input?: Uint8Array | string;
+  /** Lets the program prompt on our standard error, and read our standard input too with `both`. */
+  readonly terminal?: 'output' | 'both';
+  /** What to tell a user who lacks the program. */
+  readonly ifMissing: string;
+}
+
+export interface Finished {
+  /** Null when a signal ended it. */
+  readonly status: number | null;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+const GRACE_MS = 2000;
+
+/** Runs a program to its end, whatever its status, never through a shell. An abort stops it, then rejects. */
+export function runProgram(program: Program, host: Pick<Host, 'env' | 'cwd' | 'signal'>): Promise<Finished> {
+  return new Promise((resolve, reject) => {
+    host.signal.throwIfAborted();
+    const child = spawn(program.command, program.args, {
+      cwd: host.cwd,
+      env: { ...host.env, ...program.env },
+      stdio: [program.terminal === 'both' ? 'inherit' : 'pipe', 'pipe', program.terminal ? 'inherit' : 'pipe'],
+    });
+    let failure: unknown;
+    let killer: NodeJS.Timeout | undefined;
+    const stop = (reason: unknown): void => {
+      failure ??= reason;
+      child.kill('SIGTERM');
+      killer ??= setTimeout(() => child.kill('SIGKILL'), GRACE_MS);
+      // Its own children may hold the pipes open for longer.
+      child.stdout?.destroy();
+      child.stderr?.destroy();
+    };
+    const onAbort = (): void => stop(host.signal.reason);
+    host.signal.addEventListener('abort', onAbort);
+
+    const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
+    let bytes = 0;
+    for (const name of ['stdout', 'stderr'] as const) {
+      child[name]?.on('data', (chunk: Buffer) => {
+        output[name].push(chunk);
+        bytes += chunk.length;
+        if (bytes <= LIMITS.decompressedBytes) return;
+        stop(limitExceeded(`the output of ${program.command}`, mebibytes(LIMITS.decompressedBytes)));
+      });
+    }
+    // A program may end without reading its input.
+    child.stdin?.on('error', () => {}).end(program.input);
+    child.on('error', (error) => (failure ??= cannotStart(program, error)));
+    child.on('close', (status) => {
+      clearTimeout(killer);
+      host.signal.removeEventListener('abort', onAbort);
+      const text = (chunks: Buffer[]): string => Buffer.concat(chunks.splice(0)).toString();
+      if (failure === undefined) resolve({ status, stdout: text(output.stdout), stderr: text(output.stderr) });
+      else reject(failure);
+    });
+  });
+}
+
+function cannotStart({ command, ifMissing }: Program, cause: Error): KplanError {
+  return systemCodeOf(cause) === 'ENOENT'
+    ? new KplanError('program-not-found', `${command} was not found`, { hint: ifMissing, cause })
+    : new KplanError('program-failed', `cannot start ${command}: ${messageOf(cause)}`, { hint: ifMissing, cause });
+}

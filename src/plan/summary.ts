@@ -1,0 +1,59 @@
+import { equal } from '../objects/json.js';
+import { ACTIONS, EFFECTS, type Action, type Change, type Effect, type Release, type Target } from './types.js';
+
+export interface Summary {
+  readonly actions: Readonly<Record<Action, number>>;
+  readonly effects: Readonly<Record<Effect, number>>;
+  readonly rejected: number;
+  readonly notReached: number;
+  readonly unverified: number;
+  /** Objects with drift that stays. */
+  readonly drifted: number;
+  readonly errors: number;
+  readonly warnings: number;
+  readonly incomplete: number;
+  readonly hiddenObjects: number;
+  readonly hiddenFields: number;
+}
+
+export function isChanged(change: Change): boolean {
+  return change.action !== 'unchanged';
+}
+
+/** Whether a release comes, goes, or gets another chart or other values. A new revision alone is no change. */
+export function releaseChanges({ action, before, after }: Release): boolean {
+  if (action === 'none' || action === 'conflict') return false;
+  if (!before || !after) return before !== after;
+  return before.chart !== after.chart || before.version !== after.version || !equal(before.values, after.values);
+}
+
+/** The one place that decides whether there is something to deploy. */
+export function hasChanges(targets: readonly Target[]): boolean {
+  return targets.some((target) => target.changes.some(isChanged) || target.releases.some(releaseChanges));
+}
+
+export function willFail(target: Target): boolean {
+  return target.complete && target.problems.some(({ severity }) => severity === 'error');
+}
+
+export function summarize(targets: readonly Target[]): Summary {
+  const changes = targets.flatMap((target) => target.changes);
+  const problems = targets.flatMap((target) => target.problems);
+  const count = (test: (change: Change) => boolean): number => changes.filter(test).length;
+  const tally = <K extends string>(keys: readonly K[], test: (change: Change, key: K) => boolean): Record<K, number> =>
+    Object.fromEntries(keys.map((key) => [key, count((change) => test(change, key))])) as Record<K, number>;
+  const sum = (part: (target: Target) => number): number => targets.reduce((total, target) => total + part(target), 0);
+  return {
+    actions: tally(ACTIONS, (change, action) => change.action === action),
+    effects: tally(EFFECTS, (change, effect) => change.effects.includes(effect)),
+    rejected: count((change) => change.outcome === 'rejected'),
+    notReached: count((change) => change.outcome === 'not-reached' && isChanged(change)),
+    unverified: count((change) => change.unverified !== undefined),
+    drifted: sum((target) => target.drift.length),
+    errors: problems.filter(({ severity }) => severity === 'error').length,
+    warnings: problems.filter(({ severity }) => severity === 'warning').length,
+    incomplete: sum((target) => (target.complete ? 0 : 1)),
+    hiddenObjects: sum((target) => target.hidden?.objects ?? 0),
+    hiddenFields: sum((target) => target.hidden?.fields ?? 0),
+  };
+}

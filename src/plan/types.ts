@@ -1,0 +1,144 @@
+import type { Json, JsonObject } from '../objects/json.js';
+import type { KubeObject, Ref } from '../objects/object.js';
+
+export const FORMAT_VERSION = 1;
+
+export const MODES = ['server', 'three-way', 'full', 'source'] as const;
+export type Mode = (typeof MODES)[number];
+
+/** `replace` is deleted, then created. `orphan` leaves the tool's care but stays in the cluster. */
+export const ACTIONS = ['create', 'update', 'replace', 'delete', 'orphan', 'unchanged'] as const;
+export type Action = (typeof ACTIONS)[number];
+
+export const EFFECTS = ['loses-data', 'widens-rbac', 'exposes-service', 'scales-down', 'restarts-pods'] as const;
+export type Effect = (typeof EFFECTS)[number];
+
+/** A failed command still applies some of its changes. */
+export type Outcome = 'applied' | 'rejected' | 'not-reached';
+/** One dry run of the real request; dry runs of other requests, combined; no dry run. */
+export type Evidence = 'server' | 'emulated' | 'local';
+export type Cause = 'edit' | 'drift-reverted' | 'server' | 'unknown';
+
+/** Every output is drawn from this value and nothing else. It is masked before it exists. */
+export interface Plan {
+  readonly formatVersion: typeof FORMAT_VERSION;
+  readonly mode: Mode;
+  readonly targets: readonly Target[];
+}
+
+export interface Target {
+  /** A context name, or "namespace/name" in a fleet; null with no cluster. */
+  readonly cluster: string | null;
+  /** "ClusterProfile/deploy-kyverno" */
+  readonly profile?: string;
+  /** False when this target could not be planned in full; a problem says why. */
+  readonly complete: boolean;
+  readonly releases: readonly Release[];
+  /** In the order of the tool's requests. */
+  readonly changes: readonly Change[];
+  /** Edits in the cluster that this command will leave in place. */
+  readonly drift: readonly Drift[];
+  /** Hooks that will run, in order; never among the changes. */
+  readonly hooks: readonly Hook[];
+  readonly problems: readonly Problem[];
+  /** What rules and view filters took out. Absent when they took nothing. */
+  readonly hidden?: Hidden;
+}
+
+export interface Hidden {
+  /** Changed objects that are left out, or that now read as unchanged. */
+  readonly objects: number;
+  /** Changed fields that are left out. */
+  readonly fields: number;
+}
+
+export interface Release {
+  readonly name: string;
+  readonly namespace: string;
+  /** `none`: the tool will leave the release alone. `conflict`: another profile owns it. */
+  readonly action: 'install' | 'upgrade' | 'rollback' | 'uninstall' | 'none' | 'conflict';
+  readonly before: ReleaseState | null;
+  readonly after: ReleaseState | null;
+  readonly applyMethod?: 'client-side' | 'server-side';
+}
+
+export interface ReleaseState {
+  readonly chart: string;
+  /** The chart's version. */
+  readonly version: string;
+  readonly appVersion?: string;
+  readonly revision: number;
+  /** The user's values, without the chart's defaults. */
+  readonly values: JsonObject;
+}
+
+/** An unchanged object carries no states and no fields. */
+export interface Change extends Ref {
+  readonly action: Action;
+  readonly outcome: Outcome;
+  readonly evidence: Evidence;
+  /** Live, or previous in `source` mode; without `status`, bookkeeping and the tools' records. */
+  readonly before: KubeObject | null;
+  /** Predicted, or desired in `source` mode; likewise. For a rejected change, what was asked for. */
+  readonly after: KubeObject | null;
+  /** What the tool will send, without its record annotations. */
+  readonly submitted: KubeObject | null;
+  /** What was rendered; absent where that equals `submitted`. */
+  readonly desired?: KubeObject;
+  /** Empty for a creation and a deletion. */
+  readonly fields: readonly FieldChange[];
+  /** JSON pointers into `after`, known only once applied. */
+  readonly unknown: readonly string[];
+  readonly effects: readonly Effect[];
+  /** Why the server did not check this very request, in a mode that asks it to. */
+  readonly unverified?: string;
+  /** "namespace/name" of the Helm release that holds the object. */
+  readonly release?: string;
+  /** The file, chart template or reference that the object came from. */
+  readonly source?: string;
+}
+
+export interface FieldChange {
+  /** spec.template.spec.containers[name=main].image */
+  readonly path: string;
+  readonly before?: Json;
+  readonly after?: Json;
+  readonly cause: Cause;
+  /** Who owns the field now. */
+  readonly manager?: string;
+  /** The items of the list at `path` change their order; `before` and `after` are their keys. */
+  readonly reordered?: true;
+}
+
+export interface Drift extends Ref {
+  readonly fields: readonly DriftedField[];
+}
+
+export interface DriftedField {
+  readonly path: string;
+  /** What the source says; absent for a field that was added in the cluster. */
+  readonly desired?: Json;
+  /** Absent for a field that was removed in the cluster. */
+  readonly live?: Json;
+  readonly manager?: string;
+}
+
+export interface Hook extends Ref {
+  /** pre-upgrade, post-install and so on. A hook that runs for two events is listed twice. */
+  readonly event: string;
+  readonly weight: number;
+  readonly deletePolicies: readonly string[];
+  readonly release?: string;
+}
+
+/** In a complete target, severity `error` means that the real command will fail. docs/problems.md lists the codes. */
+export interface Problem {
+  readonly severity: 'error' | 'warning';
+  readonly code: string;
+  readonly message: string;
+  readonly object?: Ref;
+  readonly path?: string;
+  readonly hint?: string;
+  /** For a field conflict: who owns the field. */
+  readonly manager?: string;
+}

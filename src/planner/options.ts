@@ -1,0 +1,11 @@
+import type { MaskStyle } from '../compare/mask-style.js';
+import type { Rules } from '../compare/rules.js';
+import type { Mode } from '../plan/types.js';
+
+/** How any target is planned, whatever the tool. */
+export interface PlanOptions {
+  readonly mode: Mode;
+  readonly showSecrets?: boolean;
+  readonly maskStyle?: MaskStyle;
+  readonly rules?: Rules;
+}

@@ -1,0 +1,78 @@
+import type { FieldValidation, ResourceType } from '../cluster/cluster.js';
+import type { Json, JsonObject } from '../objects/json.js';
+import type { KubeObject, Ref } from '../objects/object.js';
+import type { Hook, Problem, Release } from '../plan/types.js';
+
+/** What a tool means to do to one cluster. A tool decides this; what comes of it is found out without knowing the tool. */
+export interface Intent {
+  /** In the order in which the tool works. */
+  readonly steps: readonly Step[];
+  readonly releases?: readonly Release[];
+  readonly hooks?: readonly Hook[];
+  /** Found by the tool itself. To make an error keep steps from running, also mark those `blocked`. */
+  readonly problems?: readonly Problem[];
+  /** Added only if the command turns out to fail: "a rollback follows". */
+  readonly ifFailing?: readonly Problem[];
+  /** Text to keep out of the plan, beyond what the steps' own Secrets and the releases' values hold. */
+  readonly secrets?: readonly string[];
+  /** Some part could not be evaluated; a problem says which. */
+  readonly incomplete?: true;
+}
+
+export interface Step {
+  readonly ref: Ref;
+  /** Undefined where the cluster does not serve the kind. It may yet be defined by an earlier step. */
+  readonly type: ResourceType | undefined;
+  /** What the tool recorded last time. */
+  readonly previous: KubeObject | null;
+  /** What is rendered now, with its namespace filled in; null for an object that goes. */
+  readonly desired: KubeObject | null;
+  /** Desired, after injected metadata and rebase rules: the body of a create, apply or replace. */
+  readonly submitted: KubeObject | null;
+  /** As read, with its managedFields. Not needed in `source` mode. */
+  readonly live: KubeObject | null;
+  readonly write: Write;
+  /** The field manager that the tool writes as. */
+  readonly manager: string;
+  readonly fieldValidation?: FieldValidation;
+  /** Whether the tool goes on to the next step after this one is refused. */
+  readonly onFailure: 'stop' | 'continue';
+  /** Runs only if no earlier step was refused, as deletions do. */
+  readonly needsSuccess?: true;
+  /** The tool gives up before it gets here, for a reason among the intent's problems. */
+  readonly blocked?: true;
+  /** The object leaves the tool's care but stays. `write` is what the tool does to it on the way, if anything. */
+  readonly orphan?: true;
+  /** If the server finds the update invalid (422), the tool deletes the object and creates it. */
+  readonly recreateIfInvalid?: true;
+  /** Pointers into `submitted` whose values will differ in the real run. */
+  readonly unknown?: readonly string[];
+  /** Why the tool's model may be wrong about this object. */
+  readonly unverified?: string;
+  /** "namespace/name" of its Helm release. Refusals act only on the steps of the same release... */
+  readonly release?: string;
+  /** ...unless this is set: then a refusal here, or earlier in the same release, stops all later releases and steps too. */
+  readonly haltsOthers?: true;
+  readonly source?: string;
+}
+
+/** A mechanism, and what it needs beyond the step. */
+export type Write =
+  | { readonly mechanism: 'create' }
+  /** PUT. The live resourceVersion is filled in if `submitted` has none. */
+  | { readonly mechanism: 'replace' }
+  /** DELETE, then POST. */
+  | { readonly mechanism: 'recreate' }
+  | { readonly mechanism: 'strategic-patch' | 'merge-patch'; readonly patch: JsonObject }
+  | { readonly mechanism: 'json-patch'; readonly patch: readonly Json[] }
+  | {
+      readonly mechanism: 'apply';
+      readonly force: boolean;
+      /** Client-side managers whose fields the tool first hands to its own: the move to server-side apply. */
+      readonly adopts?: readonly string[];
+    }
+  | { readonly mechanism: 'delete' }
+  /** The tool sends no request. */
+  | { readonly mechanism: 'none' }
+  /** The tool itself fails on this object. */
+  | { readonly mechanism: 'refuse'; readonly problem: Problem };

@@ -1,0 +1,165 @@
+import { closest, distance } from 'fastest-levenshtein';
+import { KplanError } from '../objects/errors.js';
+
+export interface Flag {
+  /** A name for the flag's value, for help. A flag with neither this nor `bare` is a switch. */
+  readonly value?: string;
+  /** The value when none is joined on with `=`. Such a flag never takes the next word. */
+  readonly bare?: string;
+  readonly short?: string;
+  readonly help?: string;
+  /** The values that are allowed. */
+  readonly choices?: readonly string[];
+}
+/** By long name, without dashes. */
+export type Flags = Readonly<Record<string, Flag>>;
+
+export interface GivenFlag {
+  readonly name: string;
+  /** "true" or "false" for a switch. */
+  readonly value: string;
+}
+
+export interface Arguments {
+  /** In the order given, repeats included. */
+  readonly flags: readonly GivenFlag[];
+  readonly positionals: readonly string[];
+}
+
+/** Flags from a list such as `'wait n,namespace= dry-run=?client'`: a switch, a value, an optional value. */
+export function defineFlags(list: string): Flags {
+  const words = list.split(/\s+/).filter(Boolean);
+  return Object.fromEntries(
+    words.map((word) => {
+      const [, short, name = '', takesValue, bare] = /^(?:(.),)?([^=]+)(=)?(?:\?(.*))?$/.exec(word) ?? [];
+      return [name, { ...(short && { short }), ...(bare ? { bare } : takesValue && { value: 'VALUE' }) }];
+    }),
+  );
+}
+
+const TRUE = ['1', 't', 'T', 'true', 'TRUE', 'True'];
+const FALSE = ['0', 'f', 'F', 'false', 'FALSE', 'False'];
+
+/** Go's spellings of a boolean; undefined for any other text. */
+export function parseBoolean(text: string | undefined): boolean | undefined {
+  return TRUE.includes(text ?? '') ? true : FALSE.includes(text ?? '') ? false : undefined;
+}
+
+export function usageError(message: string, hint?: string): KplanError {
+  return new KplanError('usage', message, hint === undefined ? {} : { hint });
+}
+
+/** The candidate that `word` is probably a slip for. */
+export function suggest(word: string, candidates: readonly string[]): string | undefined {
+  const nearest = candidates.length > 0 ? closest(word, candidates) : undefined;
+  return nearest !== undefined && distance(word, nearest) <= Math.max(2, word.length / 4) ? nearest : undefined;
+}
+
+export interface ParseOptions {
+  /** Names the command in errors: "helm upgrade". */
+  readonly command: string;
+  /** Leave everything from the first positional on unread, as positionals. */
+  readonly stopAtPositional?: boolean;
+}
+
+/**
+ * Reads a command line as Go's pflag does for helm, kubectl and kapp: `-nfoo`, `-n=foo`, `-n foo`, `-Rf dir`,
+ * `--wait=false`, flags among positionals, and `--`. Of two flags with one short name, the later in `flags` has it.
+ */
+export function parseArguments(words: readonly string[], flags: Flags, options: ParseOptions): Arguments {
+  const shorts = new Map(Object.entries(flags).map(([name, { short }]) => [short, name]));
+  const [given, positionals]: [GivenFlag[], string[]] = [[], []];
+  const queue = words.toReversed();
+  const take = (name: string, joined: string | undefined): void => {
+    const flag = Object.hasOwn(flags, name) ? flags[name] : undefined;
+    if (!flag) throw unknownFlag(`--${name}`, flags, options.command);
+    given.push({ name, value: checked(name, flag, joined ?? flag.bare ?? (flag.value ? queue.pop() : 'true')) });
+  };
+  for (let word = queue.pop(); word !== undefined; word = queue.pop()) {
+    if (word === '--') {
+      positionals.push(...queue.splice(0).reverse());
+    } else if (word.startsWith('--')) {
+      const at = word.indexOf('=');
+      take(word.slice(2, at < 0 ? undefined : at), at < 0 ? undefined : word.slice(at + 1));
+    } else if (word.startsWith('-') && word !== '-') {
+      const [name, rest] = [shorts.get(word.charAt(1)), word.slice(2)];
+      if (name === undefined) throw unknownFlag(word.slice(0, 2), flags, options.command);
+      const takesRest = rest.startsWith('=') || (rest !== '' && !!flags[name]?.value && !flags[name].bare);
+      take(name, takesRest ? rest.replace(/^=/, '') : undefined);
+      if (rest.startsWith('-') && !takesRest) throw unknownFlag(word.slice(0, 3), flags, options.command);
+      if (rest && !takesRest) queue.push(`-${rest}`);
+    } else {
+      positionals.push(word, ...(options.stopAtPositional ? queue.splice(0).reverse() : []));
+    }
+  }
+  return { flags: given, positionals };
+}
+
+function checked(name: string, flag: Flag, value: string | undefined): string {
+  if (value === undefined) throw usageError(`--${name} needs a value`);
+  if (flag.choices && !flag.choices.includes(value)) {
+    throw usageError(`--${name} cannot be ${JSON.stringify(value)}`, `Use one of: ${flag.choices.join(', ')}.`);
+  }
+  if (flag.value || flag.bare) return value;
+  const on = parseBoolean(value);
+  if (on === undefined) throw usageError(`--${name} is a switch`, `Write --${name}, or --${name}=false.`);
+  return String(on);
+}
+
+function unknownFlag(written: string, flags: Flags, command: string): KplanError {
+  const meant = written.startsWith('--') ? suggest(written.slice(2), Object.keys(flags)) : undefined;
+  return usageError(
+    `unknown flag ${written} for ${command}`,
+    meant ? `Did you mean --${meant}?` : 'kplan refuses a flag that it does not know, as it might alter the result.',
+  );
+}
+
+export function valuesOf(args: Arguments, ...names: readonly string[]): string[] {
+  return args.flags.filter(({ name }) => names.includes(name)).map(({ value }) => value);
+}
+
+/** The last one wins. Several names are aliases of one flag. */
+export function valueOf(args: Arguments, ...names: readonly string[]): string | undefined {
+  return valuesOf(args, ...names).at(-1);
+}
+
+export function isOn(args: Arguments, ...names: readonly string[]): boolean {
+  return parseBoolean(valueOf(args, ...names)) === true;
+}
+
+/** For flags that may be repeated and also take comma lists. */
+export function listOf(args: Arguments, name: string): string[] {
+  return valuesOf(args, name).flatMap((value) => value.split(',').filter(Boolean));
+}
+
+/** A whole number of at least `least`; undefined if the flag is not given. */
+export function integerOf(args: Arguments, name: string, least = 0): number | undefined {
+  const text = valueOf(args, name);
+  if (text === undefined) return undefined;
+  if (/^-?\d+$/.test(text) && Number(text) >= least) return Number(text);
+  throw usageError(`--${name} cannot be ${JSON.stringify(text)}`, `Give a whole number, ${least} or more.`);
+}
+
+const MILLISECONDS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+/** Go's `1m30s`, or bare seconds, in milliseconds; undefined if the flag is not given. */
+export function durationOf(args: Arguments, name: string): number | undefined {
+  const text = valueOf(args, name);
+  if (text === undefined) return undefined;
+  if (/^\d+(\.\d+)?$/.test(text)) return Number(text) * 1000;
+  if (!/^(\d+(\.\d+)?(ms|s|m|h))+$/.test(text)) {
+    throw usageError(`--${name} cannot be ${JSON.stringify(text)}`, 'Give a duration such as 90s or 5m.');
+  }
+  const parts = [...text.matchAll(/([\d.]+)([a-z]+)/g)];
+  return parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (MILLISECONDS[unit] ?? 0), 0);
+}
+
+/** Throws for the first of these flags that is given and not switched off. */
+export function refuseFlags(args: Arguments, command: string, reasons: Readonly<Record<string, string>>): void {
+  const found = args.flags.find(({ name, value }) => Object.hasOwn(reasons, name) && value !== 'false' && value !== '');
+  if (found) {
+    throw new KplanError('unsupported-flag', `kplan cannot preview ${command} --${found.name}`, {
+      hint: reasons[found.name] ?? '',
+    });
+  }
+}
