@@ -6,6 +6,7 @@ export interface Summary {
   readonly effects: Readonly<Record<Effect, number>>;
   readonly rejected: number;
   readonly notReached: number;
+  readonly rolledBack: number;
   readonly unverified: number;
   /** Objects with drift that stays. */
   readonly drifted: number;
@@ -48,6 +49,7 @@ export function summarize(targets: readonly Target[]): Summary {
     effects: tally(EFFECTS, (change, effect) => change.effects.includes(effect)),
     rejected: count((change) => change.outcome === 'rejected'),
     notReached: count((change) => change.outcome === 'not-reached' && isChanged(change)),
+    rolledBack: count((change) => change.outcome === 'rolled-back'),
     unverified: count((change) => change.unverified !== undefined),
     drifted: sum((target) => target.drift.length),
     errors: problems.filter(({ severity }) => severity === 'error').length,

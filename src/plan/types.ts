@@ -13,8 +13,8 @@ export type Action = (typeof ACTIONS)[number];
 export const EFFECTS = ['loses-data', 'widens-rbac', 'exposes-service', 'scales-down', 'restarts-pods'] as const;
 export type Effect = (typeof EFFECTS)[number];
 
-/** A failed command still applies some of its changes. */
-export type Outcome = 'applied' | 'rejected' | 'not-reached';
+/** A failed command still applies some of its changes. `rolled-back`: applied, then undone by the tool's clean-up. */
+export type Outcome = 'applied' | 'rejected' | 'not-reached' | 'rolled-back';
 /** One dry run of the real request; dry runs of other requests, combined; no dry run. */
 export type Evidence = 'server' | 'emulated' | 'local';
 export type Cause = 'edit' | 'drift-reverted' | 'server' | 'unknown';

@@ -8,7 +8,6 @@ export interface Intent {
   /** In the order in which the tool works. */
   readonly steps: readonly Step[];
   readonly releases?: readonly Release[];
-  readonly hooks?: readonly Hook[];
   /** Found by the tool itself. To make an error keep steps from running, also mark those `blocked`. */
   readonly problems?: readonly Problem[];
   /** Added only if the command turns out to fail: "a rollback follows". */
@@ -45,6 +44,10 @@ export interface Step {
   readonly orphan?: true;
   /** If the server finds the update invalid (422), the tool deletes the object and creates it. */
   readonly recreateIfInvalid?: true;
+  /** If any step of its release is refused, the tool undoes this one. */
+  readonly undoneOnFailure?: true;
+  /** A hook, or the tool's own record: it can fail the command, but is never among the changes. */
+  readonly aside?: Hook | 'record';
   /** Pointers into `submitted` whose values will differ in the real run. */
   readonly unknown?: readonly string[];
   /** Why the tool's model may be wrong about this object. */
@@ -70,6 +73,8 @@ export type Write =
       readonly force: boolean;
       /** Client-side managers whose fields the tool first hands to its own: the move to server-side apply. */
       readonly adopts?: readonly string[];
+      /** The tool applies once before the hand-over too, so that apply must succeed by itself. */
+      readonly appliesFirst?: true;
     }
   | { readonly mechanism: 'delete' }
   /** The tool sends no request. */

@@ -25,4 +25,6 @@ export interface Session {
   readonly connection: ConnectionOptions;
   readonly mode: Mode;
   readonly host: Host;
+  /** Leave secrets in the text of errors. */
+  readonly showSecrets?: boolean;
 }
