@@ -1,0 +1,23 @@
+import { stringifyJson } from '../objects/json-text.js';
+import type { Plan } from '../plan/types.js';
+import { replaceUnseen } from './visible.js';
+
+/** These hold Kubernetes objects or parts of them. Indenting would triple a large definition, so each takes one line. */
+const ON_ONE_LINE = new Set(['before', 'after', 'submitted', 'desired', 'live']);
+
+export function renderJson(plan: Plan): string {
+  const parts: string[] = [];
+  const write = (value: unknown, indent: string): void => {
+    const entries = typeof value === 'object' && value ? Object.entries(value).filter(([, v]) => v !== undefined) : [];
+    if (entries.length === 0) return void parts.push(stringifyJson(value));
+    const isList = Array.isArray(value);
+    entries.forEach(([key, item], index) => {
+      parts.push(index > 0 ? ',' : isList ? '[' : '{', `\n${indent}  `, isList ? '' : `${JSON.stringify(key)}: `);
+      if (ON_ONE_LINE.has(key)) parts.push(stringifyJson(item));
+      else write(item, `${indent}  `);
+    });
+    parts.push(`\n${indent}${isList ? ']' : '}'}`);
+  };
+  write(plan, '');
+  return replaceUnseen(`${parts.join('')}\n`);
+}

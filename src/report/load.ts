@@ -1,0 +1,19 @@
+import type { Format, Renderer } from './options.js';
+
+// Here too, because importing them from render.ts would load every format.
+export { FORMATS, YAML_STATES, type Format, type RenderOptions, type YamlState } from './options.js';
+
+const LOADERS: Readonly<Record<Format, () => Promise<Renderer>>> = {
+  text: async () => (await import('./text/text.js')).renderText,
+  diff: async () => (await import('./diff.js')).renderDiff,
+  table: async () => (await import('./table.js')).renderTable,
+  json: async () => (await import('./json.js')).renderJson,
+  yaml: async () => (await import('./yaml.js')).renderYaml,
+  'raw-diff': async () => (await import('./raw-diff.js')).renderRawDiff,
+  values: async () => (await import('./values.js')).renderValues,
+};
+
+/** Loads the code of one format only, for a quick start. */
+export function loadRenderer(format: Format): Promise<Renderer> {
+  return LOADERS[format]();
+}

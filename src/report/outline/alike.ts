@@ -1,0 +1,54 @@
+import { differences } from '../../objects/differences.js';
+import { stringifyJson } from '../../objects/json-text.js';
+import { keyOf } from '../../objects/object.js';
+import { compareText } from '../../objects/text.js';
+import { hasChanges, isChanged, willFail } from '../../plan/summary.js';
+import type { Change, Release, Target } from '../../plan/types.js';
+import { groupBy, type Group } from '../group-by.js';
+import { shownAfter } from '../rows/change-rows.js';
+import { releaseText } from '../wording.js';
+
+/** Whether a reader needs to hear of this object. */
+export function isNotable(change: Change): boolean {
+  return isChanged(change) || change.outcome === 'rejected';
+}
+
+/** Equal for two clusters' changes that read the same. What stays as it is may differ, and so may made-up values. */
+export function changeSignature(change: Change): string {
+  const { action, outcome, evidence, effects, unverified, before, unknown, fields } = change;
+  const after = shownAfter(change);
+  const edits =
+    before && after && unknown.length > 0
+      ? [differences(before, after).map((one) => [one.path, one.before, one.after]), fields.map(({ cause }) => cause)]
+      : fields;
+  return stringifyJson([
+    keyOf(change),
+    action,
+    outcome,
+    evidence,
+    effects,
+    unverified,
+    before ? edits : [after, edits],
+  ]);
+}
+
+function releaseSignature(release: Release): unknown {
+  const edits = differences(release.before?.values ?? {}, release.after?.values ?? {});
+  return [releaseText(release, false), edits.map(({ path, before, after }) => [path, before, after])];
+}
+
+function targetSignature({ profile, complete, releases, changes, drift, hooks, problems, hidden }: Target): string {
+  const told = changes.filter((change) => isNotable(change) || change.unverified !== undefined);
+  const rest = stringifyJson([profile, complete, releases.map(releaseSignature), drift, hooks, problems, hidden]);
+  return [rest, ...told.map(changeSignature).sort(compareText)].join('\n');
+}
+
+/** Targets with the same plan, the odd ones first: the incomplete, the failing, then from the rarest to the commonest. */
+export function groupAlike(targets: readonly Target[]): Group<Target>[] {
+  const rank = ([target]: Group<Target>): number =>
+    !target.complete ? 0 : willFail(target) ? 1 : hasChanges([target]) ? 2 : 3;
+  return groupBy(targets, targets.length > 1 ? targetSignature : () => '')
+    .map((group) => ({ group, rank: rank(group) }))
+    .sort((a, b) => Math.min(a.rank, 2) - Math.min(b.rank, 2) || a.group.length - b.group.length || a.rank - b.rank)
+    .map(({ group }) => group);
+}

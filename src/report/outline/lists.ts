@@ -1,0 +1,74 @@
+import { stringifyJson } from '../../objects/json-text.js';
+import type { Ref } from '../../objects/object.js';
+import { EFFECTS, type Change, type Effect, type Problem, type Target } from '../../plan/types.js';
+import { groupBy } from '../group-by.js';
+import { visible } from '../visible.js';
+import { caveatsOf, nameText, refText } from '../wording.js';
+import type { Entry } from './outline.js';
+
+/** Many objects in little room: a label such as `ConfigMap in shop`, and the names under it. */
+export interface NameList {
+  readonly label: string;
+  readonly names: readonly string[];
+}
+
+export function byKind<T extends Ref>(refs: readonly T[], remark: (ref: T) => string = () => ''): NameList[] {
+  const labelOf = (ref: T): string =>
+    visible(`${ref.kind}${ref.namespace ? ` in ${ref.namespace}` : ''}`) + remark(ref);
+  return groupBy(refs, labelOf).map((same) => ({ label: labelOf(same[0]), names: same.map(nameText) }));
+}
+
+export function repeatsText(repeats: readonly number[]): string {
+  return repeats.map((number) => `[${number}]`).join('');
+}
+
+export function routineLists(routine: readonly Entry[]): NameList[] {
+  const remarks = new Map(
+    routine.map(({ change, repeats }) => [change, ` ${[repeatsText(repeats), ...caveatsOf(change)].join(', ')}`]),
+  );
+  return byKind([...remarks.keys()], (change) => remarks.get(change) ?? '');
+}
+
+/** Each effect of the whole plan, the gravest first, with the objects that have it. */
+export function effectLists(targets: readonly Target[]): { readonly effect: Effect; readonly objects: string[] }[] {
+  const changes = targets.flatMap((target) => target.changes.filter(({ effects }) => effects.length > 0));
+  const textOf = (change: Change): string => refText(change) + (change.outcome === 'applied' ? '' : ' (if applied)');
+  return EFFECTS.map((effect) => ({
+    effect,
+    objects: groupBy(
+      changes.filter(({ effects }) => effects.includes(effect)),
+      textOf,
+    ).map((same) => textOf(same[0]) + (targets.length > 1 ? ` in ${same.length} of ${targets.length} targets` : '')),
+  })).filter(({ objects }) => objects.length > 0);
+}
+
+export interface SharedProblem {
+  readonly problem: Problem;
+  readonly targets: readonly Target[];
+  /** Further objects of which the very same is said. */
+  readonly others: readonly Ref[];
+}
+
+/** Each problem once, however many targets and objects have it; errors first. */
+export function distinctProblems(targets: readonly Target[]): SharedProblem[] {
+  const all = targets.flatMap((target) => target.problems.map((problem) => ({ problem, target })));
+  const numbers = new Map(targets.map((target, index) => [target, index]));
+  const acrossTargets = groupBy(all, ({ problem }) => stringifyJson(problem)).map((same) => ({
+    problem: same[0].problem,
+    targets: [...new Set(same.map(({ target }) => target))],
+  }));
+  return groupBy(acrossTargets, (one) =>
+    stringifyJson([{ ...one.problem, object: !one.problem.object }, one.targets.map((target) => numbers.get(target))]),
+  )
+    .map(([first, ...rest]) => ({ ...first, others: rest.flatMap(({ problem }) => problem.object ?? []) }))
+    .sort((a, b) => Number(b.problem.severity === 'error') - Number(a.problem.severity === 'error'));
+}
+
+/** The unverified objects among these, by reason. */
+export function unverifiedLists(changes: readonly Change[]): { readonly reason: string; readonly lists: NameList[] }[] {
+  const unverified = changes.filter((change) => change.unverified !== undefined);
+  return groupBy(unverified, (change) => change.unverified).map((same) => ({
+    reason: visible(same[0].unverified ?? ''),
+    lists: byKind(same),
+  }));
+}

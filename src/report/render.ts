@@ -1,0 +1,33 @@
+import { KplanError } from '../objects/errors.js';
+import type { Plan } from '../plan/types.js';
+import { renderDiff } from './diff.js';
+import { renderJson } from './json.js';
+import { FORMATS, type Format, type Renderer, type RenderOptions } from './options.js';
+import { renderRawDiff } from './raw-diff.js';
+import { renderTable } from './table.js';
+import { renderText } from './text/text.js';
+import { renderValues } from './values.js';
+import { renderYaml } from './yaml.js';
+
+export { FORMATS, YAML_STATES, type Format, type RenderOptions, type YamlState } from './options.js';
+
+const RENDERERS: Readonly<Record<Format, Renderer>> = {
+  text: renderText,
+  diff: renderDiff,
+  table: renderTable,
+  json: renderJson,
+  yaml: renderYaml,
+  'raw-diff': renderRawDiff,
+  values: renderValues,
+};
+
+/** Draws a plan in one format. */
+export function render(plan: Plan, options: RenderOptions = {}): string {
+  const { format = 'text' } = options;
+  if (!FORMATS.includes(format)) {
+    throw new KplanError('usage', `there is no format ${JSON.stringify(format)}`, {
+      hint: `Use one of: ${FORMATS.join(', ')}.`,
+    });
+  }
+  return RENDERERS[format](plan, options);
+}

@@ -1,0 +1,95 @@
+import { equal, getIn, isEmpty, isList, isObject, omit, setIn, type Json } from '../../objects/json.js';
+import type { KubeObject } from '../../objects/object.js';
+import { parsePointer } from '../../objects/path.js';
+import type { Change, Drift, FieldChange, Release } from '../../plan/types.js';
+import { groupBy } from '../group-by.js';
+import { visible } from '../visible.js';
+import type { Row } from './row.js';
+import { treeRows, type Place } from './tree-rows.js';
+import { replacedRows, wholeRows } from './value-rows.js';
+
+export const UNKNOWN = '(known after apply)';
+
+/** `after`, with a placeholder for each value that a dry run merely made up. */
+export function shownAfter({ after, unknown }: Change): KubeObject | null {
+  return unknown.map(parsePointer).reduce((object, keys) => {
+    const parent = getIn(object, keys.slice(0, -1));
+    const hasRoom = isObject(parent) || (isList(parent) && getIn(object, keys) !== undefined);
+    return hasRoom && keys.length > 0 ? setIn(object, keys, UNKNOWN) : object;
+  }, after);
+}
+
+/** The diff of one object. `shows` picks among its fields; it is given undefined for a place that none names. */
+export function changeRows(
+  change: Change,
+  context: number,
+  shows: (field: FieldChange | undefined) => boolean = () => true,
+): readonly Row[] {
+  const { action, before, fields } = change;
+  const after = shownAfter(change);
+  if (before && after) {
+    const byPath = new Map(groupBy(fields, ({ path }) => path).map((same) => [same[0].path, same]));
+    // In a list without keys, a removed item and an edited one can have the same index.
+    const fieldAt = (place: Place): FieldChange | undefined => {
+      const same = byPath.get(place.path)?.filter(({ reordered }) => reordered === place.reordered) ?? [];
+      return same.length === 1 ? same[0] : same.find((field) => equal(field.before, place.before));
+    };
+    return treeRows(before, after, {
+      context,
+      shows: (place) => shows(fieldAt(place)),
+      noteOn: (place) => noteOn(fieldAt(place)),
+    });
+  }
+  if (fields.length > 0) {
+    return fields.filter(shows).flatMap((field) => fieldRows(field, noteOn(field), context));
+  }
+  const whole = action === 'delete' ? before : action === 'orphan' ? null : after;
+  const body = whole && withoutIdentity(whole);
+  return body && !isEmpty(body) ? wholeRows(action === 'delete' ? '-' : '+', '', body, context) : [];
+}
+
+/** The header has said it already. */
+function withoutIdentity(object: KubeObject): Json {
+  const metadata = omit(object.metadata, ['name', 'namespace']);
+  return { ...(!isEmpty(metadata) && { metadata }), ...omit(object, ['apiVersion', 'kind', 'metadata']) };
+}
+
+function noteOn(field: FieldChange | undefined): string | undefined {
+  if (field?.cause === 'server') return 'set by the server';
+  if (field?.cause !== 'drift-reverted') return undefined;
+  return field.manager ? `drift reverted (changed by ${visible(field.manager)})` : 'drift reverted';
+}
+
+/** One field under its whole path. */
+function fieldRows({ path, before, after }: Place, note: string | undefined, context: number): Row[] {
+  const label = `${visible(path)}:`;
+  const rows =
+    before === undefined || after === undefined
+      ? wholeRows(before === undefined ? '+' : '-', label, before ?? after ?? null, context)
+      : replacedRows(label, [before, after], context);
+  return rows.map((row, index) => (index === 0 && note ? { ...row, note } : row));
+}
+
+export function valuesRows({ action, before, after }: Release, context: number): readonly Row[] {
+  if (!after || action === 'none' || action === 'conflict') return [];
+  return treeRows(before?.values ?? {}, after.values, { context });
+}
+
+/** Drift is drawn without signs: the command changes none of it. */
+export function driftRows({ fields }: Drift): Row[] {
+  return fields.flatMap(({ path, desired, live, manager }) => {
+    const by = manager ? ` by ${visible(manager)}` : '';
+    const rows = [
+      {
+        sign: ' ',
+        text: visible(path),
+        note: `${live === undefined ? 'removed' : desired === undefined ? 'added' : 'changed'}${by}`,
+      },
+    ] satisfies Row[];
+    const side = (label: string, value: Json | undefined): Row[] =>
+      value === undefined
+        ? []
+        : wholeRows('-', label, value, 0).map((row) => ({ ...row, sign: ' ', text: `  ${row.text}` }));
+    return [...rows, ...side('source:', desired), ...side('cluster:', live)];
+  });
+}

@@ -1,0 +1,26 @@
+import type { DiffLine } from '../../objects/sequence-diff.js';
+
+/** Runs of changed lines with their context, as [start, end) indexes. Runs at most `bridge` lines apart are joined. */
+export function hunksOf(lines: readonly DiffLine[], context: number, bridge = 0): [number, number][] {
+  const hunks: [number, number][] = [];
+  lines.forEach(({ sign }, index) => {
+    if (sign === ' ') return;
+    const [start, end] = [Math.max(0, index - context), Math.min(lines.length, index + context + 1)];
+    const last = hunks.at(-1);
+    if (last && start <= last[1] + bridge) last[1] = end;
+    else hunks.push([start, end]);
+  });
+  return hunks;
+}
+
+/** How many characters two texts share at their start, and how many more at their end. */
+export function commonEnds(a: string, b: string): [number, number] {
+  const shorter = Math.min(a.length, b.length);
+  let [start, end] = [0, 0];
+  while (start < shorter && a[start] === b[start]) start++;
+  while (end < shorter - start && a[a.length - 1 - end] === b[b.length - 1 - end]) end++;
+  // Never cut a surrogate pair in two.
+  if (/[\ud800-\udbff]/.test(a.charAt(start - 1))) start--;
+  if (/[\udc00-\udfff]/.test(a.charAt(a.length - end))) end--;
+  return [start, end];
+}

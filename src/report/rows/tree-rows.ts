@@ -1,0 +1,145 @@
+import { equal, isEmpty, isObject, own, type Json } from '../../objects/json.js';
+import { formatPath, type Path } from '../../objects/path.js';
+import { childrenOf, type Child } from './children.js';
+import { gapRow, indented, type Row } from './row.js';
+import { isLargeSchema, schemaRows } from './schema-rows.js';
+import { replacedRows, unchangedRows, wholeRows } from './value-rows.js';
+import { labelOf, lineCount } from './yaml-lines.js';
+
+/** A changed place, named as the plan's `fields` name it. A reordered list has no sides. */
+export interface Place {
+  readonly path: string;
+  readonly before?: Json | undefined;
+  readonly after?: Json | undefined;
+  readonly reordered?: true;
+}
+
+export interface TreeOptions {
+  readonly context: number;
+  /** False leaves a change out, because it is shown elsewhere. */
+  readonly shows?: (place: Place) => boolean;
+  readonly noteOn?: (place: Place) => string | undefined;
+}
+
+/** An item without a key, such as an RBAC rule, is known only by its content: up to this size it is shown whole. */
+const SMALL_ITEM_LINES = 25;
+/** Each level between a line and the nearest change uses up this much context. */
+const CONTEXT_PER_LEVEL = 2;
+
+interface Drawn {
+  readonly rows: readonly Row[];
+  /** Levels from these rows' first line down to their nearest change. */
+  readonly distance: number;
+}
+
+/** The differences between two maps, shaped as YAML: parent keys, changed lines, and a little context. */
+export function treeRows(before: Json, after: Json, options: TreeOptions): readonly Row[] {
+  return drawChildren(childrenOf(before, after) ?? [], [], options)?.rows ?? [];
+}
+
+function drawChildren(children: readonly Child[], path: Path, options: TreeOptions): Drawn | undefined {
+  const drawn = children.map((child) => drawChild(child, path, options));
+  const distance = drawn.reduce((least, one) => Math.min(least, one?.distance ?? Infinity), Infinity);
+  if (distance === Infinity) return undefined;
+  const shown = drawn.map((one) => one?.rows);
+  drawn.forEach((one, index) => {
+    for (const step of one ? [-1, 1] : []) {
+      let room = options.context - (one?.distance ?? 0) * CONTEXT_PER_LEVEL;
+      for (let at = index + step; room > 0 && children[at] && !drawn[at]; at += step) {
+        const rows = (shown[at] ??= contextRows(children[at], room));
+        room -= Math.max(1, rows?.length ?? 0);
+      }
+    }
+  });
+  const rows: Row[] = [];
+  let last = -1;
+  shown.forEach((part, index) => {
+    if (!part) return;
+    if (last >= 0 && index > last + 1 && distance === 0 && options.context > 0) rows.push(gapRow(''));
+    for (const row of part) rows.push(row);
+    last = index;
+  });
+  return { rows, distance };
+}
+
+/** A change that is shown elsewhere must not pass for a line that stays. */
+function contextRows(child: Child | undefined, room: number): Row[] | undefined {
+  if (child?.after === undefined || !equal(child.before, child.after)) return undefined;
+  return unchangedRows(labelFor(child), child.after, room);
+}
+
+function labelFor({ segment }: Child): string {
+  return labelOf(typeof segment === 'string' ? segment : undefined);
+}
+
+function drawChild(child: Child, parent: Path, options: TreeOptions): Drawn | undefined {
+  const path = [...parent, child.segment];
+  const drawn = equal(child.before, child.after) ? undefined : drawChange(child, path, options);
+  const place = child.move && ({ path: formatPath(parent), reordered: true } as const);
+  if (!child.move || !place || options.shows?.(place) === false) return drawn;
+  const [first, ...rest] = drawn?.rows ?? asItem(keyRows(child));
+  const note = [`reordered: was item ${child.move[0] + 1}, now ${child.move[1] + 1}`, options.noteOn?.(place)];
+  return first && { rows: [{ ...first, sign: '~', note: note.filter(Boolean).join('; ') }, ...rest], distance: 0 };
+}
+
+function drawChange(child: Child, path: Path, options: TreeOptions): Drawn | undefined {
+  const { segment, before, after } = child;
+  const label = labelFor(child);
+  const asSchema = before && after && isLargeSchema(segment, after, options.context);
+  const children = asSchema ? undefined : childrenOf(before, after);
+  if (children) return drawInside(child, children, path, options);
+
+  const place = { path: formatPath(path), before, after };
+  if (options.shows?.(place) === false) return undefined;
+  if (asSchema) return { rows: [{ sign: ' ', text: label }, ...indented(schemaRows(before, after))], distance: 1 };
+  const rows =
+    before === undefined || after === undefined
+      ? wholeRows(before === undefined ? '+' : '-', label, before ?? after ?? null, options.context)
+      : replacedRows(label, [before, after], options.context);
+  return { rows: withNote(rows, options.noteOn?.(place)), distance: 0 };
+}
+
+function drawInside(child: Child, children: readonly Child[], path: Path, options: TreeOptions): Drawn | undefined {
+  const { segment, after = null } = child;
+  const isSmallItem = typeof segment === 'number' && lineCount(after, true, SMALL_ITEM_LINES) <= SMALL_ITEM_LINES;
+  const context = isSmallItem && options.context > 0 ? Math.max(options.context, SMALL_ITEM_LINES) : options.context;
+  const isKey = (key: Child['segment']): boolean =>
+    typeof segment === 'object' && typeof key === 'string' && Object.hasOwn(segment, key);
+  const rest = children.filter((one) => !isKey(one.segment) || !equal(one.before, one.after));
+  const inner = drawChildren(rest, path, { ...options, context });
+  if (!inner) return undefined;
+  const distance = inner.distance + 1;
+  if (typeof segment === 'string') {
+    const label = labelFor(child);
+    const empty = (sign: '+' | '-', side: Json | undefined): Row[] =>
+      isEmpty(side) ? [{ sign, text: `${label} ${isObject(side) ? '{}' : '[]'}` }] : [];
+    // Without this line, a map that is emptied would read as one that is removed.
+    return { rows: [{ sign: ' ', text: label }, ...indented(inner.rows), ...empty('+', after)], distance };
+  }
+  if (typeof segment === 'object') return { rows: asItem([...keyRows(child), ...inner.rows]), distance };
+  const startsPlainly = isSmallItem && inner.rows[0]?.sign === ' ' && context > 0;
+  const heading: Row[] = startsPlainly ? [] : [{ sign: ' ', text: `# item ${segment + 1}` }];
+  return { rows: asItem([...heading, ...inner.rows]), distance };
+}
+
+function keyRows({ segment, after }: Child): Row[] {
+  const fields = typeof segment === 'object' ? Object.keys(segment) : [];
+  return fields.flatMap((field) => unchangedRows(labelOf(field), own(after, field) ?? null, 1));
+}
+
+function asItem(rows: readonly Row[]): Row[] {
+  return rows.map((row, index) => ({ ...row, text: `${index === 0 ? '-' : ' '} ${row.text}` }));
+}
+
+/** The note goes on the new value's line, or else on the first. */
+function withNote(rows: readonly Row[], note: string | undefined): readonly Row[] {
+  if (!note) return rows;
+  const at =
+    rows[0]?.sign === '-'
+      ? Math.max(
+          0,
+          rows.findIndex(({ sign }) => sign === '+'),
+        )
+      : 0;
+  return rows.map((row, index) => (index === at ? { ...row, note: row.note ? `${note}; ${row.note}` : note } : row));
+}

@@ -1,0 +1,90 @@
+import { isEmpty, isList, isObject, type Json } from '../../objects/json.js';
+import { diffLines } from '../../objects/sequence-diff.js';
+import { counted } from '../../objects/text.js';
+import { clipped, visible } from '../visible.js';
+import { commonEnds, hunksOf } from './hunks.js';
+import { gapRow, SEE_ALL, type Row } from './row.js';
+import { isLargeSchema } from './schema-rows.js';
+import { blockOf, isBlock, lineCount, scalarText, yamlLines, type Layout } from './yaml-lines.js';
+
+/** How much is shown of a value that comes or goes whole. A larger context raises these. */
+const MOST_LINES = { '+': 200, '-': 40 };
+const MOST_BLOCK_LINES = 40;
+const WIDTH = { changed: 400, unchanged: 100 };
+
+/** A value that is added or removed whole. */
+export function wholeRows(sign: '+' | '-', label: string, value: Json, context: number): Row[] {
+  if (context === Infinity) return yamlLines(label, value).map((text) => ({ sign, text }));
+  const most = Math.max(MOST_LINES[sign], context);
+  const mostInBlock = Math.max(MOST_BLOCK_LINES, context);
+  const layout: Layout = {
+    fold: (key, child) =>
+      isLargeSchema(key, child, context) ? `{…}  # ${counted(lineCount(child) - 1, 'line')} ${SEE_ALL}` : undefined,
+    // One long text must not use up the room of what follows it.
+    abridge: (lines) =>
+      isBlock(value) || lines.length <= mostInBlock + 5
+        ? lines
+        : [...lines.slice(0, mostInBlock), `… ${lines.length - mostInBlock} more lines ${SEE_ALL}`],
+  };
+  const lines = yamlLines(label, value, layout);
+  const shown = lines.length <= most + 5 ? lines : lines.slice(0, most);
+  const rows = shown.map((text): Row => ({ sign, text: clipped(text, WIDTH.changed) }));
+  return shown === lines ? rows : [...rows, gapRow('', `${lines.length - most} more lines ${SEE_ALL}`)];
+}
+
+/** A value that stays, in at most `room` lines: whole, or else folded into one. */
+export function unchangedRows(label: string, value: Json, room: number): Row[] {
+  const width = room === Infinity ? Infinity : WIDTH.unchanged;
+  const fits = lineCount(value, label === '-', room) <= room;
+  const lines = fits ? yamlLines(label, value) : [`${label} ${folded(value, label === '-')}`];
+  return lines.map((text) => ({ sign: ' ', text: clipped(text, width) }));
+}
+
+function folded(value: Json, isItem: boolean): string {
+  if (isList(value)) return '[…]';
+  if (!isObject(value)) return '|…';
+  return isItem && typeof value.name === 'string' ? `{name: ${scalarText(value.name)}, …}` : '{…}';
+}
+
+/** A value that gives way to another. Text of several lines gets a line diff. */
+export function replacedRows(label: string, [before, after]: readonly [Json, Json], context: number): Row[] {
+  if (typeof before === 'string' && typeof after === 'string' && isBlock(before) && isBlock(after)) {
+    return blockRows(label, [before, after], context);
+  }
+  const takesOneLine = (value: Json): boolean => (typeof value === 'object' ? isEmpty(value) : !isBlock(value));
+  if (!takesOneLine(before) || !takesOneLine(after)) {
+    return [...wholeRows('-', label, before, context), ...wholeRows('+', label, after, context)];
+  }
+  const [was, is] = narrowed(scalarText(before), scalarText(after), context);
+  return [
+    { sign: '-', text: `${label} ${was}` },
+    { sign: '+', text: `${label} ${is}` },
+  ];
+}
+
+/** Two long lines without most of what they share, so that clipping never takes the difference away. */
+function narrowed(before: string, after: string, context: number): [string, string] {
+  if (context === Infinity || Math.max(before.length, after.length) <= WIDTH.changed) return [before, after];
+  const [start = 0, end = 0] = commonEnds(before, after).map((length) => Math.max(0, length - 40));
+  const middle = (text: string): string =>
+    `${start ? '…' : ''}${clipped(text.slice(start, text.length - end), WIDTH.changed)}${end ? '…' : ''}`;
+  return [middle(before), middle(after)];
+}
+
+function blockRows(label: string, [before, after]: readonly [string, string], context: number): Row[] {
+  const [was, is] = [blockOf(before), blockOf(after)];
+  const lines = diffLines(was.lines, is.lines);
+  const rows: Row[] = diffLines([`${label} ${was.header}`], [`${label} ${is.header}`]);
+  const width = context === Infinity ? Infinity : WIDTH.unchanged;
+  let shownUpTo = 0;
+  for (const [start, end] of hunksOf(lines, context, 1)) {
+    if (start > shownUpTo) rows.push(gapRow('  '));
+    for (const { sign, text } of lines.slice(start, end)) {
+      rows.push({ sign, text: `  ${sign === ' ' ? clipped(visible(text), width) : visible(text)}` });
+    }
+    shownUpTo = end;
+  }
+  if (shownUpTo < lines.length) rows.push(gapRow('  '));
+  const onlySpacing = before.replace(/\s+/g, '') === after.replace(/\s+/g, '');
+  return rows.map((row, index) => (index === 0 && onlySpacing ? { ...row, note: 'only white space changes' } : row));
+}

@@ -1,0 +1,96 @@
+import { counted } from '../../objects/text.js';
+import { hasChanges, willFail } from '../../plan/summary.js';
+import type { Action, Mode } from '../../plan/types.js';
+import { byKind, repeatsText, routineLists, unverifiedLists, type NameList } from '../outline/lists.js';
+import { clusterNames, type Entry, type Section } from '../outline/outline.js';
+import { driftRows } from '../rows/change-rows.js';
+import { visible } from '../visible.js';
+import { caveatsOf, effectText, hookText, refText, releaseText } from '../wording.js';
+import { paintRows, wrapped, type Colors } from './paint.js';
+
+/** Lines that belong together. Blocks are set apart by empty lines. */
+export type Block = readonly string[];
+
+const MARKS: Readonly<Record<Action, readonly [string, 'green' | 'yellow' | 'red' | 'cyan' | 'magenta']>> = {
+  create: ['+', 'green'],
+  update: ['~', 'yellow'],
+  replace: ['±', 'magenta'],
+  delete: ['-', 'red'],
+  orphan: ['<', 'cyan'],
+  unchanged: ['=', 'cyan'],
+};
+
+/** Names every cluster of the section: a search for a cluster's name must find its plan. */
+export function headingBlock({ targets }: Section, mode: Mode | undefined, { bold, dim, red }: Colors): Block {
+  const [target] = targets;
+  const names = clusterNames(targets);
+  const lines =
+    targets.length > 1 ? wrapped({ label: `${names.length} clusters`, names }, '') : [`Cluster ${names[0]}`];
+  const state = !target.complete
+    ? 'Incomplete: see the problems below.'
+    : willFail(target)
+      ? 'Will fail: see the problems below.'
+      : '';
+  return [
+    ...(mode ? [] : ['━'.repeat(80)]),
+    ...lines.map((line) => bold(line) + (mode && mode !== 'server' ? `, ${mode} mode` : '')),
+    ...(target.profile ? [`Profile ${visible(target.profile)}`] : []),
+    ...(targets.length > 1 && hasChanges([target]) ? [dim(`Lines that do not change are those of ${names[0]}.`)] : []),
+    ...(mode ? [] : state ? [red(state)] : hasChanges([target]) ? [] : ['Nothing to deploy.']),
+  ];
+}
+
+export function sectionBlocks(section: Section, colors: Colors): Block[] {
+  const { targets, releases, repeated, entries, routine, usual } = section;
+  const { bold, yellow } = colors;
+  const [{ changes, drift, hooks }] = targets;
+  const listed = (title: string, lists: readonly NameList[]): Block =>
+    lists.length > 0 ? [title, ...lists.flatMap((list) => wrapped(list, '    '))] : [];
+  const explained = new Set(entries.map(({ change }) => change));
+  return [
+    ...releases.map(({ release, rows }) => [
+      bold(releaseText(release, targets.length === 1)),
+      ...(rows.length > 0 ? ['  Values:', ...paintRows(rows, colors)] : []),
+    ]),
+    ...repeated.map(({ number, objects, rows }) => [
+      `${yellow('~')} ${bold(`Repeated change [${number}], in ${objects} objects`)}`,
+      ...paintRows(rows, colors),
+    ]),
+    listed(
+      `${yellow('~ update')} ${bold(`${counted(routine.length, 'object')} with repeated changes only`)}`,
+      routineLists(routine),
+    ),
+    ...entries.map((entry) => entryBlock(entry, colors)),
+    usual
+      ? listed(
+          bold(`${counted(usual.changes.length, 'object changes', 'objects change')} as in ${usual.title} below`),
+          byKind(usual.changes, ({ action }) => `, ${action}`),
+        )
+      : [],
+    ...unverifiedLists(changes.filter((change) => !explained.has(change))).map(({ reason, lists }) =>
+      listed(`${bold('Unverified:')} ${reason}`, lists),
+    ),
+    drift.length > 0
+      ? [
+          bold('Drift that stays: edits in the cluster that this command leaves in place'),
+          ...drift.flatMap((one) => [`  ${refText(one)}`, ...paintRows(driftRows(one), { ...colors, dim: String })]),
+        ]
+      : [],
+    hooks.length > 0 ? [bold('Hooks that will run'), ...hooks.map((hook, at) => `  ${at + 1}. ${hookText(hook)}`)] : [],
+  ];
+}
+
+function entryBlock({ change, rows, repeats }: Entry, colors: Colors): Block {
+  const { bold, dim, red, yellow } = colors;
+  const [mark, color] = MARKS[change.action];
+  const tags = [
+    ...change.effects.map((effect) => (effect === 'loses-data' ? red : yellow)(effectText(effect))),
+    ...caveatsOf(change).map((caveat) => (caveat === 'rejected' ? red(caveat) : caveat)),
+  ];
+  return [
+    `${colors[color](`${mark} ${change.action}`)} ${bold(refText(change))}${tags.length > 0 ? `  (${tags.join(', ')})` : ''}`,
+    ...(change.unverified ? [dim(`    # unverified: ${visible(change.unverified)}`)] : []),
+    ...(repeats.length > 0 ? [dim(`    # ${rows.length > 0 ? 'also' : 'only'} repeated ${repeatsText(repeats)}`)] : []),
+    ...paintRows(rows, colors),
+  ];
+}

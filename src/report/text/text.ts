@@ -1,0 +1,64 @@
+import picocolors from 'picocolors';
+import type { Plan, Target } from '../../plan/types.js';
+import { joinLines } from '../notices.js';
+import { contextOf, type RenderOptions } from '../options.js';
+import { byKind, distinctProblems, effectLists, type SharedProblem } from '../outline/lists.js';
+import { outlineOf } from '../outline/outline.js';
+import { DEFAULT_CONTEXT } from '../rows/row.js';
+import { verdictOf } from '../verdict.js';
+import { effectText, problemBody, problemHeading, someOf, targetText } from '../wording.js';
+import { wrapped, type Colors } from './paint.js';
+import { headingBlock, sectionBlocks, type Block } from './section.js';
+
+const MOST_EFFECT_OBJECTS = 20;
+const VERDICT_COLORS = { incomplete: 'red', fails: 'red', changes: 'reset', unchanged: 'green' } as const;
+
+/** The default output. A terminal shows the end of it, so that is where effects, problems and the verdict are. */
+export function renderText(plan: Plan, options: RenderOptions): string {
+  const colors = picocolors.createColors(options.color === true);
+  const isFleet = plan.targets.length > 1;
+  const { state, line } = verdictOf(plan);
+  const blocks = [
+    ...outlineOf(plan, contextOf(options, DEFAULT_CONTEXT)).flatMap((section) => [
+      isFleet || section.targets[0].cluster !== null
+        ? headingBlock(section, isFleet ? undefined : plan.mode, colors)
+        : [],
+      ...sectionBlocks(section, colors),
+    ]),
+    isFleet ? ['━'.repeat(80)] : [],
+    effectsBlock(plan.targets, colors),
+    ...distinctProblems(plan.targets).map((problem) => problemBlock(problem, isFleet, colors)),
+    [colors[VERDICT_COLORS[state]](colors.bold(line))],
+  ];
+  return blocks
+    .filter((block) => block.length > 0)
+    .map(joinLines)
+    .join('\n');
+}
+
+function effectsBlock(targets: readonly Target[], { bold, red, yellow }: Colors): Block {
+  const lines = effectLists(targets).flatMap(({ effect, objects }) => {
+    // A loss of data is never left to a count.
+    const most = effect === 'loses-data' ? Infinity : MOST_EFFECT_OBJECTS;
+    const names = objects.length > most ? [...objects.slice(0, most), `and ${objects.length - most} more`] : objects;
+    return [`  ${(effect === 'loses-data' ? red : yellow)(effectText(effect))}`, ...names.map((name) => `    ${name}`)];
+  });
+  return lines.length > 0 ? [bold('Effects'), ...lines] : [];
+}
+
+function problemBlock({ problem, targets, others }: SharedProblem, isFleet: boolean, colors: Colors): Block {
+  const paint = problem.severity === 'error' ? colors.red : colors.yellow;
+  return [
+    paint(colors.bold(problemHeading(problem))),
+    ...byKind(others).flatMap(({ label, names }) => wrapped({ label: `Also ${label}`, names }, '  ')),
+    ...(isFleet
+      ? [
+          `  In ${someOf(
+            targets.map((target) => `[${targetText(target)}]`),
+            5,
+          )}`,
+        ]
+      : []),
+    ...problemBody(problem).map((line) => `  ${line}`),
+  ];
+}

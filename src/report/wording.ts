@@ -1,0 +1,93 @@
+import { equal } from '../objects/json.js';
+import { describeRef, groupOf, type Ref } from '../objects/object.js';
+import type { Change, Effect, Hook, Problem, Release, ReleaseState, Target } from '../plan/types.js';
+import { visible, visibleLines } from './visible.js';
+
+// The words that all formats share. Each result is safe to show.
+
+export const EFFECT_WORDS: Readonly<Record<Effect, readonly [one: string, many: string]>> = {
+  'loses-data': ['loses data', 'lose data'],
+  'widens-rbac': ['widens RBAC', 'widen RBAC'],
+  'exposes-service': ['exposes a service', 'expose services'],
+  'scales-down': ['scales down', 'scale down'],
+  'restarts-pods': ['restarts pods', 'restart pods'],
+};
+
+/** A plan from a later version may name effects that this one does not know. */
+export function effectText(effect: Effect): string {
+  return Object.hasOwn(EFFECT_WORDS, effect) ? EFFECT_WORDS[effect][0] : visible(effect);
+}
+
+export function nameText({ name }: Ref): string {
+  return name ? visible(name) : '(generated name)';
+}
+
+/** `Deployment shop/web`. Kinds of custom resources can clash, so those name their group too. */
+export function refText(ref: Ref): string {
+  const group = groupOf(ref.apiVersion);
+  const isCustom = group.includes('.') && !group.endsWith('.k8s.io');
+  return visible(`${describeRef({ ...ref, name: nameText(ref) })}${isCustom ? ` (${group})` : ''}`);
+}
+
+/** What qualifies a change, apart from its effects. */
+export function caveatsOf({ action, outcome, evidence, unverified }: Change): string[] {
+  return [
+    outcome === 'rejected' && 'rejected',
+    outcome === 'not-reached' && 'not reached',
+    action === 'replace' && 'deleted, then created',
+    action === 'orphan' && 'stays in the cluster',
+    unverified !== undefined && 'unverified',
+    evidence === 'emulated' && 'emulated',
+  ].filter((caveat) => caveat !== false);
+}
+
+export function targetText({ cluster, profile }: Target): string {
+  return visible([cluster, profile].filter(Boolean).join(', '));
+}
+
+/** `Release shop/web: upgrade, web 1.0.0 → 1.1.0, app v1 → v2, revision 3 → 4` */
+export function releaseText(release: Release, withRevision = true): string {
+  const { name, namespace, action, before, after, applyMethod } = release;
+  const moving = (part: (state: ReleaseState) => string | undefined): string =>
+    [...new Set([before && part(before), after && part(after)])].filter(Boolean).join(' → ');
+  const renamed = before && after && before.chart !== after.chart;
+  const chart = renamed
+    ? moving((state) => `${state.chart} ${state.version}`)
+    : `${moving((state) => state.chart)} ${moving((state) => state.version)}`.trim();
+  const app = moving((state) => state.appVersion);
+  const revision = moving((state) => (state.revision ? String(state.revision) : undefined));
+  const acts = action !== 'none' && action !== 'conflict';
+  const parts = [
+    action === 'none' ? 'left alone' : action === 'conflict' ? 'conflict, another profile owns it' : action,
+    chart,
+    app && `app ${app}`,
+    acts && withRevision && revision && `revision ${revision}`,
+    acts && before && after && equal(before.values, after.values) && 'same values',
+    acts && applyMethod === 'server-side' && 'server-side apply',
+  ];
+  return visible(`Release ${namespace}/${name}: ${parts.filter(Boolean).join(', ')}`);
+}
+
+export function hookText(hook: Hook): string {
+  const details = [hook.weight !== 0 && `weight ${hook.weight}`, ...hook.deletePolicies].filter(Boolean);
+  return `${visible(hook.event)}: ${refText(hook)}${details.length > 0 ? visible(` (${details.join(', ')})`) : ''}`;
+}
+
+/** `Error [field-conflict] Deployment shop/web at spec.replicas` */
+export function problemHeading({ severity, code, object, path }: Problem): string {
+  const place = [object && refText(object), path && `at ${visible(path)}`].filter(Boolean);
+  return [severity === 'error' ? 'Error' : 'Warning', `[${visible(code)}]`, ...place].join(' ');
+}
+
+/** The message and the hint, line by line. */
+export function problemBody({ message, hint, manager }: Problem): string[] {
+  const owner = manager && !message.includes(manager) ? [`The field belongs to ${visible(manager)}.`] : [];
+  return [...visibleLines(message), ...owner, ...(hint ? visibleLines(`Hint: ${hint}`) : [])];
+}
+
+/** "a, b, c and 4 more" */
+export function someOf(names: readonly string[], most: number): string {
+  return names.length <= most + 1
+    ? names.join(', ')
+    : `${names.slice(0, most).join(', ')} and ${names.length - most} more`;
+}
