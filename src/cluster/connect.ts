@@ -1,0 +1,63 @@
+import type { Host } from '../host/host.js';
+import { stringAt } from '../objects/json.js';
+import { stringifyJson } from '../objects/json-text.js';
+import type { Cluster, ConnectionOptions, Discovery, ObjectName } from './cluster.js';
+import { credentialsFor, type Credentials } from './credentials.js';
+import { readDiscovery } from './discovery.js';
+import { getObjects } from './get-many.js';
+import { loadKubeconfig, type Kubeconfig } from './kubeconfig.js';
+import { failureOf, isSuccess } from './reply.js';
+import { dryRun, getObject, listObjects } from './requests.js';
+import { schemaCache, type SchemaCache } from './schema-cache.js';
+import { schemaReader } from './schemas.js';
+import { resolveSettings, type Settings } from './settings.js';
+import { openTransport, type Transport } from './transport.js';
+
+/** Opens a cluster of one kubeconfig; `options.kubeconfig` is not read. `signal` ends this cluster's requests alone. */
+export type Connector = (options: ConnectionOptions, signal?: AbortSignal) => Cluster;
+
+/** Reads and checks the kubeconfig. Nothing is sent, and no plugin is started, until the cluster is first used. */
+export async function connect(options: ConnectionOptions, host: Host): Promise<Cluster> {
+  return connector(await loadKubeconfig(options, host), host)(options);
+}
+
+/** For many contexts of one kubeconfig. Those with the same user log in once, and equal schemas are parsed once. */
+export function connector(kubeconfig: Kubeconfig, host: Host): Connector {
+  const logins = new Map<string, Credentials>();
+  const cache = schemaCache(host.env);
+  return (options, signal = host.signal) => {
+    const settings = resolveSettings(kubeconfig, options, host);
+    const user = stringifyJson(settings.identity);
+    const credentials = logins.get(user) ?? credentialsFor(settings.identity, host);
+    logins.set(user, credentials);
+    const { requestTimeoutMs } = options;
+    const transport = openTransport({ settings, credentials, requestTimeoutMs, host: { ...host, signal } });
+    return clusterOver(transport, settings, cache);
+  };
+}
+
+function clusterOver(transport: Transport, { context, namespace }: Settings, cache: SchemaCache): Cluster {
+  let version: Promise<string> | undefined;
+  let discovery: Promise<Discovery> | undefined;
+  const placed = <T extends ObjectName>(name: T): T => (name.namespace ? name : { ...name, namespace });
+  return {
+    context,
+    namespace,
+    version: () => (version ??= readVersion(transport)),
+    discover: () => (discovery ??= readDiscovery(transport)),
+    schemaOf: schemaReader(transport, cache),
+    get: (type, name) => getObject(transport, placed({ type, namespace: name.namespace, name: name.name })),
+    getMany: (wanted) => getObjects(transport, wanted.map(placed)),
+    list: (type, query = {}) => listObjects(transport, type, query),
+    dryRun: (request) => dryRun(transport, placed(request)),
+    secrets: transport.secrets,
+    close: transport.close,
+  };
+}
+
+async function readVersion(transport: Transport): Promise<string> {
+  const reply = await transport.send({ segments: ['version'] });
+  const version = isSuccess(reply) ? stringAt(reply.json, 'gitVersion') : undefined;
+  if (version === undefined) throw failureOf(reply, "read the cluster's version");
+  return version;
+}

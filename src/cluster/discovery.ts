@@ -1,0 +1,98 @@
+import { KplanError } from '../objects/errors.js';
+import { isList, listAt, own, stringAt, type Json } from '../objects/json.js';
+import { groupOf } from '../objects/object.js';
+import type { Discovery, ResourceType } from './cluster.js';
+import { failureOf, isSuccess } from './reply.js';
+import type { Transport } from './transport.js';
+
+/** One group at one version. `types` is undefined where its aggregated API server does not answer. */
+interface Served {
+  readonly apiVersion: string;
+  readonly types: readonly ResourceType[] | undefined;
+}
+
+const AGGREGATED = ['v2', 'v2beta1']
+  .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList,`)
+  .join('')
+  .concat('application/json');
+
+/** The URL segments of a group at a version. */
+export function rootOf(apiVersion: string): string[] {
+  return apiVersion.includes('/') ? ['apis', ...apiVersion.split('/')] : ['api', apiVersion];
+}
+
+export async function readDiscovery(transport: Transport): Promise<Discovery> {
+  const served = (await Promise.all(['api', 'apis'].map((root) => readRoot(transport, root)))).flat();
+  const types = served.flatMap((version) => version.types ?? []);
+  const byKind = new Map<string, ResourceType[]>();
+  for (const type of types) byKind.set(type.kind, [...(byKind.get(type.kind) ?? []), type]);
+
+  const search = (kind: string, fits: (apiVersion: string) => boolean): ResourceType | undefined => {
+    const found = byKind.get(kind)?.find(({ apiVersion }) => fits(apiVersion));
+    const broken = found ? undefined : served.find((version) => !version.types && fits(version.apiVersion));
+    if (!broken) return found;
+    throw new KplanError('api-unavailable', `cannot look up ${kind}: the API ${broken.apiVersion} does not answer`, {
+      hint: '`kubectl get apiservices` shows why it is unavailable.',
+    });
+  };
+  return {
+    types,
+    find: ({ apiVersion, kind }) => search(kind, (candidate) => candidate === apiVersion),
+    preferred: (group, kind) => search(kind, (candidate) => groupOf(candidate) === group),
+  };
+}
+
+async function readRoot(transport: Transport, root: string): Promise<Served[]> {
+  const reply = await transport.send({ segments: [root], accept: AGGREGATED });
+  const kind = isSuccess(reply) ? own(reply.json, 'kind') : undefined;
+  if (kind === 'APIGroupDiscoveryList') return listAt(reply.json, 'items').flatMap(aggregatedGroup);
+  if (kind !== 'APIVersions' && kind !== 'APIGroupList') throw failureOf(reply, "list the cluster's APIs");
+  // Before Kubernetes 1.27, and behind some proxies, each group must be asked by itself.
+  const apiVersions = [...texts(reply.json, 'versions'), ...listAt(reply.json, 'groups').flatMap(legacyVersions)];
+  return Promise.all(apiVersions.map((apiVersion) => readLegacyVersion(transport, apiVersion)));
+}
+
+function texts(value: Json | undefined, field: string): string[] {
+  return listAt(value, field).map(String);
+}
+
+function aggregatedGroup(group: Json): Served[] {
+  const name = stringAt(group, 'metadata', 'name');
+  return listAt(group, 'versions').map((version) => {
+    const apiVersion = [name, stringAt(version, 'version')].filter(Boolean).join('/');
+    const types = listAt(version, 'resources').map((resource) => ({
+      apiVersion,
+      kind: stringAt(resource, 'responseKind', 'kind') ?? '',
+      resource: stringAt(resource, 'resource') ?? '',
+      namespaced: own(resource, 'scope') === 'Namespaced',
+      singular: stringAt(resource, 'singularResource'),
+      ...commonFields(resource),
+    }));
+    return { apiVersion, types: own(version, 'freshness') === 'Stale' ? undefined : types.filter(({ kind }) => kind) };
+  });
+}
+
+function commonFields(resource: Json): Pick<ResourceType, 'verbs' | 'shortNames' | 'categories'> {
+  const [verbs = [], shortNames, categories] = ['verbs', 'shortNames', 'categories'].map((at) => texts(resource, at));
+  return { verbs, shortNames, categories };
+}
+
+function legacyVersions(group: Json): string[] {
+  const versions = [own(group, 'preferredVersion'), ...listAt(group, 'versions')];
+  return [...new Set(versions.flatMap((version) => stringAt(version, 'groupVersion') ?? []))];
+}
+
+async function readLegacyVersion(transport: Transport, apiVersion: string): Promise<Served> {
+  const reply = await transport.send({ segments: rootOf(apiVersion) });
+  const resources = isSuccess(reply) ? own(reply.json, 'resources') : undefined;
+  if (!isList(resources)) return { apiVersion, types: undefined };
+  const types = resources.map((resource) => ({
+    apiVersion,
+    kind: stringAt(resource, 'kind') ?? '',
+    resource: stringAt(resource, 'name') ?? '',
+    namespaced: own(resource, 'namespaced') === true,
+    singular: stringAt(resource, 'singularName'),
+    ...commonFields(resource),
+  }));
+  return { apiVersion, types: types.filter(({ resource }) => !resource.includes('/')) };
+}

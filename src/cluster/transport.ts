@@ -1,0 +1,184 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import type { Host } from '../host/host.js';
+import { KplanError, messageOf } from '../objects/errors.js';
+import type { Json } from '../objects/json.js';
+import { stringifyJson } from '../objects/json-text.js';
+import type { Credential, Credentials } from './credentials.js';
+import { describeServer, unreachable } from './dial.js';
+import { openLink, Stalled, Unprocessed, type Link, type Message } from './link.js';
+import { isLoopback } from './proxy-choice.js';
+import { isVerdict, readReply, type Reply } from './reply.js';
+import type { Settings } from './settings.js';
+import { basicAuthorizationOf, loginOf } from './tunnel.js';
+
+/** The only way to the API server. It has no DELETE, and marks every request but a GET as a dry run. */
+export interface Transport {
+  /** The last reply, once trying again is of no use. Throws if there is none, or the credentials are refused. */
+  send(request: Request): Promise<Reply>;
+  secrets(): readonly string[];
+  close(): void;
+}
+
+export interface Request {
+  /** Unescaped: no segment can alter the URL. */
+  readonly segments: readonly string[];
+  readonly query?: Readonly<Record<string, string | undefined>>;
+  readonly accept?: string;
+  /** Absent for a GET. */
+  readonly write?: { readonly method: 'POST' | 'PUT' | 'PATCH'; readonly contentType: string; readonly body: Json };
+}
+
+export interface TransportOptions {
+  readonly settings: Settings;
+  readonly credentials: Credentials;
+  readonly requestTimeoutMs: number | undefined;
+  readonly host: Host;
+}
+
+const IN_FLIGHT = 64;
+const DIAL_MS = 10_000;
+const READ_PATIENCE_MS = 15_000;
+/** Webhooks may be slow, but the server gives up on a write by itself after 34 seconds. */
+const WRITE_PATIENCE_MS = 40_000;
+const BACKOFF_MS = [100, 300, 900, 1800];
+/** Further tries for one request, by what went wrong. */
+const RETRIES = { fault: BACKOFF_MS.length, throttled: 10, unprocessed: 100, stalled: 1, unauthorized: 3 };
+const LONGEST_WAIT_MS = 30_000;
+
+export function openTransport({ settings, credentials, requestTimeoutMs, host }: TransportOptions): Transport {
+  const { endpoint } = settings;
+  const closing = new AbortController();
+  const signal = AbortSignal.any([host.signal, closing.signal]);
+  setMaxListeners(0, signal);
+  const limit = pLimit(IN_FLIGHT);
+  const links = linkPool((certificate) =>
+    openLink({
+      endpoint,
+      certificate,
+      env: host.env,
+      signal,
+      timeoutMs: Math.min(requestTimeoutMs || DIAL_MS, DIAL_MS),
+    }),
+  );
+  const secrets = (): string[] => [
+    ...credentials.secrets(),
+    ...[endpoint.server, endpoint.proxy].flatMap((url) => loginOf(url)?.[1] || []),
+  ];
+  const redact = (text: string): string =>
+    secrets().reduce((rest, secret) => (secret.length < 6 ? rest : rest.replaceAll(secret, '(sensitive)')), text);
+
+  const persist = async (request: Request): Promise<Reply> => {
+    const message = messageFor(request, settings, requestTimeoutMs);
+    const left = { ...RETRIES, ...(request.write && { stalled: 0 }) };
+    let waitedMs = 0;
+    for (;;) {
+      signal.throwIfAborted();
+      const credential = await credentials.current();
+      const authorization = credential.authorization ?? basicAuthorizationOf(endpoint.server);
+      let waitMs = (BACKOFF_MS[RETRIES.fault - left.fault] ?? 0) * (1 + Math.random() / 4);
+      let link: Link | undefined;
+      try {
+        link = await links(credential);
+        const headers = { ...message.headers, ...(authorization && { authorization }) };
+        const reply = readReply(await link.send({ ...message, headers }), redact);
+        if (request.write && isVerdict(reply)) return reply;
+        if (reply.code === 401) {
+          if (left.unauthorized-- > 0 && (await credentials.renew(credential))) continue;
+          throw unauthorized(settings, credential);
+        }
+        if (reply.code !== 429 && reply.code !== 408 && reply.code < 500) return reply;
+        waitMs = reply.retryAfterMs ?? (reply.code === 429 ? 1000 : waitMs);
+        if (left[reply.code === 429 ? 'throttled' : 'fault']-- === 0) return reply;
+        if (waitedMs + waitMs > LONGEST_WAIT_MS) return reply;
+      } catch (error) {
+        signal.throwIfAborted();
+        if (error instanceof KplanError) throw error;
+        const kind = error instanceof Stalled ? 'stalled' : error instanceof Unprocessed ? 'unprocessed' : 'fault';
+        // The connection may be dead without knowing it.
+        if (kind === 'stalled') link?.retire();
+        if (kind !== 'fault') waitMs = 0;
+        if (left[kind]-- === 0) throw unreachable(endpoint, messageOf(error), error);
+      }
+      waitedMs += waitMs;
+      await sleep(waitMs, undefined, { signal }).catch(() => {});
+    }
+  };
+
+  let lastLoss: KplanError | undefined;
+  return {
+    send(request) {
+      const known = lastLoss;
+      return limit(async () => {
+        // What queued behind a request that lost the cluster would only wait as long again, to the same end.
+        if (lastLoss !== known) throw lastLoss;
+        return persist(request).catch((error: unknown) => {
+          if (error instanceof KplanError && error.code === 'cluster-unreachable') lastLoss = error;
+          throw error;
+        });
+      });
+    },
+    secrets,
+    close: () => closing.abort(new KplanError('cluster-closed', 'the connection to the cluster was closed')),
+  };
+}
+
+/** Keeps one link open, and opens another when it is spent or the client certificate changes. */
+function linkPool(
+  open: (certificate: Credential['certificate']) => Promise<Link>,
+): (credential: Credential) => Promise<Link> {
+  let current: { readonly cert: string | undefined; readonly opening: Promise<Link>; link?: Link } | undefined;
+  return ({ certificate }) => {
+    if (current && current.cert === certificate?.cert && (current.link?.usable() ?? true)) return current.opening;
+    const next: typeof current = { cert: certificate?.cert, opening: open(certificate) };
+    next.opening.then(
+      (link) => (next.link = link),
+      () => current === next && (current = undefined),
+    );
+    current = next;
+    return next.opening;
+  };
+}
+
+function messageFor(request: Request, { endpoint, actAs }: Settings, timeoutMs: number | undefined): Message {
+  const { segments, query, accept = 'application/json', write } = request;
+  if (write && !['POST', 'PUT', 'PATCH'].includes(write.method)) throw new Error(`${write.method} is never sent`);
+  const parameters = Object.entries({ ...query, ...(write && { dryRun: 'All' }) });
+  const search = new URLSearchParams(parameters.filter((entry): entry is [string, string] => !!entry[1])).toString();
+  const body = write && Buffer.from(stringifyJson(write.body));
+  // On one machine, compressing costs more than it saves.
+  const compress = !endpoint.disableCompression && (!!endpoint.proxy || !isLoopback(endpoint.server));
+  const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
+  return {
+    method: write?.method ?? 'GET',
+    path:
+      [endpoint.server.pathname.replace(/\/+$/, ''), ...segments.map(escapeSegment)].join('/') +
+      (search && `?${search}`),
+    headers: {
+      accept,
+      'user-agent': 'kplan',
+      ...Object.fromEntries(Object.entries(actAs).map(([name, values]) => [name, values.map(asBytes)])),
+      ...(compress && { 'accept-encoding': 'gzip' }),
+      ...(body && { 'content-type': write.contentType, 'content-length': body.length }),
+    },
+    body,
+    patienceMs: timeoutMs || (write ? WRITE_PATIENCE_MS : READ_PATIENCE_MS),
+  };
+}
+
+/** The server decodes a path before it splits it, so escaping is not enough for these. client-go refuses them too. */
+function escapeSegment(segment: string): string {
+  if (!/^\.{0,2}$|[/%]|\p{Surrogate}/u.test(segment)) return encodeURIComponent(segment);
+  throw new KplanError('invalid-name', `${JSON.stringify(segment)} cannot be a name in Kubernetes`, {
+    hint: 'A name may not be empty, "." or "..", nor contain "/" or "%".',
+  });
+}
+
+function unauthorized({ context, endpoint }: Settings, { authorization, certificate }: Credential): KplanError {
+  const whose = context === null ? '' : ` of context ${JSON.stringify(context)}`;
+  const fault = authorization || certificate ? `refused the credentials${whose}` : 'asks for credentials';
+  return new KplanError('unauthorized', `${describeServer(endpoint)} ${fault} (401 Unauthorized)`, {
+    hint: 'They may have expired. Log in again, and check with `kubectl auth whoami`.',
+  });
+}
