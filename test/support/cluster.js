@@ -22,7 +22,8 @@ export function useCluster(options) {
 /**
  * A new namespace, and a folder holding `files`, in which commands run. The namespace is the context's own, so no
  * command needs `-n`. kplan runs as the user `planner` and all else as `admin`. Options: `helm`, 3 or 4; `namespace`;
- * `createNamespace`; `dir`, to work in an existing folder. Each method's last argument may hold `env` and `input`.
+ * `createNamespace`; `contextNamespace`, to give the context another; `dir`, to work in an existing folder.
+ * Each method's last argument may hold `env` and `input`.
  */
 export async function workspace(cluster, { files = {}, helm = 4, createNamespace = true, ...given } = {}) {
   const home = fs.mkdtempSync(path.join(cluster.dir, 'home-'));
@@ -37,7 +38,7 @@ export async function workspace(cluster, { files = {}, helm = 4, createNamespace
   }
   const environmentOf = (as) => ({
     ...cleanEnvironment(home, { helm }),
-    KUBECONFIG: cluster.writeKubeconfig({ as, context: { namespace } }),
+    KUBECONFIG: cluster.writeKubeconfig({ as, context: { namespace: given.contextNamespace ?? namespace } }),
     // Shared, so that schemas are fetched once for each server.
     XDG_CACHE_HOME: path.join(cluster.dir, 'cache'),
   });
