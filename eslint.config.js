@@ -61,5 +61,6 @@ export default ts.config(
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
     },
   },
+  { files: ['src/report/html/page.js', 'test/**/page.test.js'], languageOptions: { globals: globals.browser } },
   ...importRules,
 );

@@ -8,10 +8,12 @@ export default defineConfig({
     maxWorkers: Math.min(4, Math.max(2, os.availableParallelism())),
     minWorkers: 1,
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.js'], testTimeout: 60_000 } },
+      { test: { name: 'unit', css: true, include: ['test/unit/**/*.test.js'], testTimeout: 60_000 } },
       {
         test: {
           name: 'e2e',
+          // Without this, the page's style sheet would be imported as empty text.
+          css: true,
           include: ['test/e2e/**/*.test.js'],
           globalSetup: 'test/support/global-setup.js',
           testTimeout: 240_000,

@@ -13,6 +13,16 @@ const manifest = JSON.parse(fs.readFileSync(path.join(root, 'package.json'), 'ut
 // Each file in src/bin/ is a program or a worker, and becomes dist/<name>.js.
 const programs = fs.readdirSync(path.join(root, 'src/bin')).map((file) => [path.parse(file).name, `src/bin/${file}`]);
 
+// `import text from './file?raw'` gives a file's text, as it does under Vitest.
+const rawText = {
+  name: 'raw-text',
+  setup({ onLoad }) {
+    onLoad({ filter: /\.(css|js)$/ }, (file) =>
+      file.suffix === '?raw' ? { contents: fs.readFileSync(file.path), loader: 'text' } : undefined,
+    );
+  },
+};
+
 fs.rmSync(dist, { recursive: true, force: true });
 const { metafile } = await build({
   absWorkingDir: root,
@@ -29,6 +39,7 @@ const { metafile } = await build({
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },
+  plugins: [rawText],
   metafile: true,
   logLevel: 'warning',
 });

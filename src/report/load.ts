@@ -9,6 +9,8 @@ const LOADERS: Readonly<Record<Format, () => Promise<Renderer>>> = {
   table: async () => (await import('./table.js')).renderTable,
   json: async () => (await import('./json.js')).renderJson,
   yaml: async () => (await import('./yaml.js')).renderYaml,
+  markdown: async () => (await import('./markdown/markdown.js')).renderMarkdown,
+  html: async () => (await import('./html/html.js')).renderHtml,
   'raw-diff': async () => (await import('./raw-diff.js')).renderRawDiff,
   values: async () => (await import('./values.js')).renderValues,
 };

@@ -1,6 +1,6 @@
 import type { Plan } from '../plan/types.js';
 
-export const FORMATS = ['text', 'diff', 'table', 'json', 'yaml', 'raw-diff', 'values'] as const;
+export const FORMATS = ['text', 'diff', 'table', 'json', 'yaml', 'markdown', 'html', 'raw-diff', 'values'] as const;
 export type Format = (typeof FORMATS)[number];
 
 export const YAML_STATES = ['desired', 'submitted', 'predicted'] as const;

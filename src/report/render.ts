@@ -1,7 +1,9 @@
 import { KplanError } from '../objects/errors.js';
 import type { Plan } from '../plan/types.js';
 import { renderDiff } from './diff.js';
+import { renderHtml } from './html/html.js';
 import { renderJson } from './json.js';
+import { renderMarkdown } from './markdown/markdown.js';
 import { FORMATS, type Format, type Renderer, type RenderOptions } from './options.js';
 import { renderRawDiff } from './raw-diff.js';
 import { renderTable } from './table.js';
@@ -17,6 +19,8 @@ const RENDERERS: Readonly<Record<Format, Renderer>> = {
   table: renderTable,
   json: renderJson,
   yaml: renderYaml,
+  markdown: renderMarkdown,
+  html: renderHtml,
   'raw-diff': renderRawDiff,
   values: renderValues,
 };

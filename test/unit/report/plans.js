@@ -207,3 +207,39 @@ export function fleetPlan(count = 4) {
     target({ cluster: 'fleet/lost', profile, complete: false, problems: [problem] }),
   );
 }
+
+export const AWKWARD = '</script></summary><img src=x> ``` ` [a](b) @team \x1b[31m\x9b\u202e\u2066\r\0 | *b*';
+
+/** A failing plan with `text` in every place that takes any. */
+export function awkwardPlan(text = AWKWARD) {
+  const thing = (value) => ({
+    apiVersion: `x.${text}/v1`,
+    kind: text,
+    metadata: { name: `${text}\n# ${text}`, namespace: text },
+    data: { [text]: value, block: `\`\`\`\n${value}\n\`\`\`\n`, list: [{ name: text, value }] },
+  });
+  const ref = refOf(thing(''));
+  const causes = { 'data.block': { cause: 'drift-reverted', manager: text } };
+  const parts = {
+    profile: text,
+    releases: [release({ chart: text, values: { [text]: 1 } }, { version: text, values: { a: text } }, { name: text })],
+    changes: [
+      change(thing('old'), thing(text), { causes, unverified: text, source: text, effects: ['loses-data', text] }),
+      change(null, { ...thing(text), kind: 'New' }),
+    ],
+    drift: [{ ...ref, fields: [{ path: text, live: text, manager: text }] }],
+    hooks: [{ ...ref, event: text, weight: 0, deletePolicies: [text] }],
+    problems: [
+      { severity: 'error', code: text, message: `${text}\n\`\`\`\n${text}`, object: ref, path: text, hint: text },
+    ],
+  };
+  return planOf(target({ cluster: text, ...parts }), target({ cluster: 'other', ...parts, hooks: [] }));
+}
+
+/** Each object has an edit of its own, which also differs between clusters. */
+export function largePlan(clusters, objects) {
+  const side = (index, value) => object('ConfigMap', `config-${index}`, { data: { value } });
+  const changesIn = (cluster) =>
+    Array.from({ length: objects }, (_, index) => change(side(index, 'old'), side(index, `new-${cluster}-${index}`)));
+  return planOf(...Array.from({ length: clusters }, (_, at) => target({ cluster: `c-${at}`, changes: changesIn(at) })));
+}

@@ -1,0 +1,107 @@
+import * as z from 'zod';
+import { isObject, type Json, type JsonObject } from '../objects/json.js';
+import type { KubeObject } from '../objects/object.js';
+import { ACTIONS, EFFECTS, FORMAT_VERSION, MODES, type Effect } from './types.js';
+
+// The plan as a file. schemas/plan.schema.json is written from this by test/unit/report/saved.test.js.
+// Unknown fields are kept, so a plan from a later release with the same format version still opens.
+
+const text = (description: string): z.ZodString => z.string().describe(description);
+const json = z.custom<Json>();
+
+// Users' data is checked in place rather than copied: a copy would be slow, and would lose keys such as __proto__.
+const values = z.custom<JsonObject>(isObject, 'expected a map').meta({ type: 'object' });
+const object = z
+  .custom<KubeObject>((value) => isObject(value) && isObject(value.metadata), 'expected a Kubernetes object')
+  .meta({ id: 'object', type: 'object', required: ['metadata'], properties: { metadata: { type: 'object' } } });
+
+const ref = { apiVersion: z.string(), kind: z.string(), namespace: z.string().optional(), name: z.string() };
+const path = text('A field, such as spec.template.spec.containers[name=main].image.');
+const manager = text('The field manager that owns the field now.').optional();
+const releaseName = text('"namespace/name" of the Helm release.').optional();
+
+const releaseState = z
+  .looseObject({
+    chart: z.string().default(''),
+    version: text("The chart's version.").default(''),
+    appVersion: z.string().optional(),
+    revision: z.number().default(0),
+    values: values.default({}).describe("The user's values, without the chart's defaults."),
+  })
+  .meta({ id: 'releaseState' });
+
+const release = z.looseObject({
+  name: z.string(),
+  namespace: z.string(),
+  action: z.enum(['install', 'upgrade', 'rollback', 'uninstall', 'none', 'conflict']),
+  before: releaseState.nullable().default(null),
+  after: releaseState.nullable().default(null),
+  applyMethod: z.enum(['client-side', 'server-side']).optional(),
+});
+
+const field = z.looseObject({
+  path,
+  before: json.optional(),
+  after: json.optional(),
+  cause: z.enum(['edit', 'drift-reverted', 'server', 'unknown']),
+  manager,
+  reordered: z.literal(true).optional().describe("The list's items change order; before and after are their keys."),
+});
+
+const change = z.looseObject({
+  ...ref,
+  action: z.enum(ACTIONS).describe('replace is deleted, then created; orphan stays in the cluster.'),
+  outcome: z.enum(['applied', 'rejected', 'not-reached']).describe('A failed command still applies some changes.'),
+  evidence: z.enum(['server', 'emulated', 'local']).describe('One dry run; several, combined; no dry run.'),
+  before: object.nullable().describe('Live, or previous in source mode.'),
+  after: object.nullable().describe('Predicted, or desired in source mode.'),
+  submitted: object.nullable().describe('What the tool will send.'),
+  desired: object.optional().describe('What was rendered, where that is not what is submitted.'),
+  fields: z.array(field),
+  unknown: z.array(z.string()).describe('JSON pointers into after, known only once applied.'),
+  effects: z.array(
+    z.custom<Effect>((effect) => typeof effect === 'string').meta({ type: 'string', examples: [...EFFECTS] }),
+  ),
+  unverified: text('Why the server did not check this request.').optional(),
+  release: releaseName,
+  source: text('The file or template that the object came from.').optional(),
+});
+
+const drift = z.looseObject({
+  ...ref,
+  fields: z.array(z.looseObject({ path, desired: json.optional(), live: json.optional(), manager })).default([]),
+});
+
+const hook = z.looseObject({
+  ...ref,
+  event: text('pre-upgrade, post-install and so on.').default(''),
+  weight: z.number().default(0),
+  deletePolicies: z.array(z.string()).default([]),
+  release: releaseName,
+});
+
+const problem = z.looseObject({
+  severity: z.enum(['error', 'warning']).describe('An error in a complete target means that the command will fail.'),
+  code: z.string(),
+  message: z.string(),
+  object: z.looseObject(ref).optional(),
+  path: path.optional(),
+  hint: z.string().optional(),
+  manager,
+});
+
+const target = z.looseObject({
+  cluster: z.string().nullable().describe('A context, or "namespace/name" in a fleet; null with no cluster.'),
+  profile: text('Such as ClusterProfile/deploy-kyverno.').optional(),
+  complete: z.boolean().describe('False when this target could not be planned in full.'),
+  releases: z.array(release),
+  changes: z.array(change).describe("In the order of the tool's requests."),
+  drift: z.array(drift).describe('Edits in the cluster that the command leaves in place.'),
+  hooks: z.array(hook).describe('Hooks that will run, in order.'),
+  problems: z.array(problem),
+  hidden: z.looseObject({ objects: z.number(), fields: z.number() }).optional().describe('What rules took out.'),
+});
+
+export const SAVED_PLAN = z
+  .looseObject({ formatVersion: z.literal(FORMAT_VERSION), mode: z.enum(MODES), targets: z.array(target) })
+  .meta({ title: 'kplan plan', description: 'What `kplan -o json` prints and `--out` saves.' });

@@ -1,0 +1,101 @@
+import { createHash } from 'node:crypto';
+import { keyOf, type Ref } from '../../objects/object.js';
+import { EFFECTS, type Plan, type Target } from '../../plan/types.js';
+import { codeTag, escapeHtml } from '../escape-html.js';
+import { groupBy } from '../group-by.js';
+import { contextOf, type RenderOptions } from '../options.js';
+import { distinctProblems } from '../outline/lists.js';
+import { clustersText } from '../outline/outline.js';
+import { verdictOf } from '../verdict.js';
+import { visible } from '../visible.js';
+import { effectText, hookText, problemBody, problemHeading, refText, someOf, targetText } from '../wording.js';
+import { anchorOf, pageDataOf } from './page-data.js';
+import style from './page.css?raw';
+import script from './page.js?raw';
+
+const MOST_LINKS = 12;
+
+/** One file that needs no network. The verdict, problems, effects and hooks are plain HTML; page.js draws the rest. */
+export function renderHtml(plan: Plan, options: RenderOptions): string {
+  const { state, line } = verdictOf(plan);
+  const data = pageDataOf(plan, contextOf(options, 3));
+  const ids = new Set(data.objects.map(({ id }) => id));
+  const link = (ref: Ref, text = refText(ref)): string =>
+    ids.has(anchorOf(ref)) ? `<a href="#${anchorOf(ref)}">${escapeHtml(text)}</a>` : escapeHtml(text);
+  const hash = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
+  const clusters = data.clusters.length === 1 ? data.clusters[0]?.name : `${data.clusters.length} clusters`;
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src ${hash(script)}; style-src ${hash(style)}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>kplan: ${escapeHtml(line)}</title>
+<style>${style}</style>
+</head>
+<body>
+<header class="${state}">
+<p class="about">kplan · ${escapeHtml(clusters ?? '')} · ${escapeHtml(plan.mode)} mode</p>
+<h1>${escapeHtml(line)}</h1>
+<button id="theme" type="button">Light / dark</button>
+</header>
+${problemsHtml(plan, link)}${effectsHtml(plan, link)}${hooksHtml(plan)}
+<noscript><p>The diffs need JavaScript. Without it, use <code>-o text</code> or <code>-o markdown</code>.</p></noscript>
+<form id="filters" role="search" hidden>
+<input id="search" type="search" placeholder="Search names and diffs" aria-label="Search names and diffs">
+<button id="expand" type="button">Open all</button>
+<button id="collapse" type="button">Close all</button>
+<output id="count" aria-live="polite"></output>
+<span class="keys"><kbd>/</kbd> search <kbd>j</kbd> <kbd>k</kbd> next, previous <kbd>←↑↓→</kbd> grid</span>
+</form>
+<main><nav id="grid" aria-label="Objects by cluster"></nav><section id="objects" aria-label="Changes"></section></main>
+<script id="plan" type="application/json">${JSON.stringify(data).replaceAll('<', '\\u003c')}</script>
+<script type="module">${script}</script>
+</body>
+</html>
+`;
+}
+
+type Link = (ref: Ref, text?: string) => string;
+
+function section(title: string, items: readonly string[]): string {
+  const list = items.map((item) => `<li>${item}</li>`).join('\n');
+  return items.length > 0 ? `<section class="lead"><h2>${title}</h2><ul>${list}</ul></section>\n` : '';
+}
+
+function problemsHtml({ targets: all }: Plan, link: Link): string {
+  const items = distinctProblems(all).map(({ problem, targets, others }) => {
+    const heading = problemHeading(problem);
+    return [
+      `<div class="problem ${problem.severity === 'error' ? 'error' : 'warning'}">`,
+      `<b>${problem.object ? link(problem.object, heading) : escapeHtml(heading)}</b>`,
+      others.length > 0 ? `, also ${others.map((ref) => link(ref)).join(', ')}` : '',
+      all.length > 1 ? ` in ${someOf(targets.map(targetText).map(codeTag), MOST_LINKS)}` : '',
+      `<pre>${escapeHtml(problemBody(problem).join('\n'))}</pre></div>`,
+    ].join('');
+  });
+  return section('Problems', items);
+}
+
+function effectsHtml({ targets }: Plan, link: Link): string {
+  const changes = targets.flatMap((target) => target.changes);
+  const items = EFFECTS.flatMap((effect) => {
+    const having = changes.filter(({ effects }) => effects.includes(effect));
+    const links = groupBy(having, keyOf).map(([change]) => link(change));
+    const badge = `<span class="badge ${effect === 'loses-data' ? 'grave' : 'effect'}">${effectText(effect)}</span>`;
+    return links.length > 0 ? [`${badge} ${someOf(links, MOST_LINKS)}`] : [];
+  });
+  return section('Effects', items);
+}
+
+function hooksHtml({ targets }: Plan): string {
+  const hooksOf = ({ hooks }: Target): string => hooks.map((hook) => `<li>${codeTag(hookText(hook))}</li>`).join('');
+  const items = groupBy(
+    targets.filter(({ hooks }) => hooks.length > 0),
+    (target) => `${target.profile} ${hooksOf(target)}`,
+  ).map((same) => {
+    const where = [clustersText(same, 3), same[0].profile && visible(same[0].profile)].filter(Boolean).join(', ');
+    return `${targets.length > 1 ? escapeHtml(where) : ''}<ol>${hooksOf(same[0])}</ol>`;
+  });
+  return section('Hooks that will run', items);
+}

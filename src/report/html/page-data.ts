@@ -1,0 +1,157 @@
+import { groupKindOf, keyOf, type Ref } from '../../objects/object.js';
+import { releaseChanges, willFail } from '../../plan/summary.js';
+import type { Action, Change, Drift, Plan, Release, Target } from '../../plan/types.js';
+import { groupBy } from '../group-by.js';
+import { changeSignature, groupAlike, isNotable } from '../outline/alike.js';
+import { findRepeats } from '../outline/repeated.js';
+import { changeRows, driftRows, valuesRows } from '../rows/change-rows.js';
+import type { Row } from '../rows/row.js';
+import { visible } from '../visible.js';
+import { caveatsOf, effectText, nameText, releaseText } from '../wording.js';
+
+/** What page.js draws. All of its text is safe to show, and the script sets it as text only. */
+export interface PageData {
+  /** The odd ones first. */
+  readonly clusters: readonly { readonly name: string; readonly state?: 'incomplete' | 'fails' }[];
+  readonly objects: readonly PageObject[];
+}
+
+interface PageObject {
+  /** For links. */
+  readonly id: string;
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+  /** The rarest first. */
+  readonly variants: readonly (Variant & { readonly clusters: readonly number[] })[];
+}
+
+/** One way in which an object changes. */
+interface Variant {
+  readonly action: Action | 'drift';
+  readonly badges: readonly (readonly [tone: 'grave' | 'effect' | 'cause' | 'plain', text: string])[];
+  readonly remarks: readonly string[];
+  readonly rows: readonly Row[];
+  /** Of little interest, and so closed at first. */
+  readonly routine?: boolean;
+}
+
+interface Sighting {
+  readonly ref: Ref;
+  readonly targets: readonly Target[];
+  readonly signature: string;
+  /** Called once for each signature. */
+  readonly variant: () => Variant;
+}
+
+export function anchorOf(ref: Ref): string {
+  const parts = [groupKindOf(ref), ref.namespace, ref.name].flatMap((part) => part ?? []);
+  return parts.map((part) => part.replace(/[^\w.:-]/g, (character) => `~${character.charCodeAt(0)}~`)).join('/');
+}
+
+export function pageDataOf(plan: Plan, context: number): PageData {
+  const groups = groupAlike(plan.targets);
+  const clusters = groupBy(groups.flat(), ({ cluster }) => cluster);
+  const columnOf = new Map(clusters.map(([{ cluster }], index) => [cluster, index]));
+  const sightings = groups.flatMap((targets) => sightingsIn(targets, context));
+  const objects = groupBy(sightings, ({ ref }) => keyOf(ref)).map((same): PageObject => {
+    const { ref } = same[0];
+    const variants = groupBy(same, ({ targets, signature }) => `${targets[0]?.profile} ${signature}`).map((alike) => {
+      const { remarks, ...variant } = alike[0].variant();
+      const profile = alike[0].targets[0]?.profile;
+      return {
+        ...variant,
+        remarks: profile ? [...remarks, `Profile ${visible(profile)}`] : remarks,
+        clusters: alike.flatMap(({ targets }) => targets.map(({ cluster }) => columnOf.get(cluster) ?? 0)),
+      };
+    });
+    return {
+      id: anchorOf(ref),
+      kind: visible(ref.kind),
+      namespace: visible(ref.namespace ?? ''),
+      name: nameText(ref),
+      variants: variants.sort((a, b) => a.clusters.length - b.clusters.length),
+    };
+  });
+  const isRoutine = ({ variants }: PageObject): number => Number(variants.every(({ routine }) => routine));
+  return {
+    clusters: clusters.map((targets) => ({
+      name: visible(targets[0].cluster ?? 'files'),
+      ...(targets.some(willFail) && { state: 'fails' }),
+      ...(targets.some(({ complete }) => !complete) && { state: 'incomplete' }),
+    })),
+    objects: objects.sort((a, b) => isRoutine(a) - isRoutine(b)),
+  };
+}
+
+function sightingsIn(targets: readonly [Target, ...Target[]], context: number): Sighting[] {
+  const [{ releases, changes, drift }] = targets;
+  const notable = changes.filter((change) => isNotable(change) || change.unverified !== undefined);
+  const { numberOf } = findRepeats(notable);
+  const seen = (ref: Ref, variant: Variant): Sighting => ({
+    ref,
+    targets,
+    signature: JSON.stringify([
+      variant.action,
+      variant.remarks,
+      variant.rows.filter(({ sign }) => sign !== ' ' || variant.action === 'drift'),
+    ]),
+    variant: () => variant,
+  });
+  return [
+    ...releases.map((release) =>
+      seen({ ...release, apiVersion: '', kind: 'Helm release' }, releaseVariant(release, context)),
+    ),
+    ...notable.map((change) => ({
+      ref: change,
+      targets,
+      signature: changeSignature(change),
+      variant: () =>
+        changeVariant(change, context, change.fields.length > 0 && change.fields.every((field) => numberOf.has(field))),
+    })),
+    ...drift.map((one) => seen(one, driftVariant(one))),
+  ];
+}
+
+function releaseVariant(release: Release, context: number): Variant {
+  const action = !releaseChanges(release)
+    ? 'unchanged'
+    : !release.before
+      ? 'create'
+      : release.after
+        ? 'update'
+        : 'delete';
+  return {
+    action,
+    badges: release.action === 'conflict' ? [['grave', 'conflict']] : [],
+    remarks: [releaseText(release, false)],
+    rows: valuesRows(release, context),
+  };
+}
+
+function changeVariant(change: Change, context: number, onlyRepeats: boolean): Variant {
+  const { action, effects, fields, outcome, unverified, source } = change;
+  const caused = (cause: string): boolean => fields.some((field) => field.cause === cause);
+  const routine =
+    action === 'unchanged' ? outcome !== 'rejected' : onlyRepeats && effects.length === 0 && outcome !== 'rejected';
+  return {
+    action,
+    badges: [
+      ...effects.map((effect) => [effect === 'loses-data' ? 'grave' : 'effect', effectText(effect)] as const),
+      ...caveatsOf(change).map((caveat) => [caveat === 'rejected' ? 'grave' : 'plain', caveat] as const),
+      ...(caused('drift-reverted') ? [['cause', 'reverts drift'] as const] : []),
+      ...(caused('server') ? [['cause', 'set by the server'] as const] : []),
+      ...(onlyRepeats ? [['plain', 'repeated changes only'] as const] : []),
+    ],
+    remarks: [unverified && `Unverified: ${unverified}`, source && `From ${source}`].flatMap((remark) =>
+      remark ? [visible(remark)] : [],
+    ),
+    rows: changeRows(change, context),
+    routine,
+  };
+}
+
+function driftVariant(drift: Drift): Variant {
+  const remarks = ['Edits in the cluster that this command leaves in place'];
+  return { action: 'drift', badges: [['cause', 'drift stays']], remarks, rows: driftRows(drift) };
+}

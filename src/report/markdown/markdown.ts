@@ -1,0 +1,50 @@
+import type { Plan } from '../../plan/types.js';
+import { contextOf, type RenderOptions } from '../options.js';
+import { distinctProblems, effectLists, type SharedProblem } from '../outline/lists.js';
+import { outlineOf } from '../outline/outline.js';
+import { DEFAULT_CONTEXT } from '../rows/row.js';
+import { verdictOf } from '../verdict.js';
+import { clipped } from '../visible.js';
+import { effectText, problemBody, problemHeading, refText, someOf, targetText } from '../wording.js';
+import { fit, type Part } from './fit.js';
+import { code, fenced } from './markup.js';
+import { sectionParts } from './sections.js';
+
+const GITHUB_COMMENT_SIZE = 65_536;
+const VERDICT_MARKS = { incomplete: '⚠️', fails: '❌', changes: '📋', unchanged: '✅' } as const;
+
+/** A comment for a pull request: the verdict, problems and effects, then a collapsible section for each object. */
+export function renderMarkdown(plan: Plan, options: RenderOptions): string {
+  const { state, line } = verdictOf(plan);
+  const isFleet = plan.targets.length > 1;
+  const [problems, effects] = [{ text: '#### Problems' }, { text: '#### Effects' }];
+  const parts: Part[] = [
+    ...distinctProblems(plan.targets).map((problem) => ({ forms: problemForms(problem, isFleet), heading: problems })),
+    ...effectLists(plan.targets).map(({ effect, objects }): Part => {
+      const listing = (most: number): string => `- **${effectText(effect)}**: ${someOf(objects.map(code), most)}`;
+      const forms: Part['forms'] = [
+        { text: listing(10), priority: 'effects' },
+        { text: listing(Infinity), priority: 'remarks' },
+      ];
+      return { forms, heading: effects };
+    }),
+    ...outlineOf(plan, contextOf(options, DEFAULT_CONTEXT)).flatMap((section) => sectionParts(section, isFleet)),
+  ];
+  return fit(`### ${VERDICT_MARKS[state]} ${line}`, parts, options.maxSize ?? GITHUB_COMMENT_SIZE);
+}
+
+function problemForms({ problem, targets, others }: SharedProblem, isFleet: boolean): Part['forms'] {
+  const isError = problem.severity === 'error';
+  const form = (body: readonly string[], most: number): string =>
+    [
+      `${isError ? '❌' : '⚠️'} ${code(problemHeading(problem))}`,
+      others.length > 0 ? `, also ${someOf(others.map(refText).map(code), most)}` : '',
+      isFleet ? ` in ${someOf(targets.map(targetText).map(code), 5)}` : '',
+      `\n\n${fenced('', body)}`,
+    ].join('');
+  const body = problemBody(problem);
+  return [
+    { text: form([clipped(body[0] ?? '', 200)], 3), priority: isError ? 'errors' : 'warnings' },
+    { text: form(body, Infinity), priority: isError ? 'error details' : 'remarks' },
+  ];
+}
