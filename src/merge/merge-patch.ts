@@ -1,0 +1,53 @@
+import { entriesOf, equal, isEmpty, isObject, keysOfBoth, objectAt, own, put } from '../objects/json.js';
+import type { Draft, Json, JsonObject } from '../objects/json.js';
+
+/** The JSON merge patch (RFC 7386) that turns `from` into `to`. */
+export function twoWayMergePatch(from: JsonObject, to: JsonObject): JsonObject {
+  const patch: Draft = {};
+  for (const key of keysOfBoth(from, to)) {
+    const [was, is] = [own(from, key), own(to, key)];
+    if (!equal(was, is)) put(patch, key, isObject(was) && isObject(is) ? twoWayMergePatch(was, is) : (is ?? null));
+  }
+  return patch;
+}
+
+export interface ThreeWay {
+  readonly previous: JsonObject;
+  readonly submitted: JsonObject;
+  readonly live: JsonObject;
+}
+
+/** Sets what differs from live, and removes what the previous source had and the new one lacks. */
+export function threeWayMergePatch({ previous, submitted, live }: ThreeWay): JsonObject {
+  const changes = sift(twoWayMergePatch(live, submitted), 'values');
+  return overlay(sift(twoWayMergePatch(previous, submitted), 'nulls'), changes);
+}
+
+function sift(patch: JsonObject, keep: 'values' | 'nulls'): JsonObject {
+  const kept = entriesOf(patch).flatMap(([key, value]): [string, Json][] => {
+    // A map that is empty to begin with is a value, not an empty patch.
+    if (!isObject(value) || isEmpty(value)) return (value === null) === (keep === 'nulls') ? [[key, value]] : [];
+    const inner = sift(value, keep);
+    return isEmpty(inner) ? [] : [[key, inner]];
+  });
+  return Object.fromEntries(kept);
+}
+
+/** Merges maps deeply; lists and nulls are values like any other. */
+export function overlay(under: JsonObject, over: JsonObject): JsonObject {
+  const merged: Draft = { ...under };
+  for (const [key, value] of entriesOf(over)) {
+    const below = own(under, key);
+    put(merged, key, isObject(below) && isObject(value) ? overlay(below, value) : value);
+  }
+  return merged;
+}
+
+export function applyMergePatch(target: JsonObject, patch: JsonObject): JsonObject {
+  const merged: Draft = { ...target };
+  for (const [key, value] of entriesOf(patch)) {
+    if (value === null) delete merged[key];
+    else put(merged, key, isObject(value) ? applyMergePatch(objectAt(target, key), value) : value);
+  }
+  return merged;
+}

@@ -1,0 +1,163 @@
+// Server-side apply, worked out locally from managedFields.
+import { differences } from '../objects/differences.js';
+import { entriesOf, isEmpty, isList, isObject, own, put } from '../objects/json.js';
+import type { Draft, Json, JsonObject, Key } from '../objects/json.js';
+import { goJson } from '../objects/json-text.js';
+import type { KubeObject } from '../objects/object.js';
+import type { Path } from '../objects/path.js';
+import { fieldsUnder, holds, isLeaf, managedFieldsOf, readOwners, type Owner } from './ownership.js';
+import { fieldOf, propertyOf, type Schema } from './schema.js';
+
+export interface Applier {
+  readonly manager: string;
+  /** Client-side managers whose fields count as its own. */
+  readonly adopts?: readonly string[];
+}
+
+export function isAdopted({ manager, operation, subresource }: Owner, { adopts = [] }: Applier): boolean {
+  return operation === 'Update' && !subresource && adopts.includes(manager);
+}
+
+function isOwn(owner: Owner, applier: Applier): boolean {
+  return (
+    isAdopted(owner, applier) ||
+    (owner.manager === applier.manager && owner.operation === 'Apply' && !owner.subresource)
+  );
+}
+
+/** Merges `submitted` into `live`, and drops what the applier set before, sets no more, and shares with nobody. */
+export function applyLocally(
+  live: KubeObject,
+  submitted: KubeObject,
+  applier: Applier,
+  schema: Schema | undefined,
+): KubeObject {
+  const owners = readOwners(managedFieldsOf(live));
+  const released = owners.filter((owner) => isOwn(owner, applier)).map(({ fields }) => fields);
+  const kept = owners.filter((owner) => !isOwn(owner, applier)).map(({ fields }) => fields);
+  return prune(merge(live, submitted, schema), released, [...kept, fieldsOf(submitted, schema)]) as KubeObject;
+}
+
+/** Drops what only the adopted managers still own, as the apply after the hand-over does. */
+export function dropAdopted(applied: KubeObject, applier: Applier): KubeObject {
+  const owners = readOwners(managedFieldsOf(applied));
+  const trees = (adopted: boolean): JsonObject[] =>
+    owners.filter((owner) => isAdopted(owner, applier) === adopted).map(({ fields }) => fields);
+  return prune(applied, trees(true), trees(false)) as KubeObject;
+}
+
+export interface Conflict {
+  readonly path: Path;
+  readonly manager: string;
+}
+
+/** The fields of other managers that an apply would change. */
+export function conflictsBetween(live: KubeObject, applied: KubeObject, applier: Applier): Conflict[] {
+  const others = readOwners(managedFieldsOf(live)).filter(
+    (owner) => !isOwn(owner, applier) && owner.subresource !== 'status',
+  );
+  if (others.length === 0) return [];
+  return differences(live, applied).flatMap(({ path, beforeKeys, afterKeys, reordered }) =>
+    beforeKeys && afterKeys && !reordered
+      ? others.filter((owner) => holds(owner, live, beforeKeys)).map(({ manager }) => ({ path, manager }))
+      : [],
+  );
+}
+
+/** The part of a live object that a manager has applied: the nearest thing to a record that server-side apply keeps. */
+export function appliedBy(live: KubeObject, manager: string): KubeObject | null {
+  const owner = readOwners(managedFieldsOf(live)).find((candidate) => isOwn(candidate, { manager }));
+  if (!owner) return null;
+  const part = extract(live, owner.fields) as JsonObject;
+  const { name, namespace } = live.metadata;
+  const metadata = { name, ...(namespace && { namespace }), ...(part.metadata as JsonObject | undefined) };
+  return { apiVersion: live.apiVersion, kind: live.kind, ...part, metadata };
+}
+
+function extract(value: Json, fields: JsonObject): Json {
+  if (isLeaf(fields)) return value;
+  return keepChildren(value, (child, key) => {
+    const inner = fieldsUnder(fields, value, key);
+    return inner && extract(child, inner);
+  });
+}
+
+function keepChildren(value: Json, change: (child: Json, key: Key) => Json | undefined): Json {
+  if (isList(value)) return value.map(change).filter((item) => item !== undefined);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    entriesOf(value)
+      .map(([key, child]) => [key, change(child, key)])
+      .filter(([, child]) => child !== undefined),
+  ) as JsonObject;
+}
+
+function prune(value: Json, released: readonly JsonObject[], kept: readonly JsonObject[], depth = 0): Json {
+  return keepChildren(value, (child, key) => {
+    const under = (trees: readonly JsonObject[]): JsonObject[] =>
+      trees.map((tree) => fieldsUnder(tree, value, key)).filter((tree) => tree !== undefined);
+    const gone = under(released);
+    if (gone.length === 0) return child;
+    const held = under(kept);
+    // Owning a field of a list item does not keep the item; owning a field of a map keeps the map.
+    const isMember = (tree: JsonObject): boolean => !isList(value) || isLeaf(tree) || '.' in tree;
+    const isIdentity = depth === 0 && key === 'metadata';
+    return gone.some(isMember) && !held.some(isMember) && !isIdentity ? undefined : prune(child, gone, held, depth + 1);
+  });
+}
+
+/** How `FieldsV1` names the items of a list that merges; undefined for an atomic list. */
+function itemNamer(schema: Schema | undefined): ((item: Json) => string) | undefined {
+  const mergeKey = schema?.['x-kubernetes-patch-merge-key'];
+  const merges = schema?.['x-kubernetes-patch-strategy']?.includes('merge');
+  const type = schema?.['x-kubernetes-list-type'] ?? (merges ? (mergeKey ? 'map' : 'set') : 'atomic');
+  if (type !== 'map') return type === 'set' ? (item) => `v:${goJson(item)}` : undefined;
+  const keys = schema?.['x-kubernetes-list-map-keys'] ?? [mergeKey ?? ''];
+  return (item) =>
+    `k:${goJson(Object.fromEntries(keys.map((key) => [key, own(item, key) ?? propertyOf(schema?.items, key)?.default])))}`;
+}
+
+function fieldsOf(value: Json, schema: Schema | undefined): JsonObject {
+  if (isList(value)) {
+    const nameOf = itemNamer(schema);
+    return nameOf
+      ? Object.fromEntries(value.map((item) => [nameOf(item), { '.': {}, ...fieldsOf(item, schema?.items) }]))
+      : {};
+  }
+  return Object.fromEntries(
+    entriesOf(value).map(([key, child]) => [`f:${key}`, fieldsOf(child, fieldOf(schema, key))]),
+  );
+}
+
+function merge(live: Json | undefined, submitted: Json, schema: Schema | undefined): Json {
+  const nameOf = itemNamer(schema);
+  if (isList(live) && nameOf) return mergeItems(live, isList(submitted) ? submitted : [], nameOf, schema?.items);
+  if (!isObject(live) || schema?.['x-kubernetes-map-type'] === 'atomic') return submitted;
+  if (!isObject(submitted)) return submitted === null && !isEmpty(live) ? live : submitted;
+  const merged: Draft = { ...live };
+  for (const [key, value] of entriesOf(submitted)) put(merged, key, merge(own(live, key), value, fieldOf(schema, key)));
+  return merged;
+}
+
+/** Submitted items take the submitted order. An item that is only live follows the shared item that it followed. */
+function mergeItems(
+  live: readonly Json[],
+  submitted: readonly Json[],
+  nameOf: (item: Json) => string,
+  schema: Schema | undefined,
+): Json[] {
+  const names = new Set(submitted.map(nameOf));
+  const shared = new Map<string, { item: Json; followers: Json[] }>();
+  const merged: Json[] = [];
+  let followers = merged;
+  for (const item of live) {
+    if (names.has(nameOf(item))) shared.set(nameOf(item), { item, followers: (followers = []) });
+    else followers.push(item);
+  }
+  return merged.concat(
+    submitted.flatMap((item) => {
+      const twin = shared.get(nameOf(item));
+      return [merge(twin?.item, item, schema), ...(twin?.followers ?? [])];
+    }),
+  );
+}

@@ -1,0 +1,114 @@
+// Follows Kubernetes 1.34 on purpose where that is surprising: items that share a merge key (a TCP and a UDP port with
+// one number) are paired in sorted order, so the patch goes wrong exactly as Helm's and kubectl's do.
+import { entriesOf, equal, isEmpty, isList, isObject, own, put } from '../objects/json.js';
+import type { Draft, Json, JsonObject } from '../objects/json.js';
+import { compareText } from '../objects/text.js';
+import type { ThreeWay } from './merge-patch.js';
+import { fieldOf, type Schema } from './schema.js';
+import { combinePatches } from './strategic-apply.js';
+import {
+  DELETE_VALUES,
+  DIRECTIVE,
+  identityOf,
+  PatchError,
+  RETAIN_KEYS,
+  SET_ORDER,
+  sortedLike,
+  strategyOf,
+} from './strategy.js';
+
+interface Walk {
+  /** Each of the two diffs records only one kind of difference. */
+  readonly keep: 'changes' | 'removals';
+  readonly schema: Schema | undefined;
+  readonly retainKeys: boolean;
+}
+
+/** The strategic merge patch that a client-side apply sends. Throws PatchError where the real tools fail. */
+export function threeWayStrategicPatch(
+  { previous, submitted, live }: ThreeWay,
+  schema: Schema | undefined,
+): JsonObject {
+  const changes = diffMaps(live, submitted, { keep: 'changes', schema, retainKeys: false });
+  const removals = diffMaps(previous, submitted, { keep: 'removals', schema, retainKeys: false });
+  return combinePatches(removals, changes, schema);
+}
+
+function diffMaps(from: JsonObject, to: JsonObject, walk: Walk): JsonObject {
+  const patch: Draft = {};
+  for (const [key, value] of entriesOf(to)) {
+    for (const [name, part] of diffField(key, own(from, key), value, walk)) put(patch, name, part);
+  }
+  const dropped = entriesOf(from).filter(([key]) => own(to, key) === undefined);
+  if (walk.keep === 'removals') for (const [key] of dropped) put(patch, key, null);
+
+  const retained = walk.retainKeys ? entriesOf(to).flatMap(([key, value]) => (value === null ? [] : [key])) : [];
+  if (retained.length > 0 && (!isEmpty(patch) || dropped.some(([, value]) => value !== null))) {
+    patch[RETAIN_KEYS] = retained.sort();
+  }
+  return patch;
+}
+
+function diffField(key: string, was: Json | undefined, is: Json, walk: Walk): [string, Json][] {
+  const whole: [string, Json][] = walk.keep === 'changes' ? [[key, is]] : [];
+  const bothMaps = isObject(was) && isObject(is);
+  const bothLists = isList(was) && isList(is);
+  if (!bothMaps && !bothLists) return was === is ? [] : whole;
+
+  const field = fieldOf(walk.schema, key);
+  if (!field && walk.schema?.properties && !equal(was, is)) throw new PatchError(`unknown field "${key}"`);
+  const { merge, replace, retainKeys, mergeKey } = strategyOf(field);
+  if (bothMaps) {
+    if (replace) return whole;
+    const inner = diffMaps(was, is, { ...walk, schema: field, retainKeys });
+    return isEmpty(inner) ? [] : [[key, inner]];
+  }
+  if (!bothLists || !merge || was.length === 0) return equal(was, is) ? [] : whole;
+  const { items, deleted, order } = isObject(was[0])
+    ? diffMapLists(was, is, mergeKey ?? '', { ...walk, schema: field?.items, retainKeys })
+    : diffScalarLists(was, is, walk);
+  const parts: [string, readonly Json[]][] = [
+    [key, items],
+    [DELETE_VALUES + key, deleted],
+    [SET_ORDER + key, order],
+  ];
+  return parts.filter(([, list]) => list.length > 0);
+}
+
+interface ListDiff {
+  readonly items: readonly Json[];
+  readonly deleted: readonly Json[];
+  readonly order: readonly Json[];
+}
+
+function diffScalarLists(was: readonly Json[], is: readonly Json[], { keep }: Walk): ListDiff {
+  if (keep === 'changes')
+    return { items: is.filter((item) => !was.includes(item)), deleted: [], order: equal(was, is) ? [] : is };
+  const deleted = was.filter((item) => !is.includes(item));
+  return { items: [], deleted, order: deleted.length > 0 ? is : [] };
+}
+
+function diffMapLists(was: readonly Json[], is: readonly Json[], mergeKey: string, walk: Walk): ListDiff {
+  if (![...was, ...is].every(isObject)) throw new PatchError('a list mixes maps with other values');
+  const identity = (item: Json): string => identityOf(item, mergeKey);
+  const keyOnly = (item: Json): JsonObject => ({ [mergeKey]: own(item, mergeKey) });
+  const [olds = [], news = []] = [was, is].map((list) =>
+    list.filter(isObject).sort((a, b) => compareText(identity(a), identity(b))),
+  );
+  const [changed, deletions]: [Json[], Json[]] = [[], []];
+  for (let [i, j] = [0, 0]; i < olds.length || j < news.length;) {
+    const [old, next] = [olds[i], news[j]];
+    const side = old && next ? compareText(identity(old), identity(next)) : old ? -1 : 1;
+    if (old && next && side === 0) {
+      const inner = diffMaps(old, next, walk);
+      if (!isEmpty(inner)) changed.push({ ...inner, ...keyOnly(next) });
+    }
+    if (next && side > 0 && walk.keep === 'changes') changed.push(next);
+    if (old && side < 0 && walk.keep === 'removals') deletions.push({ ...keyOnly(old), [DIRECTIVE]: 'delete' });
+    if (side <= 0) i++;
+    if (side >= 0) j++;
+  }
+  const items = [...sortedLike(changed, is, mergeKey), ...deletions];
+  const reordered = walk.keep === 'changes' && !equal(was.map(identity), is.map(identity));
+  return { items, deleted: [], order: items.length > 0 || reordered ? is.map(keyOnly) : [] };
+}

@@ -1,0 +1,67 @@
+// What the server does to a custom resource with its definition's schema: prune, default, validate.
+import { entriesOf, equal, isList, isObject, own, put, type Draft, type Json } from '../objects/json.js';
+import type { KubeObject } from '../objects/object.js';
+import type { Path } from '../objects/path.js';
+import { fieldOf, type Schema } from './schema.js';
+
+export interface Conformed {
+  readonly object: KubeObject;
+  /** Fields that the schema does not declare. */
+  readonly pruned: readonly Path[];
+  /** Breaches of types, `required`, `enum` and bounds. Patterns, formats and CEL rules are not checked. */
+  readonly violations: readonly { readonly path: Path; readonly fault: string }[];
+}
+
+const RESOURCE_FIELDS = ['apiVersion', 'kind', 'metadata'];
+
+export function conform(object: KubeObject, schema: Schema): Conformed {
+  const pruned: Path[] = [];
+  const violations: { path: Path; fault: string }[] = [];
+
+  const visit = (value: Json, node: Schema | undefined, path: Path): Json => {
+    if (!node) return value;
+    const fault = faultOf(value, node);
+    if (fault) violations.push({ path, fault });
+    if (isList(value)) return value.map((item, index) => visit(item, node.items, [...path, index]));
+    if (!isObject(value) || fault) return value;
+
+    const isResource = path.length === 0 || node['x-kubernetes-embedded-resource'];
+    const keepsUnknown = node['x-kubernetes-preserve-unknown-fields'] || node.additionalProperties === true;
+    const kept: Draft = {};
+    for (const [key, child] of entriesOf(value)) {
+      const field = fieldOf(node, key);
+      if ((isResource && RESOURCE_FIELDS.includes(key)) || (!field && keepsUnknown)) put(kept, key, child);
+      else if (!field) pruned.push([...path, key]);
+      else if (child !== null || field.nullable) put(kept, key, visit(child, field, [...path, key]));
+    }
+    for (const [key, field] of Object.entries(node.properties ?? {})) {
+      if (field.default !== undefined && own(kept, key) === undefined)
+        put(kept, key, visit(field.default, field, [...path, key]));
+    }
+    const missing = node.required?.filter((key) => own(kept, key) === undefined) ?? [];
+    violations.push(...missing.map((key) => ({ path: [...path, key], fault: 'is required' })));
+    return kept;
+  };
+  return { object: visit(object, schema, []) as KubeObject, pruned, violations };
+}
+
+function typeOf(value: Json): string {
+  if (typeof value === 'bigint' || Number.isInteger(value)) return 'integer';
+  return isList(value) ? 'array' : typeof value;
+}
+
+function faultOf(value: Json, node: Schema): string | undefined {
+  if (value === null) return undefined;
+  const type = typeOf(value);
+  if (node.type && node.type !== type && !(node.type === 'number' && type === 'integer'))
+    return `must be of type ${node.type}`;
+  if (node.enum && !node.enum.some((allowed) => equal(allowed, value)))
+    return `must be one of: ${node.enum.join(', ')}`;
+  const [size, least, most, unit] = isList(value)
+    ? [value.length, node.minItems, node.maxItems, ' items']
+    : typeof value === 'string'
+      ? [[...value].length, node.minLength, node.maxLength, ' characters']
+      : [typeof value === 'object' ? NaN : Number(value), node.minimum, node.maximum, ''];
+  if (least !== undefined && size < least) return `must be at least ${least}${unit}`;
+  return most !== undefined && size > most ? `must be at most ${most}${unit}` : undefined;
+}
