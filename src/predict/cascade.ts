@@ -1,0 +1,45 @@
+import type { Cluster } from '../cluster/cluster.js';
+import { unlessForbidden } from '../cluster/forbidden.js';
+import { stringAt } from '../objects/json.js';
+import { groupKindOf, keyOf, refOf } from '../objects/object.js';
+import type { Step } from './step.js';
+import { CRD } from './surroundings.js';
+
+const PROTECTED_NAMESPACES = ['default', 'kube-system', 'kube-public'];
+
+/** Adds what the server makes of deletions: a CRD takes its objects with it, and some namespaces cannot go. */
+export async function withCascades(steps: readonly Step[], cluster: Cluster): Promise<readonly Step[]> {
+  const isDeletionOf = (step: Step, kind: string): boolean =>
+    step.write.mechanism === 'delete' && groupKindOf(step.ref) === kind;
+  if (!steps.some((step) => isDeletionOf(step, CRD) || isDeletionOf(step, 'Namespace'))) return steps;
+  const planned = new Set(steps.map(({ ref }) => keyOf(ref)));
+  const discovery = await cluster.discover();
+  const expanded = steps.map(async (step): Promise<Step[]> => {
+    if (isDeletionOf(step, 'Namespace') && PROTECTED_NAMESPACES.includes(step.ref.name)) {
+      const problem = {
+        severity: 'error',
+        code: 'admission-denied',
+        message: 'this namespace may not be deleted',
+        object: step.ref,
+        hint: 'Leave it out of the command.',
+      } as const;
+      return [{ ...step, write: { mechanism: 'refuse', problem } }];
+    }
+    const [group = '', kind = ''] = [
+      stringAt(step.live, 'spec', 'group'),
+      stringAt(step.live, 'spec', 'names', 'kind'),
+    ];
+    const type = isDeletionOf(step, CRD) ? discovery.preferred(group, kind) : undefined;
+    const instances = (type && (await unlessForbidden(cluster.list(type)))) ?? [];
+    const followers = instances.map((live) => ({
+      ...step,
+      ref: refOf(live),
+      type,
+      previous: null,
+      live,
+      source: `deleted with ${step.ref.name}`,
+    }));
+    return [step, ...followers.filter(({ ref }) => !planned.has(keyOf(ref)))];
+  });
+  return (await Promise.all(expanded)).flat();
+}

@@ -1,0 +1,90 @@
+// A step's result with no dry run: the tool's merge, done locally.
+import { asStored, isBuiltIn } from '../merge/built-in.js';
+import { applyJsonPatch } from '../merge/json-patch.js';
+import { applyMergePatch } from '../merge/merge-patch.js';
+import type { Schema } from '../merge/schema.js';
+import { applyLocally, conflictsBetween } from '../merge/server-side.js';
+import { applyStrategicPatch } from '../merge/strategic-apply.js';
+import { PatchError } from '../merge/strategy.js';
+import { conform } from '../merge/structural.js';
+import { omit, withoutNulls } from '../objects/json.js';
+import { LAST_APPLIED, type KubeObject } from '../objects/object.js';
+import { formatPath } from '../objects/path.js';
+import type { Problem } from '../plan/types.js';
+import { problemOn, type Verdict } from './prediction.js';
+import { conflictProblem, droppedField, unknownField } from './refusals.js';
+import type { Step } from './step.js';
+
+/** The object that the request asks for, before the server prunes and defaults it. */
+export function mergedLocally(step: Step, schema: Schema | undefined): KubeObject | null {
+  const { write, live, submitted, manager } = step;
+  if (write.mechanism === 'delete') return null;
+  if (write.mechanism === 'none' || !live) return write.mechanism === 'none' ? live : submitted;
+  switch (write.mechanism) {
+    case 'strategic-patch':
+      try {
+        return applyStrategicPatch(live, write.patch, schema) as KubeObject;
+      } catch (error) {
+        if (error instanceof PatchError) return submitted;
+        throw error;
+      }
+    case 'merge-patch':
+      return applyMergePatch(live, write.patch) as KubeObject;
+    case 'json-patch':
+      return applyJsonPatch(live, write.patch);
+    case 'apply':
+      return submitted && applyLocally(live, submitted, { manager, adopts: write.adopts ?? [] }, schema);
+    case 'refuse':
+      return submitted ? applyLocally(live, submitted, { manager }, schema) : live;
+    default:
+      return submitted;
+  }
+}
+
+/** Finds only what can be known locally: field conflicts, and breaches of a custom resource's schema. */
+export function estimate(step: Step, schema: Schema | undefined): Verdict {
+  const merged = mergedLocally(step, schema);
+  if (!merged || merged === step.live) return { predicted: merged, evidence: 'local', problems: [] };
+  const { predicted, problems } = isBuiltIn(step.ref.apiVersion)
+    ? { predicted: asStored(merged, step.live, schema), problems: [] }
+    : customResource(step, merged, schema);
+  return { predicted, evidence: 'local', problems: [...conflicts(step, predicted), ...problems] };
+}
+
+function customResource(
+  step: Step,
+  merged: KubeObject,
+  schema: Schema | undefined,
+): Pick<Verdict, 'problems'> & { predicted: KubeObject } {
+  const tidy = {
+    ...omit(merged, ['status']),
+    metadata: asStored({ ...merged, metadata: withoutNulls(merged.metadata) }, null, undefined).metadata,
+  };
+  if (!schema?.properties && !schema?.['x-kubernetes-preserve-unknown-fields'])
+    return { predicted: tidy, problems: [] };
+  const { object, pruned, violations } = conform(tidy, schema);
+  const isStrict = step.write.mechanism === 'apply' || step.fieldValidation === 'Strict';
+  const problems = [
+    ...pruned.map((path) => (isStrict ? unknownField : droppedField)(step, formatPath(path))),
+    ...violations
+      .filter(({ path }) => path[0] !== 'status')
+      .map(({ path, fault }) =>
+        problemOn(step, 'error', {
+          code: 'invalid-object',
+          message: `${formatPath(path)} ${fault}`,
+          path: formatPath(path),
+          hint: "Make the object fit its definition's schema.",
+        }),
+      ),
+  ];
+  return { predicted: object, problems };
+}
+
+function conflicts(step: Step, predicted: KubeObject): Problem[] {
+  const { write, live, manager } = step;
+  if (write.mechanism !== 'apply' || write.force || !live) return [];
+  return conflictsBetween(live, predicted, { manager, adopts: write.adopts ?? [] })
+    .map((conflict) => ({ ...conflict, path: formatPath(conflict.path) }))
+    .filter(({ path }) => !path.includes(LAST_APPLIED))
+    .map((conflict) => conflictProblem(step, conflict));
+}

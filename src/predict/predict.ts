@@ -1,0 +1,108 @@
+import pLimit from 'p-limit';
+import type { Cluster, ResourceType } from '../cluster/cluster.js';
+import { unlessForbidden } from '../cluster/forbidden.js';
+import { isBuiltIn } from '../merge/built-in.js';
+import { conform } from '../merge/structural.js';
+import { satisfies } from '../objects/counterpart.js';
+import { contentOf, type KubeObject } from '../objects/object.js';
+import { counted } from '../objects/text.js';
+import type { Mode, Problem } from '../plan/types.js';
+import { admissionChanges } from './admission-changes.js';
+import { withCascades } from './cascade.js';
+import type { Prediction, Verdict } from './prediction.js';
+import { sequence, type Judged } from './sequence.js';
+import type { Step } from './step.js';
+import { surveySteps } from './surroundings.js';
+import { asReplaced, estimateIn, NO_PERMISSION, verify, type Context } from './verify.js';
+
+export interface Forecast {
+  readonly predictions: readonly Prediction[];
+  /** Those that belong to no single step. */
+  readonly problems: readonly Problem[];
+}
+
+/** Above the client's own bound, so that it is never idle; but request bodies are not all built at once. */
+const STEPS_AT_ONCE = 128;
+const QUOTAS: ResourceType = {
+  apiVersion: 'v1',
+  kind: 'ResourceQuota',
+  resource: 'resourcequotas',
+  namespaced: true,
+  verbs: ['list'],
+};
+
+/** What comes of each step: by dry run where the mode and the cluster allow, otherwise locally. */
+export async function predict(
+  planned: readonly Step[],
+  cluster: Cluster,
+  mode: Exclude<Mode, 'source'>,
+): Promise<Forecast> {
+  const steps = await withCascades(planned, cluster);
+  const surroundingsOf = surveySteps(steps);
+  const [quotas, judged] = await Promise.all([
+    quotasOf(steps, cluster),
+    pLimit(STEPS_AT_ONCE).map(steps, (step, index) =>
+      judge(step, mode, { cluster, surroundings: surroundingsOf(index) }),
+    ),
+  ]);
+  const predictions = sequence(judged, quotas);
+  return { predictions, problems: [...unchecked(predictions), ...admissionChanges(predictions)] };
+}
+
+async function judge(step: Step, mode: Mode, context: Context): Promise<Judged> {
+  const real = await verdictOn(step, mode, context);
+  const verdict = mode === 'full' && !step.aside ? await asReplaced(step, real, context) : real;
+  const unverified = verdict.unverified ?? step.unverified;
+  return { ...verdict, step, unverified, intended: await intendedBy(step, verdict, context.cluster) };
+}
+
+async function verdictOn(step: Step, mode: Mode, context: Context): Promise<Verdict> {
+  const { write } = step;
+  const isSent = !['none', 'delete', 'refuse'].includes(write.mechanism);
+  if (isSent && mode !== 'three-way') return verify(step, context);
+  const isAnew = write.mechanism === 'recreate' && step.live !== null;
+  const verdict = await estimateIn(isAnew ? { ...step, live: null } : step, context);
+  if (write.mechanism === 'refuse')
+    return { ...verdict, predicted: step.submitted && verdict.predicted, problems: [write.problem] };
+  return isAnew ? { ...verdict, recreated: true } : verdict;
+}
+
+/** Only a tool that sends less than the whole object can leave a removed field removed; a pruned one is no drift. */
+async function intendedBy(step: Step, { predicted }: Verdict, cluster: Cluster): Promise<KubeObject | undefined> {
+  const { write, desired, type } = step;
+  const sendsPart = write.mechanism === 'merge-patch' || write.mechanism === 'none';
+  if (
+    !sendsPart ||
+    !desired ||
+    !predicted ||
+    !type ||
+    isBuiltIn(type.apiVersion) ||
+    satisfies(predicted, contentOf(desired))
+  )
+    return undefined;
+  const schema = (await cluster.schemaOf(type))?.schema;
+  return schema && conform(desired, schema).object;
+}
+
+async function quotasOf(steps: readonly Step[], cluster: Cluster): Promise<KubeObject[]> {
+  const namespaces = new Set(
+    steps.flatMap(({ ref, submitted }) => (submitted && ref.namespace ? [ref.namespace] : [])),
+  );
+  const lists = await Promise.all(
+    [...namespaces].map((namespace) => unlessForbidden(cluster.list(QUOTAS, { namespace }))),
+  );
+  return lists.flatMap((quotas) => quotas ?? []);
+}
+
+function unchecked(predictions: readonly Prediction[]): Problem[] {
+  const count = predictions.filter(({ step, unverified }) => unverified === NO_PERMISSION && !step.aside).length;
+  if (count === 0) return [];
+  return [
+    {
+      severity: 'warning',
+      code: 'dry-run-forbidden',
+      message: `no permission to dry-run ${counted(count, 'object')}, so the plan is a three-way estimate there: validation, admission and defaults went unchecked`,
+      hint: 'A dry run needs the same permissions as the write.',
+    },
+  ];
+}

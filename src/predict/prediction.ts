@@ -1,0 +1,39 @@
+import type { KubeObject } from '../objects/object.js';
+import type { Action, Evidence, Outcome, Problem } from '../plan/types.js';
+import type { Step } from './step.js';
+
+/** What comes of one step, taken by itself. */
+export interface Verdict {
+  /** Null for an object that goes. For a refused step, an estimate of what was asked for. */
+  readonly predicted: KubeObject | null;
+  readonly evidence: Evidence;
+  /** Any of severity `error` means that the step is refused. */
+  readonly problems: readonly Problem[];
+  readonly unverified?: string;
+  /** The object is deleted and created anew. */
+  readonly recreated?: true;
+}
+
+/** What comes of one step, among the others. */
+export interface Prediction extends Verdict {
+  /** Its `live` is the state that the verdict rests on. */
+  readonly step: Step;
+  readonly action: Action;
+  readonly outcome: Outcome;
+  /** Pointers into `predicted`. */
+  readonly unknown: readonly string[];
+  /** Desired as the server would store it, where a field that it lacks tells of a removal by hand. */
+  readonly intended?: KubeObject;
+}
+
+export function isRefused({ problems }: Verdict): boolean {
+  return problems.some(({ severity }) => severity === 'error');
+}
+
+export function problemOn(
+  step: Step,
+  severity: Problem['severity'],
+  details: Omit<Problem, 'severity' | 'object'>,
+): Problem {
+  return { severity, ...details, object: step.ref };
+}

@@ -1,0 +1,105 @@
+// The dry runs that stand for a step: its own request, or several others where that one cannot tell.
+import type { Cluster, DryRunRequest, DryRunResult, ResourceType } from '../cluster/cluster.js';
+import { managedFieldsOf, readOwners } from '../merge/ownership.js';
+import { dropAdopted, isAdopted } from '../merge/server-side.js';
+import { mapChildren, omit, type Json } from '../objects/json.js';
+import { withMetadata, withNamespace, type KubeObject } from '../objects/object.js';
+import { mergedLocally } from './estimate.js';
+import { conflictsIn } from './refusals.js';
+import type { Step } from './step.js';
+
+/** A step that the cluster can be asked about. */
+export type Sendable = Step & { readonly type: ResourceType };
+
+function request(step: Sendable, verb: DryRunRequest['verb'], body: Json): DryRunRequest {
+  const { type, ref, manager, fieldValidation } = step;
+  return { type, namespace: ref.namespace, name: ref.name, verb, body, fieldManager: manager, fieldValidation };
+}
+
+function forCreation(object: KubeObject): KubeObject {
+  return { ...object, metadata: omit(object.metadata, ['resourceVersion', ...(object.metadata.name ? [] : ['name'])]) };
+}
+
+export function replacement(step: Sendable, object: KubeObject): DryRunRequest {
+  const resourceVersion = object.metadata.resourceVersion ?? step.live?.metadata.resourceVersion;
+  return request(step, 'replace', resourceVersion ? withMetadata(object, { resourceVersion }) : object);
+}
+
+/** The very request that the tool will send. */
+export function ownRequest(step: Sendable): DryRunRequest {
+  const { write, submitted } = step;
+  if ('patch' in write) return request(step, write.mechanism, write.patch);
+  if (!submitted) throw new Error(`a ${write.mechanism} step has nothing to submit`);
+  if (write.mechanism === 'apply') return { ...request(step, 'apply', submitted), force: write.force };
+  return write.mechanism === 'replace' ? replacement(step, submitted) : request(step, 'create', forCreation(submitted));
+}
+
+export function movesServerSide({ write, live, manager }: Step): boolean {
+  if (write.mechanism !== 'apply' || !write.adopts) return false;
+  const applier = { manager, adopts: write.adopts };
+  return readOwners(managedFieldsOf(live)).some((owner) => isAdopted(owner, applier));
+}
+
+/**
+ * The move from client-side to server-side apply takes several writes, and dry runs do not chain. So: apply, drop
+ * what only the old managers still own, and replace with that, which runs defaults and admission again.
+ */
+export async function dryRunMove(step: Sendable, cluster: Cluster): Promise<DryRunResult> {
+  const { adopts = [], appliesFirst } = step.write.mechanism === 'apply' ? step.write : {};
+  let applied = await cluster.dryRun(ownRequest(step));
+  if (!applied.accepted && !appliesFirst && conflictsIn(applied.status).length > 0) {
+    const { status } = applied;
+    const conflicts = conflictsIn(status);
+    const causes = status.causes.filter((_, index) => !adopts.includes(conflicts[index]?.manager ?? ''));
+    if (causes.length > 0) return { accepted: false, status: { ...status, causes } };
+    applied = await cluster.dryRun({ ...ownRequest(step), force: true });
+  }
+  if (applied.accepted)
+    return cluster.dryRun(replacement(step, dropAdopted(applied.object, { manager: step.manager, adopts })));
+  if (appliesFirst || applied.status.code !== 422) return applied;
+  // The leftovers themselves can make the object invalid, as with a probe that has both its old and its new handler.
+  const merged = mergedLocally(step, (await cluster.schemaOf(step.type))?.schema);
+  return merged ? cluster.dryRun(replacement(step, merged)) : applied;
+}
+
+const LONGEST_SAFE_NAME = 52;
+/** Kinds whose names are not free to choose. */
+const FIXED_NAMES = ['CustomResourceDefinition', 'APIService'];
+
+export interface StandIn {
+  /** Where to create it instead, for an object whose own namespace is yet to come. */
+  readonly namespace?: string;
+  /** Use another name, as the real one is taken. */
+  readonly rename: boolean;
+}
+
+/** Dry-runs the creation of an object elsewhere or under another name, and reads the result as if it were not. */
+export async function dryRunStandIn(step: Sendable, standIn: StandIn, cluster: Cluster): Promise<DryRunResult> {
+  const { ref, submitted, write } = step;
+  if (!submitted) throw new Error('a stand-in needs an object');
+  const mark = `x${crypto.randomUUID().slice(0, 7)}`;
+  const renames = standIn.rename && ref.name !== '' && !FIXED_NAMES.includes(ref.kind);
+  const name = renames
+    ? ref.name.slice(0, Math.max(ref.name.length, LONGEST_SAFE_NAME) - mark.length) + mark
+    : ref.name;
+  const namespace = standIn.namespace ?? ref.namespace;
+  const metadata = omit({ ...submitted.metadata, name }, [
+    'resourceVersion',
+    'uid',
+    'creationTimestamp',
+    'managedFields',
+  ]);
+  const result = await cluster.dryRun(
+    ownRequest({
+      ...step,
+      ref: { ...ref, namespace, name },
+      submitted: withNamespace({ ...submitted, metadata }, namespace),
+      write:
+        write.mechanism === 'apply' && name !== ref.name ? write : standIn.rename ? { mechanism: 'create' } : write,
+    }),
+  );
+  const restore = (value: Json): Json =>
+    typeof value === 'string' ? (renames ? value.replaceAll(name, ref.name) : value) : mapChildren(value, restore);
+  if (result.accepted) return { ...result, object: withNamespace(restore(result.object) as KubeObject, ref.namespace) };
+  return { accepted: false, status: { ...result.status, message: restore(result.status.message) as string } };
+}

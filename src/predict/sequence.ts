@@ -1,0 +1,55 @@
+// Puts the verdicts in the tool's order, to see how far a failing command gets.
+import { equal } from '../objects/json.js';
+import { contentOf, type KubeObject } from '../objects/object.js';
+import type { Action, Outcome } from '../plan/types.js';
+import { isRefused, type Prediction, type Verdict } from './prediction.js';
+import { QuotaLedger } from './quota.js';
+import type { Step } from './step.js';
+import { unknownIn } from './unknown.js';
+
+export type Judged = Verdict & Pick<Prediction, 'step' | 'intended'>;
+
+export function sequence(judged: readonly Judged[], quotas: readonly KubeObject[]): Prediction[] {
+  const ledger = new QuotaLedger(quotas);
+  const [failed, stopped] = [new Set<string | undefined>(), new Set<string | undefined>()];
+  let haltedBy: { readonly release: string | undefined } | undefined;
+
+  const predictions = judged.map((alone): Prediction => {
+    const { step } = alone;
+    const { release } = step;
+    const overQuota = isRefused(alone) ? [] : ledger.charge(step, alone);
+    const verdict = overQuota.length > 0 ? { ...alone, problems: [...alone.problems, ...overQuota] } : alone;
+    const isSkipped =
+      step.blocked ||
+      stopped.has(release) ||
+      (step.needsSuccess && failed.has(release)) ||
+      (haltedBy && haltedBy.release !== release);
+    const outcome: Outcome = isSkipped
+      ? step.write.mechanism === 'refuse' && step.blocked
+        ? 'rejected'
+        : 'not-reached'
+      : isRefused(verdict)
+        ? 'rejected'
+        : 'applied';
+    if (outcome === 'rejected' || step.blocked) failed.add(release);
+    if (outcome === 'rejected' && step.onFailure === 'stop') stopped.add(release);
+    if (step.haltsOthers && failed.has(release)) haltedBy ??= { release };
+    const unknown = unknownIn(step, verdict);
+    return { ...verdict, action: actionOf(step, verdict), outcome, unknown };
+  });
+  return predictions.map((prediction) => {
+    const { step, outcome, action } = prediction;
+    const isUndone =
+      step.undoneOnFailure && failed.has(step.release) && outcome === 'applied' && action !== 'unchanged';
+    return isUndone ? { ...prediction, outcome: 'rolled-back' } : prediction;
+  });
+}
+
+function actionOf({ live, orphan, write }: Step, verdict: Verdict): Action {
+  const { predicted, recreated } = verdict;
+  if (orphan && live) return 'orphan';
+  if (!predicted) return isRefused(verdict) || (live && !live.metadata.deletionTimestamp) ? 'delete' : 'unchanged';
+  if (!live || write.mechanism === 'create') return 'create';
+  if (recreated) return 'replace';
+  return isRefused(verdict) || !equal(contentOf(live), contentOf(predicted)) ? 'update' : 'unchanged';
+}

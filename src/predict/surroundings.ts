@@ -1,0 +1,65 @@
+import { equal, getIn, isObject, listAt, own, stringAt } from '../objects/json.js';
+import type { Schema } from '../merge/schema.js';
+import { groupKindOf, groupOf, keyOf, versionOf, type KubeObject, type Ref } from '../objects/object.js';
+import type { Step } from './step.js';
+
+export const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
+
+/** What the steps before one step will have done, which a dry run of it cannot see. */
+export interface Surroundings {
+  /** Whether an earlier step creates this object. */
+  creates(ref: Ref): boolean;
+  /** The earlier creations whose name is quoted in, or ends, a message. */
+  createdAndNamedIn(message: string): Ref[];
+  /** The schema that an earlier step gives this step's kind, where that is new or changed. */
+  readonly redefinition: Redefinition | undefined;
+}
+
+export interface Redefinition {
+  /** Undefined for a kind or version that is not served yet. */
+  readonly before: Schema | undefined;
+  readonly after: Schema;
+}
+
+/** `Kind.group` of the objects that a CRD defines. */
+export function kindDefinedBy(definition: KubeObject): string {
+  return `${stringAt(definition, 'spec', 'names', 'kind')}.${stringAt(definition, 'spec', 'group')}`;
+}
+
+export function schemaIn(definition: KubeObject | null, apiVersion: string): Schema | undefined {
+  if (stringAt(definition, 'spec', 'group') !== groupOf(apiVersion)) return undefined;
+  const version = listAt(definition, 'spec', 'versions').find((item) => own(item, 'name') === versionOf(apiVersion));
+  const schema = getIn(version, ['schema', 'openAPIV3Schema']);
+  return own(version, 'served') === true && isObject(schema) ? (schema as Schema) : undefined;
+}
+
+/** Gives the surroundings of the step at any index. */
+export function surveySteps(steps: readonly Step[]): (index: number) => Surroundings {
+  const created = new Map<string, { readonly ref: Ref; readonly index: number }>();
+  const definitions = new Map<string, { readonly step: Step; readonly index: number }>();
+  steps.forEach((step, index) => {
+    if (!step.submitted || ['none', 'refuse'].includes(step.write.mechanism)) return;
+    if (!step.live && !created.has(keyOf(step.ref))) created.set(keyOf(step.ref), { ref: step.ref, index });
+    if (groupKindOf(step.ref) === CRD) definitions.set(kindDefinedBy(step.submitted), { step, index });
+  });
+
+  const redefinitionAt = (index: number): Redefinition | undefined => {
+    const ref = steps[index]?.ref;
+    const definition = ref && definitions.get(groupKindOf(ref));
+    if (!ref || !definition || definition.index >= index) return undefined;
+    const [before, after] = [definition.step.live, definition.step.submitted].map((crd) =>
+      schemaIn(crd, ref.apiVersion),
+    );
+    return after && !equal(before as KubeObject | undefined, after as KubeObject) ? { before, after } : undefined;
+  };
+  return (index) => ({
+    creates: (ref) => (created.get(keyOf(ref))?.index ?? Infinity) < index,
+    createdAndNamedIn: (message) => {
+      const names = new Set(message.split(/[\s"/]+/));
+      return [...created.values()]
+        .filter((earlier) => earlier.index < index && names.has(earlier.ref.name))
+        .map(({ ref }) => ref);
+    },
+    redefinition: redefinitionAt(index),
+  });
+}

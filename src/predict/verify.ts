@@ -1,0 +1,164 @@
+// One step's verdict from the server, or the nearest thing to it.
+import type { Cluster, DryRunResult, Status } from '../cluster/cluster.js';
+import { differences } from '../objects/differences.js';
+import { equal, removeIn, setIn } from '../objects/json.js';
+import { describeRef, type KubeObject } from '../objects/object.js';
+import { estimate } from './estimate.js';
+import { isRefused, type Verdict } from './prediction.js';
+import {
+  isMalformed,
+  lacksNamespace,
+  lacksPermission,
+  problemsOfRefusal,
+  problemsOfWarnings,
+  refusesDryRun,
+} from './refusals.js';
+import { dryRunMove, dryRunStandIn, movesServerSide, ownRequest, replacement, type Sendable } from './requests.js';
+import { checkFreshness } from './staleness.js';
+import type { Step } from './step.js';
+import type { Redefinition, Surroundings } from './surroundings.js';
+
+export const NO_PERMISSION = 'no permission for a dry run';
+const NEW_DEFINITION = 'its definition comes or changes with this command';
+const STAND_IN_NAMESPACE = 'default';
+
+export interface Context {
+  readonly cluster: Cluster;
+  readonly surroundings: Surroundings;
+}
+
+export async function estimateIn(step: Step, { cluster, surroundings }: Context): Promise<Verdict> {
+  const isMerged = step.write.mechanism !== 'none' && step.write.mechanism !== 'delete';
+  const schema =
+    surroundings.redefinition?.after ??
+    (isMerged && step.type ? (await cluster.schemaOf(step.type))?.schema : undefined);
+  return estimate(step, schema);
+}
+
+async function unverified(step: Step, reason: string, context: Context): Promise<Verdict> {
+  return { ...(await estimateIn(step, context)), unverified: reason };
+}
+
+export async function verify(step: Step, context: Context): Promise<Verdict> {
+  const { type, write } = step;
+  if (!type) return unverified(step, NEW_DEFINITION, context);
+  const sendable = { ...step, type };
+  if (write.mechanism === 'recreate') return recreate(sendable, context);
+  const { redefinition } = context.surroundings;
+  return redefinition ? underNewSchema(sendable, redefinition, context) : send(sendable, context);
+}
+
+async function send(step: Sendable, context: Context): Promise<Verdict> {
+  const { cluster, surroundings } = context;
+  const moves = movesServerSide(step);
+  const result = await (moves ? dryRunMove(step, cluster) : cluster.dryRun(ownRequest(step)));
+  await checkFreshness(step, result, cluster);
+  if (result.accepted) return { ...accepted(step, result), evidence: moves ? 'emulated' : 'server' };
+
+  const { status } = result;
+  const namespace = { apiVersion: 'v1', kind: 'Namespace', name: step.ref.namespace ?? '' };
+  if (lacksNamespace(status) && surroundings.creates(namespace)) return inStandInNamespace(step, context);
+  if (step.recreateIfInvalid && step.live && status.code === 422) return recreate(step, context);
+  return refused(step, status, context);
+}
+
+function accepted(step: Step, result: Extract<DryRunResult, { accepted: true }>): Verdict {
+  return { predicted: result.object, evidence: 'emulated', problems: problemsOfWarnings(step, result.warnings) };
+}
+
+async function refused(step: Step, status: Status, context: Context): Promise<Verdict> {
+  if (lacksPermission(status)) return unverified(step, NO_PERMISSION, context);
+  if (refusesDryRun(status)) return unverified(step, status.message, context);
+  const isMissing = /not found|no \w+ with name/i.test(status.message) && !lacksNamespace(status);
+  const [needed] = isMissing ? context.surroundings.createdAndNamedIn(status.message) : [];
+  if (needed && !/failed calling webhook/.test(status.message)) {
+    return unverified(step, `it needs ${describeRef(needed)}, which this command creates`, context);
+  }
+  const { predicted } = await estimateIn(step, context);
+  const problems = problemsOfRefusal(step, status, predicted);
+  return {
+    predicted,
+    evidence: 'server',
+    problems: [...problems, ...(await behindConflict(step, status, predicted, context))],
+  };
+}
+
+/** A conflict hides whatever else is wrong with the object, so ask again with force. */
+async function behindConflict(
+  step: Step,
+  status: Status,
+  asked: KubeObject | null,
+  { cluster }: Context,
+): Promise<Verdict['problems']> {
+  const { type, write } = step;
+  if (status.code !== 409 || write.mechanism !== 'apply' || write.force || !type || movesServerSide(step)) return [];
+  const forced = await cluster.dryRun({ ...ownRequest({ ...step, type }), force: true });
+  return forced.accepted || forced.status.code === 409 ? [] : problemsOfRefusal(step, forced.status, asked);
+}
+
+async function inStandInNamespace(step: Sendable, context: Context): Promise<Verdict> {
+  const reason = `its namespace comes with this command, so it was checked in "${STAND_IN_NAMESPACE}"`;
+  const ask = (rename: boolean): Promise<DryRunResult> =>
+    dryRunStandIn(step, { namespace: STAND_IN_NAMESPACE, rename }, context.cluster);
+  let result = await ask(false);
+  // An object of that name may be there already, and must not colour the answer.
+  if (result.accepted ? result.object.metadata.resourceVersion : [409, 422].includes(result.status.code))
+    result = await ask(true);
+  if (result.accepted) return { ...accepted(step, result), unverified: reason };
+  if (!isMalformed(result.status)) return unverified(step, 'its namespace comes with this command', context);
+  return { ...(await refused(step, result.status, context)), evidence: 'emulated' };
+}
+
+async function recreate(step: Sendable, context: Context): Promise<Verdict> {
+  const creation: Sendable = {
+    ...step,
+    live: null,
+    write: step.write.mechanism === 'apply' ? step.write : { mechanism: 'create' },
+  };
+  if (!step.live) return send(creation, context);
+  const result = await dryRunStandIn(creation, { rename: true }, context.cluster);
+  if (result.accepted) return { ...accepted(step, result), recreated: true };
+  const isInTheWay = /already (exists|allocated)|exceeded quota/.test(result.status.message);
+  const verdict = isInTheWay
+    ? await unverified(creation, 'it cannot be dry-run while the old object stands', context)
+    : await refused(creation, result.status, context);
+  return { ...verdict, recreated: true };
+}
+
+/** The server still has the old schema. Its answer stands where the new one makes no difference to this object. */
+async function underNewSchema(step: Sendable, { before, after }: Redefinition, context: Context): Promise<Verdict> {
+  const [underOld, underNew] = [estimate(step, before), estimate(step, after)];
+  if (before && equal(underOld.predicted, underNew.predicted) && !isRefused(underOld) && !isRefused(underNew)) {
+    const verdict = await send(step, context);
+    // A rule that is not checked locally may be just what the new definition relaxes.
+    if (!verdict.problems.some(({ code }) => code === 'invalid-object')) return verdict;
+    const doubts = verdict.problems.map((problem) => ({ ...problem, severity: 'warning' as const }));
+    return { ...underNew, problems: doubts, unverified: NEW_DEFINITION };
+  }
+  const verdict = await send(step, context);
+  const lasting = verdict.problems.filter(({ code }) => !/^(unknown-field|invalid-object|field-conflict)/.test(code));
+  const problems = [...lasting, ...underNew.problems];
+  if (isRefused(verdict) || !verdict.predicted) return { ...underNew, problems, unverified: NEW_DEFINITION };
+  const predicted = differences(underOld.predicted, underNew.predicted).reduce(
+    (object, { beforeKeys = [], afterKeys, after: value }) =>
+      afterKeys && value !== undefined ? setIn(object, afterKeys, value) : removeIn(object, beforeKeys),
+    verdict.predicted,
+  );
+  return { predicted, evidence: 'emulated', problems, unverified: NEW_DEFINITION };
+}
+
+/** For `full` mode: the object as it would be if the manifest replaced it. The verdict is still the real request's. */
+export async function asReplaced(step: Step, verdict: Verdict, context: Context): Promise<Verdict> {
+  const { type, live, submitted } = step;
+  if (!type || !live || !submitted || verdict.recreated || step.orphan) return verdict;
+  const result = await context.cluster.dryRun(replacement({ ...step, type }, submitted));
+  if (result.accepted)
+    return {
+      ...verdict,
+      predicted: result.object,
+      evidence: verdict.evidence === 'local' ? 'emulated' : verdict.evidence,
+    };
+  const { predicted } = await estimateIn({ ...step, write: { mechanism: 'replace' } }, context);
+  const reason = lacksPermission(result.status) ? NO_PERMISSION : 'the server would not take it as a replacement';
+  return { ...verdict, predicted, evidence: 'local', unverified: verdict.unverified ?? reason };
+}
