@@ -1,0 +1,53 @@
+import type { Json, Key } from '../objects/json.js';
+import { holds, readOwners } from '../merge/ownership.js';
+import type { KubeObject, Ref } from '../objects/object.js';
+
+/** One object's states, unmasked, without status or bookkeeping, and with a Secret's `stringData` folded into `data`. */
+export interface States {
+  readonly ref: Ref;
+  readonly previous: KubeObject | null;
+  readonly desired: KubeObject | null;
+  readonly submitted: KubeObject | null;
+  /** The two that the plan compares: live and predicted, or in `source` mode previous and desired. */
+  readonly before: KubeObject | null;
+  readonly after: KubeObject | null;
+  /** Of `before`. */
+  readonly managedFields: readonly Json[];
+  /** The field manager that the tool writes as. */
+  readonly manager: string;
+  /** Pointers into `after`. */
+  readonly unknown: readonly string[];
+}
+
+export interface Owners {
+  /** Some manager of the place; one other than the tool, if there is such. */
+  readonly any: string | undefined;
+  readonly foreign: string | undefined;
+}
+
+/** The managers under which one tool writes, depending on its verb and method. */
+const KUBECTL_APPLIERS = [
+  'kubectl',
+  'kubectl-client-side-apply',
+  'kubectl-create',
+  'kubectl-replace',
+  'kubectl-last-applied',
+];
+
+export function ownersOf({ before, managedFields, manager }: States, keys: readonly Key[] | undefined): Owners {
+  const holders = keys
+    ? readOwners(managedFields).filter((owner) => owner.subresource !== 'status' && holds(owner, before, keys))
+    : [];
+  const foreign = holders.find((owner) => isForeign(owner, manager))?.manager;
+  return { any: foreign ?? holders[0]?.manager, foreign };
+}
+
+export function isForeign(
+  owner: { readonly manager: string; readonly subresource: string | undefined },
+  manager: string,
+): boolean {
+  // `kubectl scale` writes as "kubectl" too, but through a subresource.
+  if (owner.subresource) return owner.subresource !== 'status';
+  const isKubectl = KUBECTL_APPLIERS.includes(manager) && KUBECTL_APPLIERS.includes(owner.manager);
+  return owner.manager !== manager && owner.manager !== 'before-first-apply' && !isKubectl;
+}
