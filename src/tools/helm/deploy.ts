@@ -1,0 +1,152 @@
+// helm install and helm upgrade.
+import { equal } from '../../objects/json.js';
+import type { Problem, Release } from '../../plan/types.js';
+import type { Intent, Step } from '../../predict/step.js';
+import { isOn, type GivenFlag } from '../flags.js';
+import { distinct } from '../placing.js';
+import type { Session } from '../tool.js';
+import type { Deploy } from './command.js';
+import { foreignDeletions, isPlainInstall, updateSteps, type Update } from './decide.js';
+import { readHistory, storageType, type History } from './history.js';
+import { hookSteps } from './hooks.js';
+import { withSchemas } from './observe.js';
+import { flagProblems, historyProblems, ownershipProblems, sizeProblems } from './preflight.js';
+import { releaseState } from './record.js';
+import { dryRun } from './render.js';
+import { rendering } from './rendering.js';
+import { blocked, namespaceObject, recordStep, setUpStep } from './rollout.js';
+import { helmVersion } from './run.js';
+import { secretsAround } from './secrets.js';
+import { isServed, kindProblems, methodOf, settingOf, type Embedding } from './setting.js';
+import { renderWarnings } from './warnings.js';
+
+const NO_HISTORY: History = { revisions: [], last: undefined, baseline: undefined };
+
+export async function deployIntent(
+  command: Deploy,
+  flags: readonly GivenFlag[],
+  session: Session,
+  embedding?: Embedding,
+): Promise<Intent> {
+  const { cluster, host } = session;
+  const { args } = command;
+  const { namespace } = cluster;
+  host.progress({ activity: `Rendering ${command.release ?? 'the chart'}` });
+  const request = { command, flags, session, version: helmVersion(host) };
+  const firstDryRun = dryRun(request);
+  // The cluster is read while helm works. Its errors are the clearer ones, so they come first.
+  for (const pending of [request.version, firstDryRun]) pending.catch(() => {});
+  const [setting, history] = await Promise.all([
+    settingOf(session, args),
+    command.release ? readHistory({ name: command.release, namespace }, cluster, host.env) : NO_HISTORY,
+  ]);
+  const baseline = command.verb === 'upgrade' ? await history.baseline?.read() : undefined;
+  const [previous, { major }] = await Promise.all([
+    setting.observe(
+      baseline ? setting.read(baseline.manifest, `revision ${baseline.revision} of ${baseline.name}`) : [],
+    ),
+    request.version,
+  ]);
+
+  const rendered = await rendering({
+    ...request,
+    firstDryRun,
+    baseline,
+    read: setting.read,
+    upgradesCrds: embedding?.upgradeCrds ?? false,
+  });
+  const { record, definitions } = rendered;
+  const release = { name: record.name, namespace };
+  const operation = baseline ? 'upgrade' : 'install';
+  const auto = baseline ? (rendered.json ? record : await history.last?.read())?.serverSide === true : true;
+  const method = methodOf(args, { release, major, auto, migrates: !baseline?.serverSide }, embedding);
+
+  host.progress({ activity: `Reading the objects of ${release.name}` });
+  const manifests = (await embedding?.postRender?.(rendered.manifests)) ?? rendered.manifests;
+  const createsNamespace = !baseline && isOn(args, 'create-namespace');
+  const [observed, hooks, crds, namespaces, tooLarge, secrets] = await Promise.all([
+    setting.observe(manifests, definitions).then((items) => (method.serverSide ? items : withSchemas(items, cluster))),
+    setting.observeHooks(rendered.hooks, [`pre-${operation}`, `post-${operation}`], definitions),
+    setting.observe(definitions),
+    setting.observe(createsNamespace ? [{ object: namespaceObject(namespace), source: '--create-namespace' }] : []),
+    sizeProblems(rendered.json),
+    secretsAround(rendered, baseline, session),
+  ]);
+  const all = observed.map((item) => ({ ...item, random: rendered.randomIn(item.object) }));
+  const takesOwnership = isOn(args, 'take-ownership');
+  const createsAll = !baseline && !method.serverSide && all.every(({ live }) => !live);
+  const { objects: desired, problems: duplicates } = distinct(all, createsAll ? 'error' : 'warning');
+  const update: Update = { method, operation, previous: distinct(previous).objects, desired, takesOwnership };
+
+  // Each of these stops Helm at a later point than the one before.
+  const refusals = historyProblems(command, release.name, history);
+  const unfit = [...refusals, ...kindProblems(previous, desired, definitions), ...ownershipProblems(update)];
+  const unstored = [...unfit, ...tooLarge];
+  const unwritten = [...unstored, ...flagProblems(update)];
+  const revision = (history.last?.number ?? 0) + 1;
+  const hooksOn = (event: string): Step[] =>
+    hookSteps(hooks, event, method, (hook) =>
+      isServed(hook, [...definitions, ...hooks, ...(event.startsWith('post') ? desired : [])]),
+    );
+  const objects = updateSteps(update).map((step): Step => ({
+    ...step,
+    unverified: step.desired ? rendered.unverified : undefined,
+    ...(isUndone(step, command, update) && { undoneOnFailure: true }),
+  }));
+  const steps = [
+    ...blocked(
+      distinct(crds).objects.map((item) => setUpStep(item, method, method.forceConflicts)),
+      refusals,
+    ),
+    ...blocked(
+      namespaces.map((item) => setUpStep(item, method, false)),
+      unfit,
+    ),
+    ...blocked([recordStep(storageType(host.env), revision, method), ...hooksOn(`pre-${operation}`)], unstored),
+    ...blocked([...objects, ...hooksOn(`post-${operation}`)], unwritten),
+  ];
+
+  const planned: Release = {
+    ...release,
+    action: operation,
+    before: baseline ? releaseState(baseline) : null,
+    after: { ...releaseState(record), revision },
+    applyMethod: method.serverSide ? 'server-side' : 'client-side',
+  };
+  return {
+    steps,
+    releases: [planned],
+    problems: [
+      ...unwritten,
+      ...duplicates,
+      ...foreignDeletions(objects),
+      ...renderWarnings(rendered, baseline, objects),
+    ],
+    ifFailing: aftermath(command, operation),
+    secrets,
+  };
+}
+
+function rollsBack({ args }: Deploy): boolean {
+  return isOn(args, 'atomic') || isOn(args, 'rollback-on-failure');
+}
+
+/** A rollback puts the old manifest back. What the command merely repaired stays repaired. */
+function isUndone({ previous, desired, live }: Step, command: Deploy, update: Update): boolean {
+  const cleansUp = isOn(command.args, 'cleanup-on-fail') && !isPlainInstall(update);
+  return rollsBack(command) ? !equal(previous, desired) : cleansUp && !live;
+}
+
+function aftermath(command: Deploy, operation: 'install' | 'upgrade'): Problem[] {
+  if (!rollsBack(command)) return [];
+  const undoing = operation === 'install' ? 'uninstall the release again' : 'roll back to the last good revision';
+  const hint = 'The changes marked as rolled back are live until then, and a rollback can fail too.';
+  return [
+    {
+      severity: 'warning',
+      code: 'rollback-follows',
+      message: `a rollback follows the failure: Helm will ${undoing}`,
+      hint,
+    },
+  ];
+}

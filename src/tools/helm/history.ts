@@ -1,0 +1,63 @@
+import type { Cluster, ResourceType } from '../../cluster/cluster.js';
+import type { Environment } from '../../host/host.js';
+import { KplanError } from '../../objects/errors.js';
+import { decodeRecord, type ReleaseRecord } from './record.js';
+
+export interface Revision {
+  readonly number: number;
+  readonly status: string;
+  /** Fetches the record, which can be a megabyte. */
+  read(): Promise<ReleaseRecord>;
+}
+
+export interface History {
+  /** Oldest first. Empty if there is no such release. */
+  readonly revisions: readonly Revision[];
+  readonly last: Revision | undefined;
+  /** What an upgrade starts from: the newest deployed revision, or failing that a last one that failed. */
+  readonly baseline: Revision | undefined;
+}
+
+export function storageType(env: Environment): ResourceType {
+  const driver = env.HELM_DRIVER || 'secret';
+  const core = { apiVersion: 'v1', namespaced: true, verbs: ['get', 'list', 'create'] };
+  if (/^secrets?$/.test(driver)) return { ...core, kind: 'Secret', resource: 'secrets' };
+  if (/^configmaps?$/.test(driver)) return { ...core, kind: 'ConfigMap', resource: 'configmaps' };
+  throw new KplanError('unsupported-driver', `kplan cannot read releases stored with HELM_DRIVER=${driver}`, {
+    hint: 'It reads the secret and configmap drivers.',
+  });
+}
+
+export async function readHistory(
+  release: { readonly name: string; readonly namespace: string },
+  cluster: Cluster,
+  env: Environment,
+): Promise<History> {
+  const type = storageType(env);
+  const labelSelector = `owner=helm,name=${release.name}`;
+  const holders = await cluster.list(type, { namespace: release.namespace, labelSelector, metadataOnly: true });
+  const revisions = holders
+    .map(({ metadata }): Revision => {
+      let record: Promise<ReleaseRecord> | undefined;
+      const fetch = async (): Promise<ReleaseRecord> => {
+        const holder = await cluster.get(type, metadata);
+        if (holder) return decodeRecord(holder);
+        throw new KplanError('changed-while-planning', `the record ${metadata.name} went while it was being read`, {
+          hint: 'Plan again once the other Helm command has finished.',
+        });
+      };
+      return {
+        number: Number(metadata.labels?.version),
+        status: metadata.labels?.status ?? 'unknown',
+        read: () => (record ??= fetch()),
+      };
+    })
+    .sort((a, b) => a.number - b.number);
+  const last = revisions.at(-1);
+  const deployed = revisions.findLast(({ status }) => status === 'deployed');
+  const baseline =
+    last?.status === 'uninstalled'
+      ? undefined
+      : (deployed ?? (['failed', 'superseded'].includes(last?.status ?? '') ? last : undefined));
+  return { revisions, last, baseline };
+}

@@ -1,0 +1,58 @@
+import { compareText } from '../../objects/text.js';
+import type { Hook } from '../../plan/types.js';
+import type { Step } from '../../predict/step.js';
+import { missingKind, type Placed } from '../placing.js';
+import { baseStep, creation, type Method } from './decide.js';
+import { HOOK, idOf } from './manifest.js';
+import type { Observed } from './observe.js';
+
+const KNOWN_EVENT = /^((pre|post)-(install|upgrade|rollback|delete)|test|test-success)$/;
+
+function wordsIn({ object }: Placed, annotation: string): string[] {
+  return (object.metadata.annotations?.[annotation] ?? '')
+    .split(',')
+    .map((word) => word.trim().toLowerCase())
+    .filter(Boolean);
+}
+
+/** One unknown event makes Helm drop the whole document. */
+export function runsOn(hook: Placed, events: readonly string[]): boolean {
+  const words = wordsIn(hook, HOOK);
+  return words.every((word) => KNOWN_EVENT.test(word)) && words.some((word) => events.includes(word));
+}
+
+/** The hooks of one event, in Helm's order. Each is dry-run, since a refused hook fails the command. */
+export function hookSteps(
+  hooks: readonly Observed[],
+  event: string,
+  method: Method,
+  isServed: (hook: Placed) => boolean,
+): Step[] {
+  const steps = hooks
+    .filter((hook) => runsOn(hook, [event]))
+    .map((hook): Step & { aside: Hook } => {
+      const [weight = ''] = wordsIn(hook, `${HOOK}-weight`);
+      const given = wordsIn(hook, `${HOOK}-delete-policy`);
+      const deletePolicies = given.length > 0 ? given : ['before-hook-creation'];
+      const isRecreated =
+        hook.live && deletePolicies.includes('before-hook-creation') && hook.ref.kind !== 'CustomResourceDefinition';
+      return {
+        ...baseStep(hook, method),
+        ...creation(method, false),
+        ...(isRecreated && { write: { mechanism: 'recreate' } }),
+        ...(!isServed(hook) && { write: { mechanism: 'refuse', problem: missingKind(hook.ref) } }),
+        desired: hook.object,
+        submitted: hook.object,
+        onFailure: 'stop',
+        needsSuccess: true,
+        aside: {
+          ...hook.ref,
+          event,
+          weight: /^[-+]?\d+$/.test(weight) ? Number(weight) : 0,
+          deletePolicies,
+          release: idOf(method.release),
+        },
+      };
+    });
+  return steps.sort((a, b) => a.aside.weight - b.aside.weight || compareText(a.ref.name, b.ref.name));
+}

@@ -1,0 +1,46 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import { isBuiltIn } from '../../merge/built-in.js';
+import type { Schema } from '../../merge/schema.js';
+import { keyOf, type KubeObject } from '../../objects/object.js';
+import { readLive, type Placed } from '../placing.js';
+
+/** A manifest with what the cluster says about it. */
+export interface Observed extends Placed {
+  readonly live: KubeObject | null;
+  /** Only where a strategic patch is to be computed. */
+  readonly schema?: Schema;
+}
+
+export type Observer = (placed: readonly Placed[]) => Promise<Observed[]>;
+
+/** Reads each object once, so that the old manifest's can be read while the new one is still being rendered. */
+export function observer(cluster: Cluster): Observer {
+  const reads = new Map<string, Promise<KubeObject | null>>();
+  const idOf = ({ ref }: Placed): string => `${ref.apiVersion} ${keyOf(ref)}`;
+  return (placed) => {
+    const fresh = placed.filter((item) => !reads.has(idOf(item)));
+    const batch = readLive(fresh, cluster);
+    fresh.forEach((item, index) =>
+      reads.set(
+        idOf(item),
+        batch.then((found) => found[index] ?? null),
+      ),
+    );
+    return Promise.all(placed.map(async (item) => ({ ...item, live: (await reads.get(idOf(item))) ?? null })));
+  };
+}
+
+/** APIService is built in, but not compiled into Helm. */
+export function takesStrategicPatch({ ref }: Placed): boolean {
+  return isBuiltIn(ref.apiVersion) && ref.kind !== 'APIService';
+}
+
+export function withSchemas(observed: readonly Observed[], cluster: Cluster): Promise<Observed[]> {
+  return Promise.all(
+    observed.map(async (item) =>
+      item.live && item.type && takesStrategicPatch(item)
+        ? { ...item, schema: (await cluster.schemaOf(item.type))?.schema }
+        : item,
+    ),
+  );
+}

@@ -1,0 +1,100 @@
+// Reasons for which Helm gives up before it writes any of the release's objects.
+import { promisify } from 'node:util';
+import { gzip } from 'node:zlib';
+import { keyOf } from '../../objects/object.js';
+import type { Problem } from '../../plan/types.js';
+import { isOn } from '../flags.js';
+import type { Deploy } from './command.js';
+import { isPlainInstall, type Update } from './decide.js';
+import type { History } from './history.js';
+import { belongsTo, ownerOf } from './manifest.js';
+
+export function failure(code: string, message: string, hint: string): Problem {
+  return { severity: 'error', code, message, hint };
+}
+
+export function historyProblems({ verb, args }: Deploy, name: string, { last, baseline }: History): Problem[] {
+  if (verb === 'install') {
+    const isFree = !last || (isOn(args, 'replace') && ['uninstalled', 'failed'].includes(last.status));
+    return isFree
+      ? []
+      : [
+          failure(
+            'release-exists',
+            `the name ${name} is in use: revision ${last.number} is ${last.status}`,
+            'Use helm upgrade --install.',
+          ),
+        ];
+  }
+  if (last?.status.startsWith('pending-')) {
+    const message = `another operation is in progress: revision ${last.number} of ${name} is ${last.status}`;
+    return [
+      failure('operation-in-progress', message, `Wait for it. If it was interrupted, run: helm rollback ${name}`),
+    ];
+  }
+  if (baseline || (isOn(args, 'install') && (!last || last.status === 'uninstalled'))) return [];
+  return [
+    failure(
+      'release-not-found',
+      `${name} has no deployed releases`,
+      'Add --install, or check the namespace and the context.',
+    ),
+  ];
+}
+
+/** An object that is new to the release, or to this API version, must be absent or already marked as the release's. */
+export function ownershipProblems({ desired, previous, method, takesOwnership }: Update): Problem[] {
+  const recorded = new Set(previous.map(({ ref }) => `${ref.apiVersion} ${keyOf(ref)}`));
+  return desired.flatMap(({ ref, live }) => {
+    if (takesOwnership || !live || recorded.has(`${ref.apiVersion} ${keyOf(ref)}`) || belongsTo(live, method.release))
+      return [];
+    const owner = ownerOf(live);
+    const message = `it exists and cannot be imported into the release: ${owner ? `it is marked as part of ${owner}` : 'Helm does not manage it'}`;
+    return [
+      {
+        ...failure('ownership', message, 'Adopt it with --take-ownership, delete it, or give yours another name.'),
+        object: ref,
+      },
+    ];
+  });
+}
+
+/** Helm 4's dry run accepts these; its real run fails on them, after the first hooks. */
+export function flagProblems(update: Update): Problem[] {
+  const { serverSide, forceReplace, forceConflicts } = update.method;
+  if (isPlainInstall(update)) return [];
+  if (serverSide && forceReplace) {
+    return [
+      failure(
+        'incompatible-flags',
+        'cannot use server-side apply and --force-replace together',
+        'Add --server-side=false, or use --force-conflicts instead.',
+      ),
+    ];
+  }
+  return forceConflicts && !serverSide
+    ? [
+        failure(
+          'incompatible-flags',
+          '--force-conflicts needs server-side apply, and this release is applied client-side',
+          'Add --server-side=true, or leave the flag out.',
+        ),
+      ]
+    : [];
+}
+
+const RECORD_LIMIT = 1_048_576;
+/** Go's gzip and Node's differ a little, and the stored record is not quite the dry run's. */
+const MARGIN = 0.01;
+
+export async function sizeProblems(json: string | undefined): Promise<Problem[]> {
+  const stored = async (level: number): Promise<number> =>
+    Math.ceil((await promisify(gzip)(json ?? '', { level })).length / 3) * 4;
+  const isSafe = (size: number): boolean => size < RECORD_LIMIT * (1 - MARGIN);
+  if (isSafe((Buffer.byteLength(json ?? '') * 4) / 3) || isSafe(await stored(3))) return [];
+  const size = await stored(9);
+  if (isSafe(size)) return [];
+  const message = `the release record would take about ${size} bytes, and the limit is ${RECORD_LIMIT}`;
+  const problem = failure('release-too-large', message, 'Leave files out of the chart with .helmignore, or split it.');
+  return [size > RECORD_LIMIT * (1 + MARGIN) ? problem : { ...problem, severity: 'warning' }];
+}

@@ -1,0 +1,96 @@
+import type { Intent } from '../../predict/step.js';
+import { isOn, refuseFlags } from '../flags.js';
+import { distinct } from '../placing.js';
+import type { Session } from '../tool.js';
+import type { Rollback } from './command.js';
+import { foreignDeletions, updateSteps, type Update } from './decide.js';
+import { readHistory, storageType } from './history.js';
+import { hookSteps } from './hooks.js';
+import { withSchemas } from './observe.js';
+import { failure, flagProblems } from './preflight.js';
+import { releaseState } from './record.js';
+import { blocked, recordStep } from './rollout.js';
+import { helmVersion } from './run.js';
+import { isServed, kindProblems, methodOf, settingOf } from './setting.js';
+
+/** A rollback renders nothing: it goes from the last revision's manifest, whatever its status, to a stored one. */
+export async function rollbackIntent({ args, release: name, revision }: Rollback, session: Session): Promise<Intent> {
+  const { cluster, host } = session;
+  const release = { name, namespace: cluster.namespace };
+  const [setting, history, { major }] = await Promise.all([
+    settingOf(session, args),
+    readHistory(release, cluster, host.env),
+    helmVersion(host),
+  ]);
+  const needsHelm4 = 'Only Helm 4 has that flag.';
+  if (major === 3)
+    refuseFlags(args, 'helm rollback', {
+      'force-conflicts': needsHelm4,
+      'force-replace': needsHelm4,
+      'server-side': needsHelm4,
+    });
+  if (!history.last)
+    return {
+      steps: [],
+      problems: [
+        failure(
+          'release-not-found',
+          `there is no release ${name} in ${release.namespace}`,
+          'Check the namespace and the context.',
+        ),
+      ],
+    };
+  const wanted = revision || history.last.number - 1;
+  const [last, target] = await Promise.all([
+    history.last.read(),
+    history.revisions.find(({ number }) => number === wanted)?.read(),
+  ]);
+  if (!target) {
+    const kept = history.revisions.map(({ number }) => number).join(', ');
+    return {
+      steps: [],
+      problems: [failure('revision-not-found', `${name} has no revision ${wanted}`, `Its revisions are: ${kept}.`)],
+    };
+  }
+
+  const method = methodOf(args, { release, major, auto: target.serverSide, migrates: true }, undefined);
+  const [previous, desired, hooks] = await Promise.all([
+    setting.observe(setting.read(last.manifest, `revision ${last.revision} of ${name}`)),
+    setting
+      .observe(setting.read(target.manifest, `revision ${wanted} of ${name}`))
+      .then((items) => (method.serverSide ? items : withSchemas(items, cluster))),
+    setting.observeHooks(setting.read(target.hooks, `the hooks of ${name}`), ['pre-rollback', 'post-rollback']),
+  ]);
+  const update: Update = {
+    method,
+    operation: 'rollback',
+    previous: distinct(previous).objects,
+    desired: distinct(desired).objects,
+    takesOwnership: true,
+  };
+  const unfit = kindProblems(previous, desired);
+  const unwritten = [...unfit, ...flagProblems(update)];
+  const hooksOn = (event: string): Intent['steps'] =>
+    hookSteps(hooks, event, method, (hook) => isServed(hook, desired));
+  const cleansUp = isOn(args, 'cleanup-on-fail');
+  const objects = updateSteps(update).map((step) =>
+    cleansUp && !step.live ? { ...step, undoneOnFailure: true as const } : step,
+  );
+  const next = last.revision + 1;
+  return {
+    steps: [
+      ...blocked([recordStep(storageType(host.env), next, method), ...hooksOn('pre-rollback')], unfit),
+      ...blocked([...objects, ...hooksOn('post-rollback')], unwritten),
+    ],
+    releases: [
+      {
+        ...release,
+        action: 'rollback',
+        before: releaseState(last),
+        after: { ...releaseState(target), revision: next },
+        applyMethod: method.serverSide ? 'server-side' : 'client-side',
+      },
+    ],
+    problems: [...unwritten, ...foreignDeletions(objects)],
+  };
+}

@@ -1,0 +1,49 @@
+// Secrets that can reach a release's objects, or helm's error text, without being in any of its Secrets.
+import { unlessForbidden } from '../../cluster/forbidden.js';
+import { KplanError } from '../../objects/errors.js';
+import { isSecret } from '../../objects/secret.js';
+import { isTellingSecret, leavesOf, scrubberFor, travellingSecretsOf } from '../../plan/secret-text.js';
+import type { Session } from '../tool.js';
+import { storageType } from './history.js';
+import type { ReleaseRecord } from './record.js';
+import type { HelmFailure } from './render.js';
+import type { Rendering } from './rendering.js';
+
+/** What `lookup` may have read. Helm's own records are large, and hold nothing that a chart would copy. */
+export async function secretsIn(namespaces: readonly string[], { cluster }: Session): Promise<string[]> {
+  const query = { fieldSelector: 'type!=helm.sh/release.v1' };
+  const lists = [...new Set(namespaces)].map((namespace) =>
+    unlessForbidden(cluster.list(storageType({}), { ...query, namespace })),
+  );
+  return (await Promise.all(lists)).flatMap((secrets) => secrets?.flatMap(travellingSecretsOf) ?? []);
+}
+
+export async function secretsAround(
+  rendered: Rendering,
+  baseline: ReleaseRecord | undefined,
+  session: Session,
+): Promise<string[]> {
+  if (session.showSecrets) return [];
+  const { traits, record, hooks } = rendered;
+  const defaults = [record, baseline].flatMap((each) => leavesOf(each?.chart.defaults)).filter(isTellingSecret);
+  // Values can name the namespace of a lookup.
+  const named = leavesOf(record.values).filter(
+    ({ keys, text }) => /namespace$/i.test(String(keys.at(-1))) && /^[a-z\d-]+$/.test(text),
+  );
+  const namespaces = [session.cluster.namespace, ...traits.secretNamespaces, ...named.map(({ text }) => text)];
+  return [
+    ...defaults.map(({ text }) => text),
+    ...hooks
+      .map(({ object }) => object)
+      .filter(isSecret)
+      .flatMap(travellingSecretsOf),
+    ...(traits.looksUp ? await secretsIn(namespaces, session) : []),
+  ];
+}
+
+/** Helm's error, without its warnings and advice, and with every possible secret masked. */
+export function helmError(failure: HelmFailure, secrets: readonly string[]): KplanError {
+  const text = failure.message.slice(Math.max(0, failure.message.search(/^Error: /m)));
+  const message = text.replace(/^Error: ((INSTALLATION|UPGRADE) FAILED: )?/, '').replace(/\s*Use --debug flag.*/s, '');
+  return new KplanError('helm-failed', `helm: ${scrubberFor(secrets)(message)}`);
+}

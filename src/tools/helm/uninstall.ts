@@ -1,0 +1,74 @@
+import type { Intent, Step } from '../../predict/step.js';
+import { isOn } from '../flags.js';
+import { distinct } from '../placing.js';
+import type { Session } from '../tool.js';
+import type { Uninstall } from './command.js';
+import { foreignDeletions, POLICY, removal } from './decide.js';
+import { readHistory } from './history.js';
+import { hookSteps } from './hooks.js';
+import { failure } from './preflight.js';
+import { releaseState } from './record.js';
+import { blocked } from './rollout.js';
+import { helmVersion } from './run.js';
+import { isServed, kindProblems, methodOf, settingOf, type Embedding } from './setting.js';
+
+/** Helm takes the releases in turn, and stops at the first that fails. */
+export async function uninstallIntent(command: Uninstall, session: Session, embedding?: Embedding): Promise<Intent> {
+  const major = embedding ? 4 : (await helmVersion(session.host)).major;
+  const parts = await Promise.all(
+    command.releases.map((name) => uninstallOne(command, { name, major }, session, embedding)),
+  );
+  const problemsUpTo = (index: number): NonNullable<Intent['problems']> =>
+    parts.slice(0, index).flatMap(({ problems = [] }) => problems);
+  return {
+    steps: parts.flatMap(({ steps }, index) => blocked(steps, problemsUpTo(index))),
+    releases: parts.flatMap(({ releases = [] }) => releases),
+    problems: problemsUpTo(parts.length),
+  };
+}
+
+async function uninstallOne(
+  { args }: Uninstall,
+  { name, major }: { name: string; major: number },
+  session: Session,
+  embedding?: Embedding,
+): Promise<Intent> {
+  const release = { name, namespace: session.cluster.namespace };
+  const [setting, history] = await Promise.all([
+    settingOf(session, args),
+    readHistory(release, session.cluster, session.host.env),
+  ]);
+  const last = await history.last?.read();
+  if (!last || (last.status === 'uninstalled' && isOn(args, 'keep-history'))) {
+    const missing = failure(
+      'release-not-found',
+      `there is no installed release ${name} in ${release.namespace}`,
+      'Check the namespace and the context.',
+    );
+    return { steps: [], problems: !last && isOn(args, 'ignore-not-found') ? [] : [missing] };
+  }
+  const releases = [{ ...release, action: 'uninstall', before: releaseState(last), after: null } as const];
+  // Only its records are left.
+  if (last.status === 'uninstalled') return { steps: [], releases };
+
+  const method = methodOf(args, { release, major, auto: true, migrates: false }, embedding);
+  const [observed, hooks] = await Promise.all([
+    setting.observe(setting.read(last.manifest, `revision ${last.revision} of ${name}`)),
+    setting.observeHooks(setting.read(last.hooks, `the hooks of ${name}`), ['pre-delete', 'post-delete']),
+  ]);
+  // Here the policy is read from the stored manifest, and any value keeps the object.
+  const isKept = (item: (typeof observed)[number]): boolean => item.object.metadata.annotations?.[POLICY] !== undefined;
+  const objects = distinct(observed)
+    .objects.toReversed()
+    .map((item) => removal(item, method, isKept(item)));
+  const unfit = kindProblems(
+    observed.filter((item) => !isKept(item)),
+    [],
+  );
+  const hooksOn = (event: string): Step[] => hookSteps(hooks, event, method, (hook) => isServed(hook, []));
+  return {
+    steps: [...hooksOn('pre-delete'), ...blocked([...objects, ...hooksOn('post-delete')], unfit)],
+    releases,
+    problems: [...unfit, ...foreignDeletions(objects)],
+  };
+}

@@ -1,0 +1,105 @@
+// The values on a helm command line: made safe to read twice, and kept out of error text.
+import fs from 'node:fs';
+import path from 'node:path';
+import { readBytes, withTempFolder, writePrivate } from '../../host/files.js';
+import type { Host } from '../../host/host.js';
+import { decodeText } from '../../objects/text.js';
+import { parseYaml } from '../../objects/yaml-read.js';
+import { leavesOf, SHORTEST_EMBEDDED } from '../../plan/secret-text.js';
+import type { GivenFlag } from '../flags.js';
+
+/** A flag whose file has been read: standard input and pipes can be read only once, and not by helm. */
+export interface LoadedFlag extends GivenFlag {
+  readonly content?: Uint8Array;
+}
+
+function isStream(file: string, host: Host): boolean {
+  return (
+    file === '-' ||
+    /^\/(dev|proc)\//.test(file) ||
+    !!fs.statSync(path.resolve(host.cwd, file), { throwIfNoEntry: false })?.isFIFO()
+  );
+}
+
+function fileOf({ name, value }: GivenFlag): string | undefined {
+  if (name === 'values') return value;
+  return name === 'set-file' && !value.includes(',') ? value.slice(value.indexOf('=') + 1) : undefined;
+}
+
+export async function loadStreams(flags: readonly GivenFlag[], host: Host): Promise<LoadedFlag[]> {
+  const single = flags.flatMap((flag) =>
+    flag.name === 'values' && !flag.value.includes('"')
+      ? flag.value.split(',').map((value) => ({ ...flag, value }))
+      : [flag],
+  );
+  const loaded = single.map(async (flag): Promise<LoadedFlag> => {
+    const file = fileOf(flag);
+    if (!file || !isStream(file, host)) return flag;
+    return {
+      ...flag,
+      content: await (file === '-' || file === '/dev/stdin' ? host.readStdin() : readBytes(file, host)),
+    };
+  });
+  return Promise.all(loaded);
+}
+
+/** Lends the flags with each stream's content in a private file. */
+export function withStreamFiles<T>(
+  flags: readonly LoadedFlag[],
+  host: Host,
+  use: (flags: readonly GivenFlag[]) => Promise<T>,
+): Promise<T> {
+  if (!flags.some(({ content }) => content)) return use(flags);
+  return withTempFolder(host, (folder) =>
+    use(
+      flags.map(({ name, value, content }, index) => {
+        if (!content) return { name, value };
+        const file = writePrivate(path.join(folder, `values-${index}.yaml`), content);
+        return { name, value: name === 'values' ? file : `${value.slice(0, value.indexOf('=') + 1)}${file}` };
+      }),
+    ),
+  );
+}
+
+/** Passwords for repositories, as a flag or inside a URL. */
+export function credentialsIn(flags: readonly GivenFlag[], chart: string): string[] {
+  const inUrls = [chart, ...flags.map(({ value }) => value)].flatMap(
+    (text) => /^\w+:\/\/[^/:@]*:([^/@]+)@/.exec(text)?.[1] ?? [],
+  );
+  return [...flags.filter(({ name }) => name === 'password').map(({ value }) => value), ...inUrls];
+}
+
+/** When rendering fails, nothing shows which values would have reached a Secret. So any of them may be one. */
+export async function possibleSecretsIn(flags: readonly LoadedFlag[], host: Host): Promise<string[]> {
+  const found = flags.map(async (flag): Promise<string[]> => {
+    const file = fileOf(flag);
+    if (file === undefined) return flag.name.startsWith('set') ? assignedIn(flag) : [];
+    const bytes = flag.content ?? (await readBytes(file, host).catch(() => undefined));
+    return flag.name === 'values'
+      ? valuesIn(decodeText(bytes ?? new Uint8Array()))
+      : [decodeText(bytes ?? new Uint8Array())];
+  });
+  return (await Promise.all(found)).flat();
+}
+
+function valuesIn(text: string): string[] {
+  try {
+    return leavesOf(parseYaml(text, 'values'))
+      .filter((leaf) => leaf.isLabelledSecret || leaf.text.length >= SHORTEST_EMBEDDED)
+      .map((leaf) => leaf.text);
+  } catch {
+    // Helm names the fault; it may also quote any part of the file.
+    return text
+      .split('\n')
+      .map((line) => line.replace(/^\s*(- )?([\w.-]+:\s+)?["']?|["']?\s*$/g, ''))
+      .filter((part) => part.length >= SHORTEST_EMBEDDED);
+  }
+}
+
+function assignedIn({ name, value }: GivenFlag): string[] {
+  const whole = value.slice(value.indexOf('=') + 1);
+  if (name === 'set-json') return [whole, ...valuesIn(whole), ...valuesIn(value)];
+  // An unescaped comma cuts a password in two, and Helm then quotes the second half as a key with no value.
+  const parts = value.split(/(?<!\\),/).map((part) => part.slice(part.indexOf('=') + 1).replace(/^\{|\}$/g, ''));
+  return [whole, ...parts, ...parts.map((part) => part.replaceAll('\\', ''))].filter((part) => part.length >= 4);
+}

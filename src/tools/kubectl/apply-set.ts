@@ -1,0 +1,105 @@
+// kubectl apply --prune --applyset: a parent object lists the kinds and namespaces of the set, and members carry its ID.
+import { createHash } from 'node:crypto';
+import { runProgram } from '../../host/programs.js';
+import { groupKindOf, groupOf, refOf, withLabels, type KubeObject, type StringMap } from '../../objects/object.js';
+import type { Problem } from '../../plan/types.js';
+import type { Intent, Step } from '../../predict/step.js';
+import { usageError } from '../flags.js';
+import type { Session } from '../tool.js';
+import { baseStep } from './observe.js';
+import { namespacesOf, pruneSteps } from './prune.js';
+import { typesNamed } from './resource-names.js';
+
+const PREFIX = 'applyset.kubernetes.io/';
+const [ID, PART_OF, TOOLING] = [`${PREFIX}id`, `${PREFIX}part-of`, `${PREFIX}tooling`];
+const [KINDS, NAMESPACES] = [`${PREFIX}contains-group-kinds`, `${PREFIX}additional-namespaces`];
+
+export interface ApplySet {
+  labelled(object: KubeObject): KubeObject;
+  /** Adds the parent before the members, and pruning after them. */
+  around(members: Required<Pick<Intent, 'steps' | 'problems'>>): Promise<Intent>;
+}
+
+export async function applySetOf(reference: string, session: Session): Promise<ApplySet> {
+  const { cluster, connection } = session;
+  const discovery = await cluster.discover();
+  const [resource = '', name = ''] = reference.includes('/') ? reference.split('/') : ['secrets', reference];
+  const [type] = typesNamed(resource, discovery);
+  if (!type || !name)
+    throw usageError(`--applyset cannot be ${JSON.stringify(reference)}`, 'Write it as [RESOURCE[.GROUP]/]NAME.');
+  if (type.namespaced && !connection.namespace)
+    throw usageError('--applyset needs --namespace for a namespaced parent');
+  const namespace = type.namespaced ? cluster.namespace : undefined;
+  const identity = [name, namespace ?? '', type.kind, groupOf(type.apiVersion)].join('.');
+  const id = `applyset-${createHash('sha256').update(identity).digest('base64url')}-v1`;
+  const [live, tooling] = await Promise.all([cluster.get(type, { namespace, name }), toolingOf(session)]);
+  const recorded = (key: string): string[] => live?.metadata.annotations?.[key]?.split(',').filter(Boolean) ?? [];
+
+  return {
+    labelled: (object) => withLabels(object, { [PART_OF]: id }),
+    async around({ steps, problems }) {
+      const members = steps.filter(({ write }) => write.mechanism !== 'refuse');
+      const [kinds, namespaces] = [members.map(({ ref }) => groupKindOf(ref)), namespacesOf(members)];
+      const list = (words: readonly string[]): string => [...new Set(words)].sort().join(',');
+      const annotations: StringMap = {
+        [TOOLING]: tooling ?? recorded(TOOLING)[0] ?? 'kubectl',
+        [KINDS]: list(kinds),
+        [NAMESPACES]: list(namespaces.filter((other) => other !== namespace)),
+      };
+      const metadata = { name, ...(namespace && { namespace }), labels: { [ID]: id }, annotations };
+      const object = { apiVersion: type.apiVersion, kind: type.kind, metadata };
+      const parent: Step = {
+        ...baseStep(
+          { object, ref: refOf(object), type, live, source: '--applyset', refusal: undefined },
+          'kubectl-applyset',
+        ),
+        write: { mechanism: 'apply', force: true },
+        onFailure: 'stop',
+        ...(!tooling && { unknown: [`/metadata/annotations/${TOOLING.replace('/', '~1')}`] }),
+      };
+      const types = [...new Set([...kinds, ...recorded(KINDS)])]
+        .map((groupKind) => discovery.preferred(groupKind.split('.').slice(1).join('.'), groupKind.split('.')[0] ?? ''))
+        .filter((found) => found !== undefined);
+      const swept = [...namespaces, ...recorded(NAMESPACES), ...(namespace ? [namespace] : [])];
+      const pruned = await pruneSteps(
+        steps,
+        { types, namespaces: swept, labelSelector: `${PART_OF}=${id}`, isPrunable: () => true },
+        cluster,
+      );
+      const faults = faultsOf(parent, id, members);
+      const all = [parent, ...steps, ...pruned];
+      return {
+        steps: faults.length > 0 ? all.map((step) => ({ ...step, blocked: true })) : all,
+        problems: [...faults, ...problems],
+      };
+    },
+  };
+}
+
+/** The parent records the version of the kubectl that last wrote it. */
+async function toolingOf({ host }: Session): Promise<string | undefined> {
+  const finished = await runProgram(
+    { command: 'kubectl', args: ['version', '--client', '--output=json'], ifMissing: '' },
+    host,
+  ).catch(() => undefined);
+  const version = /"gitVersion": "([^"]+)"/.exec(finished?.stdout ?? '')?.[1];
+  return version && `kubectl/${version}`;
+}
+
+function faultsOf({ ref, live }: Step, id: string, members: readonly Step[]): Problem[] {
+  const isCustom = !['Secret', 'ConfigMap'].includes(groupKindOf(ref));
+  const parentFault = !live
+    ? isCustom && 'a custom resource must exist before it can be the parent of an ApplySet'
+    : !live.metadata.annotations?.[TOOLING]?.startsWith('kubectl')
+      ? 'it exists, and is not the parent of an ApplySet that kubectl manages'
+      : live.metadata.labels?.[ID] !== id && `it lacks the label ${ID}=${id}`;
+  const labelled = members.filter(({ desired }) => desired?.metadata.labels?.[PART_OF] !== undefined);
+  return [
+    ...(parentFault ? [{ object: ref, message: parentFault, hint: 'Give --applyset another name.' }] : []),
+    ...labelled.map((member) => ({
+      object: member.ref,
+      message: `the manifest already has the label ${PART_OF}`,
+      hint: 'Remove it.',
+    })),
+  ].map((fault) => ({ severity: 'error', code: 'ownership', ...fault }));
+}

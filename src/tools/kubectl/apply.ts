@@ -1,0 +1,114 @@
+// kubectl apply, as of 1.34.
+import type { FieldValidation, TypeSchema } from '../../cluster/cluster.js';
+import { isBuiltIn } from '../../merge/built-in.js';
+import { threeWayMergePatch } from '../../merge/merge-patch.js';
+import { holds, managedFieldsOf, readOwners } from '../../merge/ownership.js';
+import { withoutNulls } from '../../objects/json.js';
+import type { Manifest } from '../../objects/manifests.js';
+import { LAST_APPLIED, type KubeObject } from '../../objects/object.js';
+import type { Intent, Step, Write } from '../../predict/step.js';
+import { patchWrite, strategicWrite } from '../client-side.js';
+import { isOn, usageError, valueOf, type Arguments } from '../flags.js';
+import { distinct } from '../placing.js';
+import type { Session } from '../tool.js';
+import { applySetOf } from './apply-set.js';
+import { validationOf } from './flags.js';
+import { lastApplied, withLastApplied } from './last-applied.js';
+import { baseStep, observe, refusing, type Observed } from './observe.js';
+import { pruneByLabel } from './prune.js';
+
+interface Method {
+  readonly serverSide: boolean;
+  readonly manager: string;
+  readonly forceConflicts: boolean;
+  readonly force: boolean;
+  readonly fieldValidation: FieldValidation;
+}
+
+/** The combinations that kubectl itself refuses, and one that is not modelled. */
+export function checkApplyFlags(args: Arguments, env: Session['host']['env']): void {
+  const [serverSide, prune, all] = [isOn(args, 'server-side'), isOn(args, 'prune'), isOn(args, 'all')];
+  const [selector, applySet] = [valueOf(args, 'selector'), valueOf(args, 'applyset')];
+  const faults: [unknown, string][] = [
+    [isOn(args, 'force-conflicts') && !serverSide, '--force-conflicts only works with --server-side'],
+    [isOn(args, 'force') && serverSide, '--force cannot be used with --server-side'],
+    [isOn(args, 'force') && prune, '--force cannot be used with --prune'],
+    [all && selector, '--all cannot be used with --selector'],
+    [prune && !applySet && !all && !selector, '--prune needs --selector, --all or --applyset'],
+    [applySet && env.KUBECTL_APPLYSET !== 'true', '--applyset needs KUBECTL_APPLYSET=true in the environment'],
+    [applySet && !prune, '--applyset needs --prune'],
+    [
+      applySet && (all || selector || valueOf(args, 'prune-allowlist')),
+      '--applyset cannot be used with --all, --selector or --prune-allowlist',
+    ],
+    [valueOf(args, 'overwrite') === 'false', 'kplan cannot preview kubectl apply --overwrite=false'],
+  ];
+  const fault = faults.find(([applies]) => applies);
+  if (fault) throw usageError(fault[1]);
+}
+
+export async function applyIntent(manifests: readonly Manifest[], args: Arguments, session: Session): Promise<Intent> {
+  const serverSide = isOn(args, 'server-side');
+  const method: Method = {
+    serverSide,
+    manager: valueOf(args, 'field-manager') ?? (serverSide ? 'kubectl' : 'kubectl-client-side-apply'),
+    forceConflicts: isOn(args, 'force-conflicts'),
+    force: isOn(args, 'force'),
+    fieldValidation: validationOf(args),
+  };
+  const name = valueOf(args, 'applyset');
+  const applySet = name ? await applySetOf(name, session) : undefined;
+  const { objects, problems } = distinct(await observe(manifests, session));
+  const steps = await Promise.all(
+    objects.map(async (item) => {
+      const isPatched = !serverSide && item.live && item.type && session.mode !== 'source';
+      const schema =
+        isPatched && isBuiltIn(item.ref.apiVersion) ? await session.cluster.schemaOf(item.type) : undefined;
+      return applyStep(item, applySet?.labelled(item.object) ?? item.object, method, schema);
+    }),
+  );
+  // With no record to compare with, a server-side apply's causes come from field ownership instead.
+  const applied = steps.map((step) =>
+    serverSide && session.mode !== 'source' && !lastApplied(step.live) ? { ...step, previous: null } : step,
+  );
+  if (applySet) return applySet.around({ steps: applied, problems });
+  return { steps: [...applied, ...(isOn(args, 'prune') ? await pruneByLabel(applied, args, session) : [])], problems };
+}
+
+function applyStep(item: Observed, object: KubeObject, method: Method, schema: TypeSchema | undefined): Step {
+  const { ref, live, refusal } = item;
+  const step = { ...baseStep(item, method.manager), submitted: object, fieldValidation: method.fieldValidation };
+  if (refusal) return step;
+  if (ref.name === '')
+    return refusing(step, {
+      code: 'invalid-object',
+      message: 'generateName cannot be used with apply',
+      hint: 'Use kubectl create.',
+    });
+  if (method.serverSide) return { ...step, write: serverSideWrite(live, method) };
+
+  const submitted = withLastApplied(object);
+  if (!live) return { ...step, submitted: withoutNulls(submitted), write: { mechanism: 'create' } };
+  const previous = lastApplied(live);
+  if (previous === 'damaged') {
+    return refusing(step, {
+      code: 'patch-failed',
+      message: 'its last-applied annotation is not valid JSON',
+      hint: 'Run kubectl apply set-last-applied.',
+    });
+  }
+  const states = { previous: previous ?? {}, submitted, live };
+  const write = schema?.strategic
+    ? strategicWrite(ref, states, schema.schema)
+    : patchWrite('merge-patch', threeWayMergePatch(states));
+  return { ...step, submitted, write, ...(method.force && { recreateIfInvalid: true }) };
+}
+
+/** After its first apply, kubectl takes over the fields of whoever wrote the last-applied annotation, and applies again. */
+function serverSideWrite(live: KubeObject | null, { forceConflicts }: Method): Write {
+  const adopts = readOwners(managedFieldsOf(live))
+    .filter((owner) => owner.operation === 'Update' && holds(owner, live, ['metadata', 'annotations', LAST_APPLIED]))
+    .filter(() => live?.metadata.annotations?.[LAST_APPLIED] !== undefined)
+    .map(({ manager }) => manager);
+  return { mechanism: 'apply', force: forceConflicts, ...(adopts.length > 0 && { adopts, appliesFirst: true }) };
+}

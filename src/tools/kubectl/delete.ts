@@ -1,0 +1,73 @@
+import type { Discovery, ResourceType } from '../../cluster/cluster.js';
+import type { Manifest } from '../../objects/manifests.js';
+import type { Intent, Step } from '../../predict/step.js';
+import { isOn, usageError, valueOf, type Arguments } from '../flags.js';
+import { distinct } from '../placing.js';
+import type { Session } from '../tool.js';
+import { baseStep, deletion, observe, refusing } from './observe.js';
+import { typesNamed } from './resource-names.js';
+
+/** `manifests` is undefined where the objects are named on the command line. */
+export async function deleteIntent(
+  manifests: readonly Manifest[] | undefined,
+  args: Arguments,
+  session: Session,
+): Promise<Intent> {
+  const discovery = await session.cluster.discover();
+  const isSweep = isOn(args, 'all') || !!valueOf(args, 'selector') || !!valueOf(args, 'field-selector');
+  if (!manifests && isSweep) return { steps: await swept(args, discovery, session) };
+
+  const { objects } = distinct(await observe(manifests ?? named(args, discovery), session));
+  const steps = objects.flatMap((item): Step[] => {
+    const gone = { ...baseStep(item, 'kubectl'), desired: null, submitted: null };
+    if (item.refusal) return [gone];
+    if (item.live) return [deletion(item.live, item.type, item.source)];
+    return isOn(args, 'ignore-not-found')
+      ? []
+      : [refusing(gone, { code: 'not-found', message: 'it does not exist', hint: 'Add --ignore-not-found.' })];
+  });
+  return { steps };
+}
+
+function typesIn(list: string, discovery: Discovery): ResourceType[] {
+  return list.split(',').flatMap((word) => {
+    const types = typesNamed(word, discovery);
+    if (types.length > 0) return types;
+    throw usageError(
+      `the cluster has no resource type ${JSON.stringify(word)}`,
+      'List them with: kubectl api-resources',
+    );
+  });
+}
+
+/** `TYPE NAME…` or `TYPE/NAME…`. */
+function named({ positionals }: Arguments, discovery: Discovery): Manifest[] {
+  const [first = '', ...names] = positionals;
+  const pairs = first.includes('/') ? positionals.map((word) => word.split('/')) : names.map((name) => [first, name]);
+  if (pairs.length === 0 || pairs.some((pair) => pair.length !== 2 || pair.join().includes('/') || !pair[1])) {
+    throw usageError(
+      'kubectl delete needs objects',
+      'Give -f, -k, TYPE NAME, TYPE/NAME, or TYPE with --selector or --all.',
+    );
+  }
+  return pairs.flatMap(([list = '', name = '']) =>
+    typesIn(list, discovery).map(({ apiVersion, kind }) => ({
+      object: { apiVersion, kind, metadata: { name } },
+      source: 'the command line',
+    })),
+  );
+}
+
+async function swept(args: Arguments, discovery: Discovery, { cluster }: Session): Promise<Step[]> {
+  const [list, ...names] = args.positionals;
+  if (!list || names.length > 0) throw usageError('with --all or a selector, kubectl delete takes a type and no names');
+  const query = {
+    namespace: isOn(args, 'all-namespaces') ? undefined : cluster.namespace,
+    labelSelector: valueOf(args, 'selector'),
+    fieldSelector: valueOf(args, 'field-selector'),
+  };
+  const found = typesIn(list, discovery).map(async (type) =>
+    (await cluster.list(type, query)).map((live) => deletion(live, type, 'the command line')),
+  );
+  return (await Promise.all(found)).flat();
+}

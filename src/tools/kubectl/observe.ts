@@ -1,0 +1,107 @@
+import { KplanError } from '../../objects/errors.js';
+import type { Host } from '../../host/host.js';
+import { appliedBy } from '../../merge/server-side.js';
+import type { Manifest } from '../../objects/manifests.js';
+import { stringAt } from '../../objects/json.js';
+import { refOf, type KubeObject } from '../../objects/object.js';
+import { matchesSelector, parseSelector } from '../../objects/selector.js';
+import type { Problem } from '../../plan/types.js';
+import type { Step } from '../../predict/step.js';
+import { isOn, listOf, usageError, valueOf, type Arguments } from '../flags.js';
+import { readManifests } from '../inputs.js';
+import { buildKustomization } from '../kustomize.js';
+import { missingKind, place, readLive, type Placed } from '../placing.js';
+import type { Session } from '../tool.js';
+import { lastApplied } from './last-applied.js';
+
+export function hasFiles(args: Arguments): boolean {
+  return listOf(args, 'filename').length > 0 || !!valueOf(args, 'kustomize');
+}
+
+/** What `-f` or `-k` name, narrowed by `-l`. */
+export async function readInput(verb: string, args: Arguments, host: Host): Promise<Manifest[]> {
+  const [files, kustomization] = [listOf(args, 'filename'), valueOf(args, 'kustomize')];
+  if (kustomization && (files.length > 0 || isOn(args, 'recursive')))
+    throw usageError('-k cannot be used with -f or -R', 'Give one or the other.');
+  const selector = parseSelector(valueOf(args, 'selector') ?? '');
+  const all = await (kustomization
+    ? buildKustomization(kustomization, host)
+    : readManifests(files, { recursive: isOn(args, 'recursive') }, host));
+  const manifests = all.filter(({ object }) => matchesSelector(selector, object.metadata.labels));
+  if (manifests.length > 0 || (verb === 'delete' && all.length > 0)) return manifests;
+  throw new KplanError('no-objects', `no objects passed to ${verb} in ${kustomization ?? files.join(', ')}`, {
+    hint:
+      all.length > 0
+        ? 'None matches the selector.'
+        : 'From a folder, kubectl reads .yaml, .yml and .json files; add -R for subfolders.',
+  });
+}
+
+export interface Observed extends Placed {
+  readonly live: KubeObject | null;
+  /** Why kubectl drops it before any request. */
+  readonly refusal: Problem | undefined;
+}
+
+export async function observe(manifests: readonly Manifest[], { cluster, connection }: Session): Promise<Observed[]> {
+  const discovery = await cluster.discover();
+  const placed = manifests.map((manifest) => place(manifest, discovery, cluster.namespace));
+  const live = await readLive(placed, cluster);
+  const isDefinedHere = ({ ref }: Placed): boolean =>
+    manifests.some(
+      ({ object }) =>
+        object.kind === 'CustomResourceDefinition' && stringAt(object, 'spec', 'names', 'kind') === ref.kind,
+    );
+  const refusalOf = (item: Placed): Problem | undefined => {
+    const { type, ref } = item;
+    if (!type)
+      return missingKind(
+        ref,
+        isDefinedHere(item)
+          ? 'kubectl looks up every kind before it creates the definition. Apply the definition first, or run the command twice.'
+          : undefined,
+      );
+    if (!connection.namespace || !ref.namespace || ref.namespace === connection.namespace) return undefined;
+    const message = `its namespace does not match --namespace=${connection.namespace}`;
+    return {
+      severity: 'error',
+      code: 'namespace-mismatch',
+      message,
+      object: ref,
+      hint: 'Leave out the flag, or the namespace in the manifest.',
+    };
+  };
+  return placed.map((item, index) => ({ ...item, live: live[index] ?? null, refusal: refusalOf(item) }));
+}
+
+/** kubectl's record of an object: its annotation, or failing that the fields that it has applied. */
+export function recordOf(live: KubeObject | null, manager: string): KubeObject | null {
+  const recorded = lastApplied(live);
+  return recorded && recorded !== 'damaged' ? recorded : live && appliedBy(live, manager);
+}
+
+/** kubectl reports each failure and goes on to the next object. */
+export function baseStep({ ref, type, object, live, source, refusal }: Observed, manager: string): Step {
+  const write = refusal ? ({ mechanism: 'refuse', problem: refusal } as const) : ({ mechanism: 'none' } as const);
+  return {
+    ref,
+    type,
+    source,
+    previous: recordOf(live, manager),
+    desired: object,
+    submitted: object,
+    live,
+    write,
+    manager,
+    onFailure: 'continue',
+  };
+}
+
+export function refusing(step: Step, problem: Omit<Problem, 'severity' | 'object'>): Step {
+  return { ...step, write: { mechanism: 'refuse', problem: { severity: 'error', ...problem, object: step.ref } } };
+}
+
+export function deletion(live: KubeObject, type: Placed['type'], source: string): Step {
+  const step = baseStep({ object: live, ref: refOf(live), type, source, live, refusal: undefined }, 'kubectl');
+  return { ...step, previous: step.previous ?? live, desired: null, submitted: null, write: { mechanism: 'delete' } };
+}

@@ -1,0 +1,39 @@
+// kubectl create and kubectl replace: each sends the manifest as it stands.
+import type { Manifest } from '../../objects/manifests.js';
+import { LAST_APPLIED } from '../../objects/object.js';
+import type { Intent, Step } from '../../predict/step.js';
+import { isOn, valueOf, type Arguments } from '../flags.js';
+import { distinct } from '../placing.js';
+import type { Session } from '../tool.js';
+import { validationOf } from './flags.js';
+import { withLastApplied } from './last-applied.js';
+import { baseStep, observe, refusing } from './observe.js';
+
+export async function wholeObjectIntent(
+  verb: 'create' | 'replace',
+  manifests: readonly Manifest[],
+  args: Arguments,
+  session: Session,
+): Promise<Intent> {
+  const { objects, problems } = distinct(await observe(manifests, session), verb === 'create' ? 'error' : 'warning');
+  const mechanism = verb === 'replace' && isOn(args, 'force') ? 'recreate' : verb;
+  const steps = objects.map((item): Step => {
+    const { object, live, refusal } = item;
+    const isRecorded = isOn(args, 'save-config') || object.metadata.annotations?.[LAST_APPLIED] !== undefined;
+    const step = {
+      ...baseStep(item, valueOf(args, 'field-manager') ?? `kubectl-${verb}`),
+      submitted: isRecorded ? withLastApplied(object) : object,
+      fieldValidation: validationOf(args),
+    };
+    if (refusal) return step;
+    if (mechanism === 'replace' && !live)
+      return refusing(step, { code: 'not-found', message: 'it does not exist', hint: 'Create or apply it instead.' });
+    if (mechanism === 'create' && live)
+      return refusing(
+        { ...step, live: null },
+        { code: 'already-exists', message: 'it already exists', hint: 'Apply or replace it instead.' },
+      );
+    return { ...step, write: { mechanism } };
+  });
+  return { steps, problems };
+}

@@ -1,0 +1,45 @@
+import type { Host } from '../host/host.js';
+import { runProgram } from '../host/programs.js';
+import { KplanError } from '../objects/errors.js';
+import { parseManifests, type Manifest } from '../objects/manifests.js';
+
+const PROGRAMS = [
+  // First, because `kubectl apply -k` builds with the kustomize inside kubectl.
+  { command: 'kubectl', verb: 'kustomize' },
+  { command: 'kustomize', verb: 'build' },
+];
+
+/** Builds a kustomization with the real program. */
+export async function buildKustomization(
+  folder: string,
+  host: Host,
+  flags: readonly string[] = [],
+): Promise<Manifest[]> {
+  const ifMissing = 'Install kubectl or kustomize, and put it on the PATH.';
+  for (const { command, verb } of PROGRAMS) {
+    try {
+      const { status, stdout, stderr } = await runProgram(
+        { command, args: [verb, ...flags, '--', folder], ifMissing },
+        host,
+      );
+      if (status === 0) return parseManifests(stdout, folder);
+      throw new KplanError('kustomize-failed', `cannot build ${folder}: ${withoutData(stderr)}`);
+    } catch (error) {
+      if (!(error instanceof KplanError) || error.code !== 'program-not-found') throw error;
+    }
+  }
+  throw new KplanError('program-not-found', `neither kubectl nor kustomize was found, to build ${folder}`, {
+    hint: ifMissing,
+  });
+}
+
+/** kustomize quotes a generator's literals, and whole objects, when it finds fault with them. */
+function withoutData(stderr: string): string {
+  const lines = stderr.split('\n').filter((line) => !line.startsWith('# Warning'));
+  return lines
+    .join('\n')
+    .replace(/(literal sources?|invalid literal source|env file line) .*/g, '$1 (sensitive)')
+    .replace(/("?(?:stringData|data)"?:\s*(?:map)?)[[{].*/gs, '$1(sensitive)')
+    .replace(/^error: /i, '')
+    .trim();
+}

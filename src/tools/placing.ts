@@ -1,0 +1,77 @@
+// What every tool does between reading manifests and deciding: find each one's type and namespace, and read it live.
+import type { Cluster, Discovery, ResourceType } from '../cluster/cluster.js';
+import type { Manifest } from '../objects/manifests.js';
+import { keyOf, refOf, withNamespace, type KubeObject, type Ref } from '../objects/object.js';
+import type { Problem } from '../plan/types.js';
+
+export interface Placed extends Manifest {
+  readonly ref: Ref;
+  /** Undefined where the cluster does not serve the kind at that version. */
+  readonly type: ResourceType | undefined;
+}
+
+/** Fills in the namespace of a namespaced object, and drops that of a cluster-scoped one. An unknown kind is taken for namespaced. */
+export function place(
+  { object, source }: Manifest,
+  discovery: Discovery,
+  namespace: string,
+  isNamespaced?: boolean,
+): Placed {
+  const type = discovery.find(object);
+  const placed = withNamespace(
+    object,
+    (type?.namespaced ?? isNamespaced ?? true) ? (object.metadata.namespace ?? namespace) : undefined,
+  );
+  return { object: placed, source, type, ref: refOf(placed) };
+}
+
+/** The live twin of each, in order; null where there is none. */
+export async function readLive(
+  placed: readonly Pick<Placed, 'ref' | 'type'>[],
+  cluster: Cluster,
+): Promise<(KubeObject | null)[]> {
+  const wanted = placed.flatMap(({ ref, type }, index) =>
+    type && ref.name ? [{ type, namespace: ref.namespace, name: ref.name, index }] : [],
+  );
+  const found = await cluster.getMany(wanted);
+  const live = placed.map((): KubeObject | null => null);
+  wanted.forEach(({ index }, at) => (live[index] = found[at] ?? null));
+  return live;
+}
+
+export function missingKind(
+  ref: Ref,
+  hint = "Install the kind's CustomResourceDefinition first, or use a version that the cluster serves.",
+): Problem {
+  return {
+    severity: 'error',
+    code: 'missing-kind',
+    message: `the cluster does not serve ${ref.kind} at ${ref.apiVersion}`,
+    object: ref,
+    hint,
+  };
+}
+
+export interface Distinct<T> {
+  readonly objects: readonly T[];
+  readonly problems: readonly Problem[];
+}
+
+/** Of several manifests for one object, the last is what stays. Where all are created, the second creation fails. */
+export function distinct<T extends Pick<Placed, 'ref' | 'source'>>(
+  all: readonly T[],
+  severity: Problem['severity'] = 'warning',
+): Distinct<T> {
+  const last = new Map(all.map((item) => [keyOf(item.ref), item]));
+  const isKept = (item: T): boolean => item.ref.name === '' || last.get(keyOf(item.ref)) === item;
+  const problems = all
+    .filter((item) => !isKept(item))
+    .map(({ ref, source }): Problem => ({
+      severity,
+      code: 'duplicate-object',
+      message: `it is defined more than once, in ${source} and ${last.get(keyOf(ref))?.source}; the plan shows the last`,
+      object: ref,
+      hint: 'Remove one, or rename it.',
+    }));
+  return { objects: all.filter(isKept), problems };
+}
