@@ -1,0 +1,22 @@
+import type { Command } from './command.js';
+
+export interface CommandEntry {
+  readonly summary: string;
+  /** A command's code is loaded only when it is used. */
+  readonly load: () => Promise<Command>;
+}
+
+export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
+  helm: {
+    summary: 'Preview helm install, upgrade, rollback or uninstall',
+    load: async () => (await import('./commands/tool.js')).helmCommand,
+  },
+  kubectl: {
+    summary: 'Preview kubectl apply, create, replace or delete',
+    load: async () => (await import('./commands/tool.js')).kubectlCommand,
+  },
+  files: {
+    summary: 'Compare two files, folders, kustomizations or charts, with no cluster',
+    load: async () => (await import('./commands/files.js')).filesCommand,
+  },
+};

@@ -1,0 +1,53 @@
+// The commands that stand in front of a deploy tool.
+import { planCommandLine } from '../../fleet/command-line.js';
+import { readCommandLine, type ToolName } from '../../planner/tools.js';
+import { listOf, valueOf, type Flags } from '../../tools/flags.js';
+import type { Command } from '../command.js';
+import { PLAN_FLAGS, readOptions } from '../options.js';
+import { present } from '../present.js';
+
+const FLAGS: Flags = { contexts: { value: 'GLOB[,GLOB]', help: 'Plan on each matching kubeconfig context' } };
+
+function toolCommand(name: ToolName, subcommands: readonly string[], examples: readonly string[]): Command {
+  return {
+    usage: [`[options] ${name} ${subcommands.join('|')} …`],
+    description: `Shows what the ${name} command will do, without doing it. Its flags keep their meaning. kplan's options go before "${name}", or after it unless ${name} has a flag of that name.`,
+    examples,
+    flags: FLAGS,
+    plans: true,
+    subcommands,
+    async run({ leading, words }, io) {
+      const line = await readCommandLine(name, words, { ...PLAN_FLAGS, ...FLAGS });
+      if (valueOf(line.args, 'output') !== undefined && valueOf(leading, 'output') === undefined) {
+        io.stderr(
+          `kplan: -o after "${name}" is ${name}'s own flag. For the plan's format, write: kplan -o FORMAT ${name} …\n`,
+        );
+      }
+      const args = { flags: [...leading.flags, ...line.guests.flags], positionals: [] };
+      const options = await readOptions(args, io);
+      const contexts = valueOf(args, 'contexts') === undefined ? undefined : listOf(args, 'contexts');
+      const { concurrency, timeoutMs } = options;
+      return present(await planCommandLine(line, { contexts, concurrency, timeoutMs }, options.plan, io), options, io);
+    },
+  };
+}
+
+export const helmCommand = toolCommand(
+  'helm',
+  ['install', 'upgrade', 'rollback', 'uninstall'],
+  [
+    'kplan helm upgrade --install shop ./chart -f prod.yaml',
+    'kplan --fail-on delete,loses-data helm rollback shop 7',
+    "kplan --contexts 'prod-*' helm upgrade shop ./chart",
+  ],
+);
+
+export const kubectlCommand = toolCommand(
+  'kubectl',
+  ['apply', 'create', 'replace', 'delete'],
+  [
+    'kplan kubectl apply -k overlays/prod',
+    'kplan -o markdown kubectl apply --server-side -R -f manifests/',
+    'kplan kubectl apply --prune -l app=shop -f manifests/',
+  ],
+);

@@ -1,0 +1,62 @@
+import { KplanError, messageOf } from '../objects/errors.js';
+import { visibleLines } from '../report/visible.js';
+import { defineFlags, isOn, parseArguments, suggest, usageError, type Flags } from '../tools/flags.js';
+import { VERSION } from '../version.js';
+import type { Io } from './command.js';
+import { COMMANDS } from './commands.js';
+import { PLAN_FLAGS } from './options.js';
+
+/** Flags of single commands that may also come before the command's name. */
+const EARLY_FLAGS: Flags = defineFlags('contexts= namespace= cluster= profile= values');
+
+/** Runs a command line, and gives its exit code. Never throws. */
+export async function main(argv: readonly string[], io: Io): Promise<number> {
+  try {
+    return await dispatch(argv, io);
+  } catch (error) {
+    const known = error instanceof KplanError ? error : undefined;
+    const message = known?.message ?? `internal error: ${messageOf(error)}`;
+    const hint = known ? known.hint : 'This is a fault in kplan. Run it again with KPLAN_DEBUG=1 for the details.';
+    const details = io.env.KPLAN_DEBUG && error instanceof Error ? error.stack : undefined;
+    if (!io.signal.aborted)
+      io.stderr(
+        `kplan: ${[message, hint, details].flatMap((text) => (text ? visibleLines(text) : [])).join('\n  ')}\n`,
+      );
+    return 1;
+  }
+}
+
+async function dispatch(argv: readonly string[], io: Io): Promise<number> {
+  const flags = { ...EARLY_FLAGS, ...PLAN_FLAGS, ...defineFlags('h,help V,version') };
+  const leading = parseArguments(argv, flags, { command: 'kplan', stopAtPositional: true });
+  const [first, ...rest] = leading.positionals;
+  if (isOn(leading, 'version') || first === 'version') return io.stdout(`${VERSION}\n`).then(() => 0);
+  const [name, ...words] = first === 'help' ? rest : leading.positionals;
+  const ownWords = words.slice(0, words.includes('--') ? words.indexOf('--') : undefined);
+  const wantsHelp = first === 'help' || isOn(leading, 'help') || ownWords.includes('--help') || ownWords.includes('-h');
+  if (name === undefined) {
+    const help = (await import('./help.js')).overallHelp();
+    if (wantsHelp) await io.stdout(help);
+    else io.stderr(help);
+    return wantsHelp ? 0 : 1;
+  }
+
+  const command = await (Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined)?.load();
+  if (!command) {
+    const meant = suggest(name, Object.keys(COMMANDS));
+    throw usageError(
+      `there is no command ${JSON.stringify(name)}`,
+      meant ? `Did you mean "kplan ${meant}"?` : 'List them with: kplan --help',
+    );
+  }
+  if (wantsHelp) return io.stdout((await import('./help.js')).commandHelp(command)).then(() => 0);
+  const stray = leading.flags.find(
+    (flag) => !Object.hasOwn(command.flags, flag.name) && !(command.plans && Object.hasOwn(PLAN_FLAGS, flag.name)),
+  );
+  if (stray)
+    throw usageError(
+      `--${stray.name} is not an option of kplan ${name}`,
+      `A tool's own flags go after its name. See: kplan ${name} --help`,
+    );
+  return command.run({ leading: { flags: leading.flags, positionals: [] }, words }, io);
+}

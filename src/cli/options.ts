@@ -1,0 +1,96 @@
+import type { Host } from '../host/host.js';
+import { GATES, type ExitPolicy, type Gate } from '../plan/gates.js';
+import { MODES, type Mode } from '../plan/types.js';
+import type { PlanOptions } from '../planner/options.js';
+import { FORMATS, YAML_STATES, type Format, type RenderOptions, type YamlState } from '../report/options.js';
+import {
+  durationOf,
+  integerOf,
+  isOn,
+  listOf,
+  parseArguments,
+  suggest,
+  usageError,
+  valueOf,
+  type Arguments,
+  type Flags,
+} from '../tools/flags.js';
+import type { Invocation, Io } from './command.js';
+
+/** The options of every command that prints a plan. */
+export const PLAN_FLAGS: Flags = {
+  output: { short: 'o', value: 'FORMAT', choices: FORMATS, help: 'How to print the plan; text by default' },
+  mode: { value: 'MODE', choices: MODES, help: 'What is compared; server by default, or KPLAN_MODE' },
+  'three-way-merge': { help: 'The same as --mode three-way' },
+  'fail-on': { value: 'LIST', help: `Exit 4 on any of: ${GATES.join(', ')}` },
+  'detailed-exitcode': { help: 'Exit 2 if there are changes' },
+  'show-secrets': { help: 'Do not mask secrets' },
+  'context-lines': { short: 'C', value: 'LINES', help: 'Unchanged lines around each change; -1 shows everything' },
+  color: { bare: 'always', choices: ['always', 'never', 'auto', 'true', 'false'], help: 'Colour, even in a pipe' },
+  'no-color': { help: 'No colour; NO_COLOR does the same' },
+  'raw-diff': { help: 'The same as -o raw-diff' },
+  'yaml-state': { value: 'STATE', choices: YAML_STATES, help: 'The state that -o yaml prints; submitted by default' },
+  'max-size': { value: 'CHARACTERS', help: 'The most that -o markdown may take; 65536 by default' },
+  out: { value: 'PLAN.json', help: 'Also save the plan, for kplan show' },
+  timeout: { value: 'DURATION', help: 'Give up on a cluster after this long' },
+  concurrency: { value: 'N', help: 'Clusters planned at once' },
+};
+
+export interface Options extends ExitPolicy {
+  readonly plan: PlanOptions;
+  readonly render: RenderOptions & { readonly format: Format };
+  readonly out: string | undefined;
+  readonly timeoutMs: number | undefined;
+  readonly concurrency: number | undefined;
+}
+
+/** Reads a command's words, with its own flags and the plan's, and joins them to the options that came before its name. */
+export function readInvocation({ leading, words }: Invocation, command: string, flags: Flags): Arguments {
+  const given = parseArguments(words, { ...PLAN_FLAGS, ...flags }, { command: `kplan ${command}` });
+  return { ...given, flags: [...leading.flags, ...given.flags] };
+}
+
+export async function readOptions(args: Arguments, io: Io): Promise<Options> {
+  return {
+    plan: { mode: modeOf(args, io.env), showSecrets: isOn(args, 'show-secrets') },
+    render: {
+      format: isOn(args, 'raw-diff') ? 'raw-diff' : ((valueOf(args, 'output') ?? 'text') as Format),
+      color: usesColor(args, io),
+      context: integerOf(args, 'context-lines', -1),
+      yamlState: valueOf(args, 'yaml-state') as YamlState | undefined,
+      maxSize: integerOf(args, 'max-size', 1),
+    },
+    failOn: listOf(args, 'fail-on').map(gateNamed),
+    detailedExitcode: isOn(args, 'detailed-exitcode'),
+    out: valueOf(args, 'out'),
+    timeoutMs: durationOf(args, 'timeout') || undefined,
+    concurrency: integerOf(args, 'concurrency', 1),
+  };
+}
+
+function modeOf(args: Arguments, env: Host['env']): Mode {
+  const flagged = valueOf(args, 'mode');
+  if (isOn(args, 'three-way-merge') && (flagged ?? 'three-way') !== 'three-way')
+    throw usageError(`--three-way-merge contradicts --mode ${flagged}`);
+  const name = isOn(args, 'three-way-merge') ? 'three-way' : (flagged ?? (env.KPLAN_MODE || 'server'));
+  const mode = MODES.find((known) => known === name);
+  if (mode) return mode;
+  throw usageError(`KPLAN_MODE cannot be ${JSON.stringify(name)}`, `Use one of: ${MODES.join(', ')}.`);
+}
+
+function usesColor(args: Arguments, { env, stdoutIsTerminal }: Io): boolean {
+  const asked = isOn(args, 'no-color') ? 'never' : (valueOf(args, 'color') ?? 'auto');
+  return asked === 'auto'
+    ? stdoutIsTerminal && !env.NO_COLOR && env.TERM !== 'dumb'
+    : asked === 'always' || asked === 'true';
+}
+
+function gateNamed(word: string): Gate {
+  const gate = GATES.find((known) => known === word.trim());
+  if (gate) return gate;
+  const meant = suggest(word, GATES);
+  throw usageError(
+    `--fail-on: there is no gate ${JSON.stringify(word)}`,
+    meant ? `Did you mean ${meant}?` : `Use any of: ${GATES.join(', ')}.`,
+  );
+}

@@ -1,0 +1,23 @@
+import path from 'node:path';
+import { fileError, writeAtomically } from '../host/files.js';
+import { exitCodeOf, trippedGates } from '../plan/gates.js';
+import type { Plan } from '../plan/types.js';
+import { loadRenderer } from '../report/load.js';
+import type { Io } from './command.js';
+import type { Options } from './options.js';
+
+/** Prints the plan, saves it if asked to, and gives the exit code. */
+export async function present(plan: Plan, options: Options, io: Io): Promise<number> {
+  await io.stdout((await loadRenderer(options.render.format))(plan, options.render));
+  if (options.out !== undefined) {
+    const json = (await loadRenderer('json'))(plan, {});
+    try {
+      writeAtomically(path.resolve(io.cwd, options.out), json);
+    } catch (error) {
+      throw fileError(`--out ${options.out}`, error);
+    }
+  }
+  const tripped = trippedGates(plan, options.failOn ?? []);
+  if (tripped.length > 0) io.stderr(`kplan: --fail-on tripped: ${tripped.join(', ')}\n`);
+  return exitCodeOf(plan, options);
+}

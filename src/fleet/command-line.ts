@@ -1,0 +1,31 @@
+import type { Host } from '../host/host.js';
+import { withTimeLimit } from '../host/time-limit.js';
+import { KplanError } from '../objects/errors.js';
+import type { Plan, Target } from '../plan/types.js';
+import { planCommand } from '../planner/command.js';
+import type { PlanOptions } from '../planner/options.js';
+import { assemblePlan } from '../planner/plan.js';
+import type { CommandLine } from '../planner/tools.js';
+import { usageError, valueOf } from '../tools/flags.js';
+import type { FanOut } from './contexts.js';
+
+/** Plans a tool's command line: on its own cluster, or on each of the contexts given. */
+export async function planCommandLine(
+  { tool, verb, args }: CommandLine,
+  fanOut: Partial<FanOut>,
+  options: PlanOptions,
+  host: Host,
+): Promise<Plan> {
+  const command = tool.command(verb, args, host);
+  const { contexts, timeoutMs: ms } = fanOut;
+  if (contexts) {
+    if (contexts.length === 0) throw usageError('--contexts needs a name or a glob');
+    if (valueOf(args, 'context', 'kube-context', 'kubeconfig-context'))
+      throw usageError("--contexts cannot be used with the tool's own context flag");
+    const { planContexts } = await import('./contexts.js');
+    return assemblePlan(await planContexts(command, { ...fanOut, contexts }, options, host), options);
+  }
+  const plan = (timed: Host): Promise<Target> => planCommand(command, {}, options, timed);
+  const error = new KplanError('timed-out', `no plan within ${(ms ?? 0) / 1000} s`, { hint: 'Raise --timeout.' });
+  return assemblePlan([await (ms === undefined ? plan(host) : withTimeLimit(host, { ms, error }, plan))], options);
+}

@@ -1,0 +1,109 @@
+// One prediction, turned into the masked parts of a plan.
+import { explain } from '../compare/causes.js';
+import { lastingDrift } from '../compare/drift.js';
+import { effectsOf } from '../compare/effects.js';
+import { fieldChanges, withUnknown } from '../compare/fields.js';
+import type { Masker } from '../compare/mask.js';
+import type { RuledPair } from '../compare/rules.js';
+import type { States } from '../compare/states.js';
+import { surprises } from '../compare/surprises.js';
+import { managedFieldsOf } from '../merge/ownership.js';
+import { equal, omit } from '../objects/json.js';
+import { contentOf, withoutRecords, type KubeObject } from '../objects/object.js';
+import { foldStringData } from '../objects/secret.js';
+import type { Change, FieldChange, Problem } from '../plan/types.js';
+import type { Prediction } from '../predict/prediction.js';
+import type { PlanOptions } from './options.js';
+import { asSource } from './source-mode.js';
+
+/** Two masked states and how they differ, before any rule has run. */
+export interface Compared {
+  readonly pair: RuledPair;
+  readonly fields: readonly FieldChange[];
+}
+
+export interface Finding {
+  /** Its states are those of `compared`. */
+  readonly change: Change;
+  readonly compared: Compared;
+  /** From the live object without its lasting drift, to the live object. */
+  readonly drift: Compared | undefined;
+  readonly problems: readonly Problem[];
+}
+
+function statesOf({ step, predicted, unknown }: Prediction, fromSources: boolean): States {
+  const content = (object: KubeObject | null): KubeObject | null => object && contentOf(foldStringData(object));
+  return {
+    ref: step.ref,
+    previous: content(step.previous),
+    desired: content(step.desired),
+    submitted: content(step.submitted),
+    before: fromSources ? asSource(step.previous) : step.write.mechanism === 'create' ? null : content(step.live),
+    after: fromSources ? asSource(predicted) : content(predicted),
+    managedFields: fromSources ? [] : managedFieldsOf(step.live),
+    manager: step.manager,
+    unknown,
+  };
+}
+
+export function findingOf(prediction: Prediction, masker: Masker, { mode, rules }: PlanOptions): Finding {
+  const { step, action, outcome, evidence, unverified, unknown } = prediction;
+  const fromSources = mode === 'source';
+  const states = statesOf(prediction, fromSources);
+  const isShown = action !== 'unchanged';
+  // Rules see unchanged objects too: to leave them out, and to know that they matched.
+  const masked = isShown || rules ? masker.sides(states) : { before: null, after: null };
+  const sides = { before: masked.before, after: withUnknown(masked.after, unknown) };
+  const isUnknown = (keys: readonly unknown[] = []): boolean => unknown.includes(`/${keys.join('/')}`);
+  const fields = fieldChanges(sides, (difference) =>
+    fromSources ? { cause: isUnknown(difference.afterKeys) ? 'unknown' : 'edit' } : explain(difference, states),
+  );
+  const managedFields = {
+    before: states.managedFields,
+    after: fromSources ? [] : managedFieldsOf(prediction.predicted),
+  };
+  const pair = { ref: step.ref, manager: step.manager, managedFields, ...sides };
+
+  const sent = (object: KubeObject | null): KubeObject | null => {
+    const bare = object && withoutRecords({ ...object, metadata: omit(object.metadata, ['managedFields']) });
+    return isShown && bare ? withUnknown(masker.sides({ before: null, after: bare }).after, step.unknown ?? []) : null;
+  };
+  const desired = isShown && !equal(step.desired, step.submitted) ? sent(step.desired) : null;
+  const change: Change = {
+    ...step.ref,
+    name: step.ref.name || String(step.desired?.metadata.generateName ?? ''),
+    action,
+    outcome,
+    evidence,
+    ...(isShown ? sides : { before: null, after: null }),
+    submitted: sent(step.submitted),
+    ...(desired && { desired }),
+    fields,
+    unknown: isShown ? unknown : [],
+    effects: effectsOf({ action, before: states.before, after: states.after }),
+    ...(unverified && { unverified: masker.text(unverified) }),
+    ...(step.release && { release: step.release }),
+    ...(step.source && { source: step.source }),
+  };
+
+  const isMerge = !fromSources && action !== 'replace' && action !== 'orphan';
+  const explained = prediction.problems.flatMap(({ path }) => path ?? []);
+  const problems = isMerge && outcome !== 'rejected' && mode !== 'full' ? surprises(states, explained) : [];
+  return {
+    change,
+    compared: { pair, fields },
+    drift: isMerge ? driftOf(prediction, states, masker) : undefined,
+    problems,
+  };
+}
+
+function driftOf({ intended }: Prediction, states: States, masker: Masker): Compared | undefined {
+  const drift = lastingDrift(states, intended && contentOf(intended));
+  if (!drift) return undefined;
+  const sides = masker.sides({ before: drift.undrifted, after: states.before });
+  const managedFields = { before: states.managedFields, after: states.managedFields };
+  return {
+    pair: { ref: states.ref, manager: states.manager, managedFields, ...sides },
+    fields: fieldChanges(sides, ({ afterKeys }) => ({ cause: 'unknown', manager: drift.managerAt(afterKeys) })),
+  };
+}
