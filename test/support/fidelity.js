@@ -62,8 +62,14 @@ export async function expectFaithfulPlan(work, command, options = {}) {
   expect([planned.status, masked.status], `exit codes: ${said}${real.stderr}`).toEqual(fails ? [3, 3] : [0, 0]);
   expect(errors.length > 0, 'whether the plan has an error').toBe(fails);
 
+  await expectCameTrue(planned.plan, { before, after }, { volatile, unknown });
+  return { ...planned, text: masked.stdout, real, after };
+}
+
+/** Asserts that a plan's actions and fields are what happened between two snapshots. */
+export async function expectCameTrue(plan, { before, after }, { volatile = [], unknown } = {}) {
   const happened = actionsBetween(before, after);
-  const applied = planned.plan.targets
+  const applied = plan.targets
     .flatMap(({ changes }) => changes)
     .filter(({ action, outcome }) => action !== 'unchanged' && outcome === 'applied');
   // An orphan stays where it is, though kapp relabels it.
@@ -75,7 +81,6 @@ export async function expectFaithfulPlan(work, command, options = {}) {
     const mayBeUnknown = (pointer) => isVolatile || ALLOCATED.test(pointer) || unknown?.test(pointer);
     await expectPredicted(change, after.get(identify(change)), mayBeUnknown);
   }
-  return { ...planned, text: masked.stdout, real, after };
 }
 
 /** The case folders under `folder`, each with the fields of its case.json. docs/testing.md describes them. */

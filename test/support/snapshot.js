@@ -18,7 +18,7 @@ export function identify({ apiVersion, kind, metadata, ...ref }) {
   return `${group ? `${kind}.${group}` : kind} ${namespace ? `${namespace}/` : ''}${name}`;
 }
 
-const rootOf = (apiVersion) => `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}`;
+export const rootOf = (apiVersion) => `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}`;
 
 async function listableTypes(cluster) {
   const headers = { accept: AGGREGATED.join(',') };
@@ -50,10 +50,11 @@ function isNoChange({ type, metadata: { name, namespace, labels = {}, annotation
   );
 }
 
-/** Maps each object's identity to `{ object, readAs(apiVersion) }`. */
-export async function snapshot(cluster) {
-  const lists = (await listableTypes(cluster)).map(async ({ apiVersion, kind, resource }) => {
-    const { status, body } = await cluster.request('GET', `${rootOf(apiVersion)}/${resource}`);
+/** Maps each object's identity to `{ object, readAs(apiVersion) }`. `only` narrows it to some `types` in a `namespace`. */
+export async function snapshot(cluster, only) {
+  const within = only ? `/namespaces/${only.namespace}` : '';
+  const lists = (only?.types ?? (await listableTypes(cluster))).map(async ({ apiVersion, kind, resource }) => {
+    const { status, body } = await cluster.request('GET', `${rootOf(apiVersion)}${within}/${resource}`);
     // Discovery lags a moment behind a deleted definition.
     if (status === 404) return [];
     if (status !== 200) throw new Error(`cannot list ${resource}: ${body.message}`);
