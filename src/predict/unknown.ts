@@ -1,5 +1,5 @@
 import { counterpart, counterpartValue } from '../objects/counterpart.js';
-import { getIn, listAt, type Key } from '../objects/json.js';
+import { equal, getIn, listAt, type Key } from '../objects/json.js';
 import { groupKindOf, type KubeObject } from '../objects/object.js';
 import { findAll, parsePointer, toPointer } from '../objects/path.js';
 import { foldStringData, isSecret } from '../objects/secret.js';
@@ -12,7 +12,8 @@ export function unknownIn(step: Step, { predicted, recreated }: Verdict): string
   const submitted = foldStringData(step.submitted);
   const live = recreated ? null : step.live;
   const isFresh = (keys: readonly Key[]): boolean =>
-    !counterpartValue(predicted, keys, submitted) && counterpartValue(predicted, keys, live) !== getIn(predicted, keys);
+    !counterpartValue(predicted, keys, submitted) &&
+    !equal(counterpartValue(predicted, keys, live), getIn(predicted, keys));
 
   const random = (step.unknown ?? []).flatMap((pointer) => {
     const keys = parsePointer(isSecret(submitted) ? pointer.replace(/^\/stringData/, '/data') : pointer);
