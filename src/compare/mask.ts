@@ -23,7 +23,12 @@ export const NO_MASK: Masker = {
 
 type Places = readonly (readonly Key[])[];
 
-export function maskerFor(known: KnownSecrets, style: MaskStyle, extraPlaces: (object: KubeObject) => Places): Masker {
+export function maskerFor(
+  known: KnownSecrets,
+  style: MaskStyle,
+  extraPlaces: (object: KubeObject) => Places,
+  extraValuePlaces: (values: JsonObject) => Places = () => [],
+): Masker {
   const scrubbed = (value: Json): Json =>
     typeof value === 'string'
       ? known.scrub(value, (secret) => style('same', Buffer.byteLength(secret)))
@@ -86,7 +91,7 @@ export function maskerFor(known: KnownSecrets, style: MaskStyle, extraPlaces: (o
           .filter(known.isSecretValue)
           .map(({ keys }) => keys);
       // A value that was secret is still secret once it changes, and the other way round.
-      const places = [...own(before), ...own(after)];
+      const places = [before, after].flatMap((side) => [...own(side), ...extraValuePlaces(side)]);
       const [was, is] = maskPair(
         [before, after],
         () => places,

@@ -6,6 +6,7 @@ const MIB = 1024 * 1024;
 export const LIMITS = {
   fileBytes: 64 * MIB,
   decompressedBytes: 128 * MIB,
+  archiveFiles: 100_000,
   nesting: 200,
   /** What aliases may add to one YAML document: values, and characters of text. */
   aliasValues: 1_000_000,

@@ -26,8 +26,14 @@ export interface Ref {
 }
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
-/** Annotations in which deploy tools keep their copy of an object. They are records, never changes. */
-const RECORD_ANNOTATIONS = [LAST_APPLIED, 'kapp.k14s.io/original', 'kapp.k14s.io/original-diff-md5'];
+/** Annotations in which deploy tools keep their copy of an object, or their notes on it. They are records, never changes. */
+const RECORD_ANNOTATIONS = [
+  LAST_APPLIED,
+  'kapp.k14s.io/original',
+  'kapp.k14s.io/original-diff-md5',
+  'projectsveltos.io/hash',
+  'projectsveltos.io/clustersummary',
+];
 const BOOKKEEPING = ['resourceVersion', 'generation', 'uid', 'creationTimestamp', 'managedFields', 'selfLink'];
 
 /** Empty for the core group. */

@@ -18,6 +18,9 @@ const SCHEMA = FAILSAFE_SCHEMA.extend({
 });
 
 /** YAML that Kubernetes reads back as the same value. Ends with a newline. */
-export function toYaml(value: Json, options: { readonly sortKeys?: boolean } = {}): string {
+export function toYaml(
+  value: Json,
+  options: { readonly sortKeys?: boolean; readonly quotingType?: '"' | "'" } = {},
+): string {
   return dump(value, { schema: SCHEMA, noRefs: true, lineWidth: -1, quotingType: '"', skipInvalid: true, ...options });
 }

@@ -90,7 +90,13 @@ function maskerOf(
     texts: [...(intent.secrets ?? []), ...(cluster?.secrets() ?? []), ...byRule.map(({ text }) => text)],
     names: predictions.map(({ step }) => step.ref),
   });
-  return maskerFor(known, maskStyle ?? PLAIN_MASK, (object) => rules?.secretPlaces(object) ?? []);
+  const { inObject, inValues } = intent.secretPlaces ?? {};
+  return maskerFor(
+    known,
+    maskStyle ?? PLAIN_MASK,
+    (object) => [...(rules?.secretPlaces(object) ?? []), ...(inObject?.(object) ?? [])],
+    inValues,
+  );
 }
 
 function maskedRelease(release: Release, masker: Masker): Release {

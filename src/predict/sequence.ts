@@ -23,7 +23,7 @@ export function sequence(judged: readonly Judged[], quotas: readonly KubeObject[
       step.blocked ||
       stopped.has(release) ||
       (step.needsSuccess && failed.has(release)) ||
-      (haltedBy && haltedBy.release !== release);
+      (haltedBy && release !== undefined && haltedBy.release !== release);
     const outcome: Outcome = isSkipped
       ? step.write.mechanism === 'refuse' && step.blocked
         ? 'rejected'

@@ -1,5 +1,5 @@
 import type { FieldValidation, ResourceType } from '../cluster/cluster.js';
-import type { Json, JsonObject } from '../objects/json.js';
+import type { Json, JsonObject, Key } from '../objects/json.js';
 import type { KubeObject, Ref } from '../objects/object.js';
 import type { Hook, Problem, Release } from '../plan/types.js';
 
@@ -14,6 +14,11 @@ export interface Intent {
   readonly ifFailing?: readonly Problem[];
   /** Text to keep out of the plan, beyond what the steps' own Secrets and the releases' values hold. */
   readonly secrets?: readonly string[];
+  /** Places that are secret whatever they hold, for values too short or too common to be looked for as text. */
+  readonly secretPlaces?: {
+    readonly inObject: (object: KubeObject) => readonly (readonly Key[])[];
+    readonly inValues: (values: JsonObject) => readonly (readonly Key[])[];
+  };
   /** Some part could not be evaluated; a problem says which. */
   readonly incomplete?: true;
 }
@@ -54,7 +59,7 @@ export interface Step {
   readonly unverified?: string;
   /** "namespace/name" of its Helm release. Refusals act only on the steps of the same release... */
   readonly release?: string;
-  /** ...unless this is set: then a refusal here, or earlier in the same release, stops all later releases and steps too. */
+  /** ...unless this is set: then a refusal here, or earlier in the same release, stops all later releases too. */
   readonly haltsOthers?: true;
   readonly source?: string;
 }

@@ -55,7 +55,8 @@ export async function deployIntent(
     read: setting.read,
     upgradesCrds: embedding?.upgradeCrds ?? false,
   });
-  const { record, definitions } = rendered;
+  const { record } = rendered;
+  const definitions = [...(embedding?.definitions ?? []), ...rendered.definitions];
   const release = { name: record.name, namespace };
   const operation = baseline ? 'upgrade' : 'install';
   const auto = baseline ? (rendered.json ? record : await history.last?.read())?.serverSide === true : true;
@@ -67,7 +68,7 @@ export async function deployIntent(
   const [observed, hooks, crds, namespaces, tooLarge, secrets] = await Promise.all([
     setting.observe(manifests, definitions).then((items) => (method.serverSide ? items : withSchemas(items, cluster))),
     setting.observeHooks(rendered.hooks, [`pre-${operation}`, `post-${operation}`], definitions),
-    setting.observe(definitions),
+    setting.observe(rendered.definitions),
     setting.observe(createsNamespace ? [{ object: namespaceObject(namespace), source: '--create-namespace' }] : []),
     sizeProblems(rendered.json),
     secretsAround(rendered, baseline, session),

@@ -19,6 +19,8 @@ export interface Embedding {
   /** Runs on the rendered objects, hooks aside. */
   readonly postRender?: (manifests: readonly Manifest[]) => Promise<readonly Manifest[]>;
   readonly upgradeCrds?: boolean;
+  /** CRDs that the program will have created by then. */
+  readonly definitions?: readonly Manifest[];
 }
 
 export interface Setting {
