@@ -1,6 +1,6 @@
 // Puts the verdicts in the tool's order, to see how far a failing command gets.
 import { equal } from '../objects/json.js';
-import { contentOf, type KubeObject } from '../objects/object.js';
+import { contentOf, keyOf, type KubeObject } from '../objects/object.js';
 import type { Action, Outcome } from '../plan/types.js';
 import { isRefused, type Prediction, type Verdict } from './prediction.js';
 import { QuotaLedger } from './quota.js';
@@ -12,10 +12,12 @@ export type Judged = Verdict & Pick<Prediction, 'step' | 'intended'>;
 export function sequence(judged: readonly Judged[], quotas: readonly KubeObject[]): Prediction[] {
   const ledger = new QuotaLedger(quotas);
   const [failed, stopped] = [new Set<string | undefined>(), new Set<string | undefined>()];
+  const unapplied = new Set<string>();
   let haltedBy: { readonly release: string | undefined } | undefined;
 
   const predictions = judged.map((alone): Prediction => {
-    const { step } = alone;
+    const { recreatedAs } = alone.step;
+    const step = alone.recreated && recreatedAs ? { ...alone.step, submitted: recreatedAs } : alone.step;
     const { release } = step;
     const overQuota = isRefused(alone) ? [] : ledger.charge(step, alone);
     const verdict = overQuota.length > 0 ? { ...alone, problems: [...alone.problems, ...overQuota] } : alone;
@@ -23,6 +25,7 @@ export function sequence(judged: readonly Judged[], quotas: readonly KubeObject[
       step.blocked ||
       stopped.has(release) ||
       (step.needsSuccess && failed.has(release)) ||
+      (unapplied.size > 0 && step.waitsFor?.some((ref) => unapplied.has(keyOf(ref)))) ||
       (haltedBy && release !== undefined && haltedBy.release !== release);
     const outcome: Outcome = isSkipped
       ? step.write.mechanism === 'refuse' && step.blocked
@@ -31,11 +34,12 @@ export function sequence(judged: readonly Judged[], quotas: readonly KubeObject[
       : isRefused(verdict)
         ? 'rejected'
         : 'applied';
+    if (outcome !== 'applied') unapplied.add(keyOf(step.ref));
     if (outcome === 'rejected' || step.blocked) failed.add(release);
     if (outcome === 'rejected' && step.onFailure === 'stop') stopped.add(release);
     if (step.haltsOthers && failed.has(release)) haltedBy ??= { release };
     const unknown = unknownIn(step, verdict);
-    return { ...verdict, action: actionOf(step, verdict), outcome, unknown };
+    return { ...verdict, step, action: actionOf(step, verdict), outcome, unknown };
   });
   return predictions.map((prediction) => {
     const { step, outcome, action } = prediction;

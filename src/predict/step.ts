@@ -43,12 +43,16 @@ export interface Step {
   readonly onFailure: 'stop' | 'continue';
   /** Runs only if no earlier step was refused, as deletions do. */
   readonly needsSuccess?: true;
+  /** Runs only if these earlier steps were applied. */
+  readonly waitsFor?: readonly Ref[];
   /** The tool gives up before it gets here, for a reason among the intent's problems. */
   readonly blocked?: true;
   /** The object leaves the tool's care but stays. `write` is what the tool does to it on the way, if anything. */
   readonly orphan?: true;
   /** If the server finds the update invalid (422), the tool deletes the object and creates it. */
   readonly recreateIfInvalid?: true;
+  /** What it then creates, where that is not `submitted`. */
+  readonly recreatedAs?: KubeObject;
   /** If any step of its release is refused, the tool undoes this one. */
   readonly undoneOnFailure?: true;
   /** A hook, or the tool's own record: it can fail the command, but is never among the changes. */

@@ -113,6 +113,7 @@ async function recreate(step: Sendable, context: Context): Promise<Verdict> {
   const creation: Sendable = {
     ...step,
     live: null,
+    submitted: step.recreatedAs ?? step.submitted,
     write: step.write.mechanism === 'apply' ? step.write : { mechanism: 'create' },
   };
   if (!step.live) return send(creation, context);

@@ -147,9 +147,14 @@ export function durationOf(args: Arguments, name: string): number | undefined {
   const text = valueOf(args, name);
   if (text === undefined) return undefined;
   if (/^\d+(\.\d+)?$/.test(text)) return Number(text) * 1000;
-  if (!/^(\d+(\.\d+)?(ms|s|m|h))+$/.test(text)) {
-    throw usageError(`--${name} cannot be ${JSON.stringify(text)}`, 'Give a duration such as 90s or 5m.');
-  }
+  const milliseconds = parseDuration(text);
+  if (milliseconds !== undefined) return milliseconds;
+  throw usageError(`--${name} cannot be ${JSON.stringify(text)}`, 'Give a duration such as 90s or 5m.');
+}
+
+/** Go's `1m30s` in milliseconds; undefined for any other text. */
+export function parseDuration(text: string): number | undefined {
+  if (!/^(0|(\d+(\.\d+)?(ms|s|m|h))+)$/.test(text)) return undefined;
   const parts = [...text.matchAll(/([\d.]+)([a-z]+)/g)];
   return parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (MILLISECONDS[unit] ?? 0), 0);
 }
