@@ -92,8 +92,12 @@ function diffMapLists(was: readonly Json[], is: readonly Json[], mergeKey: strin
   if (![...was, ...is].every(isObject)) throw new PatchError('a list mixes maps with other values');
   const identity = (item: Json): string => identityOf(item, mergeKey);
   const keyOnly = (item: Json): JsonObject => ({ [mergeKey]: own(item, mergeKey) });
+  // Kubernetes sorts with <=, which turns items with the same key around.
   const [olds = [], news = []] = [was, is].map((list) =>
-    list.filter(isObject).sort((a, b) => compareText(identity(a), identity(b))),
+    list
+      .filter(isObject)
+      .reverse()
+      .sort((a, b) => compareText(identity(a), identity(b))),
   );
   const [changed, deletions]: [Json[], Json[]] = [[], []];
   for (let [i, j] = [0, 0]; i < olds.length || j < news.length;) {

@@ -12,6 +12,8 @@ export interface Verdict {
   readonly unverified?: string;
   /** The object is deleted and created anew. */
   readonly recreated?: true;
+  /** It is refused only after its deletion, so `predicted` is what it is really left as. */
+  readonly leftHalfway?: true;
 }
 
 /** What comes of one step, among the others. */

@@ -4,6 +4,7 @@ import { managedFieldsOf, readOwners } from '../merge/ownership.js';
 import { dropAdopted, isAdopted } from '../merge/server-side.js';
 import { mapChildren, omit, type Json } from '../objects/json.js';
 import { withMetadata, withNamespace, type KubeObject } from '../objects/object.js';
+import { isSecret } from '../objects/secret.js';
 import { mergedLocally } from './estimate.js';
 import { conflictsIn } from './refusals.js';
 import type { Step } from './step.js';
@@ -54,8 +55,12 @@ export async function dryRunMove(step: Sendable, cluster: Cluster): Promise<DryR
     if (causes.length > 0) return { accepted: false, status: { ...status, causes } };
     applied = await cluster.dryRun({ ...ownRequest(step), force: true });
   }
-  if (applied.accepted)
-    return cluster.dryRun(replacement(step, dropAdopted(applied.object, { manager: step.manager, adopts })));
+  if (applied.accepted) {
+    // Nobody owns the keys that `stringData` sets, so they would be dropped too; the real apply sets them again.
+    const { stringData } = step.submitted ?? {};
+    const pruned = dropAdopted(applied.object, { manager: step.manager, adopts });
+    return cluster.dryRun(replacement(step, isSecret(pruned) && stringData ? { ...pruned, stringData } : pruned));
+  }
   if (appliesFirst || applied.status.code !== 422) return applied;
   // The leftovers themselves can make the object invalid, as with a probe that has both its old and its new handler.
   const merged = mergedLocally(step, (await cluster.schemaOf(step.type))?.schema);

@@ -27,16 +27,11 @@ export function sequence(judged: readonly Judged[], quotas: readonly KubeObject[
       (step.needsSuccess && failed.has(release)) ||
       (unapplied.size > 0 && step.waitsFor?.some((ref) => unapplied.has(keyOf(ref)))) ||
       (haltedBy && release !== undefined && haltedBy.release !== release);
-    const outcome: Outcome = isSkipped
-      ? step.write.mechanism === 'refuse' && step.blocked
-        ? 'rejected'
-        : 'not-reached'
-      : isRefused(verdict)
-        ? 'rejected'
-        : 'applied';
-    if (outcome !== 'applied') unapplied.add(keyOf(step.ref));
-    if (outcome === 'rejected' || step.blocked) failed.add(release);
-    if (outcome === 'rejected' && step.onFailure === 'stop') stopped.add(release);
+    // Where the tool gives up because of this very object, it is the object that is rejected.
+    const fails = isSkipped ? step.blocked && step.write.mechanism === 'refuse' : isRefused(verdict);
+    const outcome: Outcome = fails && !verdict.leftHalfway ? 'rejected' : isSkipped ? 'not-reached' : 'applied';
+    if (fails || step.blocked) failed.add(release);
+    if (fails && step.onFailure === 'stop') stopped.add(release);
     if (step.haltsOthers && failed.has(release)) haltedBy ??= { release };
     const unknown = unknownIn(step, verdict);
     return { ...verdict, step, action: actionOf(step, verdict), outcome, unknown };

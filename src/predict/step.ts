@@ -51,6 +51,8 @@ export interface Step {
   readonly orphan?: true;
   /** If the server finds the update invalid (422), the tool deletes the object and creates it. */
   readonly recreateIfInvalid?: true;
+  /** If that creation is refused too, the tool creates the old object again. */
+  readonly restoresOnFailure?: true;
   /** What it then creates, where that is not `submitted`. */
   readonly recreatedAs?: KubeObject;
   /** If any step of its release is refused, the tool undoes this one. */

@@ -4,7 +4,7 @@ import { differences } from '../objects/differences.js';
 import { equal, removeIn, setIn } from '../objects/json.js';
 import { describeRef, type KubeObject } from '../objects/object.js';
 import { estimate } from './estimate.js';
-import { isRefused, type Verdict } from './prediction.js';
+import { isRefused, problemOn, type Verdict } from './prediction.js';
 import {
   isMalformed,
   lacksNamespace,
@@ -123,7 +123,17 @@ async function recreate(step: Sendable, context: Context): Promise<Verdict> {
   const verdict = isInTheWay
     ? await unverified(creation, 'it cannot be dry-run while the old object stands', context)
     : await refused(creation, result.status, context);
-  return { ...verdict, recreated: true };
+  if (!isRefused(verdict) || step.aside) return { ...verdict, recreated: true };
+  const fate = step.restoresOnFailure ? 'be created again as it was' : 'not come back';
+  const message = `it will be deleted before the new one is refused, and will ${fate}`;
+  const problems = [...verdict.problems, problemOn(step, 'warning', { code: 'deleted-before-refusal', message })];
+  return {
+    ...verdict,
+    problems,
+    predicted: step.restoresOnFailure ? step.live : null,
+    recreated: true,
+    leftHalfway: true,
+  };
 }
 
 /** The server still has the old schema. Its answer stands where the new one makes no difference to this object. */

@@ -101,7 +101,7 @@ function applyStep(item: Observed, object: KubeObject, method: Method, schema: T
   const write = schema?.strategic
     ? strategicWrite(ref, states, schema.schema)
     : patchWrite('merge-patch', threeWayMergePatch(states));
-  return { ...step, submitted, write, ...(method.force && { recreateIfInvalid: true }) };
+  return { ...step, submitted, write, ...(method.force && { recreateIfInvalid: true, restoresOnFailure: true }) };
 }
 
 /** After its first apply, kubectl takes over the fields of whoever wrote the last-applied annotation, and applies again. */
