@@ -58,7 +58,7 @@ export function conflictsIn({ causes }: Status): FieldConflict[] {
 export function conflictProblem(step: Step, { path, manager }: FieldConflict): Problem {
   return problemOn(step, 'error', {
     code: 'field-conflict',
-    message: `conflict with the field manager "${manager}", which has set ${path} to something else`,
+    message: `conflict with the field manager "${manager}", which has set the field to something else`,
     path,
     manager,
     hint: 'Take the field over with --force-conflicts, or leave it out of the manifest.',

@@ -57,7 +57,7 @@ export async function dryRunMove(step: Sendable, cluster: Cluster): Promise<DryR
   }
   if (applied.accepted) {
     // Nobody owns the keys that `stringData` sets, so they would be dropped too; the real apply sets them again.
-    const { stringData } = step.submitted ?? {};
+    const stringData = step.submitted?.stringData;
     const pruned = dropAdopted(applied.object, { manager: step.manager, adopts });
     return cluster.dryRun(replacement(step, isSecret(pruned) && stringData ? { ...pruned, stringData } : pruned));
   }

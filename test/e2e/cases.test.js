@@ -2,6 +2,7 @@
 import path from 'node:path';
 import { describe, test } from 'vitest';
 import { findPrograms, kubernetesMinor } from '../../scripts/lib/toolchain.mjs';
+import { expectFindings } from '../support/case-findings.js';
 import { startCluster, useCluster } from '../support/cluster.js';
 import { expectFaithfulCase, readCases } from '../support/fidelity.js';
 import { ROOT, toolchain } from '../support/programs.js';
@@ -17,7 +18,7 @@ describe.each([4, 3])('with Helm %i', (helm) => {
     test.skipIf(isTooOld || (spec.tool === 'kapp' && !hasKapp))(spec.name, async ({ onTestFinished }) => {
       const own = spec.ownCluster && (await startCluster());
       if (own) onTestFinished(own.stop);
-      await expectFaithfulCase(own || shared, spec, helm);
+      expectFindings(await expectFaithfulCase(own || shared, spec, helm), spec.name, helm);
     });
   }
 });
