@@ -6,6 +6,7 @@ import { groupBy } from '../group-by.js';
 import { contextOf, type RenderOptions } from '../options.js';
 import { distinctProblems } from '../outline/lists.js';
 import { clustersText } from '../outline/outline.js';
+import { DEFAULT_CONTEXT } from '../rows/row.js';
 import { verdictOf } from '../verdict.js';
 import { visible } from '../visible.js';
 import { effectText, hookText, problemBody, problemHeading, refText, someOf, targetText } from '../wording.js';
@@ -18,7 +19,7 @@ const MOST_LINKS = 12;
 /** One file that needs no network. The verdict, problems, effects and hooks are plain HTML; page.js draws the rest. */
 export function renderHtml(plan: Plan, options: RenderOptions): string {
   const { state, line } = verdictOf(plan);
-  const data = pageDataOf(plan, contextOf(options, 3));
+  const data = pageDataOf(plan, contextOf(options, DEFAULT_CONTEXT));
   const ids = new Set(data.objects.map(({ id }) => id));
   const link = (ref: Ref, text = refText(ref)): string =>
     ids.has(anchorOf(ref)) ? `<a href="#${anchorOf(ref)}">${escapeHtml(text)}</a>` : escapeHtml(text);

@@ -1,10 +1,10 @@
-import { equal, getIn, isEmpty, isList, isObject, omit, setIn, type Json } from '../../objects/json.js';
+import { equal, getIn, isEmpty, isList, isObject, objectAt, omit, setIn, type Json } from '../../objects/json.js';
 import type { KubeObject } from '../../objects/object.js';
 import { parsePointer } from '../../objects/path.js';
 import type { Change, Drift, FieldChange, Release } from '../../plan/types.js';
 import { groupBy } from '../group-by.js';
 import { visible } from '../visible.js';
-import type { Row } from './row.js';
+import { gapRow, type Row } from './row.js';
 import { treeRows, type Place } from './tree-rows.js';
 import { replacedRows, wholeRows } from './value-rows.js';
 
@@ -44,14 +44,29 @@ export function changeRows(
     return fields.filter(shows).flatMap((field) => fieldRows(field, noteOn(field), context));
   }
   const whole = action === 'delete' ? before : action === 'orphan' ? null : after;
-  const body = whole && withoutIdentity(whole);
-  return body && !isEmpty(body) ? wholeRows(action === 'delete' ? '-' : '+', '', body, context) : [];
+  return whole ? objectRows(action === 'delete' ? '-' : '+', whole, context) : [];
 }
 
-/** The header has said it already. */
-function withoutIdentity(object: KubeObject): Json {
-  const metadata = omit(object.metadata, ['name', 'namespace']);
-  return { ...(!isEmpty(metadata) && { metadata }), ...omit(object, ['apiVersion', 'kind', 'metadata']) };
+/** What a chart stamps on each of its objects. Where there are many, they bury what is particular to the object. */
+const STANDARD_KEY = /^(app\.kubernetes\.io\/|helm\.sh\/chart$|meta\.helm\.sh\/release-)/;
+const MOST_STANDARD_KEYS = 5;
+
+/** An object that comes or goes, without what its header has said already. */
+function objectRows(sign: '+' | '-', object: KubeObject, context: number): Row[] {
+  const maps = ['labels', 'annotations'].map((field) => [field, objectAt(object.metadata, field)] as const);
+  const standard = maps.flatMap(([, map]) => Object.keys(map).filter((key) => STANDARD_KEY.test(key)));
+  const folds = standard.length > Math.max(MOST_STANDARD_KEYS, context);
+  const metadata = {
+    ...omit(object.metadata, ['name', 'namespace', 'labels', 'annotations']),
+    ...Object.fromEntries(
+      maps.map(([field, map]) => [field, omit(map, folds ? standard : [])]).filter(([, map]) => !isEmpty(map)),
+    ),
+  };
+  const body = { ...(!isEmpty(metadata) && { metadata }), ...omit(object, ['apiVersion', 'kind', 'metadata']) };
+  return [
+    ...(folds ? [gapRow('', `${standard.length} standard labels and annotations`)] : []),
+    ...(isEmpty(body) ? [] : wholeRows(sign, '', body, context)),
+  ];
 }
 
 function noteOn(field: FieldChange | undefined): string | undefined {

@@ -4,7 +4,7 @@ import { childrenOf, type Child } from './children.js';
 import { gapRow, indented, type Row } from './row.js';
 import { isLargeSchema, schemaRows } from './schema-rows.js';
 import { replacedRows, unchangedRows, wholeRows } from './value-rows.js';
-import { labelOf, lineCount } from './yaml-lines.js';
+import { labelOf, scalarText } from './yaml-lines.js';
 
 /** A changed place, named as the plan's `fields` name it. A reordered list has no sides. */
 export interface Place {
@@ -21,8 +21,8 @@ export interface TreeOptions {
   readonly noteOn?: (place: Place) => string | undefined;
 }
 
-/** An item without a key, such as an RBAC rule, is known only by its content: up to this size it is shown whole. */
-const SMALL_ITEM_LINES = 25;
+/** An item without a key, such as an RBAC rule, is known only by its content: each field gets up to this many lines. */
+const ITEM_ROOM = 6;
 /** Each level between a line and the nearest change uses up this much context. */
 const CONTEXT_PER_LEVEL = 2;
 
@@ -37,17 +37,26 @@ export function treeRows(before: Json, after: Json, options: TreeOptions): reado
   return drawChildren(childrenOf(before, after) ?? [], [], options)?.rows ?? [];
 }
 
-function drawChildren(children: readonly Child[], path: Path, options: TreeOptions): Drawn | undefined {
+/** With `showsAll`, each child that stays is shown too, folded if it is long. */
+function drawChildren(
+  children: readonly Child[],
+  path: Path,
+  options: TreeOptions,
+  showsAll = false,
+): Drawn | undefined {
   const drawn = children.map((child) => drawChild(child, path, options));
   const distance = drawn.reduce((least, one) => Math.min(least, one?.distance ?? Infinity), Infinity);
   if (distance === Infinity) return undefined;
-  const shown = drawn.map((one) => one?.rows);
+  const shown = children.map(
+    (child, index) =>
+      drawn[index]?.rows ?? (showsAll ? contextRows(child, Math.max(options.context, ITEM_ROOM), true) : undefined),
+  );
   drawn.forEach((one, index) => {
     for (const step of one ? [-1, 1] : []) {
       let room = options.context - (one?.distance ?? 0) * CONTEXT_PER_LEVEL;
       for (let at = index + step; room > 0 && children[at] && !drawn[at]; at += step) {
-        const rows = (shown[at] ??= contextRows(children[at], room));
-        room -= Math.max(1, rows?.length ?? 0);
+        const rows = (shown[at] ??= contextRows(children[at], room, false));
+        room = rows ? room - rows.length : 0;
       }
     }
   });
@@ -55,17 +64,25 @@ function drawChildren(children: readonly Child[], path: Path, options: TreeOptio
   let last = -1;
   shown.forEach((part, index) => {
     if (!part) return;
-    if (last >= 0 && index > last + 1 && distance === 0 && options.context > 0) rows.push(gapRow(''));
+    // In a list, position has a meaning, so items that are skipped must show.
+    if (last >= 0 && index > last + 1 && typeof children[index]?.segment !== 'string') rows.push(gapRow(''));
     for (const row of part) rows.push(row);
     last = index;
   });
   return { rows, distance };
 }
 
-/** A change that is shown elsewhere must not pass for a line that stays. */
-function contextRows(child: Child | undefined, room: number): Row[] | undefined {
+/** Undefined also for a change that is shown elsewhere, which must not pass for a line that stays. */
+function contextRows(child: Child | undefined, room: number, folds: boolean): Row[] | undefined {
   if (child?.after === undefined || !equal(child.before, child.after)) return undefined;
-  return unchangedRows(labelFor(child), child.after, room);
+  const rows = unchangedRows(labelFor(child), child.after, room);
+  if (rows) return rows;
+  if (typeof child.segment === 'object') return asItem(keyRows(child).slice(0, 1)).map(withMore);
+  return folds ? [withMore({ sign: ' ', text: labelFor(child) })] : undefined;
+}
+
+function withMore(row: Row): Row {
+  return { ...row, text: `${row.text} …` };
 }
 
 function labelFor({ segment }: Child): string {
@@ -101,30 +118,28 @@ function drawChange(child: Child, path: Path, options: TreeOptions): Drawn | und
 
 function drawInside(child: Child, children: readonly Child[], path: Path, options: TreeOptions): Drawn | undefined {
   const { segment, after = null } = child;
-  const isSmallItem = typeof segment === 'number' && lineCount(after, true, SMALL_ITEM_LINES) <= SMALL_ITEM_LINES;
-  const context = isSmallItem && options.context > 0 ? Math.max(options.context, SMALL_ITEM_LINES) : options.context;
+  const showsAll = typeof segment === 'number' && isObject(after) && options.context > 0;
   const isKey = (key: Child['segment']): boolean =>
     typeof segment === 'object' && typeof key === 'string' && Object.hasOwn(segment, key);
   const rest = children.filter((one) => !isKey(one.segment) || !equal(one.before, one.after));
-  const inner = drawChildren(rest, path, { ...options, context });
+  const inner = drawChildren(rest, path, options, showsAll);
   if (!inner) return undefined;
   const distance = inner.distance + 1;
   if (typeof segment === 'string') {
     const label = labelFor(child);
-    const empty = (sign: '+' | '-', side: Json | undefined): Row[] =>
-      isEmpty(side) ? [{ sign, text: `${label} ${isObject(side) ? '{}' : '[]'}` }] : [];
     // Without this line, a map that is emptied would read as one that is removed.
-    return { rows: [{ sign: ' ', text: label }, ...indented(inner.rows), ...empty('+', after)], distance };
+    const emptied: Row[] = isEmpty(after) ? [{ sign: '+', text: `${label} ${scalarText(after)}` }] : [];
+    return { rows: [{ sign: ' ', text: label }, ...indented(inner.rows), ...emptied], distance };
   }
   if (typeof segment === 'object') return { rows: asItem([...keyRows(child), ...inner.rows]), distance };
-  const startsPlainly = isSmallItem && inner.rows[0]?.sign === ' ' && context > 0;
+  const startsPlainly = showsAll && inner.rows[0]?.sign === ' ';
   const heading: Row[] = startsPlainly ? [] : [{ sign: ' ', text: `# item ${segment + 1}` }];
   return { rows: asItem([...heading, ...inner.rows]), distance };
 }
 
 function keyRows({ segment, after }: Child): Row[] {
   const fields = typeof segment === 'object' ? Object.keys(segment) : [];
-  return fields.flatMap((field) => unchangedRows(labelOf(field), own(after, field) ?? null, 1));
+  return fields.flatMap((field) => unchangedRows(labelOf(field), own(after, field) ?? null, Infinity) ?? []);
 }
 
 function asItem(rows: readonly Row[]): Row[] {

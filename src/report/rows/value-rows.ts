@@ -1,14 +1,15 @@
-import { isEmpty, isList, isObject, type Json } from '../../objects/json.js';
+import { isEmpty, isList, type Json } from '../../objects/json.js';
 import { diffLines } from '../../objects/sequence-diff.js';
 import { counted } from '../../objects/text.js';
 import { clipped, visible } from '../visible.js';
 import { commonEnds, hunksOf } from './hunks.js';
-import { gapRow, SEE_ALL, type Row } from './row.js';
+import { jsonTextRows } from './json-rows.js';
+import { gapRow, indented, SEE_ALL, type Row } from './row.js';
 import { isLargeSchema } from './schema-rows.js';
 import { blockOf, isBlock, lineCount, scalarText, yamlLines, type Layout } from './yaml-lines.js';
 
 /** How much is shown of a value that comes or goes whole. A larger context raises these. */
-const MOST_LINES = { '+': 200, '-': 40 };
+const MOST_LINES = { '+': 200, '-': 20 };
 const MOST_BLOCK_LINES = 40;
 const WIDTH = { changed: 400, unchanged: 100 };
 
@@ -32,24 +33,27 @@ export function wholeRows(sign: '+' | '-', label: string, value: Json, context: 
   return shown === lines ? rows : [...rows, gapRow('', `${lines.length - most} more lines ${SEE_ALL}`)];
 }
 
-/** A value that stays, in at most `room` lines: whole, or else folded into one. */
-export function unchangedRows(label: string, value: Json, room: number): Row[] {
-  const width = room === Infinity ? Infinity : WIDTH.unchanged;
-  const fits = lineCount(value, label === '-', room) <= room;
-  const lines = fits ? yamlLines(label, value) : [`${label} ${folded(value, label === '-')}`];
-  return lines.map((text) => ({ sign: ' ', text: clipped(text, width) }));
+/** A value that stays, if it fits in `room` lines. A short list of scalars takes one. */
+export function unchangedRows(label: string, value: Json, room: number): Row[] | undefined {
+  if (room === Infinity) return yamlLines(label, value).map((text) => ({ sign: ' ', text }));
+  const isFlat = isList(value) && value.length <= 20 && value.every((item) => typeof item !== 'object');
+  const flow = isFlat ? `[${value.map(flowText).join(', ')}]` : '';
+  if (flow && flow.length <= WIDTH.unchanged) return [{ sign: ' ', text: `${label} ${flow}` }];
+  if (lineCount(value, label === '-', room) > room) return undefined;
+  return yamlLines(label, value).map((text) => ({ sign: ' ', text: clipped(text, WIDTH.unchanged) }));
 }
 
-function folded(value: Json, isItem: boolean): string {
-  if (isList(value)) return '[…]';
-  if (!isObject(value)) return '|…';
-  return isItem && typeof value.name === 'string' ? `{name: ${scalarText(value.name)}, …}` : '{…}';
+function flowText(value: Json): string {
+  return typeof value === 'string' && /[,[\]{}]/.test(value) ? visible(JSON.stringify(value)) : scalarText(value);
 }
 
 /** A value that gives way to another. Text of several lines gets a line diff. */
 export function replacedRows(label: string, [before, after]: readonly [Json, Json], context: number): Row[] {
-  if (typeof before === 'string' && typeof after === 'string' && isBlock(before) && isBlock(after)) {
-    return blockRows(label, [before, after], context);
+  if (typeof before === 'string' && typeof after === 'string') {
+    const hasLongLine = context !== Infinity && after.split('\n').some((line) => line.length > WIDTH.changed);
+    const asJson = hasLongLine ? jsonTextRows(before, after) : undefined;
+    if (asJson) return [{ sign: ' ', text: label, note: 'text that holds JSON' }, ...indented(asJson)];
+    if (isBlock(before) && isBlock(after)) return blockRows(label, [before, after], context);
   }
   const takesOneLine = (value: Json): boolean => (typeof value === 'object' ? isEmpty(value) : !isBlock(value));
   if (!takesOneLine(before) || !takesOneLine(after)) {

@@ -62,7 +62,8 @@ describe('rows', () => {
 
   it('show as much context as asked', () => {
     const side = (f) => ({ spec: { a: 1, b: 1, c: { d: 1, e: 1 }, f, g: 1 } });
-    expect(rowsOf(side(1), side(2), 1)).toEqual(['  spec:', '    c: {…}', '-   f: 1', '+   f: 2', '    g: 1']);
+    expect(rowsOf(side(1), side(2), 1)).toEqual(['  spec:', '-   f: 1', '+   f: 2', '    g: 1']);
+    expect(rowsOf(side(1), side(2), 3).slice(1, 4)).toEqual(['    c:', '      d: 1', '      e: 1']);
     expect(rowsOf(side(1), side(2), Infinity)).toHaveLength(14);
   });
 
@@ -71,6 +72,17 @@ describe('rows', () => {
     expect(rowsOf(side('OLD'), side('NEW'), 0)).toEqual([
       expect.stringMatching(/^- s: …a{40}OLDb{40}…$/),
       expect.stringMatching(/aNEWb/),
+    ]);
+  });
+
+  it('compare a long line of JSON by its content', () => {
+    const side = (version, title) => ({ s: JSON.stringify({ panels: range(50, (id) => ({ id, version })), title }) });
+    expect(rowsOf(side(1, 'a'), side(2, 'b'), 0)).toEqual([
+      '  s:  # text that holds JSON',
+      '-   panels[0].version and 49 other places: 1',
+      '+   panels[0].version and 49 other places: 2',
+      '-   title: "a"',
+      '+   title: "b"',
     ]);
   });
 
@@ -96,6 +108,16 @@ describe('large things', () => {
     const plan = planOf(target({ changes: [change(null, widget({ list: range(1000, (index) => `item-${index}`) }))] }));
     expect(render(plan)).toContain('… 801 more lines (-o diff shows all)');
     expect(render(plan, { context: -1 })).toContain('item-999');
+  });
+
+  it('a creation counts its standard labels, and shows the others', () => {
+    const labels = { ...Object.fromEntries(range(6, (index) => [`app.kubernetes.io/k${index}`, 'v'])), team: 'a' };
+    expect(changeRows(change(null, object('Secret', 's', {}, { labels })), 2).map(rowText)).toEqual([
+      '  … 6 standard labels and annotations',
+      '+ metadata:',
+      '+   labels:',
+      '+     team: a',
+    ]);
   });
 
   it('a large schema shows what can break, and counts descriptions', () => {
