@@ -21,6 +21,8 @@ export interface Command {
   readonly plans: boolean;
   /** Words that may come first, for completion. */
   readonly subcommands?: readonly string[];
+  /** The further flags of a subcommand, for completion. */
+  readonly flagsOf?: (subcommand: string) => Promise<Flags>;
   /** Resolves with the exit code. A KplanError that it throws is printed, and gives exit 1. */
   run(invocation: Invocation, io: Io): Promise<number>;
 }

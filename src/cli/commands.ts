@@ -19,4 +19,20 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
     summary: 'Compare two files, folders, kustomizations or charts, with no cluster',
     load: async () => (await import('./commands/files.js')).filesCommand,
   },
+  show: {
+    summary: 'Draw a saved plan in any format',
+    load: async () => (await import('./commands/show.js')).showCommand,
+  },
+  diff: {
+    summary: 'Stand in for helm-diff',
+    load: async () => (await import('./commands/diff.js')).diffCommand,
+  },
+  'install-plugin': {
+    summary: 'Install kplan as helm plan, or as helm diff',
+    load: async () => (await import('./commands/install-plugin.js')).installPluginCommand,
+  },
+  completion: {
+    summary: 'Print completion for bash, zsh or fish',
+    load: async () => (await import('./commands/completion.js')).completionCommand,
+  },
 };

@@ -1,11 +1,98 @@
+import type { Flag, Flags } from '../tools/flags.js';
 import type { Command } from './command.js';
 import { COMMANDS } from './commands.js';
+import { PLAN_FLAGS } from './options.js';
+
+const WIDTH = 100;
+const WIDEST_TERM = 30;
+
+const EXAMPLES = [
+  'kplan helm upgrade shop ./chart -f prod.yaml',
+  'kplan kubectl apply -k overlays/prod',
+  "kplan --contexts 'prod-*' -o table helm upgrade shop ./chart",
+  'kplan --out plan.json --fail-on loses-data helm upgrade shop ./chart',
+];
+const EXIT_CODES = [
+  ['0', 'A plan was made, and the command would succeed'],
+  ['1', 'No plan, or an incomplete one: bad input, or a cluster out of reach'],
+  ['2', 'As 0, with changes, under --detailed-exitcode'],
+  ['3', 'A plan was made, and the command would fail'],
+  ['4', 'A --fail-on gate tripped'],
+] as const;
 
 export function overallHelp(): string {
-  const commands = Object.entries(COMMANDS).map(([name, { summary }]) => `  ${name.padEnd(16)}${summary}\n`);
-  return `Usage: kplan [options] COMMAND …\n\n${commands.join('')}`;
+  const commands = Object.entries(COMMANDS).map(([name, { summary }]) => [name, summary] as const);
+  const general = {
+    help: { short: 'h', help: 'Help on kplan, or on a command' },
+    version: { help: "kplan's version" },
+  };
+  return page([
+    wrap(
+      'Put kplan in front of a deploy command, and see what it will do before it does. kplan never writes to the cluster that it previews.',
+    ),
+    titled('Usage', ['  kplan [options] COMMAND …']),
+    titled('Commands', columns(commands)),
+    titled('Examples', indent(EXAMPLES)),
+    titled('Options', flagLines({ ...PLAN_FLAGS, ...general })),
+    titled('Exit codes', columns(EXIT_CODES)),
+    ['More on a command: kplan COMMAND --help'],
+  ]);
 }
 
-export function commandHelp({ usage, description }: Command): string {
-  return `${usage.map((line) => `Usage: kplan ${line}\n`).join('')}\n${description}\n`;
+export function commandHelp({ usage, description, examples, flags, plans }: Command): string {
+  const shared = Object.entries(plans ? PLAN_FLAGS : {}).filter(([name]) => !Object.hasOwn(flags, name));
+  return page([
+    wrap(description),
+    titled('Usage', indent(usage.map((line) => `kplan ${line}`))),
+    titled('Examples', indent(examples)),
+    titled('Flags', flagLines(flags)),
+    titled('Options', flagLines(Object.fromEntries(shared))),
+  ]);
+}
+
+type Lines = readonly string[];
+
+function page(blocks: readonly Lines[]): string {
+  return blocks.flatMap((lines) => (lines.length > 0 ? [`${lines.join('\n')}\n`] : [])).join('\n');
+}
+
+function titled(title: string, lines: Lines): Lines {
+  return lines.length > 0 ? [`${title}:`, ...lines] : [];
+}
+
+function indent(lines: Lines): Lines {
+  return lines.map((line) => `  ${line}`);
+}
+
+function wrap(text: string, width = WIDTH): string[] {
+  return text.match(new RegExp(String.raw`\S.{0,${width - 1}}(?= |$)|\S+`, 'g')) ?? [];
+}
+
+function columns(rows: readonly (readonly [term: string, meaning: string])[]): Lines {
+  const width = Math.min(WIDEST_TERM, Math.max(0, ...rows.map(([term]) => term.length))) + 2;
+  return indent(
+    rows.flatMap(([term, meaning]) => {
+      const lines = wrap(meaning, WIDTH - width - 2).map((line) => ' '.repeat(width) + line);
+      const [first = '', ...rest] = lines;
+      return term.length + 2 > width ? [term, ...lines] : [term + first.slice(term.length), ...rest];
+    }),
+  );
+}
+
+/** Flags with no help of their own are another tool's, and are only named. */
+function flagLines(flags: Flags): Lines {
+  const termOf = (name: string, { short, value, bare }: Flag): string =>
+    `${short ? `-${short}, ` : '    '}--${name}${bare ? '[=VALUE]' : value ? ` ${value}` : ''}`;
+  const entries = Object.entries(flags);
+  const unexplained = entries.filter(([, { help }]) => !help).map(([name]) => `--${name}`);
+  return [
+    ...columns(
+      entries.flatMap(([name, flag]) =>
+        flag.help
+          ? [[termOf(name, flag), flag.help + (flag.choices ? `. One of: ${flag.choices.join(', ')}` : '')] as const]
+          : [],
+      ),
+    ),
+    ...indent(unexplained.length > 0 ? wrap(`Also: ${unexplained.join(' ')}`, WIDTH - 2) : []),
+  ];
 }

@@ -5,13 +5,16 @@ import { VERSION } from '../version.js';
 import type { Io } from './command.js';
 import { COMMANDS } from './commands.js';
 import { PLAN_FLAGS } from './options.js';
+import { isExternalDiff } from './plugins/arguments.js';
 
 /** Flags of single commands that may also come before the command's name. */
 const EARLY_FLAGS: Flags = defineFlags('contexts= namespace= cluster= profile= values');
 
 /** Runs a command line, and gives its exit code. Never throws. */
 export async function main(argv: readonly string[], io: Io): Promise<number> {
+  const isDiffer = isExternalDiff(argv);
   try {
+    if (isDiffer) return await (await import('./plugins/external-diff.js')).externalDiff(argv, io);
     return await dispatch(argv, io);
   } catch (error) {
     const known = error instanceof KplanError ? error : undefined;
@@ -22,7 +25,8 @@ export async function main(argv: readonly string[], io: Io): Promise<number> {
       io.stderr(
         `kplan: ${[message, hint, details].flatMap((text) => (text ? visibleLines(text) : [])).join('\n  ')}\n`,
       );
-    return 1;
+    // To kubectl diff, 1 means that there are differences.
+    return isDiffer ? 2 : 1;
   }
 }
 

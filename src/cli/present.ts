@@ -9,15 +9,18 @@ import type { Options } from './options.js';
 /** Prints the plan, saves it if asked to, and gives the exit code. */
 export async function present(plan: Plan, options: Options, io: Io): Promise<number> {
   await io.stdout((await loadRenderer(options.render.format))(plan, options.render));
-  if (options.out !== undefined) {
-    const json = (await loadRenderer('json'))(plan, {});
-    try {
-      writeAtomically(path.resolve(io.cwd, options.out), json);
-    } catch (error) {
-      throw fileError(`--out ${options.out}`, error);
-    }
-  }
+  await savePlan(plan, options, io);
   const tripped = trippedGates(plan, options.failOn ?? []);
   if (tripped.length > 0) io.stderr(`kplan: --fail-on tripped: ${tripped.join(', ')}\n`);
   return exitCodeOf(plan, options);
+}
+
+export async function savePlan(plan: Plan, { out }: Options, io: Io): Promise<void> {
+  if (out === undefined) return;
+  const json = (await loadRenderer('json'))(plan, {});
+  try {
+    writeAtomically(path.resolve(io.cwd, out), json);
+  } catch (error) {
+    throw fileError(`--out ${out}`, error);
+  }
 }

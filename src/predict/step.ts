@@ -1,5 +1,6 @@
 import type { FieldValidation, ResourceType } from '../cluster/cluster.js';
 import type { Json, JsonObject, Key } from '../objects/json.js';
+import type { Manifest } from '../objects/manifests.js';
 import type { KubeObject, Ref } from '../objects/object.js';
 import type { Hook, Problem, Release } from '../plan/types.js';
 
@@ -19,6 +20,8 @@ export interface Intent {
     readonly inObject: (object: KubeObject) => readonly (readonly Key[])[];
     readonly inValues: (values: JsonObject) => readonly (readonly Key[])[];
   };
+  /** All of a release's hooks, whether they run or not: as recorded, and as rendered. helm-diff compares them. */
+  readonly hookManifests?: () => readonly [readonly Manifest[], readonly Manifest[]];
   /** Some part could not be evaluated; a problem says which. */
   readonly incomplete?: true;
 }

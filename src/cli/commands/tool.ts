@@ -1,6 +1,6 @@
 // The commands that stand in front of a deploy tool.
 import { planCommandLine } from '../../fleet/command-line.js';
-import { readCommandLine, type ToolName } from '../../planner/tools.js';
+import { readCommandLine, TOOLS, type ToolName } from '../../planner/tools.js';
 import { listOf, valueOf, type Flags } from '../../tools/flags.js';
 import type { Command } from '../command.js';
 import { PLAN_FLAGS, readOptions } from '../options.js';
@@ -16,6 +16,7 @@ function toolCommand(name: ToolName, subcommands: readonly string[], examples: r
     flags: FLAGS,
     plans: true,
     subcommands,
+    flagsOf: async (verb) => (await TOOLS[name]()).verbs[verb] ?? {},
     async run({ leading, words }, io) {
       const line = await readCommandLine(name, words, { ...PLAN_FLAGS, ...FLAGS });
       if (valueOf(line.args, 'output') !== undefined && valueOf(leading, 'output') === undefined) {

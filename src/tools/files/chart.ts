@@ -22,8 +22,8 @@ export async function renderChart(
     return await withStreamFiles(loaded, host, async (given) => {
       const run = {
         form: 'template',
-        flags: [...given, { name: 'include-crds', value: 'true' }],
-        positionals: [release, path.resolve(host.cwd, chart)],
+        flags: [{ name: 'include-crds', value: 'true' }, ...given],
+        positionals: [release, chart],
       } as const;
       const [rendered, values] = await Promise.all([runHelm(run, { host, namespace }), mergedValues(given, { host })]);
       const manifests = manifestReader()(templateOutput(rendered), chart);

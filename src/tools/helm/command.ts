@@ -70,7 +70,7 @@ export function helmCommand(verb: string, args: Arguments, env: Environment): He
 
 const LONGEST_NAME = 53;
 
-function releaseName(name = ''): string {
+export function releaseName(name = ''): string {
   if (name.length <= LONGEST_NAME && /^[a-z\d]([-a-z\d]*[a-z\d])?(\.[a-z\d]([-a-z\d]*[a-z\d])?)*$/.test(name))
     return name;
   throw usageError(

@@ -123,6 +123,7 @@ export async function deployIntent(
       ...foreignDeletions(objects),
       ...renderWarnings(rendered, baseline, objects),
     ],
+    hookManifests: () => [setting.read(baseline?.hooks ?? '', `the hooks of ${release.name}`), rendered.hooks],
     ifFailing: aftermath(command, operation),
     secrets,
   };

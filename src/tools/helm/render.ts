@@ -96,7 +96,7 @@ export async function template(
       name: 'values',
       value: writePrivate(
         path.join(folder, 'inherited.json'),
-        stringifyJson(inheritedValues(request, baseline, 'with-defaults')),
+        stringifyJson(inheritedValues(flags, baseline, 'with-defaults')),
       ),
     };
     const own: GivenFlag[] = [
@@ -117,11 +117,12 @@ export async function template(
 }
 
 /** What an upgrade takes over from the baseline, by the values-reuse flags. */
-function inheritedValues(
-  { command: { args }, flags }: RenderRequest,
+export function inheritedValues(
+  flags: readonly GivenFlag[],
   baseline: ReleaseRecord | undefined,
   part: 'with-defaults' | 'user',
 ): ReleaseRecord['values'] {
+  const args = { flags, positionals: [] };
   if (!baseline || isOn(args, 'reset-values')) return {};
   if (isOn(args, 'reuse-values'))
     return part === 'user' ? baseline.values : overlay(baseline.chart.defaults, baseline.values);
@@ -144,7 +145,7 @@ export async function describe(request: RenderRequest, baseline: ReleaseRecord |
     mergedValues(flags, session),
   ]);
   const metadata = parseYaml(templateOutput(shown), `${command.chart}: Chart.yaml`);
-  const inherited = inheritedValues(request, baseline, 'user');
+  const inherited = inheritedValues(flags, baseline, 'user');
   const values =
     isEmpty(given) && baseline && !isOn(command.args, 'reset-values') ? baseline.values : overlay(inherited, given);
   const name = command.release ?? 'release-name';

@@ -1,0 +1,28 @@
+# Add to .gitlab-ci.yml. See docs/pull-requests.md.
+plan:
+  image: node:22-alpine
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  before_script:
+    - apk add --no-cache curl git helm
+    - npm install --global "$KPLAN_PACKAGE"
+  script:
+    - |
+      KUBECONFIG="$READ_ONLY_KUBECONFIG" kplan --out plan.json --fail-on loses-data \
+        helm upgrade --install shop ./chart --namespace shop
+  # This runs after a predicted failure or a tripped gate too: that is when the comment matters most.
+  after_script:
+    - |
+      if [ -f plan.json ]; then
+        kplan show plan.json -o markdown --max-size 500000 > comment.md || [ -s comment.md ]
+        kplan show plan.json -o html > plan.html || [ -s plan.html ]
+      else
+        echo '### No plan could be made. See the log of the job.' > comment.md
+      fi
+      curl --fail --silent --show-error --output /dev/null \
+        --header "PRIVATE-TOKEN: $COMMENT_TOKEN" --data-urlencode body@comment.md \
+        "$CI_API_V4_URL/projects/$CI_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID/notes"
+  artifacts:
+    when: always
+    expose_as: plan
+    paths: [plan.html]

@@ -1,0 +1,40 @@
+import { readText } from '../../host/files.js';
+import { decodeText } from '../../objects/text.js';
+import { parsePlan } from '../../plan/saved.js';
+import { usageError } from '../../tools/flags.js';
+import type { Command, Invocation, Io } from '../command.js';
+import { readInvocation, readOptions } from '../options.js';
+import { present } from '../present.js';
+
+/** The options that act on a finished plan. Any other would need the cluster again, and must not pass unheeded. */
+const DRAWING_FLAGS =
+  /^(output|raw-diff|context-lines|color|no-color|yaml-state|max-size|out|fail-on|detailed-exitcode)$/;
+
+export const showCommand: Command = {
+  usage: ['[options] show PLAN.json'],
+  description: 'Draws a plan that --out saved, in any format, and exits as the plan did. - reads standard input.',
+  examples: [
+    'kplan show plan.json',
+    'kplan show plan.json -o html > plan.html',
+    'kplan show plan.json -o markdown --fail-on delete',
+  ],
+  flags: {},
+  plans: true,
+  run: showSaved,
+};
+
+async function showSaved(invocation: Invocation, io: Io): Promise<number> {
+  const args = readInvocation(invocation, 'show', {});
+  const [file, ...extra] = args.positionals;
+  if (file === undefined || extra.length > 0)
+    throw usageError('kplan show takes one file', 'Write: kplan show PLAN.json');
+  const idle = args.flags.find(({ name }) => !DRAWING_FLAGS.test(name));
+  if (idle)
+    throw usageError(`--${idle.name} cannot change a saved plan`, 'Pass it to the command that makes the plan.');
+  const options = await readOptions(args, io);
+  const plan =
+    file === '-'
+      ? parsePlan(decodeText(await io.readStdin()), 'standard input')
+      : parsePlan(await readText(file, io), file);
+  return present(plan, options, io);
+}

@@ -1,0 +1,85 @@
+// Turns each of helm-diff's subcommands into a planned target.
+import { connect } from '../../cluster/connect.js';
+import type { Host } from '../../host/host.js';
+import { keyOf } from '../../objects/object.js';
+import type { Target } from '../../plan/types.js';
+import type { PlanOptions } from '../../planner/options.js';
+import { planTarget } from '../../planner/target.js';
+import { untilSettled } from '../../predict/staleness.js';
+import type { Intent } from '../../predict/step.js';
+import { isOn, usageError, valueOf, type Arguments, type Flags } from '../../tools/flags.js';
+import { chartsIntent, type Comparison } from '../../tools/helm-diff/charts.js';
+import { releasesIntent, revisionsIntent, rollbackIntent } from '../../tools/helm-diff/stored.js';
+import { unvalidatedIntent, upgradeIntents } from '../../tools/helm-diff/upgrade.js';
+import { helmConnection } from '../../tools/helm/command.js';
+import type { Session } from '../../tools/tool.js';
+import { CHART_FLAGS, HELM_UPGRADE_FLAGS, type SubcommandName } from './flags.js';
+import { isModeNamed } from './settings.js';
+
+export interface Planned {
+  readonly target: Target;
+  readonly namespace: string;
+}
+
+export async function planSubcommand(
+  name: SubcommandName,
+  args: Arguments,
+  options: PlanOptions,
+  host: Host,
+): Promise<Planned> {
+  const connection = helmConnection(args, host.env);
+  const [first = '', second = ''] = args.positionals;
+  const comparison: Comparison = {
+    flags: only(args, { ...CHART_FLAGS, ...HELM_UPGRADE_FLAGS }),
+    hooks: isOn(args, 'no-hooks') ? 'none' : isOn(args, 'include-tests') ? 'all' : 'except-tests',
+    showSecrets: options.showSecrets ?? false,
+  };
+  if (name === 'local' || ['client', 'true'].includes(valueOf(args, 'dry-run') ?? '')) {
+    if (options.mode !== 'source') throw usageError('--dry-run=client uses no cluster, so its only mode is source');
+    const namespace = connection.namespace ?? 'default';
+    const [release, before] = name === 'local' ? [valueOf(args, 'release') ?? 'release', first] : [first, undefined];
+    const intent = await chartsIntent({ name: release, namespace }, [before, second], comparison, host);
+    return { target: await planTarget({ name: { cluster: null }, intent, cluster: null }, options), namespace };
+  }
+
+  const cluster = await connect(connection, host);
+  const session: Session = { cluster, connection, host, mode: options.mode, showSecrets: options.showSecrets };
+  const plan = (intent: Intent, mode = options.mode): Promise<Target> =>
+    planTarget({ name: { cluster: cluster.context }, intent, cluster }, { ...options, mode });
+  const planUpgrade = async (): Promise<Target> => {
+    const upgrade = {
+      ...comparison,
+      release: first,
+      chart: second,
+      allowsUnreleased: isOn(args, 'allow-unreleased') || isOn(args, 'install'),
+      picksMethod: !isModeNamed(args, host.env),
+    };
+    if (options.mode === 'source' && isOn(args, 'disable-validation'))
+      return plan(await unvalidatedIntent(upgrade, session));
+    const { live, sources, hookKeys } = await upgradeIntents(upgrade, session);
+    if (options.mode === 'source') return plan(sources);
+    // A hook has no lasting live object, so its sources are compared in every mode.
+    const [target, { changes }] = await Promise.all([plan(live), plan(sources, 'source')]);
+    return { ...target, changes: [...target.changes, ...changes.filter((change) => hookKeys.has(keyOf(change)))] };
+  };
+  const planners = {
+    upgrade: planUpgrade,
+    rollback: async () => plan(await rollbackIntent(first, revisionOf(second), session)),
+    revision: async () => plan(await revisionsIntent(first, args.positionals.slice(1).map(revisionOf), session)),
+    release: async () => plan(await releasesIntent(first, second, session)),
+  };
+  try {
+    return { target: await untilSettled(planners[name]), namespace: cluster.namespace };
+  } finally {
+    cluster.close();
+  }
+}
+
+function only({ flags }: Arguments, known: Flags): Arguments['flags'] {
+  return flags.filter(({ name }) => Object.hasOwn(known, name));
+}
+
+function revisionOf(word: string): number {
+  if (/^\d+$/.test(word)) return Number(word);
+  throw usageError(`${JSON.stringify(word)} is not a revision`, 'Give its number, as "helm history" shows it.');
+}

@@ -1,0 +1,42 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { fileError, readText } from '../../host/files.js';
+import { parseManifests, type Manifest } from '../../objects/manifests.js';
+import { assemblePlan } from '../../planner/plan.js';
+import { planTarget } from '../../planner/target.js';
+import { sourceIntent } from '../../tools/files/source-intent.js';
+import { parseArguments, usageError } from '../../tools/flags.js';
+import type { Io } from '../command.js';
+import { PLAN_FLAGS, readOptions } from '../options.js';
+import { present } from '../present.js';
+
+/** kplan as KUBECTL_EXTERNAL_DIFF. The exit code is diff's: 0 for the same, 1 for different, more for trouble. */
+export async function externalDiff(argv: readonly string[], io: Io): Promise<number> {
+  const args = parseArguments(argv, PLAN_FLAGS, { command: 'KUBECTL_EXTERNAL_DIFF' });
+  const [live, merged, ...extra] = args.positionals.filter((word) => word !== 'files');
+  if (live === undefined || merged === undefined || extra.length > 0) {
+    throw usageError(
+      `KUBECTL_EXTERNAL_DIFF: unexpected ${JSON.stringify(extra[0] ?? '')}`,
+      'Set it to kplan, followed by options only.',
+    );
+  }
+  const options = await readOptions(args, io);
+  const planning = { ...options.plan, mode: 'source' } as const;
+  const intent = sourceIntent(await objectsIn(live, io), await objectsIn(merged, io));
+  const target = await planTarget({ name: { cluster: null }, intent, cluster: null }, planning);
+  const code = await present(assemblePlan([target], planning), { ...options, detailedExitcode: true }, io);
+  return code === 2 ? 1 : code === 1 ? 2 : code;
+}
+
+/** kubectl writes one file for each object, with no extension, and an empty one where a side has none. */
+async function objectsIn(folder: string, io: Io): Promise<Manifest[]> {
+  let names: string[];
+  try {
+    names = fs.readdirSync(path.resolve(io.cwd, folder)).sort();
+  } catch (error) {
+    throw fileError(folder, error);
+  }
+  const manifests: Manifest[] = [];
+  for (const name of names) manifests.push(...parseManifests(await readText(path.join(folder, name), io), name));
+  return manifests;
+}

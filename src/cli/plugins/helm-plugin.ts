@@ -1,0 +1,114 @@
+// Writes kplan into Helm's plugins folder.
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Host } from '../../host/host.js';
+import { runProgram } from '../../host/programs.js';
+import { KplanError, messageOf } from '../../objects/errors.js';
+import { stringAt } from '../../objects/json.js';
+import { parseYaml } from '../../objects/yaml-read.js';
+import { toYaml } from '../../objects/yaml-write.js';
+
+export interface HelmPlugin {
+  /** The word after `helm`. */
+  readonly name: string;
+  readonly version: string;
+  readonly usage: string;
+  /** The kplan command that it stands for. */
+  readonly command: string;
+  /** The file in dist/ that it runs, and the words that this needs. */
+  readonly entry: readonly [file: string, ...words: string[]];
+}
+
+export interface Installation {
+  /** Node, and kplan's dist/ folder. */
+  readonly program: readonly [node: string, dist: string];
+  /** Whether to remove another plugin of the same name. */
+  readonly force: boolean;
+}
+
+const MARK = '# Written by kplan install-plugin.';
+
+/** Resolves with the plugin's folder, and with the folders of any other plugins that had to go. */
+export async function installHelmPlugin(
+  plugin: HelmPlugin,
+  { program, force }: Installation,
+  host: Host,
+): Promise<{ readonly folder: string; readonly removed: readonly string[] }> {
+  const roots = await pluginRoots(host);
+  const folder = path.join(roots[0] ?? '', `kplan-${plugin.name}`);
+  try {
+    const inTheWay = roots.flatMap(foldersIn).filter((other) => other === folder || nameIn(other) === plugin.name);
+    const foreign = inTheWay.filter((other) => !textOf(path.join(other, 'run.sh')).includes(MARK));
+    if (foreign.length > 0 && !force) {
+      throw new KplanError(
+        'plugin-exists',
+        `another plugin is already installed as "helm ${plugin.name}", in ${foreign[0]}`,
+        {
+          hint: `Remove it with "helm plugin uninstall ${plugin.name}", or pass --force to replace it.`,
+        },
+      );
+    }
+    // Of a linked plugin, this removes only the link.
+    for (const other of inTheWay) fs.rmSync(other, { recursive: true });
+    // A real folder: helmfile does not see a plugin that is a link, which is what `helm plugin install` would make.
+    fs.mkdirSync(folder, { recursive: true });
+    fs.writeFileSync(path.join(folder, 'run.sh'), launcher(plugin, program), { mode: 0o755 });
+    fs.writeFileSync(path.join(folder, 'plugin.yaml'), manifest(plugin));
+    return { folder, removed: foreign };
+  } catch (error) {
+    if (error instanceof KplanError) throw error;
+    throw new KplanError('plugin-not-written', `cannot install into ${folder}: ${messageOf(error)}`, {
+      hint: 'Set HELM_PLUGINS to a folder that you can write to.',
+      cause: error,
+    });
+  }
+}
+
+async function pluginRoots(host: Host): Promise<string[]> {
+  const ifMissing = 'Install Helm 3 or 4 and put it on the PATH, or name it in HELM_BIN.';
+  const command = host.env.HELM_BIN || 'helm';
+  const { status, stdout, stderr } = await runProgram({ command, args: ['env', 'HELM_PLUGINS'], ifMissing }, host);
+  const roots = stdout.trim().split(path.delimiter).filter(Boolean);
+  if (status === 0 && roots.length > 0) return roots.map((root) => path.resolve(host.cwd, root));
+  throw new KplanError('helm-failed', `helm did not name its plugins folder: ${stderr.trim()}`, { hint: ifMissing });
+}
+
+function foldersIn(root: string): string[] {
+  return fs.existsSync(root) ? fs.readdirSync(root).map((name) => path.join(root, name)) : [];
+}
+
+function textOf(file: string): string {
+  return fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : '';
+}
+
+function nameIn(folder: string): string | undefined {
+  const file = path.join(folder, 'plugin.yaml');
+  const text = textOf(file);
+  try {
+    return stringAt(parseYaml(text, file), 'name');
+  } catch {
+    // Helm cannot load it either, so it holds no name.
+    return undefined;
+  }
+}
+
+/** The one form that both Helm 3 and Helm 4 load. */
+function manifest({ name, version, usage, command }: HelmPlugin): string {
+  const description = `${usage}. Runs "kplan ${command}".`;
+  return toYaml({ name, version, usage, description, platformCommand: [{ command: '${HELM_PLUGIN_DIR}/run.sh' }] });
+}
+
+/** Prefers the kplan that installed it, and outlives a move of that or of Node. */
+function launcher({ command, entry: [file, ...words] }: HelmPlugin, [program, dist]: Installation['program']): string {
+  const [node, script] = [program, path.join(dist, file)].map((word) => `'${word.replaceAll("'", String.raw`'\''`)}'`);
+  return `#!/bin/sh
+${MARK}
+node=${node}
+script=${script}
+[ -x "$node" ] || node=node
+[ -f "$script" ] && exec "$node" "$script" ${[...words, '"$@"'].join(' ')}
+command -v kplan >/dev/null && exec kplan ${command} "$@"
+echo "kplan is no longer at $script. Install it, and run kplan install-plugin again." >&2
+exit 1
+`;
+}
