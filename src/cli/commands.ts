@@ -15,6 +15,10 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
     summary: 'Preview kubectl apply, create, replace or delete',
     load: async () => (await import('./commands/tool.js')).kubectlCommand,
   },
+  kapp: {
+    summary: 'Preview kapp deploy or delete; no kapp is needed',
+    load: async () => (await import('./commands/tool.js')).kappCommand,
+  },
   files: {
     summary: 'Compare two files, folders, kustomizations or charts, with no cluster',
     load: async () => (await import('./commands/files.js')).filesCommand,

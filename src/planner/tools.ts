@@ -4,6 +4,7 @@ import type { Tool } from '../tools/tool.js';
 export const TOOLS = {
   helm: async (): Promise<Tool> => (await import('../tools/helm/helm.js')).helm,
   kubectl: async (): Promise<Tool> => (await import('../tools/kubectl/kubectl.js')).kubectl,
+  kapp: async (): Promise<Tool> => (await import('../tools/kapp/kapp.js')).kapp,
 } as const;
 export type ToolName = keyof typeof TOOLS;
 

@@ -24,12 +24,54 @@ function blank(object, pointer) {
   else if (parent) delete parent[last];
 }
 
-async function expectPredicted(change, { readAs }, mayBeUnknown) {
-  const sides = [structuredClone(change.after), await readAs(change.after.apiVersion)].map(substance);
-  // A whole top-level field, such as /spec, is too much to excuse.
-  const excused = change.unknown.filter((pointer) => pointer.split('/').length > 2 && mayBeUnknown(pointer));
-  for (const pointer of excused) for (const side of sides) blank(side, pointer);
-  expect(sides[0], `the prediction for ${identify(change)}`).toEqual(sides[1]);
+/** Plans `command` in a `workspace`, and asserts that this wrote nothing and printed no CANARY. */
+export async function planSafely(work, command, { flags = [], env, input } = {}) {
+  const requests = watchRequests(work.cluster);
+  const [planned, masked] = await Promise.all([
+    work.plan(['--show-secrets', ...flags, ...command], { env, input }),
+    work.kplan([...flags, ...command], { env, input }),
+  ]);
+  const sent = requests().filter(({ user }) => user === 'planner');
+  expect(sent.length, 'requests in the audit log').toBeGreaterThan(0);
+  expect(sent.filter(isWrite), 'writes while planning').toEqual([]);
+  expect(masked.stdout + masked.stderr).not.toMatch(CANARY);
+  expect(masked.status, masked.stderr).toBe(planned.status);
+  return { ...planned, text: masked.stdout, sent };
+}
+
+/** Asserts that the exit code and the problems say whether the command `fails`. */
+export function expectVerdict({ plan, status }, fails = false) {
+  const errors = plan.targets.flatMap(({ problems }) => problems).filter(({ severity }) => severity === 'error');
+  expect(status, `the exit code; ${errors.map(({ message }) => message).join('; ')}`).toBe(fails ? 3 : 0);
+  expect(errors.length > 0, 'whether the plan has an error').toBe(fails);
+}
+
+/** Asserts that a plan's actions and fields are what happened between two snapshots. */
+export function expectCameTrue(plan, { before, after }, options) {
+  const read = (identity, apiVersion) => after.get(identity).readAs(apiVersion);
+  return expectForetold(plan, { actions: actionsBetween(before, after), read }, options);
+}
+
+/** The same, given the `actions` by identity, and `read(identity, apiVersion)` for each object afterwards. */
+export async function expectForetold(plan, { actions, read }, { volatile = [], unknown } = {}) {
+  // An orphan stays where it is, though kapp relabels it.
+  const asSeen = (change) => (change.action === 'orphan' ? actions[identify(change)] && 'update' : change.action);
+  const foretold = plan.targets
+    .flatMap(({ changes }) => changes)
+    .filter((change) => change.action !== 'unchanged' && change.outcome === 'applied' && asSeen(change));
+  expect(Object.fromEntries(foretold.map((change) => [identify(change), asSeen(change)])), 'actions').toEqual(actions);
+
+  for (const change of foretold.filter(({ action }) => action !== 'delete')) {
+    const sides = [change.after, await read(identify(change), change.after.apiVersion)];
+    const [predicted, actual] = structuredClone(sides).map(substance);
+    const isVolatile = volatile.includes(`${change.kind}/${change.name}`);
+    // A whole top-level field, such as /spec, is too much to excuse.
+    const isExcused = (pointer) =>
+      pointer.split('/').length > 2 && (isVolatile || ALLOCATED.test(pointer) || unknown?.test(pointer));
+    for (const pointer of change.unknown.filter(isExcused))
+      for (const side of [predicted, actual]) blank(side, pointer);
+    expect(predicted, `the prediction for ${identify(change)}`).toEqual(actual);
+  }
 }
 
 /**
@@ -39,48 +81,18 @@ async function expectPredicted(change, { readAs }, mayBeUnknown) {
  *
  * Options: `fails`, if the command is meant to; `volatile`, "Kind/name" of objects with random values; `unknown`, a
  * pattern for further pointers that the plan may call unknown; `flags`, for kplan; `env` and `input`, for both.
- * Resolves with what `kplanJson` gives, the `text` plan, the `real` run, and the objects `after` it by identity.
+ * Resolves with what `kplanJson` gives, the `text` plan, the `real` run, and snapshots from `before` and `after` it.
  */
 export async function expectFaithfulPlan(work, command, options = {}) {
-  const { fails = false, volatile = [], unknown, flags = [], ...runOptions } = options;
+  const { fails = false, env, input } = options;
   const before = await snapshot(work.cluster);
-  const requests = watchRequests(work.cluster);
-  const [planned, masked] = await Promise.all([
-    work.plan(['--show-secrets', ...flags, ...command], runOptions),
-    work.kplan([...flags, ...command], runOptions),
-  ]);
-  const sent = requests().filter(({ user }) => user === 'planner');
-  expect(sent.length, 'requests in the audit log').toBeGreaterThan(0);
-  expect(sent.filter(isWrite), 'writes while planning').toEqual([]);
-  expect(masked.stdout + masked.stderr).not.toMatch(CANARY);
-
-  const real = await work.run(command, runOptions);
+  const planned = await planSafely(work, command, options);
+  const real = await work.run(command, { env, input });
   const after = await snapshot(work.cluster);
-  const errors = planned.plan.targets.flatMap(({ problems }) => problems).filter((p) => p.severity === 'error');
-  const said = `${errors.map(({ message }) => message).join('\n')}${planned.stderr}`;
   expect(real.status !== 0, `whether the real command fails: ${real.stderr}`).toBe(fails);
-  expect([planned.status, masked.status], `exit codes: ${said}${real.stderr}`).toEqual(fails ? [3, 3] : [0, 0]);
-  expect(errors.length > 0, 'whether the plan has an error').toBe(fails);
-
-  await expectCameTrue(planned.plan, { before, after }, { volatile, unknown });
-  return { ...planned, text: masked.stdout, real, after };
-}
-
-/** Asserts that a plan's actions and fields are what happened between two snapshots. */
-export async function expectCameTrue(plan, { before, after }, { volatile = [], unknown } = {}) {
-  const happened = actionsBetween(before, after);
-  const applied = plan.targets
-    .flatMap(({ changes }) => changes)
-    .filter(({ action, outcome }) => action !== 'unchanged' && outcome === 'applied');
-  // An orphan stays where it is, though kapp relabels it.
-  const asSeen = (change) => (change.action === 'orphan' ? happened[identify(change)] && 'update' : change.action);
-  const foretold = applied.filter(asSeen);
-  expect(Object.fromEntries(foretold.map((change) => [identify(change), asSeen(change)])), 'actions').toEqual(happened);
-  for (const change of foretold.filter(({ action }) => action !== 'delete')) {
-    const isVolatile = volatile.includes(`${change.kind}/${change.name}`);
-    const mayBeUnknown = (pointer) => isVolatile || ALLOCATED.test(pointer) || unknown?.test(pointer);
-    await expectPredicted(change, after.get(identify(change)), mayBeUnknown);
-  }
+  expectVerdict(planned, fails);
+  await expectCameTrue(planned.plan, { before, after }, options);
+  return { ...planned, real, before, after };
 }
 
 /** The case folders under `folder`, each with the fields of its case.json. docs/testing.md describes them. */

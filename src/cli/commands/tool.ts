@@ -52,3 +52,9 @@ export const kubectlCommand = toolCommand(
     'kplan kubectl apply --prune -l app=shop -f manifests/',
   ],
 );
+
+export const kappCommand = toolCommand(
+  'kapp',
+  ['deploy', 'delete'],
+  ['kplan kapp deploy -a shop -f config/', 'kplan -o yaml kapp deploy -a shop -f config/', 'kplan kapp delete -a shop'],
+);

@@ -1,0 +1,64 @@
+// The grounds on which kapp refuses a whole deploy, before it writes to any object.
+import { own } from '../../objects/json.js';
+import { refOf, type KubeObject } from '../../objects/object.js';
+import type { Problem } from '../../plan/types.js';
+import { IS_APP_LABEL, type App } from './app.js';
+import type { Setting } from './prepare.js';
+
+function refusal(code: string, message: string, hint: string, object?: KubeObject): Problem {
+  return { severity: 'error', code, message, hint, ...(object && { object: refOf(object) }) };
+}
+
+/** The value of the app label on an object of another app. */
+export function otherOwnerOf({ metadata }: KubeObject, { label }: App): string | undefined {
+  const value = own(metadata.labels, label.key);
+  return typeof value === 'string' && value !== label.value ? value : undefined;
+}
+
+export function ownedByAnother(object: KubeObject, app: App, names: ReadonlyMap<string | undefined, string>): Problem {
+  const value = otherOwnerOf(object, app);
+  const owner = names.has(value) ? `the kapp app ${names.get(value)}` : `another app (${app.label.key}=${value})`;
+  const hint = 'Remove it from that app, or take it with --dangerous-override-ownership-of-existing-resources.';
+  return refusal('ownership-conflict', `it belongs to ${owner}`, hint, object);
+}
+
+export function recordsAmong(existing: readonly KubeObject[]): Problem[] {
+  return existing
+    .filter(({ metadata }) => own(metadata.labels, IS_APP_LABEL) !== undefined)
+    .map((object) =>
+      refusal('kapp-refuses', 'it is the record of a kapp app', 'Rename the ConfigMap or the app.', object),
+    );
+}
+
+/** What the flags rule out. */
+export function breachesOfFlags(input: readonly KubeObject[], { options, app, namespace }: Setting): Problem[] {
+  const { allowed, appLabels } = options;
+  const implied = [namespace, options.intoNamespace, ...options.namespaceMap.values()];
+  const isAllowed = ({ metadata: { namespace: its } }: KubeObject): boolean =>
+    !allowed ||
+    (its ? allowed.namespaces === 'all' || [...allowed.namespaces, ...implied].includes(its) : allowed.cluster);
+  const isRelabelled = (key: string): boolean =>
+    (own(app.record?.metadata.labels, key) ?? appLabels[key]) !== appLabels[key];
+  const isEmpty = input.length === 0 && !options.patch && !options.allowEmpty;
+  return [
+    ...input
+      .filter((object) => !isAllowed(object))
+      .map((object) =>
+        refusal('kapp-refuses', '--allow-check rules it out', 'Add --allow-ns or --allow-cluster.', object),
+      ),
+    ...Object.keys(appLabels)
+      .filter(isRelabelled)
+      .map((key) =>
+        refusal('kapp-refuses', `the app's label ${key} cannot change`, 'Give --labels its present value.'),
+      ),
+    ...(isEmpty
+      ? [
+          refusal(
+            'kapp-refuses',
+            'there is nothing to deploy',
+            'To delete all, add --dangerous-allow-empty-list-of-resources.',
+          ),
+        ]
+      : []),
+  ];
+}

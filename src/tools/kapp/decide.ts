@@ -1,0 +1,95 @@
+// kapp's changes, put in its order, as an intent.
+import { getIn } from '../../objects/json.js';
+import { describeRef, refOf, type KubeObject, type Ref } from '../../objects/object.js';
+import { leavesOf } from '../../plan/secret-text.js';
+import type { Problem } from '../../plan/types.js';
+import type { Intent, Step } from '../../predict/step.js';
+import { subjectOf, type KappChange } from './changes.js';
+import type { Config } from './config.js';
+import { placesOf } from './field-path.js';
+import { kappKey } from './marks.js';
+import { orderOf, type Node } from './order.js';
+import type { Setting } from './prepare.js';
+import { recordStep, stepOf, updateStrategyOf } from './steps.js';
+
+export interface Observed {
+  readonly changes: readonly KappChange[];
+  readonly config: Config;
+  /** Any error among them stops kapp before it starts. */
+  readonly problems: readonly Problem[];
+  /** By kapp's key: objects that stand where kapp means to create one. */
+  readonly occupants: ReadonlyMap<string, KubeObject>;
+}
+
+const RACE: Problem = {
+  severity: 'warning',
+  code: 'kapp-stops-early',
+  message: 'kapp sends several changes at once and exits at the first refusal, so some shown as applied may not be',
+  hint: 'With --exit-early-on-apply-error=false it applies all that does not depend on a refused change.',
+};
+
+export function decide({ changes, config, problems, occupants }: Observed, setting: Setting): Intent {
+  const { waves, stuck } = orderOf(changes, config);
+  const all = [...problems, ...cycleAmong(stuck), ...changes.flatMap((change) => noticesOf(change, setting))];
+  const isBlocked = all.some(({ severity }) => severity === 'error');
+  const refsOf = (nodes: Iterable<Node>): Ref[] => [...nodes].map(({ change }) => refOf(subjectOf(change)));
+
+  const steps = [...waves, stuck].flatMap((wave, index) => {
+    const earlier = refsOf(waves.slice(0, index).flat());
+    return wave.flatMap(({ change, waitsFor }): Step[] => {
+      if (change.op === 'wait') return [];
+      const step = stepOf(change, setting, occupants.get(kappKey(subjectOf(change))) ?? null);
+      return [
+        isBlocked
+          ? { ...step, blocked: true }
+          : { ...step, waitsFor: setting.options.exitsEarly ? earlier : refsOf(waitsFor) },
+      ];
+    });
+  });
+  const isRace =
+    setting.options.exitsEarly && waves.some((wave) => wave.filter(({ change }) => change.op !== 'keep').length > 1);
+  return {
+    steps: setting.app.isNew ? [recordStep(setting.app), ...steps] : steps,
+    problems: all,
+    ifFailing: isRace ? [RACE] : [],
+    secrets: maskedByConfig(changes, config),
+  };
+}
+
+function cycleAmong(stuck: readonly Node[]): Problem[] {
+  const names = stuck.slice(0, 4).map(({ change }) => describeRef(refOf(subjectOf(change))));
+  const message = `the change rules make a cycle, which holds up ${names.join(', ')}${stuck.length > 4 ? ' and more' : ''}`;
+  return stuck.length > 0
+    ? [{ severity: 'error', code: 'kapp-refuses', message, hint: 'Remove one of the rules.' }]
+    : [];
+}
+
+function noticesOf(change: KappChange, setting: Setting): Problem[] {
+  const notice = (code: string, message: string, hint: string): Problem[] => [
+    { severity: 'warning', code, message, object: refOf(subjectOf(change)), hint },
+  ];
+  if (change.op === 'wait') {
+    return notice(
+      'kapp-waits',
+      'it does not exist, and kapp will wait until it does',
+      'Something else must create it, or the deploy times out.',
+    );
+  }
+  if (change.op !== 'update' || updateStrategyOf(change, setting) !== 'skip') return [];
+  return notice(
+    'kapp-skips-update',
+    'it differs from its file, but its update strategy is skip',
+    'Remove the strategy to update it.',
+  );
+}
+
+/** The values that the user's `diffMaskRules` keep out of kapp's own diff. */
+function maskedByConfig(changes: readonly KappChange[], { maskRules }: Config): string[] {
+  const objects = changes.flatMap((change) => ('live' in change ? [subjectOf(change), change.live] : [change.input]));
+  return maskRules.flatMap(({ matches, path }) =>
+    objects
+      .filter(matches)
+      .flatMap((object) => placesOf(object, path).flatMap((keys) => leavesOf(getIn(object, keys))))
+      .map(({ text }) => text),
+  );
+}

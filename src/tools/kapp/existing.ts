@@ -1,0 +1,79 @@
+// Finds the objects that carry an app's label.
+import type { Cluster, Discovery, ResourceType } from '../../cluster/cluster.js';
+import { unlessForbidden } from '../../cluster/forbidden.js';
+import { groupKindOf, groupOf, type KubeObject } from '../../objects/object.js';
+import { compareText } from '../../objects/text.js';
+import type { Problem } from '../../plan/types.js';
+import { kappKey } from './marks.js';
+import type { Setting } from './prepare.js';
+
+export interface Labelled {
+  readonly objects: readonly KubeObject[];
+  readonly problems: readonly Problem[];
+}
+
+/** kapp never looks at these. */
+const NEVER_LISTED = ['Event', 'ComponentStatus', 'CiliumIdentity.cilium.io'];
+
+/** A kind that is in `input` is read at the version it has there. */
+export async function findLabelled(
+  input: readonly KubeObject[],
+  setting: Setting,
+  cluster: Cluster,
+): Promise<Labelled> {
+  const { app, options } = setting;
+  if (app.isNew) return { objects: [], problems: [] };
+  const labelSelector = `${app.label.key}=${app.label.value}`;
+  const namespaces = new Set([
+    setting.namespace,
+    ...app.namespaces,
+    ...input.flatMap(({ metadata }) => metadata.namespace ?? []),
+  ]);
+  const forbidden = new Set<string>();
+
+  const list = async (type: ResourceType): Promise<KubeObject[]> => {
+    const within = (namespace?: string): Promise<KubeObject[] | undefined> =>
+      unlessForbidden(cluster.list(type, { namespace, labelSelector }));
+    const everywhere = options.searchesAllNamespaces || !type.namespaced ? await within() : undefined;
+    const lists = everywhere || !type.namespaced ? [everywhere] : await Promise.all([...namespaces].map(within));
+    if (lists.includes(undefined)) forbidden.add(type.resource);
+    return lists.flatMap((items) => items ?? []);
+  };
+  const found = (await Promise.all(typesToSearch(input, setting).map(list))).flat();
+  // Some aggregated APIs ignore selectors, and one object may be served by two groups.
+  const owned = found.filter(({ metadata }) => metadata.labels?.[app.label.key] === app.label.value);
+  const objects = [
+    ...new Map(owned.toReversed().map((object) => [object.metadata.uid ?? kappKey(object), object])).values(),
+  ];
+  return {
+    objects: objects.sort((a, b) => compareText(kappKey(a), kappKey(b))),
+    problems: forbidden.size > 0 ? [unlisted([...forbidden].sort())] : [],
+  };
+}
+
+function typesToSearch(input: readonly KubeObject[], { app, options, discovery }: Setting): ResourceType[] {
+  const recorded = (app.kinds ?? []).flatMap(({ group, kind }) => discovery.preferred(group, kind) ?? []);
+  const others =
+    options.searchesAllKinds || !app.kinds ? discovery.types : options.appliesIgnored ? podsIn(discovery) : [];
+  const types = [...input.flatMap((object) => discovery.find(object) ?? []), ...recorded, ...others];
+  const byKind = new Map<string, ResourceType>();
+  for (const type of types) if (!byKind.has(groupKindOf(type))) byKind.set(groupKindOf(type), type);
+  return [...byKind].flatMap(([kind, type]) =>
+    type.verbs.includes('list') && !NEVER_LISTED.includes(kind) ? type : [],
+  );
+}
+
+/** kapp always lists Pods, to follow their logs; only --apply-ignored lets it act on what it finds. */
+function podsIn({ types }: Discovery): ResourceType[] {
+  return types.filter(({ apiVersion, kind }) => kind === 'Pod' && groupOf(apiVersion) === '');
+}
+
+function unlisted(resources: readonly string[]): Problem {
+  const more = resources.length > 5 ? ` and ${resources.length - 5} more kinds` : '';
+  return {
+    severity: 'warning',
+    code: 'list-forbidden',
+    message: `no permission to list ${resources.slice(0, 5).join(', ')}${more}, so the plan shows no deletions there`,
+    hint: 'With the same credentials kapp skips them too; with stronger ones it may delete more.',
+  };
+}

@@ -1,0 +1,63 @@
+import { KplanError } from '../../objects/errors.js';
+import { getIn, isList, isObject, listAt, objectAt, own, stringAt } from '../../objects/json.js';
+import type { Json, Key } from '../../objects/json.js';
+import { stringifyJson } from '../../objects/json-text.js';
+
+/** Every item of a list: `{allIndexes: true}`. */
+export const EACH = Symbol('each');
+/** A path in a kapp Config: map keys, list indexes, and patterns over map keys. */
+export type FieldPath = readonly (Key | typeof EACH | RegExp)[];
+
+export function invalidConfig(where: string, fault: string): KplanError {
+  return new KplanError('invalid-kapp-config', `${where}: ${fault}`, { hint: 'kapp refuses this Config too.' });
+}
+
+/** `spec.containers.*.env`, for kplan's own tables. */
+export function dotted(text: string): FieldPath {
+  return text.split('.').map((key) => (key === '*' ? EACH : key));
+}
+
+export function readFieldPath(written: Json | undefined, where: string): FieldPath {
+  if (!isList(written) || written.length === 0) throw invalidConfig(where, 'a path must be a list, such as [spec, x]');
+  return written.map((part) => {
+    const [index, regex] = [own(part, 'index'), stringAt(part, 'regex')];
+    if (typeof part === 'string') return part;
+    if (typeof index === 'number') return index;
+    if (own(part, 'allIndexes') !== undefined) return EACH;
+    if (regex !== undefined) return goPattern(regex, where);
+    throw invalidConfig(where, `${stringifyJson(part)} in a path is not a key, {index}, {allIndexes} or {regex}`);
+  });
+}
+
+function goPattern(text: string, where: string): RegExp {
+  const [, flags = '', body = ''] = /^(?:\(\?([ims]+)\))?([^]*)$/.exec(text) ?? [];
+  try {
+    return new RegExp(body.replaceAll('(?P<', '(?<'), flags);
+  } catch {
+    throw invalidConfig(where, `${JSON.stringify(text)} is not a regular expression`);
+  }
+}
+
+/**
+ * The places that a path names in `object`. A map key is followed whether or not it is there, a list item only if it
+ * is. A pattern matches the keys of `object` and those at the same place in `others`.
+ */
+export function placesOf(object: Json, path: FieldPath, others: readonly Json[] = []): Key[][] {
+  const next = (keys: readonly Key[], part: FieldPath[number]): Key[] => {
+    if (typeof part === 'string') return isList(getIn(object, keys)) ? [] : [part];
+    if (part instanceof RegExp) {
+      const names = new Set([object, ...others].flatMap((source) => Object.keys(objectAt(source, ...keys))));
+      return [...names].filter((name) => part.test(name));
+    }
+    return [...listAt(object, ...keys).keys()].filter((index) => part === EACH || index === part);
+  };
+  return path.reduce<Key[][]>(
+    (places, part) => places.flatMap((keys) => next(keys, part).map((key) => [...keys, key])),
+    [[]],
+  );
+}
+
+/** Those of the places that hold a map. */
+export function mapsAt(object: Json, path: FieldPath): Key[][] {
+  return placesOf(object, path).filter((keys) => isObject(getIn(object, keys)));
+}

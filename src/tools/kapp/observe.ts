@@ -1,0 +1,122 @@
+// Reads what kapp would read for a deploy or a delete.
+import type { Cluster } from '../../cluster/cluster.js';
+import { refOf, type KubeObject } from '../../objects/object.js';
+import type { Problem } from '../../plan/types.js';
+import { readLive } from '../placing.js';
+import { neighboursOf } from './app.js';
+import { changesBetween, compared, type KappChange } from './changes.js';
+import { breachesOfFlags, otherOwnerOf, ownedByAnother, recordsAmong } from './checks.js';
+import type { Observed } from './decide.js';
+import { DEFAULT_CONFIG } from './defaults/config.js';
+import { findLabelled } from './existing.js';
+import type { Input } from './input.js';
+import { annotationOf, isTransient, kappKey } from './marks.js';
+import { prepare, type Setting } from './prepare.js';
+import type { Overlay, Rebaser } from './rebase.js';
+
+export async function observeDeploy(
+  input: Input,
+  setting: Setting,
+  cluster: Cluster,
+  overlay: Overlay,
+): Promise<Observed> {
+  const { options } = setting;
+  const prepared = prepare(input, setting);
+  const manifests = prepared.manifests.filter(({ object }) => options.filter(object));
+  const objects = manifests.map(({ object }) => object);
+  const wanted = new Map(objects.map((object) => [kappKey(object), object]));
+  const labelled = await findLabelled(
+    prepared.manifests.map(({ object }) => object),
+    setting,
+    cluster,
+  );
+
+  // A listed object is read again if the input has it at another version.
+  const listed = labelled.objects.filter((live) => (wanted.get(kappKey(live)) ?? live).apiVersion === live.apiVersion);
+  const [ours, inHand] = [labelled.objects, listed].map((lives) => new Set(lives.map((live) => kappKey(live))));
+  const byName = await readAll(
+    objects.filter((object) => !inHand?.has(kappKey(object))),
+    setting,
+    cluster,
+  );
+  const found = byName.filter((live) => options.adoptsUnlabelled || ours?.has(kappKey(live)));
+  const existing = [...listed, ...found].filter(
+    (live) => options.filter(live) && (!options.patch || wanted.has(kappKey(live))),
+  );
+
+  const rebaser = { config: input.config, overlay, againstLastApplied: options.againstLastApplied };
+  const isIgnored = (change: KappChange): boolean =>
+    change.op === 'delete' && !options.appliesIgnored && isTransient(change.live) && !found.includes(change.live);
+  const changes = (await changesBetween(existing, manifests, rebaser, setting.now)).filter(
+    (change) => !isIgnored(change),
+  );
+
+  // The next version of a versioned resource has a name that has not been asked about yet.
+  const unasked = changes.flatMap((change) =>
+    change.op === 'create' && !wanted.has(kappKey(change.input)) ? change.input : [],
+  );
+  const occupants = new Map(
+    [...byName, ...(await readAll(unasked, setting, cluster))].map((live) => [kappKey(live), live]),
+  );
+  const isWritten = (live: KubeObject): boolean =>
+    ['exists', 'noop'].every((name) => annotationOf(wanted.get(kappKey(live)) ?? live, name) === undefined);
+  return {
+    changes: await Promise.all(changes.map((change) => withFallback(change, occupants, rebaser))),
+    config: input.config,
+    occupants,
+    problems: [
+      ...prepared.problems,
+      ...(await ownershipConflicts(found.filter(isWritten), setting, cluster)),
+      ...recordsAmong([...listed, ...found]),
+      ...breachesOfFlags(objects, setting),
+      ...labelled.problems,
+    ],
+  };
+}
+
+async function readAll(
+  objects: readonly KubeObject[],
+  { discovery }: Setting,
+  cluster: Cluster,
+): Promise<KubeObject[]> {
+  const lives = await readLive(
+    objects.map((object) => ({ ref: refOf(object), type: discovery.find(object) })),
+    cluster,
+  );
+  return lives.filter((live) => live !== null);
+}
+
+/** With a `create-strategy`, a creation that finds the object there becomes an update. */
+async function withFallback(
+  change: KappChange,
+  occupants: Observed['occupants'],
+  rebaser: Rebaser,
+): Promise<KappChange> {
+  if (change.op !== 'create' || !annotationOf(change.input, 'create-strategy')?.startsWith('fallback-on-update'))
+    return change;
+  const occupant = occupants.get(kappKey(change.input));
+  return occupant ? compared({ object: change.input, source: change.source }, occupant, rebaser) : change;
+}
+
+async function ownershipConflicts(
+  adopted: readonly KubeObject[],
+  { app, options }: Setting,
+  cluster: Cluster,
+): Promise<Problem[]> {
+  const foreign = options.overridesOwnership ? [] : adopted.filter((live) => otherOwnerOf(live, app) !== undefined);
+  if (foreign.length === 0) return [];
+  const names = await neighboursOf(app, cluster);
+  return foreign.map((live) => ownedByAnother(live, app, names));
+}
+
+export async function observeDelete(setting: Setting, cluster: Cluster): Promise<Observed> {
+  const { options } = setting;
+  const { objects, problems } = await findLabelled([], setting, cluster);
+  // What a controller made goes with its owner, unless it is marked, as a StatefulSet's claims can be.
+  const isDeleted = (live: KubeObject): boolean =>
+    options.appliesIgnored || !isTransient(live) || annotationOf(live, 'owned-for-deletion') !== undefined;
+  const changes = objects
+    .filter((live) => options.filter(live) && isDeleted(live))
+    .map((live) => ({ op: 'delete' as const, live }));
+  return { changes, config: DEFAULT_CONFIG, problems, occupants: new Map() };
+}

@@ -1,0 +1,86 @@
+// What kapp does to its input before it looks at the cluster's objects: namespaces, nonces and labels.
+import type { Discovery } from '../../cluster/cluster.js';
+import { getIn, objectAt, setIn, stringAt, type Key } from '../../objects/json.js';
+import type { Manifest } from '../../objects/manifests.js';
+import {
+  groupKindOf,
+  refOf,
+  withAnnotations,
+  withNamespace,
+  type KubeObject,
+  type StringMap,
+} from '../../objects/object.js';
+import type { Problem } from '../../plan/types.js';
+import { kindDefinedBy } from '../../predict/surroundings.js';
+import { usageError } from '../flags.js';
+import { missingKind } from '../placing.js';
+import type { App } from './app.js';
+import type { PathRule } from './config.js';
+import { DEFINITION } from './defaults/kinds.js';
+import { mapsAt, placesOf } from './field-path.js';
+import type { Input } from './input.js';
+import { annotationOf, ASSOCIATION_LABEL, associationOf, kappKey, PREFIX } from './marks.js';
+import type { KappOptions } from './options.js';
+
+export interface Setting {
+  readonly options: KappOptions;
+  readonly app: App;
+  readonly discovery: Discovery;
+  /** From `-n`, or the context. */
+  readonly namespace: string;
+  readonly now: Date;
+}
+
+export interface Prepared {
+  readonly manifests: readonly Manifest[];
+  /** Any of these stops kapp before it writes. */
+  readonly problems: readonly Problem[];
+}
+
+export function prepare(input: Input, setting: Setting): Prepared {
+  const definitions = input.manifests.filter(({ object }) => DEFINITION(object));
+  const scopes = new Map(definitions.map(({ object }) => [kindDefinedBy(object), stringAt(object, 'spec', 'scope')]));
+  const problems: Problem[] = [];
+  const prepared = input.manifests.map(({ object, source }) => {
+    const [type, scope] = [setting.discovery.find(object), scopes.get(groupKindOf(object))];
+    const placed = withNamespace(
+      object,
+      (type?.namespaced ?? scope !== 'Cluster') ? namespaceOf(object, setting) : undefined,
+    );
+    if (!type && !scope) problems.push(missingKind(refOf(placed)));
+    return { object: labelled(withNonce(placed, setting.now), input, setting), source };
+  });
+  const manifests = [...new Map(prepared.map((manifest) => [kappKey(manifest.object), manifest])).values()];
+  return { manifests, problems };
+}
+
+function namespaceOf({ metadata }: KubeObject, { options, namespace }: Setting): string {
+  const written = options.intoNamespace ?? metadata.namespace ?? namespace;
+  const mapped = options.namespaceMap.size > 0 ? options.namespaceMap.get(written) : written;
+  if (mapped !== undefined) return mapped;
+  throw usageError(
+    `--map-ns does not map the namespace ${written}`,
+    `kapp needs all mapped: add --map-ns ${written}=${written}.`,
+  );
+}
+
+function withNonce(object: KubeObject, now: Date): KubeObject {
+  if (annotationOf(object, 'nonce') === undefined) return object;
+  return withAnnotations(object, { [`${PREFIX}nonce`]: `${now.getTime()}000000` });
+}
+
+function labelled(object: KubeObject, { config }: Input, { app, options }: Setting): KubeObject {
+  const appLabel = { [app.label.key]: app.label.value };
+  const ownership = { ...appLabel, [ASSOCIATION_LABEL]: associationOf(object), ...config.additionalLabels };
+  const add =
+    (labels: StringMap, find: (object: KubeObject, path: PathRule['path']) => Key[][]) =>
+    (current: KubeObject, { matches, path }: PathRule): KubeObject =>
+      (matches(current) ? find(current, path) : []).reduce(
+        (sofar, keys) => setIn(sofar, keys, { ...objectAt(getIn(sofar, keys)), ...labels }),
+        current,
+      );
+  // Labels make their own maps, but only a selector that exists is narrowed.
+  return config.labelScopingRules
+    .filter(({ isDefault }) => !isDefault || options.defaultLabelScoping)
+    .reduce(add(appLabel, mapsAt), config.ownershipLabelRules.reduce(add(ownership, placesOf), object));
+}

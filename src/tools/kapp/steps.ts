@@ -1,0 +1,132 @@
+// One of kapp's changes, with its strategy, as a step.
+import { getIn, omit } from '../../objects/json.js';
+import { contentOf, groupKindOf, refOf, type KubeObject } from '../../objects/object.js';
+import { findAll, toPointer } from '../../objects/path.js';
+import type { Problem } from '../../plan/types.js';
+import type { Step, Write } from '../../predict/step.js';
+import { CONFIG_MAPS, IS_APP_LABEL, UNKNOWN_LABEL, type App } from './app.js';
+import { subjectOf, type Compared, type KappChange } from './changes.js';
+import { originalOf } from './history.js';
+import { annotationOf, APP_LABEL, PREFIX, withIdentity, withoutKappLabels } from './marks.js';
+import type { Setting } from './prepare.js';
+
+/** The server takes it from kapp's user agent. */
+const MANAGER = 'kapp';
+const UNDELETABLE_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
+const CREATE_STRATEGIES = ['', 'fallback-on-update', 'fallback-on-update-or-noop'];
+const ORPHANING: Write = {
+  mechanism: 'json-patch',
+  patch: [
+    { op: 'remove', path: toPointer(['metadata', 'labels', APP_LABEL]) },
+    { op: 'add', path: toPointer(['metadata', 'labels', `${PREFIX}orphaned`]), value: '' },
+  ],
+};
+
+type Details = Partial<Step> & Pick<Step, 'write'>;
+
+/** `occupant` is an object that stands where kapp, not having looked, means to create one. */
+export function stepOf(change: KappChange, setting: Setting, occupant: KubeObject | null): Step {
+  const subject = subjectOf(change);
+  const live = 'live' in change ? change.live : occupant;
+  const original = live && (originalOf(live) ?? (change.op === 'delete' ? contentOf(live) : null));
+  const step: Step = {
+    ref: refOf(subject),
+    type: setting.discovery.find(subject),
+    previous: original && withoutKappLabels(original),
+    desired: change.op === 'delete' ? null : withoutKappLabels(subject),
+    submitted: null,
+    live,
+    manager: MANAGER,
+    onFailure: 'continue',
+    ...('source' in change && { source: change.source }),
+    ...(change.op === 'delete'
+      ? deletion(change.live)
+      : 'live' in change
+        ? update(change, setting)
+        : creation(subject)),
+  };
+  const unknown = unknownIn(step, setting.app);
+  return unknown.length > 0 ? { ...step, unknown } : step;
+}
+
+function unknownStrategy(object: KubeObject, verb: string, strategy: string): Details {
+  const problem: Problem = {
+    severity: 'error',
+    code: 'kapp-refuses',
+    message: `kapp has no ${verb} strategy ${JSON.stringify(strategy)}`,
+    object: refOf(object),
+    hint: `Correct the annotation ${PREFIX}${verb}-strategy.`,
+  };
+  return { write: { mechanism: 'refuse', problem } };
+}
+
+function creation(input: KubeObject): Details {
+  const strategy = annotationOf(input, 'create-strategy') ?? '';
+  const submitted = withIdentity(input);
+  if (CREATE_STRATEGIES.includes(strategy)) return { submitted, write: { mechanism: 'create' } };
+  return { submitted, ...unknownStrategy(input, 'create', strategy) };
+}
+
+export function updateStrategyOf({ rebased }: Compared, { options }: Setting): string {
+  return annotationOf(rebased, 'update-strategy') ?? options.defaultUpdateStrategy;
+}
+
+function update(change: Compared, setting: Setting): Details {
+  const { input, rebased, lacksYtt } = change;
+  // The server keeps its own managedFields whether or not they are sent back.
+  const submitted = withIdentity({ ...rebased, metadata: omit(rebased.metadata, ['managedFields']) });
+  const shared = {
+    submitted,
+    ...(lacksYtt && { unverified: 'a ytt rebase rule applies to it, and ytt is not on the PATH' }),
+  };
+  const strategy = change.op === 'keep' ? 'skip' : updateStrategyOf(change, setting);
+  // What replaces a deleted object is the input as it is: nothing is carried over.
+  switch (strategy) {
+    case '':
+      return { ...shared, write: { mechanism: 'replace' } };
+    case 'fallback-on-replace':
+      return { ...shared, write: { mechanism: 'replace' }, recreateIfInvalid: true, recreatedAs: withIdentity(input) };
+    case 'always-replace':
+      return { ...shared, submitted: withIdentity(input), write: { mechanism: 'recreate' } };
+    case 'skip':
+      return { ...shared, write: { mechanism: 'none' } };
+    default:
+      return { ...shared, ...unknownStrategy(input, 'update', strategy) };
+  }
+}
+
+function deletion(live: KubeObject): Details {
+  const isUndeletable = groupKindOf(live) === 'Namespace' && UNDELETABLE_NAMESPACES.includes(live.metadata.name);
+  const strategy = isUndeletable ? 'orphan' : (annotationOf(live, 'delete-strategy') ?? '');
+  if (strategy === 'orphan') return { write: ORPHANING, orphan: true };
+  return strategy === '' ? { write: { mechanism: 'delete' } } : unknownStrategy(live, 'delete', strategy);
+}
+
+/** A new app's label, and the times that kapp stamps as it runs. */
+function unknownIn({ submitted, live }: Step, app: App): string[] {
+  if (!submitted) return [];
+  const labels = app.isNew
+    ? findAll(submitted, ['**', APP_LABEL]).filter((keys) => getIn(submitted, keys) === UNKNOWN_LABEL)
+    : [];
+  const stamps = ['nonce', ...(live ? ['last-renewed-time'] : [])]
+    .map((name) => ['metadata', 'annotations', PREFIX + name])
+    .filter((keys) => ![undefined, getIn(live, keys)].includes(getIn(submitted, keys)));
+  return [...labels, ...stamps].map(toPointer);
+}
+
+/** A new app's record comes first, so its namespace must exist already, even if the input holds it. */
+export function recordStep({ name, namespace }: App): Step {
+  const record = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, namespace, labels: { [IS_APP_LABEL]: '' } } };
+  return {
+    ref: refOf(record),
+    type: CONFIG_MAPS,
+    previous: null,
+    desired: record,
+    submitted: record,
+    live: null,
+    write: { mechanism: 'create' },
+    manager: MANAGER,
+    onFailure: 'stop',
+    aside: 'record',
+  };
+}
