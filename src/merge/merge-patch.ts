@@ -1,5 +1,6 @@
-import { entriesOf, equal, isEmpty, isObject, keysOfBoth, objectAt, own, put } from '../objects/json.js';
+import { entriesOf, equal, isEmpty, isObject, keysOfBoth, mapChildren, objectAt, own, put } from '../objects/json.js';
 import type { Draft, Json, JsonObject } from '../objects/json.js';
+import { exactInteger } from '../objects/json-text.js';
 
 /** The JSON merge patch (RFC 7386) that turns `from` into `to`. */
 export function twoWayMergePatch(from: JsonObject, to: JsonObject): JsonObject {
@@ -11,6 +12,13 @@ export function twoWayMergePatch(from: JsonObject, to: JsonObject): JsonObject {
   return patch;
 }
 
+/** The merge-patch library in kubectl and Helm 3 reads numbers as doubles, and so rounds integers past 2^53. */
+export function throughDoubles<T extends Json>(value: T): T {
+  return (
+    typeof value === 'bigint' ? exactInteger(BigInt(String(Number(value)))) : mapChildren(value, throughDoubles)
+  ) as T;
+}
+
 export interface ThreeWay {
   readonly previous: JsonObject;
   readonly submitted: JsonObject;
@@ -18,7 +26,8 @@ export interface ThreeWay {
 }
 
 /** Sets what differs from live, and removes what the previous source had and the new one lacks. */
-export function threeWayMergePatch({ previous, submitted, live }: ThreeWay): JsonObject {
+export function threeWayMergePatch(states: ThreeWay): JsonObject {
+  const { previous, submitted, live } = throughDoubles({ ...states });
   const changes = sift(twoWayMergePatch(live, submitted), 'values');
   return overlay(sift(twoWayMergePatch(previous, submitted), 'nulls'), changes);
 }

@@ -183,16 +183,24 @@ describe.each([3, 4])('Helm %i', (helm) => {
     expect(changes.map(({ unknown }) => unknown)).toEqual([['/data/password'], ['/data/at', '/data/sum']]);
   });
 
-  test('a 64-bit integer arrives as the real tool sends it', async () => {
-    const group = `big${helm}.kplan.test`;
+  test.each([
+    ['helm', UPGRADE],
+    ...(helm === 4
+      ? [
+          ['client', [...UPGRADE, '--server-side=false']],
+          ['kubectl', ['kubectl', 'apply', '-f', 'new/templates']],
+        ]
+      : []),
+  ])('a 64-bit integer arrives as the real tool sends it: %s', async (name, command) => {
+    const group = `${name}${helm}.kplan.test`;
     const sized = (size) => stream([widget(group, { size: 0 })]).replace('"size": 0', `"size": ${size}`);
     const work = await fresh(sized('9007199254740993'), {
       files: { 'new/crds/crd.yaml': [definition(group, { size: { type: 'integer' } })] },
     });
     await work.helm(INSTALL.slice(1));
     work.write(chartFiles('new', sized('9007199254740997')));
-    const { stdout } = await work.kplan(['-o', 'json', ...UPGRADE]);
-    await work.helm(UPGRADE.slice(1));
+    const { stdout } = await work.kplan(['-o', 'json', ...command]);
+    await work.mustRun(command);
     const real = await work.kubectl(['get', `widgets.${group}`, 'one', '-o', 'jsonpath={.spec.size}']);
     expect(stdout.replaceAll(/\s/g, '')).toContain(`"before":9007199254740993,"after":${real.stdout}`);
   });

@@ -1,5 +1,5 @@
 // What Helm sends for each object, as of 3.19 and 4.2. Pure.
-import { threeWayMergePatch, twoWayMergePatch } from '../../merge/merge-patch.js';
+import { threeWayMergePatch, throughDoubles, twoWayMergePatch } from '../../merge/merge-patch.js';
 import { keyOf, type KubeObject } from '../../objects/object.js';
 import type { Problem } from '../../plan/types.js';
 import type { Step, Write } from '../../predict/step.js';
@@ -118,7 +118,9 @@ function writeOver(
   const states = { previous: old, submitted, live };
   if (takesStrategicPatch(item)) return strategicWrite(ref, states, item.schema);
   const isThreeWay = operation === 'install' && update.takesOwnership;
-  return patchWrite('merge-patch', isThreeWay ? threeWayMergePatch(states) : twoWayMergePatch(old, submitted));
+  if (isThreeWay) return patchWrite('merge-patch', threeWayMergePatch(states));
+  const [from, to] = method.major === 3 ? [throughDoubles(old), throughDoubles(submitted)] : [old, submitted];
+  return patchWrite('merge-patch', twoWayMergePatch(from, to));
 }
 
 /** Helm deletes what left the manifest without asking whose it is now. */
