@@ -23,7 +23,7 @@ _kplan_candidates() {
     shift
   done
   case "$flag:$1" in
-    :-*) _kplan_table "$so_far:flags" ;;
+    :-*) _kplan_table "\${so_far}:flags" ;;
     *) _kplan_table "$so_far:$flag" ;;
   esac
 }

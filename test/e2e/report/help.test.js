@@ -1,0 +1,55 @@
+import path from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { findPrograms } from '../../../scripts/lib/toolchain.mjs';
+import { COMMANDS } from '../../../src/cli/commands.js';
+import { tempFolder } from '../../support/folders.js';
+import { kplan, mustRun } from '../../support/programs.js';
+
+it('kplan --help names every command, and gives examples and exit codes', async () => {
+  const { status, stdout } = await kplan(['--help']);
+  expect(status).toBe(0);
+  for (const word of [...Object.keys(COMMANDS), 'Examples:', '--fail-on', 'Exit codes:'])
+    expect(stdout).toContain(word);
+});
+
+it.each(Object.keys(COMMANDS))('kplan %s --help has examples', async (name) => {
+  const { status, stdout } = await kplan([name, '--help']);
+  expect(status).toBe(0);
+  expect(stdout).toMatch(new RegExp(`^Examples:\\n  .*kplan .*${name}`, 'm'));
+});
+
+// Each gives the shell's candidates for a line. zsh completes only on a terminal, so there `compadd` is a stand-in.
+const SHELLS = {
+  bash: [
+    '--norc',
+    '-c',
+    'source ./script; COMP_WORDS=(kplan "$@"); COMP_CWORD=$#; _kplan; printf "%s\\n" "${COMPREPLY[@]}"',
+    'bash',
+  ],
+  zsh: [
+    '-fc',
+    'compdef() {}; compadd() { print -l -- ${(M)${(P)2}:#$words[-1]*} }; source ./script; words=(kplan "$@"); CURRENT=$#words; _kplan',
+    'zsh',
+  ],
+  fish: ['--no-config', '-c', 'source script; complete -C "kplan $argv"', '--'],
+};
+
+describe.each(Object.entries(SHELLS))('completion in %s', (shell, args) => {
+  const [program] = findPrograms([shell]);
+  it.skipIf(!program)('offers commands, flags and choices', async () => {
+    const cwd = tempFolder({ script: (await kplan(['completion', shell])).stdout });
+    const env = { PATH: process.env.PATH, HOME: path.join(cwd, 'home') };
+    for (const [line, candidates] of [
+      ['inst', ['install-plugin']],
+      ['-o ma', ['markdown']],
+      ['-o diff helm up', ['upgrade']],
+      ['helm upgrade app --reuse', ['--reuse-values']],
+      ['kubectl apply --mode th', ['three-way']],
+      ['diff upgrade --allow', ['--allow-unreleased']],
+      ['completion ', ['bash', 'fish', 'zsh']],
+    ]) {
+      const { stdout, stderr } = await mustRun([program, ...args, ...line.split(' ')], { cwd, env });
+      expect([stdout.trim().split('\n').sort(), stderr], line).toEqual([candidates, '']);
+    }
+  });
+});
