@@ -34,6 +34,9 @@ const KUBECTL_APPLIERS = [
   'kubectl-last-applied',
 ];
 
+/** Sveltos's two. It also takes over releases from the helm command, whose fields are then no one's edits. */
+const SVELTOS_APPLIERS = ['manager', 'application/apply-patch'];
+
 export function ownersOf({ before, managedFields, manager }: States, keys: readonly Key[] | undefined): Owners {
   const holders = keys
     ? readOwners(managedFields).filter((owner) => owner.subresource !== 'status' && holds(owner, before, keys))
@@ -49,5 +52,6 @@ export function isForeign(
   // `kubectl scale` writes as "kubectl" too, but through a subresource.
   if (owner.subresource) return owner.subresource !== 'status';
   const isKubectl = KUBECTL_APPLIERS.includes(manager) && KUBECTL_APPLIERS.includes(owner.manager);
-  return owner.manager !== manager && owner.manager !== 'before-first-apply' && !isKubectl;
+  const isSveltos = SVELTOS_APPLIERS.includes(manager) && [...SVELTOS_APPLIERS, 'helm'].includes(owner.manager);
+  return owner.manager !== manager && owner.manager !== 'before-first-apply' && !isKubectl && !isSveltos;
 }
