@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { isObject, type Json, type JsonObject } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
-import { ACTIONS, EFFECTS, FORMAT_VERSION, MODES, type Effect } from './types.js';
+import { ACTIONS, EFFECTS, FORMAT_VERSION, MODES, type Effect, type Target } from './types.js';
 
 // The plan as a file. schemas/plan.schema.json is written from this by test/unit/report/saved.test.js.
 // Unknown fields are kept, so a plan from a later release with the same format version still opens.
@@ -51,7 +51,9 @@ const field = z.looseObject({
 const change = z.looseObject({
   ...ref,
   action: z.enum(ACTIONS).describe('replace is deleted, then created; orphan stays in the cluster.'),
-  outcome: z.enum(['applied', 'rejected', 'not-reached']).describe('A failed command still applies some changes.'),
+  outcome: z
+    .enum(['applied', 'rejected', 'not-reached', 'rolled-back'])
+    .describe('A failed command still applies some changes.'),
   evidence: z.enum(['server', 'emulated', 'local']).describe('One dry run; several, combined; no dry run.'),
   before: object.nullable().describe('Live, or previous in source mode.'),
   after: object.nullable().describe('Predicted, or desired in source mode.'),
@@ -105,3 +107,11 @@ const target = z.looseObject({
 export const SAVED_PLAN = z
   .looseObject({ formatVersion: z.literal(FORMAT_VERSION), mode: z.enum(MODES), targets: z.array(target) })
   .meta({ title: 'kplan plan', description: 'What `kplan -o json` prints and `--out` saves.' });
+
+/** Fails to compile if a plan can hold a word, such as a new outcome, that this shape would refuse. */
+export type Checked = Fits<Words<Target>, Words<z.output<typeof target>>>;
+type Fits<Some extends All, All> = Some;
+type Words<T extends Pick<Target, 'changes' | 'releases'>> =
+  | T['changes'][number]['outcome' | 'evidence']
+  | T['changes'][number]['fields'][number]['cause']
+  | T['releases'][number]['action'];

@@ -54,6 +54,7 @@ function reservationsOf({ mode, targets }: Plan, summary: Summary, changing: boo
     summary.errors > 0 && counted(summary.errors, 'error'),
     summary.rejected > 0 && `${summary.rejected} rejected`,
     summary.notReached > 0 && `${summary.notReached} not reached`,
+    summary.rolledBack > 0 && `${summary.rolledBack} rolled back`,
     summary.unverified > 0 && `${counted(summary.unverified, 'object')} unverified`,
     summary.drifted > 0 && `drift stays in ${counted(summary.drifted, 'object')}`,
     hidden,

@@ -32,8 +32,7 @@ export function refText(ref: Ref): string {
 /** What qualifies a change, apart from its effects. */
 export function caveatsOf({ action, outcome, evidence, unverified }: Change): string[] {
   return [
-    outcome === 'rejected' && 'rejected',
-    outcome === 'not-reached' && 'not reached',
+    outcome !== 'applied' && outcome.replace('-', ' '),
     action === 'replace' && 'deleted, then created',
     action === 'orphan' && 'stays in the cluster',
     unverified !== undefined && 'unverified',

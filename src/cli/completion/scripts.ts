@@ -78,7 +78,7 @@ function __kplan_candidates
     if test -z "$flag"; and string match -q -- '-*' (commandline -ct)
         set flag flags
     end
-    __kplan_table "$so_far:$flag"
+    __kplan_table "$so_far:$flag" | string match -- (commandline -ct)'*'
 end
 
 complete -c kplan -n 'count (__kplan_candidates) >/dev/null' -f -a '(__kplan_candidates)'

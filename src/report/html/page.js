@@ -55,7 +55,9 @@ function diffCell(row, other) {
   const tone = row.gap ? 'gap' : { '-': 'removed', '+': 'added', '~': 'moved', ' ': 'same' }[row.sign];
   const text = other ? highlighted(row.text, other.text) : [row.text];
   const note = row.note ? [' ', span('badge cause', row.note)] : [];
-  return element('td', { className: tone }, span('sign', row.sign), ...text, ...note);
+  const cell = element('td', { className: tone }, span('sign', row.sign), ...text, ...note);
+  cell.style.setProperty('--indent', `${Math.min(row.text.search(/\S|$/), 24) + 2}ch`);
+  return cell;
 }
 
 /** Marks the words in which a line differs from the one beside it. */

@@ -32,7 +32,8 @@ export function routineLists(routine: readonly Entry[]): NameList[] {
 /** Each effect of the whole plan, the gravest first, with the objects that have it. */
 export function effectLists(targets: readonly Target[]): { readonly effect: Effect; readonly objects: string[] }[] {
   const changes = targets.flatMap((target) => target.changes.filter(({ effects }) => effects.length > 0));
-  const textOf = (change: Change): string => refText(change) + (change.outcome === 'applied' ? '' : ' (if applied)');
+  const textOf = (change: Change): string =>
+    refText(change) + (change.outcome === 'applied' ? '' : ` (${change.outcome.replace('-', ' ')})`);
   return EFFECTS.map((effect) => ({
     effect,
     objects: groupBy(

@@ -50,12 +50,15 @@ export function changeRows(
 /** What a chart stamps on each of its objects. Where there are many, they bury what is particular to the object. */
 const STANDARD_KEY = /^(app\.kubernetes\.io\/|helm\.sh\/chart$|meta\.helm\.sh\/release-)/;
 const MOST_STANDARD_KEYS = 5;
+/** Helm itself adds these three to everything. */
+const HELM_KEY = /^(app\.kubernetes\.io\/managed-by$|meta\.helm\.sh\/release-)/;
 
 /** An object that comes or goes, without what its header has said already. */
 function objectRows(sign: '+' | '-', object: KubeObject, context: number): Row[] {
   const maps = ['labels', 'annotations'].map((field) => [field, objectAt(object.metadata, field)] as const);
-  const standard = maps.flatMap(([, map]) => Object.keys(map).filter((key) => STANDARD_KEY.test(key)));
-  const folds = standard.length > Math.max(MOST_STANDARD_KEYS, context);
+  const keys = maps.flatMap(([, map]) => Object.keys(map).filter((key) => STANDARD_KEY.test(key)));
+  const standard = keys.length > MOST_STANDARD_KEYS ? keys : keys.filter((key) => HELM_KEY.test(key));
+  const folds = standard.length > Math.max(2, context);
   const metadata = {
     ...omit(object.metadata, ['name', 'namespace', 'labels', 'annotations']),
     ...Object.fromEntries(

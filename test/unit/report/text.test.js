@@ -18,6 +18,10 @@ describe('the last line', () => {
     [{ releases: [release({}, { values: { a: 1 } })] }, 'Plan: 1 release changes, but no object.'],
     [{ complete: false, problems: [problem('error')] }, 'The plan is incomplete (1 error).'],
     [{ problems: [problem('error')] }, 'The command will fail (1 error).'],
+    [
+      { problems: [problem('error')], changes: [change(null, widget(), { outcome: 'rolled-back' })] },
+      'The command will fail. Plan: 1 to create (1 error; 1 rolled back).',
+    ],
     [{ problems: [problem('warning')] }, 'No changes (1 warning).'],
     [{ hidden: { objects: 1, fields: 3 } }, 'No changes shown (rules hid 1 changed object and 3 changed fields).'],
     [{ changes: [unchanged('Service', 'a', { unverified: 'why' })] }, 'No changes (1 object unverified).'],
