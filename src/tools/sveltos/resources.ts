@@ -1,0 +1,139 @@
+import type { Discovery } from '../../cluster/cluster.js';
+import { unlessForbidden } from '../../cluster/forbidden.js';
+import { appliedBy } from '../../merge/server-side.js';
+import { KplanError } from '../../objects/errors.js';
+import { stringAt } from '../../objects/json.js';
+import { describeRef, groupKindOf, keyOf, refOf, type KubeObject } from '../../objects/object.js';
+import type { Step, Write } from '../../predict/step.js';
+import { CRD, kindDefinedBy } from '../../predict/surroundings.js';
+import { distinct, place, readLive, type Placed } from '../placing.js';
+import { conflictOver } from './conflicts.js';
+import type { Content } from './contents.js';
+import { holderOf, markOf, withMarks, withoutMarks, type Feature, type Holder } from './marks.js';
+import { withoutExcluded } from './patch-target.js';
+import { labelOf } from './profile.js';
+import type { Scope, Site } from './scope.js';
+
+/** Sveltos passes a content type where the field manager belongs. */
+export const APPLY_MANAGER = 'application/apply-patch';
+/** Its other requests go under the name of its executable. */
+export const PROGRAM_MANAGER = 'manager';
+
+export interface Deployable extends Content {
+  readonly feature: Feature;
+}
+
+interface Item extends Placed {
+  readonly content: Deployable;
+}
+
+/** What Sveltos sends for policyRefs and kustomizationRefs. `definitions` are CRDs that the profile's charts bring. */
+export async function resourceSteps(
+  contents: readonly Deployable[],
+  definitions: readonly KubeObject[],
+  site: Site,
+  scope: Scope,
+): Promise<Step[]> {
+  if (contents.length === 0) return [];
+  const { cluster } = site.session;
+  const discovery = await cluster.discover();
+  const placed = itemsOf(contents, definitions, discovery);
+  if (site.deploymentType === 'Local') for (const { object } of placed) checkTenancy(object, scope);
+  const [live, namespaces] = await Promise.all([readLive(placed, cluster), namespaceSteps(placed, site, scope)]);
+  return [...namespaces, ...placed.map((item, index) => stepFor(item, live[index] ?? null, site, scope))];
+}
+
+/** Sveltos visits keys in no fixed order and tries again, so namespaces and definitions take effect first. */
+function itemsOf(contents: readonly Deployable[], definitions: readonly KubeObject[], discovery: Discovery): Item[] {
+  const objects = contents.flatMap(({ manifests }) => manifests.map(({ object }) => object));
+  const clusterScoped = [...definitions, ...objects]
+    .filter((object) => groupKindOf(object) === CRD && stringAt(object, 'spec', 'scope') === 'Cluster')
+    .map(kindDefinedBy);
+  const placed = contents.flatMap((content) => {
+    const items = content.manifests.map((manifest): Item => {
+      const isNamespaced = !clusterScoped.includes(groupKindOf(manifest.object));
+      return { ...place(manifest, discovery, 'default', isNamespaced), content };
+    });
+    return distinct(items).objects;
+  });
+  const rank = ({ object }: Item): number => [CRD, 'Namespace'].indexOf(groupKindOf(object));
+  return placed.toSorted((a, b) => rank(b) - rank(a));
+}
+
+/** Planning an object reads it, and would show a tenant what the management cluster holds for others. */
+function checkTenancy(object: KubeObject, { profile: { namespace } }: Scope): void {
+  if (!namespace || object.metadata.namespace === namespace) return;
+  throw new KplanError('tenant-refused', `${describeRef(refOf(object))} is outside the namespace ${namespace}`, {
+    hint: 'In the management cluster, a Profile reaches only its own namespace. Use a ClusterProfile.',
+  });
+}
+
+function stepFor({ object, source, type, content }: Item, live: KubeObject | null, site: Site, scope: Scope): Step {
+  const { profile } = scope;
+  const { spec } = profile;
+  const ref = refOf(object);
+  const newcomer: Holder = {
+    profile: labelOf(profile),
+    tier: spec.tier,
+    reference: { label: content.source.label, tier: content.ref.tier },
+  };
+  const holder = site.claims.get(keyOf(ref)) ?? (live ? holderOf(live) : undefined);
+  const problem = conflictOver(describeRef(ref), holder, newcomer, ref);
+  if (!problem) site.claims.set(keyOf(ref), newcomer);
+  if (content.source.object?.kind === 'Secret') scope.secrets.objects.add(keyOf(ref));
+
+  const marked = withMarks(object, content, scope);
+  const excludes = live && (spec.syncMode === 'ContinuousWithDriftDetection' || spec.syncMode === 'DryRun');
+  const isDefinition = groupKindOf(ref) === CRD;
+  const write: Write = isDefinition ? { mechanism: live ? 'replace' : 'create' } : { mechanism: 'apply', force: true };
+  const recreates = content.ref.force || object.metadata.annotations?.['projectsveltos.io/forceRecreate'] !== undefined;
+  const subresources = content.source.object?.metadata.annotations?.['projectsveltos.io/subresources'];
+  return {
+    ref,
+    type,
+    source,
+    // With an equal hash the source is as it was, so whatever differs in the cluster is drift.
+    previous: live && (markOf(live, 'hash') === markOf(marked, 'hash') ? object : previousOf(live)),
+    desired: object,
+    submitted: excludes ? withoutExcluded(marked, spec.driftExclusions) : marked,
+    live,
+    write: problem ? { mechanism: 'refuse', problem } : write,
+    manager: isDefinition ? PROGRAM_MANAGER : APPLY_MANAGER,
+    onFailure: (problem ? spec.continueOnConflict : spec.continueOnError) ? 'continue' : 'stop',
+    ...(recreates && { recreateIfInvalid: true }),
+    ...(subresources && { unverified: `Sveltos also applies it to the subresources ${subresources}` }),
+  };
+}
+
+async function namespaceSteps(placed: readonly Item[], site: Site, scope: Scope): Promise<Step[]> {
+  const { cluster } = site.session;
+  const type = (await cluster.discover()).find({ apiVersion: 'v1', kind: 'Namespace' });
+  // A tenant's own namespace exists, and the tenant may well not be allowed to read it.
+  if (!type || (site.deploymentType === 'Local' && scope.profile.namespace)) return [];
+  const declared = placed.flatMap(({ object }) => (groupKindOf(object) === 'Namespace' ? [object.metadata.name] : []));
+  const needed = placed.flatMap(({ object, content }) =>
+    content.ref.skipNamespaceCreation ? [] : (object.metadata.namespace ?? []),
+  );
+  const names = [...new Set(needed)].filter((name) => !declared.includes(name));
+  const found = await unlessForbidden(cluster.getMany(names.map((name) => ({ type, name }))));
+  return names
+    .filter((_, index) => found?.[index] === null)
+    .map((name) => {
+      const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name } };
+      const states = { previous: null, desired: namespace, submitted: namespace, live: null };
+      return {
+        ref: refOf(namespace),
+        type,
+        ...states,
+        write: { mechanism: 'create' },
+        manager: PROGRAM_MANAGER,
+        onFailure: 'stop',
+      };
+    });
+}
+
+/** Server-side apply's record of what Sveltos sent last, less what it added itself. */
+export function previousOf(live: KubeObject): KubeObject | null {
+  const applied = appliedBy(live, APPLY_MANAGER);
+  return applied && withoutMarks(applied);
+}

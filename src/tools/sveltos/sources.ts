@@ -1,0 +1,74 @@
+import { KplanError } from '../../objects/errors.js';
+import { stringAt } from '../../objects/json.js';
+import { describeRef, refOf, type KubeObject } from '../../objects/object.js';
+import { toBase64 } from '../../objects/text.js';
+import { httpDownload, publicUrl, type HttpSource } from './http-download.js';
+import type { SourceRef } from './profile-schema.js';
+import { bytesAt, follow, followData, type Reference } from './references.js';
+import type { Scope } from './scope.js';
+import { noteLeaves } from './secret-ledger.js';
+
+export const FLUX_KINDS = ['GitRepository', 'OCIRepository', 'Bucket'];
+export const FLUX_VERSION = 'source.toolkit.fluxcd.io/v1';
+
+/** What a policyRef or kustomizationRef points at. */
+export interface Source {
+  /** For people. */
+  readonly label: string;
+  /** Absent for a `remoteURL`. */
+  readonly object?: KubeObject;
+  /** What was downloaded; absent for a ConfigMap or Secret. */
+  readonly bytes?: Buffer;
+}
+
+/** Null for an optional source that does not exist. */
+export async function openSource(ref: SourceRef, scope: Scope): Promise<Source | null> {
+  const { kind = '', remoteURL } = ref;
+  if (remoteURL) return openUrl(remoteURL, scope);
+  if (FLUX_KINDS.includes(kind)) return openFluxSource({ ...ref, kind }, scope);
+  const object = await followData({ ...ref, kind }, scope);
+  return object && { label: describeRef(refOf(object)), object };
+}
+
+/** Downloads the archive that Flux's source-controller has made. */
+export async function openFluxSource(reference: Reference, scope: Scope): Promise<Required<Source> | null> {
+  const object = await follow({ ...reference, apiVersion: FLUX_VERSION }, scope);
+  if (!object) return null;
+  const label = describeRef(refOf(object));
+  const [url, digest] = ['url', 'digest'].map((field) => stringAt(object, 'status', 'artifact', field));
+  if (!url) {
+    throw new KplanError('source-unreachable', `${label}: Flux has not fetched it yet`, {
+      hint: 'Check it with `flux get sources all`.',
+    });
+  }
+  return { label, object, bytes: await download({ url }, { label, digest }, scope) };
+}
+
+async function openUrl(remote: NonNullable<SourceRef['remoteURL']>, scope: Scope): Promise<Source> {
+  const label = publicUrl(remote.url);
+  if (!/^https?:\/\//.test(remote.url)) {
+    throw new KplanError('source-unsupported', `${label}: kplan reads a remoteURL only over HTTP and HTTPS`, {
+      hint: 'Reach an OCI artifact through a Flux OCIRepository.',
+    });
+  }
+  const secret = remote.secretRef ? await follow({ kind: 'Secret', ...remote.secretRef }, scope) : null;
+  const [token, username, password = '', authority] = ['token', 'username', 'password', 'caFile'].map((key) =>
+    bytesAt(secret, key)?.toString().trim(),
+  );
+  const basic = username && toBase64(`${username}:${password}`);
+  noteLeaves(scope.secrets, [token ?? null, password, basic ?? null]);
+  const authorization = token ? `Bearer ${token}` : basic && `Basic ${basic}`;
+  const source = { url: remote.url, authorization, authority, insecure: remote.insecureSkipTLSVerify };
+  return { label, bytes: await download(source, { label }, scope) };
+}
+
+function download(source: HttpSource, about: { label: string; digest?: string }, scope: Scope): Promise<Buffer> {
+  return scope.downloads(
+    {
+      what: about.label,
+      identity: [source, about.digest],
+      fetch: ({ signal }) => httpDownload(source, about.label, signal),
+    },
+    scope.host.signal,
+  );
+}
