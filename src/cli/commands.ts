@@ -19,6 +19,14 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
     summary: 'Preview kapp deploy or delete; no kapp is needed',
     load: async () => (await import('./commands/tool.js')).kappCommand,
   },
+  fleet: {
+    summary: 'Preview Sveltos profiles on all their clusters',
+    load: async () => (await import('./commands/fleet.js')).fleetCommand,
+  },
+  controller: {
+    summary: 'Keep a report for each DryRun profile in a management cluster',
+    load: async () => (await import('./commands/controller.js')).controllerCommand,
+  },
   files: {
     summary: 'Compare two files, folders, kustomizations or charts, with no cluster',
     load: async () => (await import('./commands/files.js')).filesCommand,

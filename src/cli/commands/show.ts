@@ -5,22 +5,29 @@ import { usageError } from '../../tools/flags.js';
 import type { Command, Invocation, Io } from '../command.js';
 import { readInvocation, readOptions } from '../options.js';
 import { present } from '../present.js';
+import { showDryrunCommand as dryrun } from './show-dryrun.js';
 
 /** The options that act on a finished plan. Any other would need the cluster again, and must not pass unheeded. */
 const DRAWING_FLAGS =
   /^(output|raw-diff|context-lines|color|no-color|yaml-state|max-size|out|fail-on|detailed-exitcode)$/;
 
 export const showCommand: Command = {
-  usage: ['[options] show PLAN.json'],
-  description: 'Draws a plan that --out saved, in any format, and exits as the plan did. - reads standard input.',
+  usage: ['[options] show PLAN.json', ...dryrun.usage],
+  description: `Draws a plan that --out saved, in any format, and exits as the plan did. - reads standard input. ${dryrun.description}`,
   examples: [
     'kplan show plan.json',
     'kplan show plan.json -o html > plan.html',
     'kplan show plan.json -o markdown --fail-on delete',
+    ...dryrun.examples,
   ],
-  flags: {},
+  flags: dryrun.flags,
   plans: true,
-  run: showSaved,
+  subcommands: ['dryrun'],
+  run: (invocation, io) =>
+    (readInvocation(invocation, 'show', dryrun.flags).positionals[0] === 'dryrun' ? dryrun.run : showSaved)(
+      invocation,
+      io,
+    ),
 };
 
 async function showSaved(invocation: Invocation, io: Io): Promise<number> {

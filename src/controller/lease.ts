@@ -1,0 +1,121 @@
+import { setMaxListeners } from 'node:events';
+import { withTimeLimit } from '../host/time-limit.js';
+import { KplanError, messageOf } from '../objects/errors.js';
+import { equal, objectAt, stringAt, type JsonObject } from '../objects/json.js';
+import type { Api, Call } from './api.js';
+import type { Log } from './log.js';
+import { pause } from './pause.js';
+
+export interface Election {
+  readonly api: Api;
+  readonly namespace: string;
+  readonly name: string;
+  /** Unlike that of any other process. */
+  readonly identity: string;
+  readonly durationMs: number;
+  readonly log: Log;
+  /** Told after each round whether the Lease could be read and, where needed, written. */
+  readonly onRound: (succeeded: boolean) => void;
+}
+
+const LEASES = { apiVersion: 'coordination.k8s.io/v1', resource: 'leases' };
+
+/** Runs `lead` for as long as this process holds the Lease, again each time that it wins it, until `signal` aborts. */
+export async function whileLeading(
+  election: Election,
+  signal: AbortSignal,
+  lead: (term: AbortSignal) => Promise<void>,
+): Promise<void> {
+  const { durationMs, log, name } = election;
+  const claim = claimer(election);
+  while (!signal.aborted) {
+    let askedAt = performance.now();
+    if ((await claim(signal)) !== 'held') {
+      await pause(durationMs / 7, signal);
+      continue;
+    }
+    log('info', 'became the leader', { lease: name });
+    const lost = new AbortController();
+    const term = AbortSignal.any([signal, lost.signal]);
+    setMaxListeners(0, term);
+    const end = (): void => lost.abort(new Error('lost the Lease'));
+    const work = lead(term);
+    work.catch(end);
+    // The term ends a third of a lease before another may begin, counted from when the renewal was sent.
+    const deadline = (): NodeJS.Timeout => setTimeout(end, askedAt + (durationMs * 2) / 3 - performance.now());
+    let timer = deadline();
+    while (!term.aborted) {
+      await pause(durationMs / 7, term);
+      askedAt = performance.now();
+      const outcome = term.aborted ? 'unknown' : await claim(term);
+      if (outcome === 'taken') end();
+      if (outcome !== 'held') continue;
+      clearTimeout(timer);
+      timer = deadline();
+    }
+    clearTimeout(timer);
+    await work;
+    if (signal.aborted) await release(election);
+    else log('warn', 'lost the Lease', { lease: name });
+  }
+}
+
+/** Takes or renews the Lease. Expiry goes by how long it has been seen unchanged, so clocks need not agree. */
+function claimer(election: Election): (signal: AbortSignal) => Promise<'held' | 'taken' | 'unknown'> {
+  const { api, namespace, name, identity, durationMs, log, onRound } = election;
+  let seen: { readonly spec: JsonObject; readonly at: number } | undefined;
+
+  const attempt = async (signal: AbortSignal): Promise<'held' | 'taken'> => {
+    const lease = await api.send({ method: 'GET', type: LEASES, namespace, name }, signal);
+    const held = objectAt(lease, 'spec');
+    if (!seen || !equal(seen.spec, held)) seen = { spec: held, at: performance.now() };
+    const isOurs = held.holderIdentity === identity;
+    const hasExpired = performance.now() - seen.at > Number(held.leaseDurationSeconds ?? 0) * 1000;
+    if (held.holderIdentity && !isOurs && !hasExpired) return 'taken';
+
+    const now = new Date().toISOString().replace('Z', '000Z');
+    const spec = {
+      holderIdentity: identity,
+      leaseDurationSeconds: Math.ceil(durationMs / 1000),
+      acquireTime: isOurs ? held.acquireTime : now,
+      renewTime: now,
+      leaseTransitions: Number(held.leaseTransitions ?? -1) + (isOurs ? 0 : 1),
+    };
+    // The resourceVersion in `lease` makes the server pick one winner.
+    const call: Call = lease
+      ? { method: 'PUT', type: LEASES, namespace, name, body: { ...lease, spec } }
+      : { method: 'POST', type: LEASES, namespace, body: { metadata: { name }, spec } };
+    await api.send(call, signal);
+    return 'held';
+  };
+
+  return async (signal) => {
+    try {
+      const limit = { ms: durationMs / 2, error: new Error('no answer') };
+      const outcome = await withTimeLimit({ signal }, limit, (timed) => attempt(timed.signal));
+      onRound(true);
+      return outcome;
+    } catch (error) {
+      const lostRace = error instanceof KplanError && error.code === 'write-conflict';
+      if (!signal.aborted && !lostRace)
+        log('error', 'cannot read or renew the Lease', { lease: name, error: messageOf(error) });
+      onRound(lostRace);
+      return 'unknown';
+    }
+  };
+}
+
+/** Lets the next leader start at once. If this fails, the Lease runs out by itself. */
+async function release({ api, namespace, name, identity, log }: Election): Promise<void> {
+  const [place, signal] = [{ type: LEASES, namespace, name }, AbortSignal.timeout(5000)];
+  try {
+    const lease = await api.send({ method: 'GET', ...place }, signal);
+    if (!lease || stringAt(lease, 'spec', 'holderIdentity') !== identity) return;
+    await api.send(
+      { method: 'PUT', ...place, body: { ...lease, spec: { ...objectAt(lease, 'spec'), holderIdentity: '' } } },
+      signal,
+    );
+  } catch (error) {
+    log('warn', 'cannot release the Lease', { lease: name, error: messageOf(error) });
+  }
+}

@@ -1,0 +1,106 @@
+import type { Cluster } from '../cluster/cluster.js';
+import { isDryRun, listProfiles } from '../fleet/candidates.js';
+import { CLUSTER_KINDS } from '../fleet/inventory.js';
+import { planMember, type FleetSetting } from '../fleet/plan-member.js';
+import { assignmentsFor } from '../fleet/selection.js';
+import type { KubeObject } from '../objects/object.js';
+import { batchingRenderer } from '../tools/go-template/batch.js';
+import type { Management } from '../tools/sveltos/management.js';
+import { labelOf, readProfile } from '../tools/sveltos/profile.js';
+import type { Assignment } from '../tools/sveltos/scope.js';
+import { readSummaries } from '../tools/sveltos/summaries.js';
+import type { Api } from './api.js';
+import type { Log } from './log.js';
+import type { Metrics } from './metrics.js';
+import { reportNameOf } from './reports/format.js';
+import { resultOf } from './reports/status.js';
+import { storeReport, sweep, type Shelf } from './reports/store.js';
+
+const SHARD_ANNOTATION = 'sharding.projectsveltos.io/key';
+
+export interface ClusterName {
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export interface Reconciler {
+  readonly fleet: Omit<FleetSetting, 'management' | 'live' | 'render'>;
+  readonly reader: Cluster;
+  readonly api: Api;
+  /** Empty for the controller that takes the clusters with no shard. */
+  readonly shardKey: string;
+  readonly resyncMs: number;
+  readonly log: Log;
+  readonly metrics: Metrics;
+}
+
+/** What there is to plan for one cluster. */
+export interface Workload {
+  /** Null if it is gone. */
+  readonly cluster: KubeObject | null;
+  readonly assignments: readonly Assignment[];
+}
+
+/** Undefined for a cluster of another shard, whose reports are that shard's to keep and to remove. */
+export async function workloadOf(
+  name: ClusterName,
+  management: Management,
+  shardKey: string,
+): Promise<Workload | undefined> {
+  const group = CLUSTER_KINDS.find(({ kind }) => kind === name.kind)?.group;
+  const cluster = group ? await management.get({ apiVersion: `${group}/`, ...name }) : null;
+  if (!cluster) return { cluster, assignments: [] };
+  if ((cluster.metadata.annotations?.[SHARD_ANNOTATION] ?? '') !== shardKey) return undefined;
+  const candidates = (await listProfiles(management, name.namespace))
+    .filter((object) => isDryRun(object) && !object.metadata.deletionTimestamp)
+    .map((object) => ({ profile: readProfile(object) }));
+  const summaries = candidates.length > 0 ? await readSummaries(management, cluster) : [];
+  return { cluster, assignments: await assignmentsFor(cluster, candidates, { management, summaries }) };
+}
+
+/** Makes one cluster's reports those of its workload. Resolves with whether every plan is complete. */
+export async function reconcile(
+  name: ClusterName,
+  workload: Workload,
+  management: Management,
+  reconciler: Reconciler,
+): Promise<boolean> {
+  const { fleet, reader, api, metrics, log, resyncMs } = reconciler;
+  const { assignments } = workload;
+  const cluster = { kind: name.kind, name: name.name };
+  const shelf: Shelf = { namespace: name.namespace, cluster, reader, api, metrics, signal: fleet.host.signal };
+  const kept = new Set(assignments.map(({ profile }) => reportNameOf({ profile, cluster })));
+  // Before planning too, which may take its whole time limit.
+  await sweep(kept, shelf);
+  if (!workload.cluster || assignments.length === 0) return true;
+
+  const plannedAt = new Date();
+  const stopTimer = metrics.seconds.startTimer();
+  // A renderer of its own, so that one cluster's endless template holds up no other.
+  const setting = { ...fleet, management, live: management, render: batchingRenderer(fleet.host) };
+  const plans = await planMember({ object: workload.cluster }, assignments, setting);
+  stopTimer();
+  const about = { plannedAt, freshForMs: 2 * resyncMs + fleet.timeLimitMs, mode: fleet.options.mode };
+  const failures: unknown[] = [];
+  for (const planned of plans) {
+    try {
+      await storeReport(planned, about, shelf);
+    } catch (error) {
+      failures.push(error);
+      continue;
+    }
+    const result = resultOf(planned.targets);
+    // Only codes: a log is read more widely than a report.
+    const codes = planned.targets.flatMap(({ problems }) => problems.map(({ code }) => code));
+    const fields = { cluster: `${name.namespace}/${name.name}`, profile: labelOf(planned.profile), result };
+    log(result === 'Incomplete' ? 'warn' : 'info', 'stored a report', {
+      ...fields,
+      problems: [...new Set(codes)].join() || undefined,
+    });
+    metrics.plans.inc({ result });
+  }
+  await sweep(kept, shelf);
+  if (failures.length > 0) throw failures[0];
+  return plans.every(({ targets }) => resultOf(targets) !== 'Incomplete');
+}

@@ -1,0 +1,109 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import { KplanError } from '../../objects/errors.js';
+import { gunzip } from '../../objects/gzip.js';
+import { getIn } from '../../objects/json.js';
+import type { KubeObject } from '../../objects/object.js';
+import { incompleteTarget, problemFrom } from '../../plan/incomplete.js';
+import { parsePlan } from '../../plan/saved.js';
+import type { Mode, Plan, Target } from '../../plan/types.js';
+import { checked } from '../../tools/sveltos/checked.js';
+import { labelOf } from '../../tools/sveltos/profile.js';
+import { bytesAt } from '../../tools/sveltos/references.js';
+import { joinTargets } from './bodies.js';
+import {
+  digestOf,
+  PART_KEY,
+  PART_TYPES,
+  REPORT_FORMAT,
+  REPORTS,
+  reportStatusSchema,
+  type Body,
+  type ReportSpec,
+  type ReportStatus,
+} from './format.js';
+
+type Reader = Pick<Cluster, 'get'>;
+
+export interface OpenedReport {
+  readonly targets: readonly Target[];
+  readonly mode?: Mode;
+  /** Absent if the report could not be read that far. */
+  readonly status?: ReportStatus;
+}
+
+const TRIES = 5;
+const HEALS = 'A running controller writes it again. `--template` plans on the spot instead.';
+
+/** A body that cannot be read makes its target incomplete; the report's other bodies still show. */
+export async function openReport(listed: KubeObject, spec: ReportSpec, reader: Reader): Promise<OpenedReport> {
+  let report = listed;
+  for (let tries = 1; ; tries++) {
+    const { opened, intact } = await openOnce(report, spec, reader);
+    // The controller removes a plan's parts once the report points to the next one's, perhaps while they were read.
+    const current = intact || tries === TRIES ? null : await reader.get(REPORTS, report.metadata);
+    if (!current || current.metadata.resourceVersion === report.metadata.resourceVersion) return opened;
+    report = current;
+  }
+}
+
+async function openOnce(
+  report: KubeObject,
+  spec: ReportSpec,
+  reader: Reader,
+): Promise<{ opened: OpenedReport; intact: boolean }> {
+  const { namespace = '' } = report.metadata;
+  const name = { cluster: `${namespace}/${spec.cluster.name}`, profile: labelOf(spec.profile) };
+  const failed = (error: unknown): Target => incompleteTarget(name, [problemFrom(error)]);
+  let status: ReportStatus;
+  try {
+    status = statusIn(report);
+  } catch (error) {
+    return { opened: { targets: [failed(error)] }, intact: false };
+  }
+  const bodies = await Promise.allSettled(status.bodies.map((body) => readBody(body, namespace, reader)));
+  const targets = joinTargets(
+    bodies.flatMap((body) => (body.status === 'fulfilled' ? body.value.targets : [failed(body.reason)])),
+  );
+  const mode = bodies.find((body) => body.status === 'fulfilled')?.value.mode;
+  return { opened: { targets, mode, status }, intact: bodies.every((body) => body.status === 'fulfilled') };
+}
+
+function statusIn(report: KubeObject): ReportStatus {
+  const where = `PlanReport ${report.metadata.namespace}/${report.metadata.name}`;
+  const version = getIn(report, ['status', 'formatVersion']);
+  if (version === undefined) {
+    throw new KplanError('report-pending', `${where} holds no plan yet`, { hint: 'Try again in a moment.' });
+  }
+  if (Number(version) > REPORT_FORMAT) {
+    throw new KplanError(
+      'report-too-new',
+      `${where} is in format ${Number(version)}, and this kplan reads up to ${REPORT_FORMAT}`,
+      {
+        hint: "Upgrade kplan to the controller's version.",
+      },
+    );
+  }
+  const status = checked(reportStatusSchema, report.status ?? {}, { code: 'report-damaged', where });
+  if (status.bodies.length === 0) throw new KplanError('report-damaged', `${where} lists no body`, { hint: HEALS });
+  return status;
+}
+
+async function readBody({ name, kind, parts }: Body, namespace: string, reader: Reader): Promise<Plan> {
+  const source = `the stored plan of ${name}`;
+  const pieces = parts.map(async (part, index) => {
+    const which = `part ${index + 1} of ${parts.length} of ${source} (${kind} ${namespace}/${part.name})`;
+    const object = await reader.get(PART_TYPES[kind], { namespace, name: part.name }).catch((cause: unknown) => {
+      if (!(cause instanceof KplanError) || cause.code !== 'forbidden') throw cause;
+      const why = kind === 'Secret' ? 'The profile reads a Secret, so its plan is kept in Secrets. ' : '';
+      throw new KplanError('forbidden', `no permission to read ${which}`, {
+        hint: `${why}Ask for the right to get ${kind}s in ${namespace}.`,
+        cause,
+      });
+    });
+    if (!object) throw new KplanError('report-part-missing', `${which} is missing`, { hint: HEALS });
+    const bytes = bytesAt(object, PART_KEY);
+    if (bytes && digestOf(bytes) === part.digest) return bytes;
+    throw new KplanError('report-part-damaged', `${which} is damaged: it does not match its digest`, { hint: HEALS });
+  });
+  return parsePlan(gunzip(Buffer.concat(await Promise.all(pieces)), source).toString(), source);
+}

@@ -1,0 +1,146 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import type { Planned } from '../../fleet/plan-member.js';
+import { equal, getIn, listAt, stringAt, type JsonObject } from '../../objects/json.js';
+import { keyOf, keyOfObject, type KubeObject } from '../../objects/object.js';
+import type { Mode } from '../../plan/types.js';
+import { bytesAt } from '../../tools/sveltos/references.js';
+import type { Api } from '../api.js';
+import type { Metrics } from '../metrics.js';
+import { packBodies, type PackedBody, type Part } from './bodies.js';
+import {
+  CLUSTER_ANNOTATION,
+  CLUSTER_LABEL,
+  clusterLabelOf,
+  PART_KEY,
+  PART_TYPES,
+  reportNameOf,
+  REPORTS,
+  type ReportSpec,
+} from './format.js';
+import { statusOf, type Timing } from './status.js';
+
+/** Where one cluster's reports are kept. Only one worker at a time uses a cluster's shelf. */
+export interface Shelf {
+  readonly namespace: string;
+  readonly cluster: ReportSpec['cluster'];
+  readonly reader: Cluster;
+  readonly api: Api;
+  readonly metrics: Metrics;
+  readonly signal: AbortSignal;
+}
+
+function queryOf({ namespace, cluster }: Shelf): { namespace: string; labelSelector: string } {
+  return { namespace, labelSelector: `${CLUSTER_LABEL}=${clusterLabelOf(cluster)}` };
+}
+
+function metadataFor(name: string, owner: KubeObject, { cluster }: Shelf): JsonObject {
+  const { apiVersion, kind, metadata } = owner;
+  return {
+    name,
+    labels: { 'app.kubernetes.io/managed-by': 'kplan', [CLUSTER_LABEL]: clusterLabelOf(cluster) },
+    annotations: { [CLUSTER_ANNOTATION]: `${cluster.kind}/${cluster.name}` },
+    ownerReferences: [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }],
+  };
+}
+
+/**
+ * Writes the parts, then points the report at them in one write: a reader sees the old plan or the new, and a crash
+ * leaves only parts that nothing points to, which `sweep` removes.
+ */
+export async function storeReport(
+  planned: Planned,
+  about: Timing & { readonly mode: Mode },
+  shelf: Shelf,
+): Promise<void> {
+  const { api, namespace, cluster, signal } = shelf;
+  const { profile } = planned;
+  const spec = { profile: { kind: profile.kind, name: profile.name }, cluster };
+  const name = reportNameOf(spec);
+  const kind = planned.inputs.some((input) => input.kind === 'Secret') ? 'Secret' : 'ConfigMap';
+  const bodies = await packBodies(planned.targets, { name, kind, mode: about.mode });
+
+  // The report comes first, as yet without a status, because its parts name it as their owner.
+  const body = {
+    apiVersion: REPORTS.apiVersion,
+    kind: REPORTS.kind,
+    metadata: metadataFor(name, profile.object, shelf),
+    spec,
+  };
+  const report = await ensure({ type: REPORTS, name, body }, (found) => equal(found.spec, spec), shelf);
+  for (const packed of bodies) for (const part of packed.parts) await storePart(part, packed.kind, report, shelf);
+  // The resourceVersion in `report` stops a leader that has been replaced from writing over its successor.
+  const status = statusOf(planned, bodies, about, report);
+  await api.send(
+    { method: 'PUT', type: REPORTS, namespace, name, subresource: 'status', body: { ...report, status } },
+    signal,
+  );
+}
+
+async function storePart(
+  { name, digest, bytes }: Part,
+  kind: PackedBody['kind'],
+  report: KubeObject,
+  shelf: Shelf,
+): Promise<void> {
+  const metadata = metadataFor(name, report, shelf);
+  const content = { [PART_KEY]: bytes.toString('base64') };
+  const body = {
+    apiVersion: 'v1',
+    kind,
+    metadata: { ...metadata, annotations: { ...(metadata.annotations as JsonObject), 'kplan.dev/digest': digest } },
+    ...(kind === 'Secret' ? { type: 'kplan.dev/report-part', data: content } : { binaryData: content }),
+  };
+  await ensure({ type: PART_TYPES[kind], name, body }, (found) => !!bytesAt(found, PART_KEY)?.equals(bytes), shelf);
+}
+
+/** Leaves an object alone if it is intact and has its owner; otherwise makes it anew. */
+async function ensure(
+  wanted: { readonly type: typeof REPORTS; readonly name: string; readonly body: JsonObject },
+  isIntact: (found: KubeObject) => boolean,
+  shelf: Shelf,
+): Promise<KubeObject> {
+  const { api, reader, namespace, signal, metrics } = shelf;
+  const { type, name, body } = wanted;
+  const found = await reader.get(type, { namespace, name });
+  const same = (...keys: (string | number)[]): boolean => getIn(found, keys) === getIn(body, keys);
+  if (
+    found &&
+    same('metadata', 'ownerReferences', 0, 'uid') &&
+    same('metadata', 'labels', CLUSTER_LABEL) &&
+    isIntact(found)
+  )
+    return found;
+  if (found) await remove(found, shelf);
+  const created = await api.send({ method: 'POST', type, namespace, body }, signal);
+  if (type !== REPORTS) metrics.parts.inc({ verb: 'write' });
+  return created as KubeObject;
+}
+
+/** Removes the cluster's reports other than `kept`, and then every part that no report points to. */
+export async function sweep(kept: ReadonlySet<string>, shelf: Shelf): Promise<void> {
+  const { reader, namespace } = shelf;
+  // Parts are listed before the reports are read: one that a report points to by then is never taken for a leftover.
+  const parts = await Promise.all(
+    Object.values(PART_TYPES).map((type) => reader.list(type, { ...queryOf(shelf), metadataOnly: true })),
+  );
+  const reports = await reader.list(REPORTS, queryOf(shelf));
+  for (const report of reports) if (!kept.has(report.metadata.name)) await remove(report, shelf);
+  const used = reports
+    .filter(({ metadata }) => kept.has(metadata.name))
+    .flatMap((report) => listAt(report, 'status', 'bodies'))
+    .flatMap((body) =>
+      listAt(body, 'parts').map((part) =>
+        keyOf({ apiVersion: 'v1', kind: stringAt(body, 'kind') ?? '', namespace, name: stringAt(part, 'name') ?? '' }),
+      ),
+    );
+  for (const part of parts.flat()) if (!used.includes(keyOfObject(part))) await remove(part, shelf);
+}
+
+async function remove(
+  { kind, metadata: { name, uid } }: KubeObject,
+  { api, namespace, signal, metrics }: Shelf,
+): Promise<void> {
+  const type = kind === 'ConfigMap' || kind === 'Secret' ? PART_TYPES[kind] : REPORTS;
+  await api.send({ method: 'DELETE', type, namespace, name, body: { preconditions: { uid } } }, signal);
+  if (type !== REPORTS) metrics.parts.inc({ verb: 'delete' });
+}
