@@ -1,8 +1,10 @@
 // The library. docs/library.md is its manual.
 import { setMaxListeners } from 'node:events';
+import type { RuleOptions } from './compare/rules/written.js';
 import { planCommandLine } from './fleet/command-line.js';
 import type { Host, Progress } from './host/host.js';
 import { MODES, type Mode, type Plan } from './plan/types.js';
+import { loadRules } from './planner/load-rules.js';
 import type { PlanOptions } from './planner/options.js';
 import { assemblePlan } from './planner/plan.js';
 import { planTarget } from './planner/target.js';
@@ -10,6 +12,7 @@ import { isToolName, readCommandLine, TOOLS } from './planner/tools.js';
 import { filesIntent } from './tools/files/files.js';
 import { usageError } from './tools/flags.js';
 
+export type { RuleOptions } from './compare/rules/written.js';
 export type { Progress } from './host/host.js';
 export { KplanError } from './objects/errors.js';
 export type { Json, JsonObject } from './objects/json.js';
@@ -19,7 +22,7 @@ export type * from './plan/types.js';
 export type { Format, RenderOptions } from './report/options.js';
 export { render } from './report/render.js';
 
-export interface Options {
+export interface Options extends RuleOptions {
   /** `server` by default. */
   readonly mode?: Mode;
   readonly showSecrets?: boolean;
@@ -53,7 +56,8 @@ export async function plan(command: readonly string[], options: Options = {}): P
   const host = hostFor(options, finished.signal);
   host.signal.throwIfAborted();
   try {
-    const planning: PlanOptions = { mode: name === 'files' ? 'source' : mode, showSecrets };
+    const rules = await loadRules(options, host);
+    const planning: PlanOptions = { mode: name === 'files' ? 'source' : mode, showSecrets, rules };
     if (isToolName(name)) return await planCommandLine(await readCommandLine(name, words), options, planning, host);
     const [before, after, ...extra] = words;
     if (name !== 'files' || before === undefined || after === undefined || extra.length > 0) {

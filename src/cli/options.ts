@@ -1,6 +1,7 @@
 import type { Host } from '../host/host.js';
 import { GATES, type ExitPolicy, type Gate } from '../plan/gates.js';
 import { MODES, type Mode } from '../plan/types.js';
+import { loadRules } from '../planner/load-rules.js';
 import type { PlanOptions } from '../planner/options.js';
 import { FORMATS, YAML_STATES, type Format, type RenderOptions, type YamlState } from '../report/options.js';
 import {
@@ -16,6 +17,7 @@ import {
   type Flags,
 } from '../tools/flags.js';
 import type { Invocation, Io } from './command.js';
+import { readRuleFlags, RULE_FLAGS } from './rule-flags.js';
 
 /** The options of every command that prints a plan. */
 export const PLAN_FLAGS: Flags = {
@@ -34,6 +36,7 @@ export const PLAN_FLAGS: Flags = {
   out: { value: 'PLAN.json', help: 'Also save the plan, for kplan show' },
   timeout: { value: 'DURATION', help: 'Give up on a cluster after this long' },
   concurrency: { value: 'N', help: 'Clusters planned at once' },
+  ...RULE_FLAGS,
 };
 
 export interface Options extends ExitPolicy {
@@ -52,7 +55,11 @@ export function readInvocation({ leading, words }: Invocation, command: string, 
 
 export async function readOptions(args: Arguments, io: Io): Promise<Options> {
   return {
-    plan: { mode: modeOf(args, io.env), showSecrets: isOn(args, 'show-secrets') },
+    plan: {
+      mode: modeOf(args, io.env),
+      showSecrets: isOn(args, 'show-secrets'),
+      rules: await loadRules(readRuleFlags(args), io),
+    },
     render: {
       format: isOn(args, 'raw-diff') ? 'raw-diff' : ((valueOf(args, 'output') ?? 'text') as Format),
       color: usesColor(args, io),

@@ -12,7 +12,7 @@ import { equal, omit } from '../objects/json.js';
 import { contentOf, withoutRecords, type KubeObject } from '../objects/object.js';
 import { foldStringData } from '../objects/secret.js';
 import type { Change, FieldChange, Problem } from '../plan/types.js';
-import type { Prediction } from '../predict/prediction.js';
+import { isRefused, type Prediction } from '../predict/prediction.js';
 import type { PlanOptions } from './options.js';
 import { asSource } from './source-mode.js';
 
@@ -60,7 +60,8 @@ export function findingOf(prediction: Prediction, masker: Masker, { mode, rules 
   );
   const managedFields = {
     before: states.managedFields,
-    after: fromSources ? [] : managedFieldsOf(prediction.predicted),
+    // An estimate keeps the live object's, which know nothing of what the tool adds.
+    after: evidence === 'server' && !isRefused(prediction) ? managedFieldsOf(prediction.predicted) : [],
   };
   const pair = { ref: step.ref, manager: step.manager, managedFields, ...sides };
 

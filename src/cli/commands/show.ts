@@ -38,7 +38,8 @@ async function showSaved(invocation: Invocation, io: Io): Promise<number> {
   const idle = args.flags.find(({ name }) => !DRAWING_FLAGS.test(name));
   if (idle)
     throw usageError(`--${idle.name} cannot change a saved plan`, 'Pass it to the command that makes the plan.');
-  const options = await readOptions(args, io);
+  // Rules have had their say by the time a plan is saved.
+  const options = await readOptions({ ...args, flags: [...args.flags, { name: 'no-config', value: 'true' }] }, io);
   const plan =
     file === '-'
       ? parsePlan(decodeText(await io.readStdin()), 'standard input')
