@@ -114,6 +114,14 @@ test('text around a secret stays readable, and secrets that trade places are a c
   ]);
 });
 
+test('what stood where a secret now stands is masked too', async () => {
+  const copy = (text) => configMap('c', { whole: text, file: `port: 1\npw: "${text}"\n` });
+  const target = await planSources([copy('rotated-Away1')], [copy('current-Secret2')], {
+    intent: { secrets: ['current-Secret2'] },
+  });
+  expect(target.changes[0].before.data).toEqual(copy('(sensitive, old)').data);
+});
+
 test('ordinary values and names stay visible', async () => {
   const values = {
     image: { tag: '15.2' },

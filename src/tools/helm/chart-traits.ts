@@ -21,10 +21,12 @@ export interface ChartTraits {
 const RANDOM =
   /(?<![.$\w])(rand[A-Z]\w*|uuidv4|gen(CA|PrivateKey|SelfSignedCert|SignedCert)\w*|htpasswd|bcrypt|encryptAES|shuffle|keys|values)\b/;
 
-export function chartTraits(record: ReleaseRecord, chart: string, cwd: string): ChartTraits {
+/** `location` is where the chart is on disk, if it may be. */
+export function chartTraits(record: ReleaseRecord, location?: string): ChartTraits {
   const hasSubcharts = record.chart.hasDependencies || /^# Source: [^/\n]+\/charts\//m.test(record.manifest);
   // A record that was pieced together around `helm template` has no templates either.
-  const subcharts = hasSubcharts || record.chart.templates.length === 0 ? textsUnder(path.resolve(cwd, chart)) : [];
+  const isWhole = !hasSubcharts && record.chart.templates.length > 0;
+  const subcharts = isWhole ? [] : location === undefined ? undefined : textsUnder(location);
   // Values and files can be templates too, through `tpl`.
   const texts = [...record.chart.templates, ...record.chart.files.filter(({ name }) => !name.startsWith('crds/'))]
     .map(({ data }) => fromBase64(data))

@@ -16,7 +16,7 @@ import { dryRun } from './render.js';
 import { rendering } from './rendering.js';
 import { blocked, namespaceObject, recordStep, setUpStep } from './rollout.js';
 import { helmVersion } from './run.js';
-import { secretsAround } from './secrets.js';
+import { secretsBehind, storedRevision } from './secrets.js';
 import { isServed, kindProblems, methodOf, settingOf, type Embedding } from './setting.js';
 import { renderWarnings } from './warnings.js';
 
@@ -41,6 +41,7 @@ export async function deployIntent(
     command.release ? readHistory({ name: command.release, namespace }, cluster, host.env) : NO_HISTORY,
   ]);
   const baseline = command.verb === 'upgrade' ? await history.baseline?.read() : undefined;
+  const stored = baseline ? [storedRevision(baseline, setting.read)] : [];
   const [previous, { major }] = await Promise.all([
     setting.observe(
       baseline ? setting.read(baseline.manifest, `revision ${baseline.revision} of ${baseline.name}`) : [],
@@ -71,7 +72,7 @@ export async function deployIntent(
     setting.observe(rendered.definitions),
     setting.observe(createsNamespace ? [{ object: namespaceObject(namespace), source: '--create-namespace' }] : []),
     sizeProblems(rendered.json),
-    secretsAround(rendered, baseline, session),
+    secretsBehind([rendered, ...stored], session),
   ]);
   const all = observed.map((item) => ({ ...item, random: rendered.randomIn(item.object) }));
   const takesOwnership = isOn(args, 'take-ownership');
@@ -123,7 +124,7 @@ export async function deployIntent(
       ...foreignDeletions(objects),
       ...renderWarnings(rendered, baseline, objects),
     ],
-    hookManifests: () => [setting.read(baseline?.hooks ?? '', `the hooks of ${release.name}`), rendered.hooks],
+    hookManifests: () => [stored.flatMap(({ hooks: recorded }) => recorded), rendered.hooks],
     ifFailing: aftermath(command, operation),
     secrets,
   };

@@ -1,4 +1,5 @@
 // The objects that a helm install or upgrade will work with, by whichever render is nearest to the real one.
+import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Discovery } from '../../cluster/cluster.js';
 import { differences } from '../../objects/differences.js';
@@ -48,7 +49,7 @@ export async function rendering(request: RenderingRequest): Promise<Rendering> {
   const { command, session, baseline, read } = request;
   const exact = await request.firstDryRun;
   const record = exact?.record ?? (await describe(request, baseline));
-  const traits = chartTraits(record, command.chart, session.host.cwd);
+  const traits = chartTraits(record, path.resolve(session.host.cwd, command.chart));
   const wantsCrds = (!baseline || request.upgradesCrds) && !isOn(command.args, 'skip-crds');
   const fromRecord = ({ manifest, hooks }: ReleaseRecord): Objects => ({
     manifests: read(manifest, 'the rendered chart'),

@@ -11,6 +11,7 @@ import { failure, flagProblems } from './preflight.js';
 import { releaseState } from './record.js';
 import { blocked, recordStep } from './rollout.js';
 import { helmVersion } from './run.js';
+import { secretsBehind, storedRevision } from './secrets.js';
 import { isServed, kindProblems, methodOf, settingOf } from './setting.js';
 
 /** A rollback renders nothing: it goes from the last revision's manifest, whatever its status, to a stored one. */
@@ -92,5 +93,9 @@ export async function rollbackIntent({ args, release: name, revision }: Rollback
       },
     ],
     problems: [...unwritten, ...foreignDeletions(objects)],
+    secrets: await secretsBehind(
+      [last, target].map((record) => storedRevision(record, setting.read)),
+      session,
+    ),
   };
 }

@@ -4,7 +4,9 @@ import { KplanError } from '../../objects/errors.js';
 import { isSecret } from '../../objects/secret.js';
 import { isTellingSecret, leavesOf, scrubberFor, travellingSecretsOf } from '../../plan/secret-text.js';
 import type { Session } from '../tool.js';
+import { chartTraits } from './chart-traits.js';
 import { storageType } from './history.js';
+import type { ManifestReader } from './manifest.js';
 import type { ReleaseRecord } from './record.js';
 import type { HelmFailure } from './render.js';
 import type { Rendering } from './rendering.js';
@@ -18,27 +20,31 @@ export async function secretsIn(namespaces: readonly string[], { cluster }: Sess
   return (await Promise.all(lists)).flatMap((secrets) => secrets?.flatMap(travellingSecretsOf) ?? []);
 }
 
-export async function secretsAround(
-  rendered: Rendering,
-  baseline: ReleaseRecord | undefined,
-  session: Session,
-): Promise<string[]> {
+/** The secrets behind some revisions: in their charts' defaults, in their hooks, and within reach of `lookup`. */
+export async function secretsBehind(revisions: readonly Revision[], session: Session): Promise<string[]> {
   if (session.showSecrets) return [];
-  const { traits, record, hooks } = rendered;
-  const defaults = [record, baseline].flatMap((each) => leavesOf(each?.chart.defaults)).filter(isTellingSecret);
-  // Values can name the namespace of a lookup.
-  const named = leavesOf(record.values).filter(
-    ({ keys, text }) => /namespace$/i.test(String(keys.at(-1))) && /^[a-z\d-]+$/.test(text),
-  );
-  const namespaces = [session.cluster.namespace, ...traits.secretNamespaces, ...named.map(({ text }) => text)];
+  const defaults = revisions.flatMap(({ record }) => leavesOf(record.chart.defaults)).filter(isTellingSecret);
+  const inHooks = revisions.flatMap(({ hooks }) => hooks.map(({ object }) => object)).filter(isSecret);
+  const lookedIn = revisions
+    .filter(({ traits }) => traits.looksUp)
+    .flatMap(({ record, traits }) => {
+      // Values can name the namespace of a lookup.
+      const named = leavesOf(record.values).filter(
+        ({ keys, text }) => /namespace$/i.test(String(keys.at(-1))) && /^[a-z\d-]+$/.test(text),
+      );
+      return [session.cluster.namespace, ...traits.secretNamespaces, ...named.map(({ text }) => text)];
+    });
   return [
     ...defaults.map(({ text }) => text),
-    ...hooks
-      .map(({ object }) => object)
-      .filter(isSecret)
-      .flatMap(travellingSecretsOf),
-    ...(traits.looksUp ? await secretsIn(namespaces, session) : []),
+    ...inHooks.flatMap(travellingSecretsOf),
+    ...(await secretsIn(lookedIn, session)),
   ];
+}
+
+type Revision = Pick<Rendering, 'record' | 'hooks' | 'traits'>;
+
+export function storedRevision(record: ReleaseRecord, read: ManifestReader): Revision {
+  return { record, hooks: read(record.hooks, `the hooks of ${record.name}`), traits: chartTraits(record) };
 }
 
 /** Helm's error, without its warnings and advice, and with every possible secret masked. */

@@ -10,6 +10,7 @@ import { failure } from './preflight.js';
 import { releaseState } from './record.js';
 import { blocked } from './rollout.js';
 import { helmVersion } from './run.js';
+import { secretsBehind, storedRevision } from './secrets.js';
 import { isServed, kindProblems, methodOf, settingOf, type Embedding } from './setting.js';
 
 /** Helm takes the releases in turn, and stops at the first that fails. */
@@ -24,6 +25,7 @@ export async function uninstallIntent(command: Uninstall, session: Session, embe
     steps: parts.flatMap(({ steps }, index) => blocked(steps, problemsUpTo(index))),
     releases: parts.flatMap(({ releases = [] }) => releases),
     problems: problemsUpTo(parts.length),
+    secrets: parts.flatMap(({ secrets = [] }) => secrets),
   };
 }
 
@@ -70,5 +72,6 @@ async function uninstallOne(
     steps: [...hooksOn('pre-delete'), ...blocked([...objects, ...hooksOn('post-delete')], unfit)],
     releases,
     problems: [...unfit, ...foreignDeletions(objects)],
+    secrets: await secretsBehind([storedRevision(last, setting.read)], session),
   };
 }
