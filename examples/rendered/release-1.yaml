@@ -1,0 +1,75 @@
+---
+# Source: shop/templates/settings.yaml
+apiVersion: v1
+kind: Secret
+metadata:
+  name: shop
+data:
+  DATABASE_PASSWORD: ZXhhbXBsZS1vbmx5LWZpcnN0
+---
+# Source: shop/templates/settings.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: shop
+data:
+  shop.ini: |
+    [server]
+    port = 8080
+    log_level = info
+
+    [basket]
+    expires = 2h
+---
+# Source: shop/templates/services.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: shop-debug
+spec:
+  selector:
+    app: shop
+  ports:
+    - name: debug
+      port: 6060
+---
+# Source: shop/templates/services.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: shop-web
+spec:
+  selector:
+    app: shop
+  ports:
+    - name: web
+      port: 8080
+---
+# Source: shop/templates/deployment.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: shop
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app: shop
+  template:
+    metadata:
+      labels:
+        app: shop
+    spec:
+      containers:
+        - name: web
+          image: registry.example/shop:1.4.0
+          envFrom:
+            - secretRef:
+                name: shop
+          volumeMounts:
+            - name: settings
+              mountPath: /etc/shop
+      volumes:
+        - name: settings
+          configMap:
+            name: shop
