@@ -1,0 +1,218 @@
+// `npm run bench [-- ROW…]`: measures kplan on real API servers, beside kubectl diff, and holds each figure to its goal.
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { dump } from 'js-yaml';
+import pLimit from 'p-limit';
+import { startControlPlane } from '../scripts/lib/control-plane.mjs';
+import { KPLAN, ROOT } from '../scripts/lib/project.mjs';
+import { ensureToolchain } from '../scripts/lib/toolchain.mjs';
+import { configMap } from '../test/support/objects.js';
+import { inTurns, relay, timed, timedKplan } from './measure.mjs';
+import { definitions, objects, RESOURCES } from './workloads.mjs';
+
+const toolchain = ensureToolchain();
+const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'kplan-bench-'));
+const clusters = [];
+const clusterAt = (index) => (clusters[index] ??= startControlPlane(toolchain));
+const where = (KUBECONFIG = '', more = {}) => ({
+  cwd,
+  env: { PATH: toolchain.paths[4], HOME: cwd, KUBECONFIG },
+  ...more,
+});
+
+function save(name, content) {
+  fs.mkdirSync(path.dirname(path.join(cwd, name)), { recursive: true });
+  fs.writeFileSync(
+    path.join(cwd, name),
+    Array.isArray(content) ? content.map((object) => `---\n${dump(object, { noRefs: true })}`).join('') : content,
+  );
+  return name;
+}
+
+let missed = 0;
+function report(what, figure, isMet = true, goal = '') {
+  missed += isMet ? 0 : 1;
+  console.log(`${what.padEnd(50)}${figure.padEnd(42)}${goal && `goal: ${goal}`}${isMet ? '' : '  MISSED'}`);
+}
+const s = ({ seconds }) => `${seconds.toFixed(2)} s`;
+const reportMemory = (what, { megabytes }, most) =>
+  report(`${what}, peak memory`, `${megabytes} MB`, megabytes < most, `under ${most} MB`);
+function reportRace(what, [ours, theirs], least) {
+  const ratio = theirs.seconds / ours.seconds;
+  report(what, `${s(ours)} against ${s(theirs)}: ${ratio.toFixed(1)}x`, ratio >= least, `${least}x`);
+}
+function reportGrowth(what, small, large) {
+  const ratio = large.seconds / small.seconds;
+  report(what, `${s(large)} against ${s(small)}: ${ratio.toFixed(1)}x`, ratio <= 12, 'at most 12x');
+}
+
+/** Applies version 1 of `count` objects, server-side, and gives the arguments that apply version 2. */
+async function deployed(cluster, count) {
+  const namespace = `n${count}`;
+  const { status } = await cluster.request('POST', '/api/v1/namespaces', { body: { metadata: { name: namespace } } });
+  await pLimit(16).map(status === 201 ? objects(count, 1) : [], async (body) => {
+    const root = body.kind === 'Deployment' ? '/apis/apps/v1' : '/api/v1';
+    const url = `${root}/namespaces/${namespace}/${RESOURCES[body.kind]}/${body.metadata.name}?fieldManager=kubectl`;
+    const reply = await cluster.request('PATCH', url, {
+      body,
+      headers: { 'content-type': 'application/apply-patch+yaml' },
+    });
+    if (reply.status !== 201) throw new Error(reply.body.message);
+  });
+  return ['--server-side', '-n', namespace, '-f', save(`${namespace}.yaml`, objects(count, 2))];
+}
+
+const applying =
+  (args, kubeconfig, changes, ...flags) =>
+  () =>
+    timedKplan(['-o', 'json', ...flags, 'kubectl', 'apply', ...args], where(kubeconfig, { changes }));
+const diffing = (args, kubeconfig) => () => timed(['kubectl', 'diff', ...args], where(kubeconfig, { status: 1 }));
+
+const ROWS = {
+  async startup() {
+    const files = ['files', save('old.yaml', objects(6, 1)), save('new.yaml', objects(6, 2))];
+    const [bare, ...runs] = await inTurns(
+      21,
+      ...[
+        ['-e', '0'],
+        [KPLAN, '--version'],
+        [KPLAN, ...files],
+      ].map((args) => () => timed([process.execPath, ...args], where())),
+    );
+    ['kplan --version', 'kplan files, 6 objects'].forEach((what, index) => {
+      const ms = Math.round((runs[index].seconds - bare.seconds) * 1000);
+      report(what, `${ms} ms more than node -e 0`, ms <= 80, 'at most 80 ms');
+    });
+  },
+
+  async distant() {
+    const cluster = await clusterAt(0);
+    const [args, far] = [
+      await deployed(cluster, 10),
+      cluster.writeKubeconfig({ cluster: { server: await relay(cluster.port, 40) } }),
+    ];
+    reportRace('10 objects, 40 ms away', await inTurns(5, applying(args, far, 1), diffing(args, far)), 2);
+  },
+
+  async thousand() {
+    const cluster = await clusterAt(0);
+    const [args, { kubeconfig }] = [await deployed(cluster, 1000), cluster];
+    const [exact, estimate, theirs] = await inTurns(
+      3,
+      applying(args, kubeconfig, 50),
+      applying(args, kubeconfig, 50, '--mode=three-way'),
+      diffing(args, kubeconfig),
+    );
+    reportRace('1,000 objects', [exact, theirs], 2.5);
+    reportRace('1,000 objects, --mode three-way', [estimate, theirs], 8);
+    reportMemory('1,000 objects', exact, 200);
+  },
+
+  async 'ten-thousand'() {
+    const cluster = await clusterAt(1);
+    const [small, large] = await inTurns(
+      3,
+      applying(await deployed(cluster, 1000), cluster.kubeconfig, 50),
+      applying(await deployed(cluster, 10_000), cluster.kubeconfig, 500),
+    );
+    reportGrowth('10,000 objects against 1,000', small, large);
+    reportMemory('10,000 objects', large, 1024);
+  },
+
+  async crds() {
+    const { kubeconfig } = await clusterAt(2);
+    for (const version of [1, 2]) {
+      save(`crds-${version}/Chart.yaml`, `apiVersion: v2\nname: crds\nversion: ${version}.0.0\n`);
+      definitions(version).forEach((object, index) => save(`crds-${version}/templates/${index}.yaml`, [object]));
+    }
+    await timed(['helm', 'install', 'crds', './crds-1'], where(kubeconfig));
+    const [ours] = await inTurns(3, () =>
+      timedKplan(['-o', 'json', 'helm', 'upgrade', 'crds', './crds-2'], where(kubeconfig, { changes: 10 })),
+    );
+    const size = (await timed(['helm', 'template', './crds-2'], where())).stdout.length / 1e6;
+    report(`a Helm upgrade of ${size.toFixed(1)} MB of CRDs`, s(ours));
+    reportMemory('the same', ours, 300);
+  },
+
+  async contexts() {
+    const tally = { open: 0, most: 0 };
+    const servers = await Promise.all([0, 1, 2].map(clusterAt));
+    const [args] = await Promise.all(servers.map((cluster) => deployed(cluster, 10)));
+    const relays = await Promise.all(servers.map(({ port }) => relay(port, 0, tally)));
+    const config = {
+      clusters: servers.map(({ authority }, at) => ({
+        name: `s${at}`,
+        cluster: { server: relays[at], 'certificate-authority': authority },
+      })),
+      users: servers.map(({ tokens }, at) => ({ name: `s${at}`, user: { token: tokens.admin } })),
+      contexts: Array.from({ length: 1000 }, (_, at) => ({
+        name: `c${1000 + at}`,
+        context: { cluster: `s${at % 3}`, user: `s${at % 3}` },
+      })),
+    };
+    const kubeconfig = path.join(cwd, save('contexts.json', JSON.stringify(config)));
+    const [small, large] = await inTurns(
+      3,
+      applying(args, kubeconfig, 100, '--contexts=c10*'),
+      applying(args, kubeconfig, 1000, '--contexts=c*'),
+    );
+    reportGrowth('1,000 contexts against 100', small, large);
+    reportMemory('1,000 contexts', large, 1024);
+    report('1,000 contexts, connections open at once', `${tally.most}`, tally.most <= 64, 'at most 64');
+  },
+
+  async shuffled() {
+    const comparing = (count) => {
+      // Multiplying by a prime visits every line once, in an order unlike the first.
+      const text = (step) => Array.from({ length: count }, (_, at) => `line ${(at * step) % count}\n`).join('');
+      const files = [1, 7919].map((step) =>
+        save(`lines-${count}-${step}.yaml`, [configMap('a', { text: text(step) })]),
+      );
+      return () => timedKplan(['-C', '-1', 'files', ...files], where());
+    };
+    reportGrowth('200,000 shuffled lines against 20,000', ...(await inTurns(3, comparing(20_000), comparing(200_000))));
+  },
+
+  async limits() {
+    const laughs = Array.from({ length: 12 }, (_, at) => `l${at + 1}: &l${at + 1} [${Array(9).fill(`*l${at}`)}]\n`);
+    const cluster = await clusterAt(0);
+    const release = gzipSync(Buffer.alloc(600e6)).toString('base64');
+    const labels = { owner: 'helm', name: 'bomb', status: 'deployed', version: '1' };
+    await cluster.request('POST', '/api/v1/namespaces/default/secrets', {
+      body: { metadata: { name: 'sh.helm.release.v1.bomb.v1', labels }, stringData: { release } },
+    });
+    const commands = {
+      'an endless file': ['files', '/dev/zero', '/dev/null'],
+      'an alias bomb': ['files', save('laughs.yaml', `l0: &l0 x\n${laughs.join('')}`), '/dev/null'],
+      'a million levels of nesting': ['files', save('deep.yaml', `a: ${'['.repeat(1e6)}`), '/dev/null'],
+      'a release record of 600 MB': ['helm', 'uninstall', 'bomb'],
+    };
+    for (const [what, args] of Object.entries(commands)) {
+      const [run] = await inTurns(1, () => timedKplan(args, where(cluster.kubeconfig, { status: 1 })));
+      report(
+        `refusing ${what}`,
+        `${s(run)}, ${run.megabytes} MB`,
+        run.seconds < 5 && run.megabytes < 256,
+        'under 5 s and 256 MB',
+      );
+    }
+  },
+
+  async filter() {
+    process.stdout.write((await timed([process.execPath, path.join(ROOT, 'bench', 'filter.mjs')], { cwd })).stdout);
+  },
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(ROWS);
+try {
+  const unknown = names.find((name) => !Object.hasOwn(ROWS, name));
+  if (unknown) throw new Error(`there is no row "${unknown}"; the rows are: ${Object.keys(ROWS).join(', ')}`);
+  console.log(`${os.availableParallelism()} cores of ${os.cpus()[0].model}, Node ${process.versions.node}`);
+  for (const name of names) await ROWS[name]();
+} finally {
+  await Promise.all(clusters.map(async (cluster) => (await cluster)?.stop()));
+  fs.rmSync(cwd, { recursive: true, force: true });
+}
+process.exit(missed > 0 ? 1 : 0);
