@@ -47,7 +47,9 @@ function zsh(table: CompletionTable): string {
 ${posixTable(table)}
 _kplan() {
   local -a candidates
-  candidates=($(_kplan_candidates "\${(@)words[2,CURRENT]}"))
+  local -a typed=("\${(@)words[2,CURRENT]}")
+  compset -P 1 '--*=' && typed[-1]=("\${typed[-1]%%=*}" "$PREFIX")
+  candidates=($(_kplan_candidates "\${typed[@]}"))
   compadd -a candidates || _files
 }
 if [ "\${funcstack[1]}" = _kplan ]; then _kplan "$@"; else compdef _kplan kplan; fi

@@ -28,8 +28,9 @@ export function reportOptions(args: Arguments): Omit<HelmDiffOptions, 'namespace
   if (!/^\d*\.?\d+$/.test(share)) {
     throw usageError(`--find-renames cannot be ${JSON.stringify(share)}`, 'Give a share of the lines, such as 0.5.');
   }
+  const isNegative = /^-[1-9]\d*$/.test(valueOf(args, 'context') ?? '');
   return {
-    context: integerOf(args, 'context', -Infinity) ?? integerOf(args, 'context-lines', -1),
+    context: isNegative ? -1 : (integerOf(args, 'context', -1) ?? integerOf(args, 'context-lines', -1)),
     suppress: [...listOf(args, 'suppress'), ...(isOn(args, 'suppress-secrets') ? ['Secret'] : [])],
     suppressLines: valuesOf(args, 'suppress-output-line-regex').map(goPattern),
     findRenames: Number(share),

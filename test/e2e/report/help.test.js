@@ -28,7 +28,7 @@ const SHELLS = {
   ],
   zsh: [
     '-fc',
-    'compdef() {}; compadd() { print -l -- ${(M)${(P)2}:#$words[-1]*} }; source ./script; words=(kplan "$@"); CURRENT=$#words; _kplan',
+    'compdef() {}; compset() { false }; compadd() { print -l -- ${(M)${(P)2}:#$words[-1]*} }; source ./script; words=(kplan "$@"); CURRENT=$#words; _kplan',
     'zsh',
   ],
   fish: ['--no-config', '-c', 'source script; complete -C "kplan $argv"', '--'],

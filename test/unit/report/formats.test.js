@@ -2,9 +2,10 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { afterEach, describe, expect, it, onTestFinished } from 'vitest';
 import { splitDocuments } from '../../../src/objects/documents.js';
 import { parseJson } from '../../../src/objects/json-text.js';
 import { FORMATS, render } from '../../../src/report/render.js';
@@ -51,6 +52,11 @@ const { value: anyValue } = fc.letrec((tie) => ({
   ),
 }));
 
+const LARGE_PLANS = [largePlan(1, 10_000), largePlan(1000, 10)];
+
+// These tests never wait, and Vitest fails a worker that does not read its messages for a minute.
+afterEach(() => setImmediate());
+
 describe.each(FORMATS)('every format: %s', (format) => {
   it('shows why a plan fails or is incomplete', () => {
     expect(render(failingPlan(), { format })).toContain('Pass --force-conflicts');
@@ -65,7 +71,7 @@ describe.each(FORMATS)('every format: %s', (format) => {
   });
 
   it('copes with 10,000 objects, and with 1,000 clusters that all differ', () => {
-    for (const plan of [largePlan(1, 10_000), largePlan(1000, 10)]) {
+    for (const plan of LARGE_PLANS) {
       expect(render(plan, { format }).length).toBeLessThan(10_000 * 1200);
     }
   });
