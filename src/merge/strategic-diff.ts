@@ -22,15 +22,20 @@ interface Walk {
   readonly keep: 'changes' | 'removals';
   readonly schema: Schema | undefined;
   readonly retainKeys: boolean;
+  readonly onDoubt: (reason: string) => void;
 }
+
+/** Go sorts longer lists by an algorithm that leaves items with the same key in no order that we can follow. */
+const LONGEST_PREDICTABLE = 12;
 
 /** The strategic merge patch that a client-side apply sends. Throws PatchError where the real tools fail. */
 export function threeWayStrategicPatch(
   { previous, submitted, live }: ThreeWay,
   schema: Schema | undefined,
+  onDoubt: Walk['onDoubt'] = () => {},
 ): JsonObject {
-  const changes = diffMaps(live, submitted, { keep: 'changes', schema, retainKeys: false });
-  const removals = diffMaps(previous, submitted, { keep: 'removals', schema, retainKeys: false });
+  const changes = diffMaps(live, submitted, { keep: 'changes', schema, retainKeys: false, onDoubt });
+  const removals = diffMaps(previous, submitted, { keep: 'removals', schema, retainKeys: false, onDoubt });
   return combinePatches(removals, changes, schema);
 }
 
@@ -113,6 +118,11 @@ function diffMapLists(was: readonly Json[], is: readonly Json[], mergeKey: strin
     if (side >= 0) j++;
   }
   const items = [...sortedLike(changed, is, mergeKey), ...deletions];
-  const reordered = walk.keep === 'changes' && !equal(was.map(identity), is.map(identity));
+  const isRearranged = !equal(was.map(identity), is.map(identity));
+  const isAmbiguous = (list: readonly Json[]): boolean =>
+    list.length > LONGEST_PREDICTABLE && new Set(list.map(identity)).size < list.length;
+  if ([was, is].some(isAmbiguous) && (isRearranged || items.length > 0))
+    walk.onDoubt(`a long list has several items with one ${mergeKey}, which the tool may pair otherwise`);
+  const reordered = walk.keep === 'changes' && isRearranged;
   return { items, deleted: [], order: items.length > 0 || reordered ? is.map(keyOnly) : [] };
 }

@@ -9,6 +9,7 @@ import { counted } from '../objects/text.js';
 import type { Mode, Problem } from '../plan/types.js';
 import { admissionChanges } from './admission-changes.js';
 import { withCascades } from './cascade.js';
+import { localChecks, type LocalChecks } from './local-checks.js';
 import type { Prediction, Verdict } from './prediction.js';
 import { sequence, type Judged } from './sequence.js';
 import type { Step } from './step.js';
@@ -39,27 +40,33 @@ export async function predict(
 ): Promise<Forecast> {
   const steps = await withCascades(planned, cluster);
   const surroundingsOf = surveySteps(steps);
+  const checkLocally = localChecks(cluster);
   const [quotas, judged] = await Promise.all([
     quotasOf(steps, cluster),
     pLimit(STEPS_AT_ONCE).map(steps, (step, index) =>
-      judge(step, mode, { cluster, surroundings: surroundingsOf(index) }),
+      judge(step, mode, { cluster, surroundings: surroundingsOf(index) }, checkLocally),
     ),
   ]);
   const predictions = sequence(judged, quotas);
   return { predictions, problems: [...unchecked(predictions), ...admissionChanges(predictions)] };
 }
 
-async function judge(step: Step, mode: Mode, context: Context): Promise<Judged> {
-  const real = await verdictOn(step, mode, context);
+function isSent({ write }: Step): boolean {
+  return !['none', 'delete', 'refuse'].includes(write.mechanism);
+}
+
+async function judge(step: Step, mode: Mode, context: Context, checkLocally: LocalChecks): Promise<Judged> {
+  const first = await verdictOn(step, mode, context);
+  const found = isSent(step) && first.evidence === 'local' ? await checkLocally(step, first, context.surroundings) : [];
+  const real = { ...first, problems: [...first.problems, ...found] };
   const verdict = mode === 'full' && !step.aside ? await asReplaced(step, real, context) : real;
-  const unverified = verdict.unverified ?? step.unverified;
+  const unverified = verdict.unverified ?? step.unverified ?? ('doubt' in step.write ? step.write.doubt : undefined);
   return { ...verdict, step, unverified, intended: await intendedBy(step, verdict, context.cluster) };
 }
 
 async function verdictOn(step: Step, mode: Mode, context: Context): Promise<Verdict> {
   const { write } = step;
-  const isSent = !['none', 'delete', 'refuse'].includes(write.mechanism);
-  if (isSent && mode !== 'three-way') return verify(step, context);
+  if (isSent(step) && mode !== 'three-way') return verify(step, context);
   const isAnew = write.mechanism === 'recreate' && step.live !== null;
   const verdict = await estimateIn(isAnew ? { ...step, live: null } : step, context);
   if (write.mechanism === 'refuse')

@@ -110,6 +110,10 @@ export function problemsOfRefusal(step: Step, status: Status, asked: KubeObject 
   return [...new Map(problems.map((problem) => [problem.message, problem])).values()];
 }
 
+export const MISSING_NAMESPACE = {
+  code: 'missing-namespace',
+  hint: 'Create the namespace first (Helm: --create-namespace).',
+};
 const INVALID = { code: 'invalid-object', hint: 'Correct the manifest.' };
 
 function classify(status: Status): Pick<Problem, 'code' | 'hint'> {
@@ -119,8 +123,7 @@ function classify(status: Status): Pick<Problem, 'code' | 'hint'> {
   }
   if (/(exceeded|failed|unknown for) quota/.test(message))
     return { code: 'quota-exceeded', hint: 'Raise the quota, or ask for less.' };
-  if (lacksNamespace(status))
-    return { code: 'missing-namespace', hint: 'Create the namespace first (Helm: --create-namespace).' };
+  if (lacksNamespace(status)) return MISSING_NAMESPACE;
   if (isMalformed(status) || code === 413) return INVALID;
   if (DENIAL.test(message) || code === 403) {
     return { code: 'admission-denied', hint: "Change the object to suit the policy, or ask the policy's owner." };

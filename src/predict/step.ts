@@ -80,7 +80,8 @@ export type Write =
   | { readonly mechanism: 'replace' }
   /** DELETE, then POST. */
   | { readonly mechanism: 'recreate' }
-  | { readonly mechanism: 'strategic-patch' | 'merge-patch'; readonly patch: JsonObject }
+  /** `doubt`: why the tool's own patch may differ from this one. */
+  | { readonly mechanism: 'strategic-patch' | 'merge-patch'; readonly patch: JsonObject; readonly doubt?: string }
   | { readonly mechanism: 'json-patch'; readonly patch: readonly Json[] }
   | {
       readonly mechanism: 'apply';

@@ -13,7 +13,12 @@ export function patchWrite(mechanism: 'merge-patch' | 'strategic-patch', patch: 
 
 export function strategicWrite(ref: Ref, states: ThreeWay, schema: Schema | undefined): Write {
   try {
-    return patchWrite('strategic-patch', threeWayStrategicPatch(states, schema));
+    const doubts: string[] = [];
+    const write = patchWrite(
+      'strategic-patch',
+      threeWayStrategicPatch(states, schema, (reason) => doubts.push(reason)),
+    );
+    return write.mechanism === 'strategic-patch' ? { ...write, doubt: doubts[0] } : write;
   } catch (error) {
     if (!(error instanceof PatchError)) throw error;
     const message = `the tool cannot compute a patch: ${error.message}`;

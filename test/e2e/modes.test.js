@@ -96,6 +96,20 @@ test.each([[[]], [['--server-side']]])(
   },
 );
 
+test('an estimate finds a missing namespace, and warns of an immutable field', async () => {
+  const next = [
+    { ...configMap('frozen', { k: '2' }), immutable: true },
+    configMap('lost', {}, { namespace: 'absent' }),
+  ];
+  const work = await workspace(cluster, { files: { 'new.yaml': next } });
+  await work.apply([{ ...configMap('frozen', { k: '1' }), immutable: true }]);
+  const { target } = await work.plan(['--mode=three-way', 'kubectl', 'apply', '-f', 'new.yaml']);
+  expect(target.problems).toMatchObject([
+    { severity: 'error', code: 'missing-namespace' },
+    { severity: 'warning', code: 'immutable-field', path: 'data' },
+  ]);
+});
+
 test('--contexts plans each context where it points, and one that is down costs only itself', async () => {
   const template =
     'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {at: "{{ .Release.Namespace }} {{ .Release.Revision }}"}\n';

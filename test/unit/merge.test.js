@@ -125,6 +125,18 @@ test.each([
   expect(threeWayStrategicPatch({ previous, submitted, live: previous }, SCHEMA)).toEqual(patch);
 });
 
+test('a long list with a repeated key is in doubt once it changes', () => {
+  const env = [...'abcdefghijkla'].map((name, value) => ({ name, value }));
+  const doubts = [];
+  const patchTo = (next) =>
+    threeWayStrategicPatch({ previous: { env }, submitted: { env: next }, live: { env } }, SCHEMA, (reason) =>
+      doubts.push(reason),
+    );
+  expect([patchTo(env), doubts]).toEqual([{}, []]);
+  patchTo([...env, { name: 'z' }]);
+  expect(doubts[0]).toContain('several items with one name');
+});
+
 test('a server-side apply drops only what its manager alone had set, and conflicts with the rest', () => {
   const entry = (manager, operation, fieldsV1) => ({ manager, operation, fieldsV1 });
   const managedFields = [

@@ -15,7 +15,7 @@ import { releaseState } from './record.js';
 import { dryRun } from './render.js';
 import { rendering } from './rendering.js';
 import { blocked, namespaceObject, recordStep, setUpStep } from './rollout.js';
-import { helmVersion } from './run.js';
+import { helmVersion, type HelmVersion } from './run.js';
 import { secretsBehind, storedRevision } from './secrets.js';
 import { isServed, kindProblems, methodOf, settingOf, type Embedding } from './setting.js';
 import { renderWarnings } from './warnings.js';
@@ -32,22 +32,20 @@ export async function deployIntent(
   const { args } = command;
   const { namespace } = cluster;
   host.progress({ activity: `Rendering ${command.release ?? 'the chart'}` });
-  const request = { command, flags, session, version: helmVersion(host) };
+  let version: Promise<HelmVersion> | undefined;
+  const request = { command, flags, session, version: () => (version ??= helmVersion(host)) };
   const firstDryRun = dryRun(request);
   // The cluster is read while helm works. Its errors are the clearer ones, so they come first.
-  for (const pending of [request.version, firstDryRun]) pending.catch(() => {});
+  firstDryRun.catch(() => {});
   const [setting, history] = await Promise.all([
     settingOf(session, args),
     command.release ? readHistory({ name: command.release, namespace }, cluster, host.env) : NO_HISTORY,
   ]);
   const baseline = command.verb === 'upgrade' ? await history.baseline?.read() : undefined;
   const stored = baseline ? [storedRevision(baseline, setting.read)] : [];
-  const [previous, { major }] = await Promise.all([
-    setting.observe(
-      baseline ? setting.read(baseline.manifest, `revision ${baseline.revision} of ${baseline.name}`) : [],
-    ),
-    request.version,
-  ]);
+  const previous = await setting.observe(
+    baseline ? setting.read(baseline.manifest, `revision ${baseline.revision} of ${baseline.name}`) : [],
+  );
 
   const rendered = await rendering({
     ...request,
@@ -60,6 +58,7 @@ export async function deployIntent(
   const definitions = [...(embedding?.definitions ?? []), ...rendered.definitions];
   const release = { name: record.name, namespace };
   const operation = baseline ? 'upgrade' : 'install';
+  const major = rendered.json ? (record.applyMethod ? 4 : 3) : (await request.version()).major;
   const auto = baseline ? (rendered.json ? record : await history.last?.read())?.serverSide === true : true;
   const method = methodOf(args, { release, major, auto, migrates: !baseline?.serverSide }, embedding);
 

@@ -31,6 +31,8 @@ export interface ReleaseRecord {
   readonly manifest: string;
   /** The hooks' manifests, as one stream. */
   readonly hooks: string;
+  /** Only Helm 4 records one. */
+  readonly applyMethod: string | undefined;
   readonly serverSide: boolean;
 }
 
@@ -75,6 +77,7 @@ export function parseRecord(text: string, source: string): ReleaseRecord {
     values: objectAt(record, 'config'),
     manifest: stringAt(record, 'manifest') ?? '',
     hooks: hooks.join(''),
+    applyMethod: stringAt(record, 'apply_method'),
     serverSide: record.apply_method === 'ssa',
   };
 }

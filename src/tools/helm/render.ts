@@ -18,7 +18,8 @@ export interface RenderRequest {
   readonly command: Deploy;
   readonly flags: readonly GivenFlag[];
   readonly session: Session;
-  readonly version: Promise<HelmVersion>;
+  /** Starts helm, once, so it is asked only where a dry run does not tell. */
+  readonly version: () => Promise<HelmVersion>;
 }
 
 /** Helm would not render. Its text is not yet fit to show. */
@@ -62,9 +63,11 @@ export async function dryRun({ command, flags, session, version }: RenderRequest
       session,
     );
   let finished = await run();
-  if (finished.status !== 0 && /cannot be imported/.test(finished.stderr)) {
-    const { major, minor } = await version;
-    if (major > 3 || minor >= 17) finished = await run(on('take-ownership'));
+  if (finished.status !== 0) {
+    // This throws first if the fault is a helm too old for the dry run.
+    const { major, minor } = await version();
+    if (/cannot be imported/.test(finished.stderr) && (major > 3 || minor >= 17))
+      finished = await run(on('take-ownership'));
   }
   if (finished.status !== 0 && NOT_ABOUT_THE_CHART.test(finished.stderr)) return undefined;
   const json = jsonIn(succeeded(finished));
@@ -86,7 +89,7 @@ export async function template(
 ): Promise<string> {
   const { command, flags, session, version } = request;
   const [{ major }, discovery, kubeVersion] = await Promise.all([
-    version,
+    version(),
     session.cluster.discover(),
     session.cluster.version(),
   ]);

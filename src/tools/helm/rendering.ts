@@ -90,7 +90,7 @@ export async function rendering(request: RenderingRequest): Promise<Rendering> {
     json: exact?.json,
     traits,
     ...randomness(objects.manifests, second.manifests),
-    unverified: isExact ? undefined : doubtAbout(traits, (await request.version).major, baseline),
+    unverified: isExact ? undefined : doubtAbout(traits, (await request.version()).major, baseline),
   };
 }
 
