@@ -19,11 +19,16 @@ export async function readAll(stream: AsyncIterable<Uint8Array>, source: string)
 }
 
 /** Reads a file or a pipe. `file` is named in errors as the user wrote it. */
-export async function readBytes(file: string, host: Pick<Host, 'cwd'>): Promise<Buffer> {
+export async function readBytes(
+  file: string,
+  host: Pick<Host, 'cwd'>,
+  mostBytes: number = LIMITS.fileBytes,
+): Promise<Buffer> {
   const absolute = path.resolve(host.cwd, file);
   try {
     const stats = fs.statSync(absolute);
-    if (stats.isFile() && stats.size <= LIMITS.fileBytes) return fs.readFileSync(absolute);
+    if (stats.size > mostBytes) throw limitExceeded(file, `${mebibytes(mostBytes)} for one file`);
+    if (stats.isFile()) return fs.readFileSync(absolute);
     return await readAll(fs.createReadStream(absolute), file);
   } catch (error) {
     throw error instanceof KplanError ? error : fileError(file, error);

@@ -5,6 +5,8 @@ const MIB = 1024 * 1024;
 /** Far above what people deploy, and low enough that a refusal is quick. docs/limits.md lists them. */
 export const LIMITS = {
   fileBytes: 64 * MIB,
+  /** A whole fleet's plan can be large. Node holds no longer string, so none that kplan wrote is over this. */
+  savedPlanBytes: 512 * MIB,
   decompressedBytes: 128 * MIB,
   archiveFiles: 100_000,
   nesting: 200,

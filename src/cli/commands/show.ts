@@ -1,4 +1,5 @@
-import { readText } from '../../host/files.js';
+import { readBytes } from '../../host/files.js';
+import { LIMITS } from '../../objects/limits.js';
 import { decodeText } from '../../objects/text.js';
 import { parsePlan } from '../../plan/saved.js';
 import { usageError } from '../../tools/flags.js';
@@ -43,6 +44,6 @@ async function showSaved(invocation: Invocation, io: Io): Promise<number> {
   const plan =
     file === '-'
       ? parsePlan(decodeText(await io.readStdin()), 'standard input')
-      : parsePlan(await readText(file, io), file);
+      : parsePlan(decodeText(await readBytes(file, io, LIMITS.savedPlanBytes)), file);
   return present(plan, options, io);
 }
