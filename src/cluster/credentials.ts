@@ -2,7 +2,8 @@ import type { Host } from '../host/host.js';
 import { KplanError } from '../objects/errors.js';
 import { toBase64 } from '../objects/text.js';
 import { runExecPlugin, type Issued } from './exec-plugin.js';
-import { readFile, type ClientCertificate, type Identity } from './settings.js';
+import type { ClientCertificate, Identity } from './identity.js';
+import { readFile } from './kubeconfig.js';
 
 export interface Credential {
   readonly authorization: string | undefined;

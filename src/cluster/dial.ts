@@ -5,7 +5,8 @@ import tls from 'node:tls';
 import type { Environment } from '../host/host.js';
 import { KplanError, messageOf, systemCodeOf } from '../objects/errors.js';
 import { addressOf } from './proxy-choice.js';
-import type { ClientCertificate, Endpoint } from './settings.js';
+import type { Endpoint } from './endpoint.js';
+import type { ClientCertificate } from './identity.js';
 import { openTunnel } from './tunnel.js';
 
 export interface Route {

@@ -1,13 +1,15 @@
 import path from 'node:path';
 import type { Host } from '../host/host.js';
-import { runProgram } from '../host/programs.js';
+import { runProgram, type Program } from '../host/programs.js';
+import { withTimeLimit } from '../host/time-limit.js';
 import { KplanError } from '../objects/errors.js';
 import { listAt, objectAt, own, stringAt, type Json, type JsonObject } from '../objects/json.js';
 import { stringifyJson } from '../objects/json-text.js';
 import { toBase64 } from '../objects/text.js';
 import { parseYaml } from '../objects/yaml-read.js';
 import { folderFor, invalidKubeconfig, textOf, type Entry } from './kubeconfig.js';
-import type { ClientCertificate, Endpoint } from './settings.js';
+import type { Endpoint } from './endpoint.js';
+import type { ClientCertificate } from './identity.js';
 
 /** A program that prints an ExecCredential, as `aws eks get-token` does. */
 export interface ExecPlugin {
@@ -81,20 +83,18 @@ export async function runExecPlugin(plugin: ExecPlugin, host: Host): Promise<Iss
     throw failure(plugin, 'needs a terminal', 'Run kplan at a terminal, or use credentials that need no prompt.');
   }
   const info = stringifyJson({ kind: 'ExecCredential', apiVersion, spec: { cluster, interactive } });
-  const limit = new AbortController();
-  const timer = host.interactive
-    ? undefined
-    : setTimeout(() => limit.abort(failure(plugin, 'did not finish in 3 minutes')), UNATTENDED_LIMIT_MS);
-  const { status, stdout } = await runProgram(
-    {
-      command,
-      args,
-      env: { ...plugin.env, KUBERNETES_EXEC_INFO: info },
-      terminal: interactive ? 'both' : 'output',
-      ifMissing: plugin.installHint?.trim() ?? 'The kubeconfig names it as a credential plugin; install it.',
-    },
-    { ...host, signal: AbortSignal.any([host.signal, limit.signal]) },
-  ).finally(() => clearTimeout(timer));
+  const program: Program = {
+    command,
+    args,
+    env: { ...plugin.env, KUBERNETES_EXEC_INFO: info },
+    terminal: interactive ? 'both' : 'output',
+    ifMissing: plugin.installHint?.trim() ?? 'The kubeconfig names it as a credential plugin; install it.',
+  };
+  const limit = {
+    ms: host.interactive ? Infinity : UNATTENDED_LIMIT_MS,
+    error: failure(plugin, 'did not finish in 3 minutes'),
+  };
+  const { status, stdout } = await withTimeLimit(host, limit, (limited) => runProgram(program, limited));
   if (status !== 0) throw failure(plugin, `failed with exit code ${status}`, 'Log in again, then retry.');
   return readCredential(stdout, plugin);
 }

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { readText } from '../host/files.js';
+import { fileError, readText } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { KplanError } from '../objects/errors.js';
 import { isList, isObject, objectAt, own, stringAt, type Json, type JsonObject } from '../objects/json.js';
@@ -121,4 +121,21 @@ export function folderFor({ where, folder }: Entry, field: string): string {
 export function pathOf(entry: Entry, field: string): string | undefined {
   const file = textOf(entry, field);
   return file && path.resolve(folderFor(entry, field), file);
+}
+
+export function readFile(file: string): string {
+  try {
+    return fs.readFileSync(file, 'utf8');
+  } catch (error) {
+    throw fileError(file, error);
+  }
+}
+
+/** PEM text from `<field>-data` or the file in `<field>`. */
+export function pemOf(entry: Entry, field: string): string | undefined {
+  const [data, file] = [textOf(entry, `${field}-data`), pathOf(entry, field)];
+  if (data && file) throw invalidKubeconfig(entry.where, `has both ${field} and ${field}-data`, 'Remove one of them.');
+  const pem = data ? Buffer.from(data, 'base64').toString() : file && readFile(file);
+  if (pem === undefined || pem.includes('-----BEGIN ')) return pem;
+  throw invalidKubeconfig(entry.where, data ? `${field}-data is not PEM in base64` : `${file} is not a PEM file`);
 }

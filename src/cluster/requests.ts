@@ -3,8 +3,9 @@ import { isList, isObject, objectAt, own, stringAt, type Json } from '../objects
 import { describeRef, type KubeObject } from '../objects/object.js';
 import type { DryRunRequest, DryRunResult, ListQuery, ResourceType, Wanted } from './cluster.js';
 import { rootOf } from './discovery.js';
+import type { Request } from './message.js';
 import { failureOf, isSuccess, isVerdict, type Reply } from './reply.js';
-import type { Request, Transport } from './transport.js';
+import type { Transport } from './transport.js';
 
 export interface Page {
   readonly items: readonly KubeObject[];

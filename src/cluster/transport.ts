@@ -2,13 +2,12 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { Host } from '../host/host.js';
+import { untilAborted } from '../host/time-limit.js';
 import { KplanError, messageOf } from '../objects/errors.js';
-import type { Json } from '../objects/json.js';
-import { stringifyJson } from '../objects/json-text.js';
 import type { Credential, Credentials } from './credentials.js';
 import { describeServer, unreachable } from './dial.js';
-import { openLink, Stalled, Unprocessed, type Link, type Message } from './link.js';
-import { isLoopback } from './proxy-choice.js';
+import { openLink, Stalled, Unprocessed, type Link } from './link.js';
+import { messageFor, type Request } from './message.js';
 import { isVerdict, readReply, type Reply } from './reply.js';
 import type { Settings } from './settings.js';
 import { basicAuthorizationOf, loginOf } from './tunnel.js';
@@ -21,15 +20,6 @@ export interface Transport {
   close(): void;
 }
 
-export interface Request {
-  /** Unescaped: no segment can alter the URL. */
-  readonly segments: readonly string[];
-  readonly query?: Readonly<Record<string, string | undefined>>;
-  readonly accept?: string;
-  /** Absent for a GET. */
-  readonly write?: { readonly method: 'POST' | 'PUT' | 'PATCH'; readonly contentType: string; readonly body: Json };
-}
-
 export interface TransportOptions {
   readonly settings: Settings;
   readonly credentials: Credentials;
@@ -39,13 +29,11 @@ export interface TransportOptions {
 
 const IN_FLIGHT = 64;
 const DIAL_MS = 10_000;
-const READ_PATIENCE_MS = 15_000;
-/** Webhooks may be slow, but the server gives up on a write by itself after 34 seconds. */
-const WRITE_PATIENCE_MS = 40_000;
 const BACKOFF_MS = [100, 300, 900, 1800];
 /** Further tries for one request, by what went wrong. */
 const RETRIES = { fault: BACKOFF_MS.length, throttled: 10, unprocessed: 100, stalled: 1, unauthorized: 3 };
 const LONGEST_WAIT_MS = 30_000;
+const LOSSES = ['cluster-unreachable', 'unauthorized'];
 
 export function openTransport({ settings, credentials, requestTimeoutMs, host }: TransportOptions): Transport {
   const { endpoint } = settings;
@@ -75,7 +63,8 @@ export function openTransport({ settings, credentials, requestTimeoutMs, host }:
     let waitedMs = 0;
     for (;;) {
       signal.throwIfAborted();
-      const credential = await credentials.current();
+      // Other clusters may share the login, so it goes on when this one gives up.
+      const credential = await untilAborted(credentials.current(), signal);
       const authorization = credential.authorization ?? basicAuthorizationOf(endpoint.server);
       let waitMs = (BACKOFF_MS[RETRIES.fault - left.fault] ?? 0) * (1 + Math.random() / 4);
       let link: Link | undefined;
@@ -85,7 +74,7 @@ export function openTransport({ settings, credentials, requestTimeoutMs, host }:
         const reply = readReply(await link.send({ ...message, headers }), redact);
         if (request.write && isVerdict(reply)) return reply;
         if (reply.code === 401) {
-          if (left.unauthorized-- > 0 && (await credentials.renew(credential))) continue;
+          if (left.unauthorized-- > 0 && (await untilAborted(credentials.renew(credential), signal))) continue;
           throw unauthorized(settings, credential);
         }
         if (reply.code !== 429 && reply.code !== 408 && reply.code < 500) return reply;
@@ -114,7 +103,7 @@ export function openTransport({ settings, credentials, requestTimeoutMs, host }:
         // What queued behind a request that lost the cluster would only wait as long again, to the same end.
         if (lastLoss !== known) throw lastLoss;
         return persist(request).catch((error: unknown) => {
-          if (error instanceof KplanError && error.code === 'cluster-unreachable') lastLoss = error;
+          if (error instanceof KplanError && LOSSES.includes(error.code)) lastLoss = error;
           throw error;
         });
       });
@@ -139,40 +128,6 @@ function linkPool(
     current = next;
     return next.opening;
   };
-}
-
-function messageFor(request: Request, { endpoint, actAs }: Settings, timeoutMs: number | undefined): Message {
-  const { segments, query, accept = 'application/json', write } = request;
-  if (write && !['POST', 'PUT', 'PATCH'].includes(write.method)) throw new Error(`${write.method} is never sent`);
-  const parameters = Object.entries({ ...query, ...(write && { dryRun: 'All' }) });
-  const search = new URLSearchParams(parameters.filter((entry): entry is [string, string] => !!entry[1])).toString();
-  const body = write && Buffer.from(stringifyJson(write.body));
-  // On one machine, compressing costs more than it saves.
-  const compress = !endpoint.disableCompression && (!!endpoint.proxy || !isLoopback(endpoint.server));
-  const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
-  return {
-    method: write?.method ?? 'GET',
-    path:
-      [endpoint.server.pathname.replace(/\/+$/, ''), ...segments.map(escapeSegment)].join('/') +
-      (search && `?${search}`),
-    headers: {
-      accept,
-      'user-agent': 'kplan',
-      ...Object.fromEntries(Object.entries(actAs).map(([name, values]) => [name, values.map(asBytes)])),
-      ...(compress && { 'accept-encoding': 'gzip' }),
-      ...(body && { 'content-type': write.contentType, 'content-length': body.length }),
-    },
-    body,
-    patienceMs: timeoutMs || (write ? WRITE_PATIENCE_MS : READ_PATIENCE_MS),
-  };
-}
-
-/** The server decodes a path before it splits it, so escaping is not enough for these. client-go refuses them too. */
-function escapeSegment(segment: string): string {
-  if (!/^\.{0,2}$|[/%]|\p{Surrogate}/u.test(segment)) return encodeURIComponent(segment);
-  throw new KplanError('invalid-name', `${JSON.stringify(segment)} cannot be a name in Kubernetes`, {
-    hint: 'A name may not be empty, "." or "..", nor contain "/" or "%".',
-  });
 }
 
 function unauthorized({ context, endpoint }: Settings, { authorization, certificate }: Credential): KplanError {

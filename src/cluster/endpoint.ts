@@ -1,0 +1,37 @@
+// Where a kubeconfig's cluster is, and how it is trusted.
+import type { Host } from '../host/host.js';
+import { invalidKubeconfig, pemOf, textOf, type Entry } from './kubeconfig.js';
+import { chooseProxy } from './proxy-choice.js';
+
+export interface Endpoint {
+  /** May have a path, as behind Rancher. */
+  readonly server: URL;
+  /** PEM. The system's authorities are trusted if absent. */
+  readonly authority: string | undefined;
+  readonly insecure: boolean;
+  readonly serverName: string | undefined;
+  readonly proxy: URL | undefined;
+  readonly disableCompression: boolean;
+}
+
+export function readEndpoint(cluster: Entry, host: Pick<Host, 'env'>): Endpoint {
+  const authority = pemOf(cluster, 'certificate-authority');
+  const insecure = cluster.fields['insecure-skip-tls-verify'] === true;
+  if (authority && insecure) {
+    throw invalidKubeconfig(cluster.where, 'has both a certificate authority and insecure-skip-tls-verify');
+  }
+  const written = textOf(cluster, 'server') ?? '';
+  const address = written.includes('://') ? written : `${authority || insecure ? 'https' : 'http'}://${written}`;
+  if (!/^https?:/i.test(address) || !URL.canParse(address)) {
+    throw invalidKubeconfig(cluster.where, 'the server is not a URL', 'Write it like https://host:6443.');
+  }
+  const server = new URL(address);
+  return {
+    server,
+    authority,
+    insecure,
+    serverName: textOf(cluster, 'tls-server-name'),
+    proxy: chooseProxy(server, textOf(cluster, 'proxy-url'), host.env),
+    disableCompression: cluster.fields['disable-compression'] === true,
+  };
+}
