@@ -30,6 +30,7 @@ export function sequence(judged: readonly Judged[], quotas: readonly KubeObject[
     // Where the tool gives up because of this very object, it is the object that is rejected.
     const fails = isSkipped ? step.blocked && step.write.mechanism === 'refuse' : isRefused(verdict);
     const outcome: Outcome = fails && !verdict.leftHalfway ? 'rejected' : isSkipped ? 'not-reached' : 'applied';
+    if (fails || isSkipped) unapplied.add(keyOf(step.ref));
     if (fails || step.blocked) failed.add(release);
     if (fails && step.onFailure === 'stop') stopped.add(release);
     if (step.haltsOthers && failed.has(release)) haltedBy ??= { release };
