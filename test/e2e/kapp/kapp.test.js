@@ -67,7 +67,8 @@ describe.runIf(has('kapp'))('beside a real kapp', () => {
       const done = await expectFaithfulPlan(work, command, { fails: scenario.fails, unknown: TIMES });
       const put = pathsPut(requests().filter(({ agent }) => agent?.startsWith('kapp')));
       expectAsDescribed(done, scenario, put);
-      if (process.env.KPLAN_RECORD) record(scenario.name, { empty, records: records?.items ?? [], put, ...done });
+      if (process.env.KPLAN_RECORD && !scenario.liveOnly)
+        record(scenario.name, { empty, records: records?.items ?? [], put, ...done });
     });
   }
 });
@@ -95,7 +96,7 @@ function record(name, { empty, records, before, after, put }) {
 
 describe('against what kapp was seen to do', () => {
   const cluster = useCluster();
-  for (const scenario of scenarios) {
+  for (const scenario of scenarios.filter(({ liveOnly }) => !liveOnly)) {
     test(scenario.name, async ({ skip }) => {
       const seen = JSON.parse(fs.readFileSync(recordingOf(scenario.name), 'utf8'));
       // Another version of Kubernetes has other defaults.

@@ -53,6 +53,9 @@ const WORKLOADS = [
   secret('login', { password: 'CANARY-one' }),
 ];
 
+const JOB = WORKLOADS.find(({ kind }) => kind === 'Job');
+const WITHOUT_JOB = WORKLOADS.filter((object) => object !== JOB);
+
 const LONG = 'a line that is long enough to be folded by the writer of YAML, since it passes eighty columns; ';
 /** `stringData` is never stored, so kapp's fingerprint covers every one of these as YAML text. */
 const AWKWARD_TEXTS = Object.fromEntries(
@@ -155,7 +158,9 @@ export const SCENARIOS = {
     new: WORKLOADS,
     expected: Object.fromEntries(WORKLOADS.map(({ kind, metadata }) => [`${kind}/${metadata.name}`, 'create'])),
   },
-  'nothing-differs': { old: WORKLOADS, new: WORKLOADS, expected: {}, sendsNothing: true },
+  'nothing-differs': { old: WITHOUT_JOB, new: WITHOUT_JOB, expected: {}, sendsNothing: true },
+  // A PUT would be refused, for the selector that the server added. That holds the Job's UID, so it cannot be restored.
+  'job-is-left-alone': { old: [JOB], new: [JOB], expected: {}, sendsNothing: true, liveOnly: true },
   'fingerprint-of-awkward-values': {
     old: [
       secret('texts', AWKWARD_TEXTS),
