@@ -17,14 +17,23 @@ export function publicUrl(url: string): string {
   return url.replace(/\/\/[^/]*@/, '//').replace(/[?#].*/s, '');
 }
 
-export async function download(address: string, host: Host): Promise<Buffer> {
+/** These hold only for the URL's own origin, and not for another that it redirects to. */
+export interface Login {
+  /** The header's value. */
+  readonly authorization?: string;
+  /** PEM */
+  readonly authority?: string;
+  readonly insecure?: boolean;
+}
+
+export async function download(address: string, host: Host, login: Login = {}): Promise<Buffer> {
   const sockets: net.Socket[] = [];
   const close = (): void => sockets.forEach((socket) => socket.destroy(new Error('cancelled')));
   host.signal.addEventListener('abort', close);
   try {
     let url = new URL(address);
     for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-      const response = await get(url, host, sockets);
+      const response = await get(url, url.origin === new URL(address).origin ? login : {}, host, sockets);
       const { statusCode = 0, statusMessage, headers } = response;
       if (statusCode === 200) return await readAll(response, publicUrl(address));
       if (statusCode < 300 || statusCode >= 400 || !headers.location)
@@ -45,15 +54,16 @@ export async function download(address: string, host: Host): Promise<Buffer> {
   }
 }
 
-async function get(url: URL, { env }: Host, sockets: net.Socket[]): Promise<http.IncomingMessage> {
+async function get(url: URL, login: Login, { env }: Host, sockets: net.Socket[]): Promise<http.IncomingMessage> {
   const watched = (socket: net.Socket): net.Socket => {
     sockets.push(socket.on('error', () => {}));
     return socket.setTimeout(IDLE_MS, () => socket.destroy(new Error('no answer')));
   };
   const secured = (socket: net.Socket, to: URL): net.Socket => {
     const { host } = addressOf(to);
+    const trust = to === url && { ca: login.authority, rejectUnauthorized: !login.insecure };
     return to.protocol === 'https:'
-      ? watched(tls.connect({ socket, host, servername: net.isIP(host) ? undefined : host }))
+      ? watched(tls.connect({ socket, host, servername: net.isIP(host) ? undefined : host, ...trust }))
       : socket;
   };
   const proxy = chooseProxy(url, undefined, env);
@@ -62,7 +72,7 @@ async function get(url: URL, { env }: Host, sockets: net.Socket[]): Promise<http
   const first = secured(plain, proxy ?? url);
   if (proxy) await openTunnel(first, proxy, url);
   const socket = proxy ? secured(first, url) : first;
-  const authorization = basicAuthorizationOf(url);
+  const authorization = login.authorization ?? basicAuthorizationOf(url);
   const headers = { host: url.host, ...(authorization && { authorization }) };
   return new Promise((resolve, reject) => {
     http.get({ path: url.pathname + url.search, headers, createConnection: () => socket }, resolve).on('error', reject);

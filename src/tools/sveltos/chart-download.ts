@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { publicUrl } from '../../cluster/download.js';
 import { withTempFolder, writePrivate } from '../../host/files.js';
 import type { Host } from '../../host/host.js';
 import { runProgram } from '../../host/programs.js';
@@ -7,7 +8,6 @@ import { KplanError } from '../../objects/errors.js';
 import { toBase64 } from '../../objects/text.js';
 import { folderIn, readArchive, writeFiles } from './archive.js';
 import { readAccess, type Access } from './chart-login.js';
-import { publicUrl } from './http-download.js';
 import type { HelmChart } from './profile-schema.js';
 import type { Scope } from './scope.js';
 import { FLUX_KINDS, openFluxSource } from './sources.js';
@@ -24,15 +24,14 @@ interface Pull extends Access {
 
 /** Puts the chart into `folder`, and gives the path for helm. Never a path that the profile chose. */
 export async function fetchChart(chart: HelmChart, folder: string, scope: Scope): Promise<string> {
-  const [, scheme = '', namespace = '', name = '', ...inside] = chart.repositoryURL
-    .split(/^(\w+):\/\/|\//)
-    .filter((part) => part !== undefined);
+  const [, scheme = '', namespace = '', name = '', inside = ''] =
+    /^(\w+):\/\/([^/]*)\/([^/]*)\/?(.*)/.exec(chart.repositoryURL) ?? [];
   const kind = FLUX_KINDS.find((known) => known.toLowerCase() === scheme.toLowerCase());
   const source = kind && (await openFluxSource({ kind, namespace, name }, scope));
   if (source) {
     const files = await readArchive(source.bytes, source.label);
     writeFiles(files, path.join(folder, 'source'));
-    return path.join(folder, 'source', folderIn(files, inside.join('/'), source.label));
+    return path.join(folder, 'source', folderIn(files, inside, source.label));
   }
   const pull = await pullFor(chart, scope);
   const download = { what: describe(pull), identity: pull, fetch: (host: Host) => pullChart(pull, host) };

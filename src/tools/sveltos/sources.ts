@@ -1,8 +1,9 @@
+import { download, publicUrl, type Login } from '../../cluster/download.js';
+import type { Host } from '../../host/host.js';
 import { KplanError } from '../../objects/errors.js';
 import { stringAt } from '../../objects/json.js';
 import { describeRef, refOf, type KubeObject } from '../../objects/object.js';
 import { toBase64 } from '../../objects/text.js';
-import { httpDownload, publicUrl, type HttpSource } from './http-download.js';
 import type { SourceRef } from './profile-schema.js';
 import { bytesAt, follow, followData, type Reference } from './references.js';
 import type { Scope } from './scope.js';
@@ -41,7 +42,7 @@ export async function openFluxSource(reference: Reference, scope: Scope): Promis
       hint: 'Check it with `flux get sources all`.',
     });
   }
-  return { label, object, bytes: await download({ url }, { label, digest }, scope) };
+  return { label, object, bytes: await fetchOnce({ url, label, digest }, scope) };
 }
 
 async function openUrl(remote: NonNullable<SourceRef['remoteURL']>, scope: Scope): Promise<Source> {
@@ -58,17 +59,31 @@ async function openUrl(remote: NonNullable<SourceRef['remoteURL']>, scope: Scope
   const basic = username && toBase64(`${username}:${password}`);
   noteLeaves(scope.secrets, [token ?? null, password, basic ?? null]);
   const authorization = token ? `Bearer ${token}` : basic && `Basic ${basic}`;
-  const source = { url: remote.url, authorization, authority, insecure: remote.insecureSkipTLSVerify };
-  return { label, bytes: await download(source, { label }, scope) };
+  const login = { authorization, authority, insecure: remote.insecureSkipTLSVerify };
+  return { label, bytes: await fetchOnce({ url: remote.url, label, login }, scope) };
 }
 
-function download(source: HttpSource, about: { label: string; digest?: string }, scope: Scope): Promise<Buffer> {
-  return scope.downloads(
-    {
-      what: about.label,
-      identity: [source, about.digest],
-      fetch: ({ signal }) => httpDownload(source, about.label, signal),
-    },
-    scope.host.signal,
-  );
+interface Address {
+  readonly url: string;
+  readonly label: string;
+  /** Tells apart the artifacts that Flux serves at one URL over time. */
+  readonly digest?: string;
+  readonly login?: Login;
+}
+
+function fetchOnce(address: Address, { downloads, host }: Scope): Promise<Buffer> {
+  const { url, label, login } = address;
+  const fetch = (shared: Host): Promise<Buffer> =>
+    download(url, shared, login).catch((cause: unknown) => {
+      if (!(cause instanceof KplanError) || cause.code !== 'download-failed') throw cause;
+      throw new KplanError(
+        'source-unreachable',
+        label === publicUrl(url) ? cause.message : `${label}: ${cause.message}`,
+        {
+          hint: 'Run kplan where that address can be reached. For a Flux source, that is inside the management cluster.',
+          cause,
+        },
+      );
+    });
+  return downloads({ what: label, identity: address, fetch }, host.signal);
 }
