@@ -1,9 +1,8 @@
 // What, besides its contents, decides whether and when Sveltos acts on a profile.
 import type { KubeObject } from '../objects/object.js';
 import type { Problem } from '../plan/types.js';
-import { labelOf } from '../tools/sveltos/profile.js';
 import type { Assignment } from '../tools/sveltos/scope.js';
-import type { Summary } from '../tools/sveltos/summaries.js';
+import { awaitedBy, type Summary } from '../tools/sveltos/summaries.js';
 import { isPaused, isReady } from './inventory.js';
 
 function warning(code: string, message: string): Problem {
@@ -30,9 +29,7 @@ export function caveatsFor(
   cluster: KubeObject,
   summaries: readonly Summary[],
 ): Problem[] {
-  const awaited = (withdrawn ? [] : profile.spec.dependsOn)
-    .map((name) => labelOf({ kind: profile.kind, name }))
-    .filter((label) => !summaries.some((summary) => summary.profile === label && summary.provisioned));
+  const awaited = withdrawn ? [] : awaitedBy(profile, summaries);
   return [
     ...profile.warnings,
     ...(isPaused(cluster)

@@ -469,6 +469,31 @@ describe('policies and kustomizations', () => {
     expect([local.cluster, changesOf(local)]).toEqual([`${ns}/eu (management)`, ['create ConfigMap here']]);
   });
 
+  test('an object of an unknown kind fails, and an immutable change is a replacement under force', async () => {
+    const fleet = await fleetOn(servers);
+    const frozen = (value) => ({ ...configMap('frozen', { value }, { namespace: fleet.namespace }), immutable: true });
+    await fleet.deploy(fleet.eu, [frozen('old')]);
+    await fleet.hub.apply([
+      ...fleet.member('eu'),
+      policies('policies', [
+        frozen('new'),
+        { apiVersion: 'absent.example/v1', kind: 'Absent', metadata: { name: 'one' } },
+      ]),
+      fleet.profile({ policyRefs: [ref('policies', { force: true })] }),
+    ]);
+    const { status, target } = await plan(fleet);
+    expect([status, changesOf(target), codesOf(target)]).toEqual([
+      3,
+      ['replace ConfigMap frozen', 'create Absent one'],
+      ['missing-kind'],
+    ]);
+
+    await fleet.hub.apply([fleet.profile({ policyRefs: [ref('policies', { force: true })], dependsOn: ['crds'] })]);
+    const waiting = await plan(fleet);
+    expect([waiting.status, codesOf(waiting.target)]).toEqual([0, ['dependency-pending']]);
+    expect(waiting.changes[1].unverified).toBeDefined();
+  });
+
   test('the lower tier wins an object or a release, from a deployed profile and from another new one', async () => {
     const fleet = await fleetOn(servers);
     const { hub, namespace: ns } = fleet;
@@ -540,6 +565,21 @@ test('what comes out of Secrets is masked in every view: old and new, short and 
   });
   const shown = await show(fleet, '--raw-diff', '--show-secrets');
   expect(new Set(shown.stdout.match(SECRETS))).toEqual(new Set(['Q7', 'W9', 'Z3x', 'K4', 'J8', '7391', 'XYZZY']));
+});
+
+test('values from a Secret stay masked when a pull request drops that Secret', async () => {
+  const fleet = await fleetOn(servers);
+  const repository = await serveCharts([echo]);
+  await fleet.install(fleet.eu, echo, { colour: 'red', word: 'plugh' });
+  const profile = (more) => fleet.profile({ helmCharts: [fleet.release(repository, echo, more)] });
+  await fleet.hub.apply([
+    ...fleet.member('eu'),
+    profile({ values: 'colour: red', valuesFrom: [{ kind: 'Secret', name: 'deleted' }] }),
+  ]);
+  fleet.hub.write({ 'pr.yaml': [profile({ values: 'colour: blue' })] });
+  const { target, stdout } = await plan(fleet, '-f', 'pr.yaml');
+  expect(target.releases[0].before.values).toEqual({ colour: 'red', word: '(sensitive)' });
+  expect(stdout).not.toContain('plugh');
 });
 
 describe('what cannot be planned is named, and costs only its own target', () => {

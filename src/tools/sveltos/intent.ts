@@ -14,7 +14,7 @@ import type { Assignment, Scope, Site, TemplateScope } from './scope.js';
 import { withSecrets } from './secret-places.js';
 import { staleIntent } from './stale.js';
 import { withTemplates } from './templating.js';
-import { instantiateChart, mergedValues } from './values.js';
+import { instantiateChart, mergedValues, releaseKeyOf } from './values.js';
 
 const FEATURES: readonly Feature[] = ['Resources', 'Kustomize'];
 
@@ -48,6 +48,8 @@ async function formerCharts(scope: Scope): Promise<HelmChart[]> {
   const templates = helmCharts.length > 0 ? await withTemplates(scope).catch(() => undefined) : undefined;
   const charts = helmCharts.map(async (written): Promise<HelmChart[]> => {
     const chart = await (templates && instantiateChart(written, templates))?.catch(() => undefined);
+    // Even if the Secret can no longer be read, the values that it gave are known to be among those that go.
+    if (chart?.valuesFrom.some(({ kind }) => kind === 'Secret')) scope.secrets.values.set(releaseKeyOf(chart), []);
     if (chart && templates) await mergedValues(chart, templates).catch(() => undefined);
     return written.helmChartAction === 'Uninstall' ||
       (!chart && `${written.releaseName}${written.releaseNamespace}`.includes('{{'))

@@ -5,14 +5,15 @@ import { KplanError } from '../../objects/errors.js';
 import { stringAt } from '../../objects/json.js';
 import { describeRef, groupKindOf, keyOf, refOf, type KubeObject } from '../../objects/object.js';
 import type { Step, Write } from '../../predict/step.js';
-import { CRD, kindDefinedBy } from '../../predict/surroundings.js';
-import { distinct, place, readLive, type Placed } from '../placing.js';
+import { CRD, kindDefinedBy, schemaIn } from '../../predict/surroundings.js';
+import { distinct, missingKind, place, readLive, type Placed } from '../placing.js';
 import { conflictOver } from './conflicts.js';
 import type { Content } from './contents.js';
 import { holderOf, markOf, withMarks, withoutMarks, type Feature, type Holder } from './marks.js';
 import { withoutExcluded } from './patch-target.js';
 import { labelOf } from './profile.js';
 import type { Scope, Site } from './scope.js';
+import { awaitedBy } from './summaries.js';
 
 /** Sveltos passes a content type where the field manager belongs. */
 export const APPLY_MANAGER = 'application/apply-patch';
@@ -25,6 +26,8 @@ export interface Deployable extends Content {
 
 interface Item extends Placed {
   readonly content: Deployable;
+  /** The cluster serves its kind, or the profile defines it. */
+  readonly isKnown: boolean;
 }
 
 /** What Sveltos sends for policyRefs and kustomizationRefs. `definitions` are CRDs that the profile's charts bring. */
@@ -46,13 +49,13 @@ export async function resourceSteps(
 /** Sveltos visits keys in no fixed order and tries again, so namespaces and definitions take effect first. */
 function itemsOf(contents: readonly Deployable[], definitions: readonly KubeObject[], discovery: Discovery): Item[] {
   const objects = contents.flatMap(({ manifests }) => manifests.map(({ object }) => object));
-  const clusterScoped = [...definitions, ...objects]
-    .filter((object) => groupKindOf(object) === CRD && stringAt(object, 'spec', 'scope') === 'Cluster')
-    .map(kindDefinedBy);
+  const crds = [...definitions, ...objects].filter((object) => groupKindOf(object) === CRD);
+  const defined = new Map(crds.map((crd) => [kindDefinedBy(crd), crd]));
   const placed = contents.flatMap((content) => {
     const items = content.manifests.map((manifest): Item => {
-      const isNamespaced = !clusterScoped.includes(groupKindOf(manifest.object));
-      return { ...place(manifest, discovery, 'default', isNamespaced), content };
+      const crd = defined.get(groupKindOf(manifest.object)) ?? null;
+      const item = place(manifest, discovery, 'default', stringAt(crd, 'spec', 'scope') !== 'Cluster');
+      return { ...item, content, isKnown: !!item.type || !!schemaIn(crd, item.ref.apiVersion) };
     });
     return distinct(items).objects;
   });
@@ -68,7 +71,12 @@ function checkTenancy(object: KubeObject, { profile: { namespace } }: Scope): vo
   });
 }
 
-function stepFor({ object, source, type, content }: Item, live: KubeObject | null, site: Site, scope: Scope): Step {
+function stepFor(
+  { object, source, type, content, isKnown }: Item,
+  live: KubeObject | null,
+  site: Site,
+  scope: Scope,
+): Step {
   const { profile } = scope;
   const { spec } = profile;
   const ref = refOf(object);
@@ -78,8 +86,11 @@ function stepFor({ object, source, type, content }: Item, live: KubeObject | nul
     reference: { label: content.source.label, tier: content.ref.tier },
   };
   const holder = site.claims.get(keyOf(ref)) ?? (live ? holderOf(live) : undefined);
-  const problem = conflictOver(describeRef(ref), holder, newcomer, ref);
-  if (!problem) site.claims.set(keyOf(ref), newcomer);
+  const conflict = conflictOver(describeRef(ref), holder, newcomer, ref);
+  if (!conflict) site.claims.set(keyOf(ref), newcomer);
+  // Sveltos waits for the profiles in dependsOn, which is how a kind usually comes before its objects.
+  const [awaited] = isKnown ? [] : awaitedBy(profile, site.summaries);
+  const problem = conflict ?? (isKnown || awaited ? undefined : missingKind(ref));
   if (content.source.object?.kind === 'Secret') scope.secrets.objects.add(keyOf(ref));
 
   const marked = withMarks(object, content, scope);
@@ -99,8 +110,9 @@ function stepFor({ object, source, type, content }: Item, live: KubeObject | nul
     live,
     write: problem ? { mechanism: 'refuse', problem } : write,
     manager: isDefinition ? PROGRAM_MANAGER : APPLY_MANAGER,
-    onFailure: (problem ? spec.continueOnConflict : spec.continueOnError) ? 'continue' : 'stop',
+    onFailure: (conflict ? spec.continueOnConflict : spec.continueOnError) ? 'continue' : 'stop',
     ...(recreates && { recreateIfInvalid: true }),
+    ...(awaited && { unverified: `its kind is not served, and may come with ${awaited}` }),
     ...(subresources && { unverified: `Sveltos also applies it to the subresources ${subresources}` }),
   };
 }

@@ -1,7 +1,7 @@
 import { getIn, listAt, stringAt, type Json } from '../../objects/json.js';
 import type { KubeObject, Ref } from '../../objects/object.js';
 import type { Management } from './management.js';
-import { labelOf, PROFILE_GROUP } from './profile.js';
+import { labelOf, PROFILE_GROUP, type Profile } from './profile.js';
 
 /** A ClusterSummary: Sveltos's record of what one profile has deployed to one cluster. */
 export interface Summary {
@@ -26,6 +26,13 @@ export interface ManagedRelease {
 /** Sveltos's word for the kind of a cluster. */
 export function clusterTypeOf(cluster: KubeObject): 'sveltos' | 'capi' {
   return cluster.kind === 'SveltosCluster' ? 'sveltos' : 'capi';
+}
+
+/** Those of the profile's `dependsOn` that are not yet deployed in full. */
+export function awaitedBy({ kind, spec }: Profile, summaries: readonly Summary[]): string[] {
+  return spec.dependsOn
+    .map((name) => labelOf({ kind, name }))
+    .filter((label) => !summaries.some(({ profile, provisioned }) => profile === label && provisioned));
 }
 
 export async function readSummaries(management: Management, cluster: KubeObject): Promise<Summary[]> {
