@@ -2,6 +2,7 @@ import { isOn, usageError, valueOf, type Flags } from '../../tools/flags.js';
 import type { Command } from '../command.js';
 import { readInvocation } from '../options.js';
 import { present } from '../present.js';
+import { RULE_FLAGS } from '../rule-flags.js';
 import { FLEET_VIEW_FLAGS, managementConnection, narrowingOf, readFleetOptions, runFleet } from './fleet.js';
 
 const FLAGS: Flags = {
@@ -10,7 +11,7 @@ const FLAGS: Flags = {
 };
 
 /** They act while a plan is made, and a stored one is made already. */
-const PLANNING_FLAGS = ['mode', 'three-way-merge', 'show-secrets', 'trust-kubeconfigs'];
+const PLANNING_FLAGS = ['mode', 'three-way-merge', 'show-secrets', 'trust-kubeconfigs', ...Object.keys(RULE_FLAGS)];
 
 export const showDryrunCommand: Command = {
   usage: ['[options] show dryrun [--raw-diff]'],
