@@ -34,13 +34,13 @@ const PROGRAMS = {
   'kube-apiserver': () => ({
     probe: ['--version'],
     package: 'kubernetes-server',
-    ...versions(env.KPLAN_TEST_KUBERNETES, { usual: '1.34', oldest: '1.27' }),
+    ...versions(env.KPLAN_TEST_KUBERNETES, { usual: '1.34', oldest: '1.29' }),
   }),
   etcd: () => ({ probe: ['--version'], package: 'etcd', ...versions(undefined, { usual: '3', oldest: '3.4' }) }),
   kubectl: ({ 'kube-apiserver': server }) => ({
     probe: ['version', '--client'],
     package: 'kubernetes-client',
-    ...versions(server ? series(server.version) : env.KPLAN_TEST_KUBERNETES, { usual: '1.34', oldest: '1.27' }),
+    ...versions(server ? series(server.version) : env.KPLAN_TEST_KUBERNETES, { usual: '1.34', oldest: '1.29' }),
   }),
   helm3: () => helm(3, { usual: '3.19', oldest: '3.13' }),
   helm4: () => helm(4, { usual: '4', oldest: '4.0' }),
@@ -78,10 +78,12 @@ function createFolder(folder, fill) {
 
 function install(installer, spec, prefix) {
   console.error(`Installing ${spec} from conda-forge into ${CACHE}…`);
-  const flags = ['create', '--yes', '--quiet', '--override-channels', '--channel', 'conda-forge', '--prefix', prefix];
+  const flags = ['create', '--yes', '--override-channels', '--channel', 'conda-forge', '--prefix', prefix];
   const done = spawnSync(installer, [...flags, spec], { encoding: 'utf8' });
   if (done.status === 0) return;
-  throw new MissingTools(`${path.basename(installer)} could not install ${spec}:\n${done.error ?? done.stderr.trim()}`);
+  throw new MissingTools(
+    `${path.basename(installer)} could not install ${spec}:\n${done.error ?? (done.stderr || done.stdout).trim()}`,
+  );
 }
 
 function obtain(name, program) {

@@ -19,7 +19,7 @@ export function ownedByAnother(object: KubeObject, app: App, names: ReadonlyMap<
   const value = otherOwnerOf(object, app);
   const owner = names.has(value) ? `the kapp app ${names.get(value)}` : `another app (${app.label.key}=${value})`;
   const hint = 'Remove it from that app, or take it with --dangerous-override-ownership-of-existing-resources.';
-  return refusal('ownership-conflict', `it belongs to ${owner}`, hint, object);
+  return refusal('ownership', `it belongs to ${owner}`, hint, object);
 }
 
 export function recordsAmong(existing: readonly KubeObject[]): Problem[] {

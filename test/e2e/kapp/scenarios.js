@@ -256,7 +256,7 @@ export const SCENARIOS = {
     new: [configMap('shared'), configMap('mine')],
     fails: true,
     expected: { 'ConfigMap/shared': 'update not-reached', 'ConfigMap/mine': 'create not-reached' },
-    problems: ['ownership-conflict'],
+    problems: ['ownership'],
   },
   'ownership-overridden': {
     files: { 'other/all.yaml': [configMap('shared')] },
