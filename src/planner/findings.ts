@@ -56,7 +56,10 @@ export function findingOf(prediction: Prediction, masker: Masker, { mode, rules 
   const sides = { before: masked.before, after: withUnknown(masked.after, unknown) };
   const isUnknown = (keys: readonly unknown[] = []): boolean => unknown.includes(`/${keys.join('/')}`);
   const fields = fieldChanges(sides, (difference) =>
-    fromSources ? { cause: isUnknown(difference.afterKeys) ? 'unknown' : 'edit' } : explain(difference, states),
+    // What a tool does to an object as it lets go of it is in no manifest, but is the tool's doing.
+    fromSources || action === 'orphan'
+      ? { cause: isUnknown(difference.afterKeys) ? 'unknown' : 'edit' }
+      : explain(difference, states),
   );
   const managedFields = {
     before: states.managedFields,

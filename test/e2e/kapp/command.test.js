@@ -132,3 +132,8 @@ test.each([
   const work = await workspace(cluster, { files: { 'new/all.yaml': objects } });
   expect(await work.kplan(command)).toMatchObject({ status: 1, stdout: '', stderr: expect.stringMatching(message) });
 });
+
+test("an orphan's new labels are kapp's edit, not the server's", async () => {
+  const { changes } = await (await restored('delete-app')).plan(['kapp', 'delete', '-a', 'app', '--filter-name=kept']);
+  expect(changes).toMatchObject([{ action: 'orphan', fields: [{ cause: 'edit' }, { cause: 'edit', after: '' }] }]);
+});
