@@ -1,17 +1,16 @@
-// Bundles the programs and the library into dist/. With --types, also writes the library's declarations.
+// Bundles the programs into dist/ and the library into dist/lib/. With --types, also writes the library's declarations.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import { createRequire } from 'node:module';
+import Module from 'node:module';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
+import v8 from 'node:v8';
+import { Script } from 'node:vm';
 import { build } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const dist = path.join(root, 'dist');
+const inDist = (file) => path.join(root, 'dist', file);
 const manifest = JSON.parse(fs.readFileSync(path.join(root, 'package.json'), 'utf8'));
-
-// Each file in src/bin/ is a program or a worker, and becomes dist/<name>.js.
-const programs = fs.readdirSync(path.join(root, 'src/bin')).map((file) => [path.parse(file).name, `src/bin/${file}`]);
 
 // `import text from './file?raw'` gives a file's text, as it does under Vitest.
 const rawText = {
@@ -23,42 +22,81 @@ const rawText = {
   },
 };
 
-fs.rmSync(dist, { recursive: true, force: true });
-const { metafile } = await build({
-  absWorkingDir: root,
-  entryPoints: { index: 'src/index.ts', ...Object.fromEntries(programs) },
-  outdir: dist,
-  bundle: true,
-  // Every dynamic import becomes a file of its own, so a command loads only what it uses.
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  external: Object.keys(manifest.dependencies),
-  // Bundled CommonJS libraries call require() for Node's own modules.
-  banner: {
-    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-  },
-  plugins: [rawText],
-  metafile: true,
-  logLevel: 'warning',
-});
-for (const bin of Object.values(manifest.bin)) {
-  if (fs.existsSync(path.join(root, bin))) fs.chmodSync(path.join(root, bin), 0o755);
+const bundle = (entry, options) =>
+  build({
+    absWorkingDir: root,
+    entryPoints: [entry],
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    external: Object.keys(manifest.dependencies),
+    plugins: [rawText],
+    logLevel: 'warning',
+    ...options,
+  });
+
+/** CommonJS starts faster than ES modules. What is imported dynamically still runs only when it is asked for. */
+async function buildPrograms() {
+  const { metafile } = await bundle('src/bin/programs.ts', {
+    outfile: inDist('programs.js'),
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': 'bundleUrl' },
+    banner: { js: "'use strict'; const bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
+    minifyWhitespace: true,
+    lineLimit: 200,
+    metafile: true,
+  });
+  for (const name of [...Object.keys(manifest.bin), 'helm-plan']) {
+    await bundle('src/bin/launcher.ts', {
+      outfile: inDist(`${name}.js`),
+      format: 'cjs',
+      define: { PROGRAM: `"${name}"` },
+    });
+    fs.chmodSync(inDist(`${name}.js`), 0o755);
+  }
+  fs.writeFileSync(inDist('package.json'), '{ "type": "commonjs" }\n');
+  return Object.keys(metafile.inputs);
 }
 
-const bundled = Object.keys(metafile.inputs).flatMap(
-  (input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? [],
-);
-const notices = [...new Set(bundled)].sort().map((folder) => {
-  const licence = fs.readdirSync(path.resolve(root, folder)).find((file) => /^licen[cs]e/i.test(file));
-  const text = licence ? fs.readFileSync(path.resolve(root, folder, licence), 'utf8') : '';
-  return `# ${folder.split('node_modules/').at(-1)}\n\n${text}`;
-});
-fs.writeFileSync(path.join(dist, 'THIRD-PARTY-LICENSES.txt'), notices.join('\n'));
+/** V8's compiled form of the programs, which the launcher uses under this very version of V8. */
+function precompile() {
+  // Otherwise only the top level is compiled. The flag must be back as it was, as V8 checks flags on loading.
+  v8.setFlagsFromString('--no-lazy');
+  const script = new Script(Module.wrap(fs.readFileSync(inDist('programs.js'), 'utf8')));
+  v8.setFlagsFromString('--lazy');
+  fs.writeFileSync(inDist(`programs-${process.arch}-${process.versions.v8}.bin`), script.createCachedData());
+}
 
-if (process.argv.includes('--types')) {
-  const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
-  const flags = ['--declaration', '--emitDeclarationOnly', '--noCheck', '--outDir', 'dist/types'];
+async function buildLibrary() {
+  await bundle('src/index.ts', {
+    outdir: inDist('lib'),
+    format: 'esm',
+    splitting: true,
+    // Bundled CommonJS libraries call require() for Node's own modules.
+    banner: {
+      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+    },
+  });
+  fs.writeFileSync(inDist('lib/package.json'), '{ "type": "module" }\n');
+  if (!process.argv.includes('--types')) return;
+  const tsc = Module.createRequire(import.meta.url).resolve('typescript/bin/tsc');
+  const flags = ['--declaration', '--emitDeclarationOnly', '--noCheck', '--outDir', 'dist/lib/types'];
   execFileSync(process.execPath, [tsc, ...flags], { cwd: root, stdio: 'inherit' });
 }
+
+function writeNotices(inputs) {
+  const bundled = inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []);
+  const notices = [...new Set(bundled)].sort().map((folder) => {
+    const licence = fs.readdirSync(path.resolve(root, folder)).find((file) => /^licen[cs]e/i.test(file));
+    const text = licence ? fs.readFileSync(path.resolve(root, folder, licence), 'utf8') : '';
+    return `# ${folder.split('node_modules/').at(-1)}\n\n${text}`;
+  });
+  fs.writeFileSync(inDist('THIRD-PARTY-LICENSES.txt'), notices.join('\n'));
+}
+
+fs.rmSync(inDist(''), { recursive: true, force: true });
+const inputs = await buildPrograms();
+precompile();
+await buildLibrary();
+writeNotices(inputs);

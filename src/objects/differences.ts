@@ -1,4 +1,4 @@
-import { equal, isList, isObject, keysOfBoth, own, type Json, type Key } from './json.js';
+import { equal, isEmpty, isList, isObject, keysOfBoth, own, type Json, type Key } from './json.js';
 import { pairLists } from './list-pairs.js';
 import type { Path } from './path.js';
 
@@ -14,11 +14,25 @@ export interface Difference {
   readonly reordered?: true;
 }
 
+/** Each entry of these maps has its own owner and cause, so it counts by itself even where the whole map comes or goes. */
+export function withOpenMap(
+  key: unknown,
+  before: Json | undefined,
+  after: Json | undefined,
+): [Json | undefined, Json | undefined] {
+  const isOpened =
+    (key === 'labels' || key === 'annotations' || key === 'data') &&
+    isObject(before ?? after) &&
+    !isEmpty(before ?? after);
+  return isOpened && before !== null && after !== null ? [before ?? {}, after ?? {}] : [before, after];
+}
+
 /** The outermost added and removed values and the innermost changed ones, with list items matched by `pairLists`. */
 export function differences(before: Json | undefined, after: Json | undefined): Difference[] {
   const found: Difference[] = [];
   const visit = (here: Difference): void => {
-    const { path, before: was, after: is } = here;
+    const { path } = here;
+    const [was, is] = withOpenMap(path.at(-1), here.before, here.after);
     const descend = (
       segment: Path[number],
       [oldKey, newKey]: readonly (Key | undefined)[],

@@ -198,9 +198,11 @@ test('jq and the schema of kplan.yaml are loaded only by a run that needs them',
     const reports = fs
       .readdirSync(`${work.dir}/${name}`)
       .map((file) => JSON.parse(fs.readFileSync(`${work.dir}/${name}/${file}`)));
-    const files = reports.flatMap(({ result }) => result.map(({ url }) => url).filter((url) => url.includes('/dist/')));
-    const code = files.map((url) => fs.readFileSync(new URL(url), 'utf8')).join('');
-    return { zod: code.includes('node_modules/zod/'), jq: code.includes('"jq-wasm"') };
+    const functions = reports.flatMap(({ result }) => result.flatMap((script) => script.functions));
+    // In the bundle, a module's top level is a function that bears the module's path as its name.
+    const ran = (file) =>
+      functions.some(({ functionName, ranges }) => functionName.includes(file) && ranges[0].count > 0);
+    return { zod: ran('node_modules/zod/'), jq: ran('src/host/jq.ts') };
   };
   expect(await loaded('plain', '--ignore', 'data')).toEqual({ zod: false, jq: false });
   expect(await loaded('ruled', '--config', 'rules.yaml')).toEqual({ zod: true, jq: true });

@@ -8,7 +8,8 @@ const conflict = (path) => ({ problems: [`error field-conflict ${path}`] });
 const FINDINGS = {
   'admission-mutates': { causes: { 'spec.replicas': 'server' } },
   'admission-policy-denies': { problems: ['error admission-denied'], says: 'debug mode is not allowed' },
-  'adoption-refused': { problems: ['error ownership'] },
+  'adoption-refused 3': { problems: ['error ownership'] },
+  'adoption-refused 4': { problems: ['error field-conflict data.mode', 'error ownership'] },
   'base-app-clean': { effects: ['restarts-pods'], causes: { [`${MAIN}.env[name=COUNT].value`]: 'edit' } },
   'base-app-drifted 3': {
     causes: {
@@ -48,7 +49,7 @@ const FINDINGS = {
   },
   'secret-stringdata-key-removed': { problems: ['warning secret-key-stays data.legacy'] },
   'statefulset-claim-label': {
-    problems: ['error immutable-field spec.volumeClaimTemplates[0].metadata.labels["helm.sh/chart"]'],
+    problems: ['error immutable-field spec.volumeClaimTemplates[0].metadata.labels.chart'],
   },
 };
 

@@ -43,7 +43,7 @@ export const installPluginCommand: Command = {
     const args = parseArguments(words, FLAGS, { command: 'kplan install-plugin' });
     const plugin = PLUGINS.get(args.positionals.join(' '));
     if (!plugin) throw usageError('kplan install-plugin takes helm or helm-diff', 'Write: kplan install-plugin helm');
-    // The build puts every chunk beside the programs.
+    // The bundle lies beside its launchers.
     const dist = fileURLToPath(new URL('.', import.meta.url));
     const installation = { program: [process.execPath, dist], force: isOn(args, 'force') } as const;
     const { folder, removed } = await installHelmPlugin(plugin, installation, io);

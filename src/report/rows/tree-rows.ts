@@ -1,3 +1,4 @@
+import { withOpenMap } from '../../objects/differences.js';
 import { equal, isEmpty, isObject, own, type Json } from '../../objects/json.js';
 import { formatPath, type Path } from '../../objects/path.js';
 import { childrenOf, type Child } from './children.js';
@@ -103,7 +104,7 @@ function drawChange(child: Child, path: Path, options: TreeOptions): Drawn | und
   const { segment, before, after } = child;
   const label = labelFor(child);
   const asSchema = before && after && isLargeSchema(segment, after, options.context);
-  const children = asSchema ? undefined : childrenOf(before, after);
+  const children = asSchema ? undefined : childrenOf(...withOpenMap(segment, before, after));
   if (children) return drawInside(child, children, path, options);
 
   const place = { path: formatPath(path), before, after };
@@ -128,7 +129,8 @@ function drawInside(child: Child, children: readonly Child[], path: Path, option
   if (typeof segment === 'string') {
     const label = labelFor(child);
     // Without this line, a map that is emptied would read as one that is removed.
-    const emptied: Row[] = isEmpty(after) ? [{ sign: '+', text: `${label} ${scalarText(after)}` }] : [];
+    const emptied: Row[] =
+      after !== null && isEmpty(after) ? [{ sign: '+', text: `${label} ${scalarText(after)}` }] : [];
     return { rows: [{ sign: ' ', text: label }, ...indented(inner.rows), ...emptied], distance };
   }
   if (typeof segment === 'object') return { rows: asItem([...keyRows(child), ...inner.rows]), distance };
