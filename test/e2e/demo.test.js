@@ -14,6 +14,9 @@ test('the demo plans an upgrade of a drifted release, and cleans up', async () =
   const { status, stdout, stderr } = await script('demo', { ...process.env, TMPDIR });
   expect(status, stderr).toBe(0);
   expect(stdout).toMatch(/drift reverted[^]*TRACE[^]*1 to create, 3 to update, 1 to delete/);
+  const [, command, shown] = /```console\n(.*)\n([^`]*)```/.exec(fs.readFileSync(path.join(ROOT, 'README.md'), 'utf8'));
+  expect(stderr).toContain(command);
+  for (const excerpt of shown.split('…\n')) expect(stdout).toContain(excerpt);
   expect(stdout).not.toContain('example-only');
   expect(fs.readdirSync(TMPDIR)).toEqual([]);
 });
