@@ -1,6 +1,7 @@
 // The real jq, compiled to WebAssembly, on a thread of its own so that a program that never ends can be stopped.
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
+import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
 import type { Host } from './host.js';
@@ -53,6 +54,9 @@ export function jqRunner(host: Pick<Host, 'signal'>): RunJq {
 }
 
 function startWorker(): Worker {
+  // Optimising jq's code takes V8 a third of a second, which the process waits out, and gains next to nothing.
+  // The setting is the whole process's, but concerns only WebAssembly that is compiled from now on.
+  setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
   const workerData = createRequire(import.meta.url).resolve('jq-wasm');
   // Whoever is waiting gets the error; this keeps a later one from ending the process.
   return new Worker(WORKER, { eval: true, workerData, execArgv: [], env: {} }).on('error', () => {});
