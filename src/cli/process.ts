@@ -1,6 +1,8 @@
 // Binds the command line to the real process: streams, signals and the exit code.
 import { setMaxListeners } from 'node:events';
+import { createRequire } from 'node:module';
 import { isatty } from 'node:tty';
+import type * as V8 from 'node:v8';
 import { KplanError, messageOf, systemCodeOf } from '../objects/errors.js';
 import type { Io } from './command.js';
 import { main } from './main.js';
@@ -30,6 +32,11 @@ export async function runAsProcess(argv: readonly string[]): Promise<void> {
     stdoutIsTerminal: isatty(1),
     readStdin: () => (stdin ??= readStdin(interruption.signal)),
     progress: (state) => progress?.update(state),
+    // Optimising jq's code takes V8 a third of a second, which the process waits out, and gains next to nothing.
+    tuneForWasm: () =>
+      (createRequire(import.meta.url)('node:v8') as typeof V8).setFlagsFromString(
+        '--no-wasm-dynamic-tiering --no-wasm-tier-up',
+      ),
     stdout: (text) => {
       progress?.clear();
       return write(text);

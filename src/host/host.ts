@@ -12,6 +12,8 @@ export interface Host {
   readonly interactive: boolean;
   /** Says what is being waited for. Shown only on a terminal, and only once the wait is long. */
   readonly progress: (progress: Progress) => void;
+  /** Called before WebAssembly is compiled. Only a process that kplan has to itself may be tuned. */
+  readonly tuneForWasm?: () => void;
 }
 
 export interface Progress {

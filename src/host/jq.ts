@@ -1,7 +1,6 @@
 // The real jq, compiled to WebAssembly, on a thread of its own so that a program that never ends can be stopped.
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
-import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
 import type { Host } from './host.js';
@@ -16,6 +15,8 @@ export interface JqOutput {
 /** Runs a program over JSON text, with compact output. jq sees no file and no environment variable. */
 export type RunJq = (program: string, input: string, limit: TimeLimit) => Promise<JqOutput>;
 
+type JqHost = Pick<Host, 'signal' | 'tuneForWasm'>;
+
 /** Text rather than a file, so that it is found wherever this module is bundled. */
 const WORKER = `
   import('node:worker_threads').then(async ({ parentPort, workerData }) => {
@@ -25,7 +26,7 @@ const WORKER = `
 const IDLE_MS = 30_000;
 
 /** The thread starts on first use, keeps no process alive, and ends when it has been idle for a while. */
-export function jqRunner(host: Pick<Host, 'signal'>): RunJq {
+export function jqRunner(host: JqHost): RunJq {
   const oneAtATime = pLimit(1);
   let worker: Worker | undefined;
   let idle: NodeJS.Timeout | undefined;
@@ -36,7 +37,7 @@ export function jqRunner(host: Pick<Host, 'signal'>): RunJq {
   return (program, input, limit) =>
     oneAtATime(async () => {
       clearTimeout(idle);
-      const thread = (worker ??= startWorker());
+      const thread = (worker ??= startWorker(host));
       try {
         // The space keeps a program that starts with a dash from being read as a flag.
         thread.postMessage({ program: ` ${program}`, input });
@@ -53,10 +54,8 @@ export function jqRunner(host: Pick<Host, 'signal'>): RunJq {
     });
 }
 
-function startWorker(): Worker {
-  // Optimising jq's code takes V8 a third of a second, which the process waits out, and gains next to nothing.
-  // The setting is the whole process's, but concerns only WebAssembly that is compiled from now on.
-  setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
+function startWorker(host: JqHost): Worker {
+  host.tuneForWasm?.();
   const workerData = createRequire(import.meta.url).resolve('jq-wasm');
   // Whoever is waiting gets the error; this keeps a later one from ending the process.
   return new Worker(WORKER, { eval: true, workerData, execArgv: [], env: {} }).on('error', () => {});

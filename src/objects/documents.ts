@@ -41,7 +41,9 @@ export function documentTexts(text: string, source: string): DocumentText[] {
     documents.push({ text: piece, line });
     for (let at = piece.indexOf('\n'); at >= 0; at = piece.indexOf('\n', at + 1)) line++;
   };
-  for (const { 0: separator, 1: rest = '', index } of text.matchAll(/(?<=^|\n)---([^\n]*)\n?/g)) {
+  for (const { 0: separator, 1: rest = '', index } of text.matchAll(/---([^\n]*)\n?/g)) {
+    // Checked here, as an anchor in the pattern makes the search several times slower.
+    if (index > 0 && text[index - 1] !== '\n') continue;
     cut(index);
     if (!/^\s*(#|$)/.test(rest)) {
       throw new KplanError('invalid-yaml', `${source}:${line}: invalid YAML document separator`, {

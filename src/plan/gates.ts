@@ -10,7 +10,11 @@ export const GATES = [
 ] as const;
 export type Gate = (typeof GATES)[number];
 
-function trips(gate: Gate, { changes, drift, problems }: Target, mode: Plan['mode']): boolean {
+export function trips(
+  gate: Gate,
+  { changes, drift, problems }: Pick<Target, 'changes' | 'drift' | 'problems'>,
+  mode: Plan['mode'],
+): boolean {
   switch (gate) {
     case 'drift':
       return drift.length > 0 || changes.some(({ fields }) => fields.some(({ cause }) => cause === 'drift-reverted'));
@@ -29,7 +33,9 @@ function trips(gate: Gate, { changes, drift, problems }: Target, mode: Plan['mod
 }
 
 export function trippedGates({ targets, mode }: Plan, gates: readonly Gate[]): Gate[] {
-  return gates.filter((gate) => targets.some((target) => trips(gate, target, mode)));
+  return gates.filter((gate) =>
+    targets.some((target) => trips(gate, target, mode) || target.gatesOutOfView?.includes(gate)),
+  );
 }
 
 export interface ExitPolicy {

@@ -102,6 +102,10 @@ const target = z.looseObject({
   hooks: z.array(hook).describe('Hooks that will run, in order.'),
   problems: z.array(problem),
   hidden: z.looseObject({ objects: z.number(), fields: z.number() }).optional().describe('What rules took out.'),
+  gatesOutOfView: z
+    .array(z.string())
+    .optional()
+    .describe('The gates that objects left out by view filters would trip.'),
 });
 
 export const SAVED_PLAN = z

@@ -43,6 +43,8 @@ export interface Target {
   readonly problems: readonly Problem[];
   /** What rules and view filters took out. Absent when they took nothing. */
   readonly hidden?: Hidden;
+  /** The `--fail-on` gates that objects left out by view filters would trip. Looking away must not open a gate. */
+  readonly gatesOutOfView?: readonly string[];
 }
 
 export interface Hidden {

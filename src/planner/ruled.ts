@@ -1,16 +1,18 @@
 // Applies the user's rules to findings, and counts what they hide.
 import { explainLike, fieldChanges } from '../compare/fields.js';
-import type { Rules, Sides } from '../compare/rules.js';
+import type { Sides } from '../compare/rules.js';
 import { counterpart } from '../objects/counterpart.js';
 import { parsePointer, toPointer } from '../objects/path.js';
+import { GATES, trips } from '../plan/gates.js';
 import { isChanged } from '../plan/summary.js';
 import type { Change, Drift, FieldChange, Target } from '../plan/types.js';
 import type { Compared, Finding } from './findings.js';
+import type { PlanOptions } from './options.js';
 
 export async function ruled(
   findings: readonly Finding[],
-  rules: Rules | undefined,
-): Promise<Pick<Target, 'changes' | 'drift' | 'hidden'>> {
+  { rules, mode }: PlanOptions,
+): Promise<Pick<Target, 'changes' | 'drift' | 'hidden' | 'gatesOutOfView'>> {
   const drifts = findings.flatMap(({ drift }) => drift ?? []);
   if (!rules)
     return {
@@ -22,21 +24,31 @@ export async function ruled(
     ...findings.map(({ compared }) => compared.pair),
     ...drifts.map(({ pair }) => pair),
   ]);
-  const hidden = { objects: 0, fields: 0 };
-  const changes = findings.flatMap(({ change }, index) => {
-    const shown = narrowed(change, filtered[index] ?? null);
-    const kept = shown && rules.shows(shown) ? shown : undefined;
-    if (isChanged(change) && !(kept && isChanged(kept))) hidden.objects++;
-    hidden.fields += Math.max(0, change.fields.length - (kept?.fields.length ?? 0));
-    return kept ?? [];
-  });
-  const drift = drifts.flatMap((compared, index) => {
+  const kept = findings.map(({ change }, index) => narrowed(change, filtered[index] ?? null));
+  const keptDrift = drifts.flatMap((compared, index) => {
     const sides = filtered[findings.length + index];
-    return sides && rules.shows(compared.pair.ref)
-      ? asDrift(compared, fieldChanges(sides, explainLike(compared.fields)))
-      : [];
+    return sides ? asDrift(compared, fieldChanges(sides, explainLike(compared.fields))) : [];
   });
-  return { changes, drift, ...(hidden.objects + hidden.fields > 0 && { hidden }) };
+
+  const shown = kept.map((change) => (change && rules.shows(change) ? change : undefined));
+  const hidden = { objects: 0, fields: 0 };
+  findings.forEach(({ change }, index) => {
+    const visible = shown[index];
+    if (isChanged(change) && !(visible && isChanged(visible))) hidden.objects++;
+    hidden.fields += Math.max(0, change.fields.length - (visible?.fields.length ?? 0));
+  });
+  const outOfView = {
+    changes: kept.flatMap((change, index) => (change && !shown[index] ? [change] : [])),
+    drift: keptDrift.filter((drift) => !rules.shows(drift)),
+    problems: [],
+  };
+  const gatesOutOfView = GATES.filter((gate) => trips(gate, outOfView, mode));
+  return {
+    changes: shown.flatMap((change) => change ?? []),
+    drift: keptDrift.filter((drift) => rules.shows(drift)),
+    ...(hidden.objects + hidden.fields > 0 && { hidden }),
+    ...(gatesOutOfView.length > 0 && { gatesOutOfView }),
+  };
 }
 
 function narrowed(change: Change, sides: Sides | null): Change | undefined {

@@ -48,16 +48,14 @@ export async function planTarget({ name, intent, cluster }: TargetRequest, given
     ...(hasStarted ? (intent.ifFailing ?? []) : []),
     ...found.filter(({ severity }) => severity !== 'error'),
   ];
-  const { changes, drift, hidden } = await ruled(findings, options.rules);
+
   return {
     ...name,
     complete: !intent.incomplete,
     releases: (intent.releases ?? []).map((release) => maskedRelease(release, masker)),
-    changes,
-    drift,
+    ...(await ruled(findings, options)),
     hooks: predictions.flatMap(hookThatRuns),
     problems: problems.map((problem) => maskedProblem(problem, masker)),
-    ...(hidden && { hidden }),
   };
 }
 

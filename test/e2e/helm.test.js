@@ -1,9 +1,10 @@
 // Helm's flags, states and failures, each planned and then run for real.
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
+import { watchRequests } from '../support/audit.js';
 import { useCluster, workspace } from '../support/cluster.js';
 import { expectFaithfulPlan } from '../support/fidelity.js';
-import { chartFiles, stream } from '../support/folders.js';
+import { chartFiles, READS_REVISION, stream } from '../support/folders.js';
 import { configMap, deployment, secret, service } from '../support/objects.js';
 import { definition, widget } from '../support/widgets.js';
 
@@ -174,6 +175,21 @@ describe.each([3, 4])('Helm %i', (helm) => {
     const { changes } = await expectFaithfulPlan(work, command, { env, input: 'v: two\n' });
     expect(changes[0].fields).toMatchObject([{ path: 'data.v', before: '1-1', after: 'two-2', cause: 'edit' }]);
   });
+
+  test.each([[[]], [['--set', 'b=2']], [['-f', 'empty.yaml']], [['--reset-values']]])(
+    'both ways to render agree, with %j',
+    async (flags) => {
+      const template =
+        'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {v: {{ toJson .Values | quote }}, up: "{{ .Release.IsUpgrade }}"}\n';
+      const work = await fresh(template, { files: { 'empty.yaml': '{}' } });
+      await work.helm([...INSTALL.slice(1), '--set', 'a=1']);
+      const requests = watchRequests(cluster);
+      const quick = await work.plan([...UPGRADE, ...flags]);
+      expect(requests().some(({ agent }) => /^helm/i.test(agent))).toBe(flags[0] === '-f');
+      work.write({ 'new/templates/revision.yaml': READS_REVISION });
+      expect((await work.plan([...UPGRADE, ...flags])).plan).toEqual(quick.plan);
+    },
+  );
 
   test('values that change with the clock are unknown, like what is derived from a random one', async () => {
     const template = `{{ $p := randAlphaNum 20 }}${stream([secret('keys', { password: '{{ $p }}', fixed: 'same' }), configMap('stamp', { at: '{{ now | unixEpoch }}', sum: '{{ sha256sum $p }}' })])}`;

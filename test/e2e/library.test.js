@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import net from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
-import { KplanError, plan, render } from '../../src/index.js';
+import { exitCodeOf, KplanError, plan, render } from '../../src/index.js';
 import { stream, tempFolder } from '../support/folders.js';
 import { configMap, secret } from '../support/objects.js';
 
@@ -13,6 +13,15 @@ test('plans side by side, each with its own folder, input and options', async ()
   );
   expect(render(masked)).toContain('k: (sensitive, new)');
   expect(shown.targets[0].changes[0].fields[0].after).toBe(Buffer.from('new-Value').toString('base64'));
+});
+
+test('a gate sees through a view filter, but not through a rule', async () => {
+  const cwd = tempFolder({ 'old.yaml': [configMap('a'), secret('gone')], 'new.yaml': [configMap('a')] });
+  const exit = async (options) =>
+    exitCodeOf(await plan(['files', 'old.yaml', 'new.yaml'], { cwd, ...options }), { failOn: ['delete'] });
+  expect([await exit({ onlyKind: ['ConfigMap'] }), await exit({ filter: ['select(.kind != "Secret")'] })]).toEqual([
+    4, 0,
+  ]);
 });
 
 test.each([

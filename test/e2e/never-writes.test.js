@@ -5,7 +5,7 @@ import { MODES } from '../../src/plan/types.js';
 import { FORMATS } from '../../src/report/options.js';
 import { isWrite, watchRequests } from '../support/audit.js';
 import { useCluster, workspace } from '../support/cluster.js';
-import { chartFiles } from '../support/folders.js';
+import { chartFiles, READS_REVISION } from '../support/folders.js';
 import { configMap, deployment, secret } from '../support/objects.js';
 import { definition, widget } from '../support/widgets.js';
 
@@ -19,6 +19,8 @@ const marked = { labels: { set: 'a' } };
 const FILES = {
   ...chartFiles('old', [hook, configMap('goes'), deployment('web')]),
   ...chartFiles('new', [hook, secret('comes', { k: 'v' }), deployment('web', { replicas: 2 })]),
+  'new/templates/revision.yaml': READS_REVISION,
+  'crds/templates/revision.yaml': READS_REVISION,
   ...chartFiles('crds', [widget('unwritten.kplan.test', {})]),
   'crds/crds/crd.yaml': [definition('unwritten.kplan.test', {})],
   'old.yaml': [configMap('a', { k: '1' }, marked), configMap('b', {}, marked)],
@@ -34,6 +36,7 @@ const HELM = [
   'helm install other ./crds --dry-run=none --create-namespace -n fresh',
   'helm install app ./new --replace --take-ownership --dry-run=false',
   'helm install --generate-name ./new',
+  'helm upgrade app ./old --dry-run=none',
   'helm rollback app 1 --dry-run=false --force',
   'helm uninstall app --dry-run=false',
 ];

@@ -2,8 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { gunzip, isGzip } from '../../objects/gzip.js';
 import { fromBase64 } from '../../objects/text.js';
-import { stringifyJson } from '../../objects/json-text.js';
+import { leavesOf } from '../../plan/secret-text.js';
 import type { ReleaseRecord } from './record.js';
+import { actionsIn } from './template-text.js';
 
 /** What a chart's templates may do. Each is true where that cannot be ruled out. */
 export interface ChartTraits {
@@ -30,7 +31,10 @@ export function chartTraits(record: ReleaseRecord, location?: string): ChartTrai
   // Values and files can be templates too, through `tpl`.
   const texts = [...record.chart.templates, ...record.chart.files.filter(({ name }) => !name.startsWith('crds/'))]
     .map(({ data }) => fromBase64(data))
-    .concat(stringifyJson([record.values, record.chart.defaults]), subcharts ?? []);
+    .concat(
+      leavesOf([record.values, record.chart.defaults]).map(({ text }) => text),
+      subcharts ?? [],
+    );
   const actions = texts.flatMap(actionsIn).join('\n');
   const may = (pattern: RegExp): boolean => !subcharts || pattern.test(actions);
   return {
@@ -44,14 +48,6 @@ export function chartTraits(record: ReleaseRecord, location?: string): ChartTrai
     ),
     hasSubcharts,
   };
-}
-
-function actionsIn(text: string): string[] {
-  return text
-    .split('{{')
-    .slice(1)
-    .map((rest) => rest.slice(0, Math.max(0, rest.indexOf('}}'))))
-    .filter((action) => !/^-?\s*\/\*/.test(action));
 }
 
 /** The text of a local chart, archives included; undefined for one that helm downloads. */

@@ -10,7 +10,8 @@ import { foreignDeletions, isPlainInstall, updateSteps, type Update } from './de
 import { readHistory, storageType, type History } from './history.js';
 import { hookSteps } from './hooks.js';
 import { withSchemas } from './observe.js';
-import { flagProblems, historyProblems, ownershipProblems, sizeProblems } from './preflight.js';
+import { flagProblems, historyProblems, ownershipProblems } from './preflight.js';
+import { quickRender } from './quick-render.js';
 import { releaseState } from './record.js';
 import { dryRun } from './render.js';
 import { rendering } from './rendering.js';
@@ -34,14 +35,18 @@ export async function deployIntent(
   host.progress({ activity: `Rendering ${command.release ?? 'the chart'}` });
   let version: Promise<HelmVersion> | undefined;
   const request = { command, flags, session, version: () => (version ??= helmVersion(host)) };
-  const firstDryRun = dryRun(request);
+  const quick = quickRender(request);
+  const slow = quick ? undefined : dryRun(request);
   // The cluster is read while helm works. Its errors are the clearer ones, so they come first.
-  firstDryRun.catch(() => {});
+  (quick ?? slow)?.catch(() => {});
   const [setting, history] = await Promise.all([
     settingOf(session, args),
     command.release ? readHistory({ name: command.release, namespace }, cluster, host.env) : NO_HISTORY,
   ]);
   const baseline = command.verb === 'upgrade' ? await history.baseline?.read() : undefined;
+  const wantsCrds = (!baseline || embedding?.upgradeCrds === true) && !isOn(args, 'skip-crds');
+  const firstDryRun = Promise.resolve(slow ?? (await quick)?.(baseline, wantsCrds));
+  firstDryRun.catch(() => {});
   const stored = baseline ? [storedRevision(baseline, setting.read)] : [];
   const previous = await setting.observe(
     baseline ? setting.read(baseline.manifest, `revision ${baseline.revision} of ${baseline.name}`) : [],
@@ -52,14 +57,13 @@ export async function deployIntent(
     firstDryRun,
     baseline,
     read: setting.read,
-    upgradesCrds: embedding?.upgradeCrds ?? false,
+    wantsCrds,
   });
-  const { record } = rendered;
+  const { record, major } = rendered;
   const definitions = [...(embedding?.definitions ?? []), ...rendered.definitions];
   const release = { name: record.name, namespace };
   const operation = baseline ? 'upgrade' : 'install';
-  const major = rendered.json ? (record.applyMethod ? 4 : 3) : (await request.version()).major;
-  const auto = baseline ? (rendered.json ? record : await history.last?.read())?.serverSide === true : true;
+  const auto = !baseline || (await history.last?.read())?.serverSide === true;
   const method = methodOf(args, { release, major, auto, migrates: !baseline?.serverSide }, embedding);
 
   host.progress({ activity: `Reading the objects of ${release.name}` });
@@ -70,7 +74,7 @@ export async function deployIntent(
     setting.observeHooks(rendered.hooks, [`pre-${operation}`, `post-${operation}`], definitions),
     setting.observe(rendered.definitions),
     setting.observe(createsNamespace ? [{ object: namespaceObject(namespace), source: '--create-namespace' }] : []),
-    sizeProblems(rendered.json),
+    rendered.sizeProblems,
     secretsBehind([rendered, ...stored], session),
   ]);
   const all = observed.map((item) => ({ ...item, random: rendered.randomIn(item.object) }));

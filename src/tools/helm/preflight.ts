@@ -1,6 +1,4 @@
 // Reasons for which Helm gives up before it writes any of the release's objects.
-import { promisify } from 'node:util';
-import { gzip } from 'node:zlib';
 import { keyOf } from '../../objects/object.js';
 import type { Problem } from '../../plan/types.js';
 import { isOn } from '../flags.js';
@@ -81,20 +79,4 @@ export function flagProblems(update: Update): Problem[] {
         ),
       ]
     : [];
-}
-
-const RECORD_LIMIT = 1_048_576;
-/** Go's gzip and Node's differ a little, and the stored record is not quite the dry run's. */
-const MARGIN = 0.01;
-
-export async function sizeProblems(json: string | undefined): Promise<Problem[]> {
-  const stored = async (level: number): Promise<number> =>
-    Math.ceil((await promisify(gzip)(json ?? '', { level })).length / 3) * 4;
-  const isSafe = (size: number): boolean => size < RECORD_LIMIT * (1 - MARGIN);
-  if (isSafe((Buffer.byteLength(json ?? '') * 4) / 3) || isSafe(await stored(3))) return [];
-  const size = await stored(9);
-  if (isSafe(size)) return [];
-  const message = `the release record would take about ${size} bytes, and the limit is ${RECORD_LIMIT}`;
-  const problem = failure('release-too-large', message, 'Leave files out of the chart with .helmignore, or split it.');
-  return [size > RECORD_LIMIT * (1 + MARGIN) ? problem : { ...problem, severity: 'warning' }];
 }

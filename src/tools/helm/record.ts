@@ -36,21 +36,22 @@ export interface ReleaseRecord {
   readonly serverSide: boolean;
 }
 
-function damaged(source: string, cause?: unknown): KplanError {
+function damaged(source: string): KplanError {
   return new KplanError('damaged-release', `${source} is not a readable Helm release record`, {
     hint: 'Check it with "helm history"; delete the record if Helm cannot read it either.',
-    cause,
   });
 }
 
 export function parseRecord(text: string, source: string): ReleaseRecord {
-  let record: Json;
   try {
-    record = parseJson(text);
+    return recordFrom(parseJson(text), source);
   } catch {
     // The parser's message quotes the text, which holds secrets.
     throw damaged(source);
   }
+}
+
+export function recordFrom(record: Json, source: string): ReleaseRecord {
   const [name, revision] = [stringAt(record, 'name'), getIn(record, ['version'])];
   if (!isObject(record) || name === undefined || typeof revision !== 'number') throw damaged(source);
   const files = (field: string): ChartFile[] =>
@@ -67,8 +68,9 @@ export function parseRecord(text: string, source: string): ReleaseRecord {
     status: stringAt(record, 'info', 'status') ?? 'unknown',
     chart: {
       name: stringAt(record, 'chart', 'metadata', 'name') ?? '',
-      version: stringAt(record, 'chart', 'metadata', 'version') ?? '',
-      appVersion: stringAt(record, 'chart', 'metadata', 'appVersion'),
+      // Read from Chart.yaml, these may be unquoted numbers.
+      version: getIn(record, ['chart', 'metadata', 'version'])?.toString() ?? '',
+      appVersion: getIn(record, ['chart', 'metadata', 'appVersion'])?.toString(),
       defaults: objectAt(record, 'chart', 'values'),
       hasDependencies: listAt(record, 'chart', 'metadata', 'dependencies').length > 0,
       templates: files('templates'),

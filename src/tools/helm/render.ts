@@ -7,11 +7,13 @@ import { isEmpty, objectAt, stringAt } from '../../objects/json.js';
 import { parseJson, stringifyJson } from '../../objects/json-text.js';
 import { fromBase64 } from '../../objects/text.js';
 import { parseYaml } from '../../objects/yaml-read.js';
+import type { Problem } from '../../plan/types.js';
 import { isOn, type GivenFlag } from '../flags.js';
 import type { Session } from '../tool.js';
 import type { Deploy } from './command.js';
 import { UPGRADE_ONLY, VALUE_FLAGS } from './flags.js';
-import { parseRecord, type ReleaseRecord } from './record.js';
+import { parseRecord, recordFrom, type ReleaseRecord } from './record.js';
+import { sizeProblems } from './record-size.js';
 import { runHelm, type HelmVersion } from './run.js';
 
 export interface RenderRequest {
@@ -49,8 +51,11 @@ const NOT_ABOUT_THE_CHART =
 
 export interface DryRun {
   readonly record: ReleaseRecord;
-  /** As Helm would store it, before compression. */
-  readonly json: string;
+  readonly major: number;
+  /** Still being worked out, beside whatever comes next. */
+  readonly sizeProblems: Promise<readonly Problem[]>;
+  /** Where `helm template` stood in for the dry run: its output, with hooks and any `crds/`. */
+  readonly template?: string;
 }
 
 /** The user's own command as a dry run. Undefined where Helm refuses that, though the chart may render. */
@@ -71,7 +76,8 @@ export async function dryRun({ command, flags, session, version }: RenderRequest
   }
   if (finished.status !== 0 && NOT_ABOUT_THE_CHART.test(finished.stderr)) return undefined;
   const json = jsonIn(succeeded(finished));
-  return { record: parseRecord(json, "helm's output"), json };
+  const record = parseRecord(json, "helm's output");
+  return { record, major: record.applyMethod ? 4 : 3, sizeProblems: sizeProblems(json) };
 }
 
 export interface TemplateOptions {
@@ -152,7 +158,7 @@ export async function describe(request: RenderRequest, baseline: ReleaseRecord |
   const values =
     isEmpty(given) && baseline && !isOn(command.args, 'reset-values') ? baseline.values : overlay(inherited, given);
   const name = command.release ?? 'release-name';
-  return { ...parseRecord(stringifyJson({ name, version: 1, chart: { metadata } }), command.chart), values };
+  return { ...recordFrom({ name, version: 1, chart: { metadata } }, command.chart), values };
 }
 
 /** Helm merges the value flags itself, into an empty chart. */

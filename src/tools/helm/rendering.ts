@@ -8,7 +8,8 @@ import type { Manifest } from '../../objects/manifests.js';
 import { keyOfObject, withNamespace, type KubeObject } from '../../objects/object.js';
 import { toPointer } from '../../objects/path.js';
 import { fromBase64 } from '../../objects/text.js';
-import { isOn, valueOf } from '../flags.js';
+import type { Problem } from '../../plan/types.js';
+import { valueOf } from '../flags.js';
 import { chartTraits, type ChartTraits } from './chart-traits.js';
 import { isHook, type ManifestReader } from './manifest.js';
 import type { ReleaseRecord } from './record.js';
@@ -23,8 +24,8 @@ interface Objects {
 
 export interface Rendering extends Objects {
   readonly record: ReleaseRecord;
-  /** The record as Helm would store it, where its dry run gave one. */
-  readonly json: string | undefined;
+  readonly major: number;
+  readonly sizeProblems: readonly Problem[] | Promise<readonly Problem[]>;
   readonly traits: ChartTraits;
   /** Pointers to the values that another render draws anew. */
   randomIn(object: KubeObject): readonly string[];
@@ -39,18 +40,18 @@ export interface RenderingRequest extends RenderRequest {
   readonly firstDryRun: Promise<DryRun | undefined>;
   readonly baseline: ReleaseRecord | undefined;
   readonly read: ManifestReader;
-  /** Read `crds/` on an upgrade too. */
-  readonly upgradesCrds: boolean;
+  /** Whether `crds/` will be applied. */
+  readonly wantsCrds: boolean;
 }
 
 const IN_CRDS = /^[^/]+(\/charts\/[^/]+)*\/crds\/|^crds\//;
 
 export async function rendering(request: RenderingRequest): Promise<Rendering> {
-  const { command, session, baseline, read } = request;
+  const { command, session, baseline, read, wantsCrds } = request;
   const exact = await request.firstDryRun;
   const record = exact?.record ?? (await describe(request, baseline));
   const traits = chartTraits(record, path.resolve(session.host.cwd, command.chart));
-  const wantsCrds = (!baseline || request.upgradesCrds) && !isOn(command.args, 'skip-crds');
+  const major = exact?.major ?? (await request.version()).major;
   const fromRecord = ({ manifest, hooks }: ReleaseRecord): Objects => ({
     manifests: read(manifest, 'the rendered chart'),
     hooks: read(hooks, 'the rendered hooks'),
@@ -59,10 +60,13 @@ export async function rendering(request: RenderingRequest): Promise<Rendering> {
   const fromTemplate = async (apiVersions: readonly string[]): Promise<Objects> =>
     sorted(read(await template(request, { baseline, apiVersions, includeCrds: wantsCrds }), 'the rendered chart'));
 
-  const first = exact ? fromRecord(exact.record) : await fromTemplate([]);
-  const definitions = !wantsCrds
-    ? []
-    : !exact
+  const templated = exact
+    ? exact.template
+    : await template(request, { baseline, apiVersions: [], includeCrds: wantsCrds });
+  const first = templated === undefined ? fromRecord(record) : sorted(read(templated, 'the rendered chart'));
+  // A record holds the `crds/` of the chart itself, but not those of its subcharts.
+  const definitions =
+    !wantsCrds || templated !== undefined
       ? first.definitions
       : traits.hasSubcharts
         ? (await fromTemplate([])).definitions
@@ -87,10 +91,11 @@ export async function rendering(request: RenderingRequest): Promise<Rendering> {
     ...objects,
     definitions,
     record,
-    json: exact?.json,
+    major,
+    sizeProblems: exact?.sizeProblems ?? [],
     traits,
     ...randomness(objects.manifests, second.manifests),
-    unverified: isExact ? undefined : doubtAbout(traits, (await request.version()).major, baseline),
+    unverified: isExact ? undefined : doubtAbout(traits, major, baseline),
   };
 }
 
