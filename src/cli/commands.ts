@@ -32,7 +32,7 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
     load: async () => (await import('./commands/files.js')).filesCommand,
   },
   show: {
-    summary: 'Draw a saved plan in any format',
+    summary: "Draw a saved plan, or the controller's reports, in any format",
     load: async () => (await import('./commands/show.js')).showCommand,
   },
   diff: {

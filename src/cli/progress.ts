@@ -13,7 +13,7 @@ export interface ProgressLine {
   clear(): void;
 }
 
-export function describeProgress({ activity, done, total }: Progress): string {
+function describeProgress({ activity, done, total }: Progress): string {
   if (done === undefined || !total) return visible(activity);
   const filled = Math.round((BAR_WIDTH * done) / total);
   return `${visible(activity)} [${'#'.repeat(filled).padEnd(BAR_WIDTH, '-')}] ${done}/${total}`;

@@ -5,7 +5,7 @@ import { PROFILE_GROUP, PROFILE_KINDS } from '../tools/sveltos/profile.js';
 import type { ClusterName } from './reconcile.js';
 import { CLUSTER_ANNOTATION, CLUSTER_LABEL, PART_TYPES, REPORTS } from './reports/format.js';
 
-export function clusterTypesIn(discovery: Discovery): ResourceType[] {
+function clusterTypesIn(discovery: Discovery): ResourceType[] {
   return CLUSTER_KINDS.flatMap(({ group, kind }) => discovery.preferred(group, kind) ?? []);
 }
 

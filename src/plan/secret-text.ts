@@ -4,7 +4,7 @@ import type { KubeObject } from '../objects/object.js';
 import { foldStringData } from '../objects/secret.js';
 import { escapeRegExp, fromBase64, toBase64 } from '../objects/text.js';
 
-export const MASK = '(sensitive)';
+const MASK = '(sensitive)';
 
 /** Shorter text turns up by chance, so it is a secret only as a whole word. */
 export const SHORTEST_EMBEDDED = 6;

@@ -2,6 +2,7 @@
 import { equal } from '../objects/json.js';
 import { contentOf, keyOf, type KubeObject } from '../objects/object.js';
 import type { Action, Outcome } from '../plan/types.js';
+import { nodePortLedger } from './node-ports.js';
 import { isRefused, type Prediction, type Verdict } from './prediction.js';
 import { QuotaLedger } from './quota.js';
 import type { Step } from './step.js';
@@ -10,7 +11,7 @@ import { unknownIn } from './unknown.js';
 export type Judged = Verdict & Pick<Prediction, 'step' | 'intended'>;
 
 export function sequence(judged: readonly Judged[], quotas: readonly KubeObject[]): Prediction[] {
-  const ledger = new QuotaLedger(quotas);
+  const [ledger, claimNodePorts] = [new QuotaLedger(quotas), nodePortLedger()];
   const [failed, stopped] = [new Set<string | undefined>(), new Set<string | undefined>()];
   const unapplied = new Set<string>();
   let haltedBy: { readonly release: string | undefined } | undefined;
@@ -19,8 +20,8 @@ export function sequence(judged: readonly Judged[], quotas: readonly KubeObject[
     const { recreatedAs } = alone.step;
     const step = alone.recreated && recreatedAs ? { ...alone.step, submitted: recreatedAs } : alone.step;
     const { release } = step;
-    const overQuota = isRefused(alone) ? [] : ledger.charge(step, alone);
-    const verdict = overQuota.length > 0 ? { ...alone, problems: [...alone.problems, ...overQuota] } : alone;
+    const together = isRefused(alone) ? [] : [...claimNodePorts(step), ...ledger.charge(step, alone)];
+    const verdict = together.length > 0 ? { ...alone, problems: [...alone.problems, ...together] } : alone;
     const isSkipped =
       step.blocked ||
       stopped.has(release) ||

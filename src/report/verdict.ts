@@ -66,7 +66,7 @@ function reservationsOf({ mode, targets }: Plan, summary: Summary, changing: boo
   ].filter((part) => typeof part === 'string');
 }
 
-export function hiddenText({ hiddenObjects, hiddenFields }: Summary): string | undefined {
+function hiddenText({ hiddenObjects, hiddenFields }: Summary): string | undefined {
   const parts = [
     hiddenObjects > 0 && counted(hiddenObjects, 'changed object'),
     hiddenFields > 0 && counted(hiddenFields, 'changed field'),

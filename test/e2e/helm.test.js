@@ -154,6 +154,14 @@ describe.each([3, 4])('Helm %i', (helm) => {
     });
   });
 
+  test('--create-namespace meets the same namespace in the chart', async () => {
+    const namespace = `twice-${helm}`;
+    const objects = [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }, configMap('a')];
+    const work = await fresh(objects, { namespace, createNamespace: false });
+    const planned = await expectFaithfulPlan(work, [...INSTALL, '--create-namespace'], { fails: helm === 3 });
+    expect(codes(planned)).toEqual(helm === 3 ? ['already-exists'] : []);
+  });
+
   test('a record over the size limit fails before anything is written', async () => {
     const work = await fresh([configMap('a')], { files: { 'new/blob.bin': randomBytes(900_000) } });
     expect(codes(await expectFaithfulPlan(work, INSTALL, { fails: true }))).toEqual(['release-too-large']);

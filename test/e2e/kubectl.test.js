@@ -155,6 +155,12 @@ test('create and replace each need the opposite of the other', async () => {
   ]);
 });
 
+test('two Services cannot share a node port', async () => {
+  const exposed = (name) => service(name, { type: 'NodePort', ports: [{ port: 80, nodePort: 30007 }] });
+  const planned = await expectFaithfulPlan(await given([], [exposed('a'), exposed('b')]), APPLY, { fails: true });
+  expect(outcomes(planned)).toEqual({ a: 'create applied', b: 'create rejected' });
+});
+
 test('a generated name is unknown', async () => {
   const work = await given([], [{ ...configMap(), metadata: { generateName: 'run-' } }]);
   const { changes } = await work.plan(['kubectl', 'create', '-f', 'new.yaml']);

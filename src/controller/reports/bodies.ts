@@ -20,7 +20,7 @@ export interface PackedBody extends Omit<Body, 'parts'> {
 }
 
 /** One target for each chart, and one for all else; so a change to one chart rewrites no other's body. */
-export function splitTargets([remote, ...local]: readonly Target[]): Map<string, Target> {
+function splitTargets([remote, ...local]: readonly Target[]): Map<string, Target> {
   if (!remote) return new Map();
   const slice = (release: string | undefined): Target => ({
     ...remote,

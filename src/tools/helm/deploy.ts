@@ -15,7 +15,7 @@ import { quickRender } from './quick-render.js';
 import { releaseState } from './record.js';
 import { dryRun } from './render.js';
 import { rendering } from './rendering.js';
-import { blocked, namespaceObject, recordStep, setUpStep } from './rollout.js';
+import { blocked, namespaceObject, reconciled, recordStep, setUpStep } from './rollout.js';
 import { helmVersion, type HelmVersion } from './run.js';
 import { secretsBehind, storedRevision } from './secrets.js';
 import { isServed, kindProblems, methodOf, settingOf, type Embedding } from './setting.js';
@@ -93,20 +93,21 @@ export async function deployIntent(
     hookSteps(hooks, event, method, (hook) =>
       isServed(hook, [...definitions, ...hooks, ...(event.startsWith('post') ? desired : [])]),
     );
-  const objects = updateSteps(update).map((step): Step => ({
+  const written = updateSteps(update).map((step): Step => ({
     ...step,
     unverified: step.desired ? rendered.unverified : undefined,
     ...(isUndone(step, command, update) && { undoneOnFailure: true }),
   }));
+  const [setUp, objects] = reconciled(
+    namespaces.map((item) => setUpStep(item, method, false)),
+    written,
+  );
   const steps = [
     ...blocked(
       distinct(crds).objects.map((item) => setUpStep(item, method, method.forceConflicts)),
       refusals,
     ),
-    ...blocked(
-      namespaces.map((item) => setUpStep(item, method, false)),
-      unfit,
-    ),
+    ...blocked(setUp, unfit),
     ...blocked([recordStep(storageType(host.env), revision, method), ...hooksOn(`pre-${operation}`)], unstored),
     ...blocked([...objects, ...hooksOn(`post-${operation}`)], unwritten),
   ];

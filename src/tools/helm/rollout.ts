@@ -1,10 +1,11 @@
 // Puts the parts of one Helm operation in order: set-up, record, hooks, objects, hooks.
 import type { ResourceType } from '../../cluster/cluster.js';
-import { refOf, type KubeObject } from '../../objects/object.js';
+import { keyOf, refOf, type KubeObject } from '../../objects/object.js';
 import type { Problem } from '../../plan/types.js';
 import type { Step } from '../../predict/step.js';
 import { baseStep, creation, type Method } from './decide.js';
 import type { Observed } from './observe.js';
+import { failure } from './preflight.js';
 
 export function blocked(steps: readonly Step[], problems: readonly Problem[]): Step[] {
   return problems.some(({ severity }) => severity === 'error')
@@ -44,4 +45,23 @@ export function setUpStep(item: Observed, method: Method, force: boolean): Step 
   if (!item.live) return { ...step, ...creation(method, force) };
   // With no record of these, `source` mode has nothing to compare an existing one with.
   return { ...step, previous: item.object, ...(method.serverSide && creation(method, force)) };
+}
+
+/**
+ * `--create-namespace` with a chart that holds that namespace too. Helm takes it for absent, and writes it twice: a
+ * second apply has the last word, and a second POST fails.
+ */
+export function reconciled(namespaces: readonly Step[], objects: readonly Step[]): [readonly Step[], readonly Step[]] {
+  const twin = objects.find(
+    ({ ref, submitted }) => submitted && namespaces.some((namespace) => keyOf(namespace.ref) === keyOf(ref)),
+  );
+  if (!twin || (twin.live && twin.write.mechanism !== 'apply')) return [namespaces, objects];
+  if (twin.write.mechanism === 'apply') return [namespaces.map((step) => ({ ...step, aside: 'record' })), objects];
+  const problem = failure(
+    'already-exists',
+    '--create-namespace will have created it by then',
+    'Take the Namespace out of the chart.',
+  );
+  const refused: Step = { ...twin, write: { mechanism: 'refuse', problem: { ...problem, object: twin.ref } } };
+  return [namespaces, objects.map((step) => (step === twin ? refused : step))];
 }

@@ -4,7 +4,7 @@ import type { Json, Key } from '../../objects/json.js';
 import { stringifyJson } from '../../objects/json-text.js';
 
 /** Every item of a list: `{allIndexes: true}`. */
-export const EACH = Symbol('each');
+const EACH = Symbol('each');
 /** A path in a kapp Config: map keys, list indexes, and patterns over map keys. */
 export type FieldPath = readonly (Key | typeof EACH | RegExp)[];
 

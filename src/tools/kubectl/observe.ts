@@ -75,7 +75,7 @@ export async function observe(manifests: readonly Manifest[], { cluster, connect
 }
 
 /** kubectl's record of an object: its annotation, or failing that the fields that it has applied. */
-export function recordOf(live: KubeObject | null, manager: string): KubeObject | null {
+function recordOf(live: KubeObject | null, manager: string): KubeObject | null {
   const recorded = lastApplied(live);
   return recorded && recorded !== 'damaged' ? recorded : live && appliedBy(live, manager);
 }

@@ -10,7 +10,7 @@ import type { Scope } from './scope.js';
 import { noteLeaves } from './secret-ledger.js';
 
 export const FLUX_KINDS = ['GitRepository', 'OCIRepository', 'Bucket'];
-export const FLUX_VERSION = 'source.toolkit.fluxcd.io/v1';
+const FLUX_VERSION = 'source.toolkit.fluxcd.io/v1';
 
 /** What a policyRef or kustomizationRef points at. */
 export interface Source {
