@@ -27,7 +27,7 @@ async function remaining(options, pair) {
 }
 
 const IMAGE = 'spec.template.spec.containers[name=main].image';
-const STAMP = 'metadata.annotations';
+const STAMP = 'metadata.annotations["example.com/stamp"]';
 const CHANGE = pairOf(
   deployment('web', { replicas: 1 }),
   deployment('web', { replicas: 2, container: { image: 'app:2' } }, { annotations: { 'example.com/stamp': '7' } }),
