@@ -33,8 +33,9 @@ export function quickRender(request: RenderRequest): Promise<QuickRender> | unde
   const isPlain = command.release !== undefined && flags.every(({ name }) => HARMLESS.has(name));
   const files = isPlain ? selfContainedChart(path.resolve(session.host.cwd, command.chart)) : undefined;
   if (!files) return undefined;
-  return Promise.all([version(), session.cluster.version(), mergedValues(flags, session)]).then(
-    ([{ major }, kubeVersion, given]) =>
+  version().catch(() => {});
+  return Promise.all([session.cluster.version(), mergedValues(flags, session)]).then(
+    ([kubeVersion, given]) =>
       (baseline, includeCrds) =>
         withTempFolder(session.host, async (folder) => {
           // Whether flags that come to nothing count as new values is for Helm to say.
@@ -56,6 +57,7 @@ export function quickRender(request: RenderRequest): Promise<QuickRender> | unde
           );
           // The dry run's error is the one that the user would get. And `template` trims what a `|+` scalar keeps.
           if (status !== 0 || /[|>]\d?\+\n/.test(stdout)) return dryRun(request);
+          const { major } = await version();
           const stored = {
             name: command.release,
             version: 1,
