@@ -22,7 +22,7 @@ export function definitions(version) {
     `Field ${at} sets how the operator treats this part of the workload.\nLeave it out to take the default of the cluster.`;
   const fields = (depth, at) =>
     Object.fromEntries(
-      Array.from({ length: depth === 0 ? 12 : 10 }, (_, index) => [
+      Array.from({ length: depth === 0 ? 13 : 10 }, (_, index) => [
         `field${index}`,
         depth === 0
           ? {

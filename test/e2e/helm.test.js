@@ -164,6 +164,12 @@ describe.each([3, 4])('Helm %i', (helm) => {
     expect(codes(planned)).toEqual(helm === 3 ? ['already-exists'] : []);
   });
 
+  test('a chart may be named crds', async () => {
+    const work = await workspace(cluster, { helm, files: chartFiles('new', [configMap('a')], { name: 'crds' }) });
+    await expectFaithfulPlan(work, INSTALL);
+    expect((await work.plan(UPGRADE)).changes).toEqual([]);
+  });
+
   test('a record over the size limit fails before anything is written', async () => {
     const work = await fresh([configMap('a')], { files: { 'new/blob.bin': randomBytes(900_000) } });
     expect(codes(await expectFaithfulPlan(work, INSTALL, { fails: true }))).toEqual(['release-too-large']);

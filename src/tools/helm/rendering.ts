@@ -44,7 +44,8 @@ export interface RenderingRequest extends RenderRequest {
   readonly wantsCrds: boolean;
 }
 
-const IN_CRDS = /^[^/]+(\/charts\/[^/]+)*\/crds\/|^crds\//;
+/** Some versions leave the chart's name off such a path; and a chart may itself be named "crds". */
+const IN_CRDS = /^[^/]+(\/charts\/[^/]+)*\/crds\/|^crds\/(?!templates\/|charts\/)/;
 
 export async function rendering(request: RenderingRequest): Promise<Rendering> {
   const { command, session, baseline, read, wantsCrds } = request;
