@@ -23,16 +23,14 @@ const HARMLESS = new Set([
     create-namespace skip-crds take-ownership force force-replace force-conflicts dry-run output debug`.split(/\s+/),
 ]);
 
-type Files = ReadonlyMap<string, Buffer>;
-
 export type QuickRender = (baseline: ReleaseRecord | undefined, includeCrds: boolean) => Promise<DryRun | undefined>;
 
 /** Undefined unless the chart and the flags allow it. What it gives starts helm at once when called. */
 export function quickRender(request: RenderRequest): Promise<QuickRender> | undefined {
   const { command, flags, session, version } = request;
   const isPlain = command.release !== undefined && flags.every(({ name }) => HARMLESS.has(name));
-  const files = isPlain ? selfContainedChart(path.resolve(session.host.cwd, command.chart)) : undefined;
-  if (!files) return undefined;
+  const chart = isPlain ? selfContainedChart(path.resolve(session.host.cwd, command.chart)) : undefined;
+  if (!chart) return undefined;
   version().catch(() => {});
   return Promise.all([session.cluster.version(), mergedValues(flags, session)]).then(
     ([kubeVersion, given]) =>
@@ -61,7 +59,7 @@ export function quickRender(request: RenderRequest): Promise<QuickRender> | unde
           const stored = {
             name: command.release,
             version: 1,
-            chart: chartOf(files),
+            chart,
             config: inherited ?? given,
             manifest: stdout,
           };
@@ -75,8 +73,8 @@ export function quickRender(request: RenderRequest): Promise<QuickRender> | unde
   );
 }
 
-/** The files of a chart's folder, by their paths in it. */
-function selfContainedChart(root: string): Files | undefined {
+/** The chart in this folder, if none of its templates can see the cluster. */
+function selfContainedChart(root: string): Json | undefined {
   const files = new Map<string, Buffer>();
   let room = LIMITS.fileBytes;
   const add = (name: string): boolean => {
@@ -94,7 +92,7 @@ function selfContainedChart(root: string): Files | undefined {
     return !/(^|\/)templates\//.test(name) || !content.includes('{{') || isSelfContained(content.toString());
   };
   try {
-    return fs.existsSync(path.join(root, 'Chart.yaml')) && add('') ? files : undefined;
+    return fs.existsSync(path.join(root, 'Chart.yaml')) && add('') ? chartOf(files) : undefined;
   } catch {
     // Helm will say what is wrong with it, if anything is.
     return undefined;
@@ -102,7 +100,7 @@ function selfContainedChart(root: string): Files | undefined {
 }
 
 /** The chart as a release record holds it. */
-function chartOf(files: Files): Json {
+function chartOf(files: ReadonlyMap<string, Buffer>): Json {
   const parsed = (name: string): Json => parseYaml(decodeText(files.get(name) ?? new Uint8Array()), name);
   const own = [...files]
     .filter(([name]) => !name.startsWith('charts/'))
