@@ -42,7 +42,7 @@ const PROGRAMS = {
     package: 'kubernetes-client',
     ...versions(server ? series(server.version) : env.KPLAN_TEST_KUBERNETES, { usual: '1.34', oldest: '1.29' }),
   }),
-  helm3: () => helm(3, { usual: '3.19', oldest: '3.13' }),
+  helm3: () => helm(3, { usual: '3.19', oldest: '3.14' }),
   helm4: () => helm(4, { usual: '4', oldest: '4.0' }),
   helmfile: () => ({ probe: ['--version'], package: 'helmfile', ...versions('', { usual: '1', oldest: '1.2' }) }),
 };
@@ -56,7 +56,7 @@ export function findPrograms(names, folders = [env.KUBEBUILDER_ASSETS, ...(env.P
 function firstThatFits(files, { probe, fits }) {
   for (const file of files) {
     const { stdout } = spawnSync(file, probe, { encoding: 'utf8', timeout: 60_000 });
-    const version = /\d+\.\d+\.\d+/.exec(stdout ?? '')?.[0];
+    const version = /\d+\.\d+(\.\d+)?/.exec(stdout ?? '')?.[0];
     if (version && fits(version)) return { file, version };
   }
 }
