@@ -1,7 +1,6 @@
 import type { Host } from '../host/host.js';
-import { withTimeLimit } from '../host/time-limit.js';
-import { KplanError } from '../objects/errors.js';
-import type { Plan, Target } from '../plan/types.js';
+import { withinTimeout } from '../host/time-limit.js';
+import type { Plan } from '../plan/types.js';
 import { planCommand } from '../planner/command.js';
 import type { PlanOptions } from '../planner/options.js';
 import { assemblePlan } from '../planner/plan.js';
@@ -17,7 +16,7 @@ export async function planCommandLine(
   host: Host,
 ): Promise<Plan> {
   const command = tool.command(verb, args, host);
-  const { contexts, timeoutMs: ms } = fanOut;
+  const { contexts, timeoutMs } = fanOut;
   if (contexts) {
     if (contexts.length === 0) throw usageError('--contexts needs a name or a glob');
     if (valueOf(args, 'context', 'kube-context', 'kubeconfig-context'))
@@ -25,7 +24,8 @@ export async function planCommandLine(
     const { planContexts } = await import('./contexts.js');
     return assemblePlan(await planContexts(command, { ...fanOut, contexts }, options, host), options);
   }
-  const plan = (timed: Host): Promise<Target> => planCommand(command, {}, options, timed);
-  const error = new KplanError('timed-out', `no plan within ${(ms ?? 0) / 1000} s`, { hint: 'Raise --timeout.' });
-  return assemblePlan([await (ms === undefined ? plan(host) : withTimeLimit(host, { ms, error }, plan))], options);
+  return assemblePlan(
+    [await withinTimeout(host, timeoutMs, (timed) => planCommand(command, {}, options, timed))],
+    options,
+  );
 }

@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { connector } from '../cluster/connect.js';
 import { contextNames, loadKubeconfig } from '../cluster/kubeconfig.js';
 import type { Host } from '../host/host.js';
-import { withTimeLimit } from '../host/time-limit.js';
+import { withinTimeout } from '../host/time-limit.js';
 import { KplanError } from '../objects/errors.js';
 import { matchesGlob } from '../objects/text.js';
 import { incompleteTarget, problemFrom } from '../plan/incomplete.js';
@@ -39,8 +39,6 @@ export async function planContexts(
   const kubeconfig = await loadKubeconfig(command.connection, host);
   const names = matching(fanOut.contexts, contextNames(kubeconfig));
   const open = connector(kubeconfig, host);
-  const ms = fanOut.timeoutMs ?? TIMEOUT_MS;
-  const error = new KplanError('timed-out', `not planned within ${ms / 1000} s`, { hint: 'Raise --timeout.' });
 
   let done = 0;
   const limit = pLimit(fanOut.concurrency ?? CLUSTERS_AT_ONCE);
@@ -49,7 +47,7 @@ export async function planContexts(
   return limit.map(names, async (context) => {
     const connection = { ...command.connection, context };
     try {
-      return await withTimeLimit({ ...host, progress: () => {} }, { ms, error }, (timed) =>
+      return await withinTimeout({ ...host, progress: () => {} }, fanOut.timeoutMs ?? TIMEOUT_MS, (timed) =>
         planOn(command, { cluster: open(connection, timed.signal), connection, host: timed }, options),
       );
     } catch (failure) {

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { KplanError } from '../objects/errors.js';
 import type { Host } from './host.js';
 
 export interface TimeLimit {
@@ -25,6 +26,13 @@ export async function withTimeLimit<H extends Pick<Host, 'signal'>, T>(
     clearTimeout(timer);
     host.signal.removeEventListener('abort', follow);
   }
+}
+
+/** Holds the planning of one cluster to `--timeout`, if there is one. */
+export function withinTimeout<T>(host: Host, ms: number | undefined, plan: (host: Host) => Promise<T>): Promise<T> {
+  if (ms === undefined) return plan(host);
+  const error = new KplanError('timed-out', `no plan within ${ms / 1000} s`, { hint: 'Raise --timeout.' });
+  return withTimeLimit(host, { ms, error }, plan);
 }
 
 /** Stops waiting for work that is shared with others, and so goes on. */

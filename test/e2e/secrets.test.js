@@ -115,6 +115,7 @@ test.each([3, 4])('Helm %i', async (helm) => {
   await work.helm(upgrade.slice(1));
   expect((await check('helm', 'rollback', 'app')).status).toBe(0);
   expect((await check('helm', 'uninstall', 'app')).status).toBe(0);
+  expect((await check('diff', 'revision', 'app', '1', '2')).status).toBe(0);
 });
 
 test('kubectl and files', async () => {

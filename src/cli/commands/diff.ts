@@ -1,6 +1,4 @@
-import type { Host } from '../../host/host.js';
-import { withTimeLimit } from '../../host/time-limit.js';
-import { KplanError } from '../../objects/errors.js';
+import { withinTimeout } from '../../host/time-limit.js';
 import { assemblePlan } from '../../planner/plan.js';
 import { byteCountMask } from '../../report/helm-diff/options.js';
 import { isOn, parseArguments, suggest, usageError, valueOf, type Flags } from '../../tools/flags.js';
@@ -18,7 +16,7 @@ import {
 } from '../helm-diff/flags.js';
 import { printDiff } from '../helm-diff/print.js';
 import { diffMode, reportOptions } from '../helm-diff/settings.js';
-import { planSubcommand, type Planned } from '../helm-diff/subcommands.js';
+import { planSubcommand } from '../helm-diff/subcommands.js';
 import { PLAN_FLAGS, readOptions } from '../options.js';
 import { present } from '../present.js';
 
@@ -71,10 +69,9 @@ async function run({ leading, words }: Invocation, io: Io): Promise<number> {
     showSecrets: isOn(args, 'show-secrets') || isOn(args, 'show-secrets-decoded'),
     ...(!isOwnFormat && format !== 'dyff' && { maskStyle: byteCountMask }),
   };
-  const planOn = (host: Host): Promise<Planned> => planSubcommand(name, args, planning, host);
-  const ms = options.timeoutMs;
-  const error = new KplanError('timed-out', `no plan within ${(ms ?? 0) / 1000} s`, { hint: 'Raise --timeout.' });
-  const { target, namespace } = await (ms === undefined ? planOn(io) : withTimeLimit(io, { ms, error }, planOn));
+  const { target, namespace } = await withinTimeout(io, options.timeoutMs, (host) =>
+    planSubcommand(name, args, planning, host),
+  );
   const plan = assemblePlan([target], planning);
   if (isOwnFormat) return present(plan, { ...options, render: { ...options.render, context: report.context } }, io);
   return printDiff(plan, { format, options, report: { ...report, namespace, color: options.render.color } }, io);

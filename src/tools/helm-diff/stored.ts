@@ -2,7 +2,6 @@
 import { KplanError } from '../../objects/errors.js';
 import type { Manifest } from '../../objects/manifests.js';
 import { groupKindOf, refOf } from '../../objects/object.js';
-import { isTellingSecret, leavesOf } from '../../plan/secret-text.js';
 import type { Intent } from '../../predict/step.js';
 import { sourceIntent } from '../files/source-intent.js';
 import { helmCommand, releaseName } from '../helm/command.js';
@@ -10,6 +9,7 @@ import { helmIntent } from '../helm/helm.js';
 import { readHistory, type History } from '../helm/history.js';
 import { manifestReader, type ReleaseName } from '../helm/manifest.js';
 import { releaseState, type ReleaseRecord } from '../helm/record.js';
+import { secretsBehind, storedRevision } from '../helm/secrets.js';
 import type { Session } from '../tool.js';
 import { keeping } from './charts.js';
 
@@ -44,15 +44,19 @@ export function manifestsOf(record: ReleaseRecord, part: 'manifest' | 'hooks' = 
   return manifestReader()(record[part], `revision ${record.revision} of ${record.name}`);
 }
 
-/** The masker learns of secret values from the release, and of secret defaults from `secrets`. */
-function between(before: ReleaseRecord, after: ReleaseRecord, namespace: string): Pick<Intent, 'releases' | 'secrets'> {
+/** The masker learns of secret values from the release, and of the rest from `secrets`. */
+async function between(
+  before: ReleaseRecord,
+  after: ReleaseRecord,
+  namespace: string,
+  session: Session,
+): Promise<Pick<Intent, 'releases' | 'secrets'>> {
+  const revisions = [before, after].map((record) => storedRevision(record, manifestReader()));
   return {
     releases: [
       { name: after.name, namespace, action: 'upgrade', before: releaseState(before), after: releaseState(after) },
     ],
-    secrets: [before, after]
-      .flatMap(({ chart }) => leavesOf(chart.defaults).filter(isTellingSecret))
-      .map(({ text }) => text),
+    secrets: await secretsBehind(revisions, session),
   };
 }
 
@@ -62,7 +66,10 @@ export async function revisionsIntent(name: string, revisions: readonly number[]
   const read = await revisionReader({ name, namespace }, session);
   const [lower, higher] = revisions.toSorted((a, b) => a - b);
   const [before, after] = await Promise.all([read(lower), read(higher)]);
-  return { ...keeping(sourceIntent(manifestsOf(before), manifestsOf(after))), ...between(before, after, namespace) };
+  return {
+    ...keeping(sourceIntent(manifestsOf(before), manifestsOf(after))),
+    ...(await between(before, after, namespace, session)),
+  };
 }
 
 export async function rollbackIntent(name: string, revision: number, session: Session): Promise<Intent> {
@@ -96,7 +103,7 @@ export async function releasesIntent(first: string, second: string, session: Ses
       previous: was?.object ?? null,
     }));
   });
-  return { steps, ...between(before, after, named(second).namespace) };
+  return { steps, ...(await between(before, after, named(second).namespace, session)) };
 }
 
 /** By template, kind, and position among the objects that share those. */

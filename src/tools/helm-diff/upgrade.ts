@@ -1,15 +1,17 @@
 // helm diff upgrade, against a cluster.
 import { stringifyJson } from '../../objects/json-text.js';
 import { keyOf } from '../../objects/object.js';
-import { isTellingSecret, leavesOf } from '../../plan/secret-text.js';
+import { leavesOf } from '../../plan/secret-text.js';
 import type { Problem } from '../../plan/types.js';
 import type { Intent, Step } from '../../predict/step.js';
 import { sourceIntent } from '../files/source-intent.js';
 import { isOn, valueOf, type GivenFlag } from '../flags.js';
 import { helm } from '../helm/helm.js';
 import type { History } from '../helm/history.js';
+import { isInCrds, manifestReader } from '../helm/manifest.js';
 import { inheritedValues } from '../helm/render.js';
 import { helmVersion } from '../helm/run.js';
+import { secretsBehind, storedRevision } from '../helm/secrets.js';
 import type { LoadedFlag } from '../helm/values-input.js';
 import type { Session } from '../tool.js';
 import { compared, keeping, renderOffline, type Comparison } from './charts.js';
@@ -62,7 +64,7 @@ export async function upgradeIntents(upgrade: Upgrade, session: Session): Promis
 
   const showsCrds = isOn({ ...args, flags: upgrade.flags }, 'include-crds');
   const isInManifest = ({ source = '', aside }: Step): boolean =>
-    !aside && !isNamespace(source) && (showsCrds || !/^([^/]+(\/charts\/[^/]+)*\/)?crds\//.test(source));
+    !aside && !isNamespace(source) && (showsCrds || !isInCrds(source));
   // An existing namespace is let be: it was only a guess that the command has --create-namespace.
   const liveSteps = intent.steps.filter(({ source, live }) => !(isNamespace(source) && live));
   return {
@@ -118,13 +120,11 @@ export async function unvalidatedIntent(upgrade: Upgrade, session: Session): Pro
   const rendered = await renderOffline(release, upgrade.chart, { ...upgrade, flags }, session.host);
   const previous = baseline ? compared([...manifestsOf(baseline), ...manifestsOf(baseline, 'hooks')], upgrade) : [];
   const intent = keeping(sourceIntent(previous, rendered.manifests));
-  const stored = [
-    ...leavesOf(baseline?.values).filter((leaf) => leaf.isLabelledSecret),
-    ...leavesOf(baseline?.chart.defaults).filter(isTellingSecret),
-  ];
+  const stored = leavesOf(baseline?.values).filter((leaf) => leaf.isLabelledSecret);
+  const behind = await secretsBehind(baseline ? [storedRevision(baseline, manifestReader())] : [], session);
   return {
     ...intent,
     problems: [...(intent.problems ?? []), ...unsettled(history)],
-    secrets: [...(rendered.secrets ?? []), ...stored.map(({ text }) => text)],
+    secrets: [...(rendered.secrets ?? []), ...stored.map(({ text }) => text), ...behind],
   };
 }

@@ -33,6 +33,11 @@ export function manifestReader(): ManifestReader {
   };
 }
 
+/** Some versions leave the chart's name off such a path; and a chart may itself be named "crds". */
+export function isInCrds(source: string): boolean {
+  return /^[^/]+(\/charts\/[^/]+)*\/crds\/|^crds\/(?!templates\/|charts\/)/.test(source);
+}
+
 export function isHook({ object }: Manifest): boolean {
   return object.metadata.annotations?.[HOOK] !== undefined;
 }

@@ -11,7 +11,7 @@ import { fromBase64 } from '../../objects/text.js';
 import type { Problem } from '../../plan/types.js';
 import { valueOf } from '../flags.js';
 import { chartTraits, type ChartTraits } from './chart-traits.js';
-import { isHook, type ManifestReader } from './manifest.js';
+import { isHook, isInCrds, type ManifestReader } from './manifest.js';
 import type { ReleaseRecord } from './record.js';
 import { describe, dryRun, template, type DryRun, type RenderRequest } from './render.js';
 
@@ -43,9 +43,6 @@ export interface RenderingRequest extends RenderRequest {
   /** Whether `crds/` will be applied. */
   readonly wantsCrds: boolean;
 }
-
-/** Some versions leave the chart's name off such a path; and a chart may itself be named "crds". */
-const IN_CRDS = /^[^/]+(\/charts\/[^/]+)*\/crds\/|^crds\/(?!templates\/|charts\/)/;
 
 export async function rendering(request: RenderingRequest): Promise<Rendering> {
   const { command, session, baseline, read, wantsCrds } = request;
@@ -101,8 +98,8 @@ export async function rendering(request: RenderingRequest): Promise<Rendering> {
 }
 
 function sorted(all: readonly Manifest[]): Objects {
-  const definitions = all.filter(({ source }) => IN_CRDS.test(source));
-  const templated = all.filter(({ source }) => !IN_CRDS.test(source));
+  const definitions = all.filter(({ source }) => isInCrds(source));
+  const templated = all.filter(({ source }) => !isInCrds(source));
   return { definitions, hooks: templated.filter(isHook), manifests: templated.filter((manifest) => !isHook(manifest)) };
 }
 
