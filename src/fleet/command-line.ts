@@ -24,8 +24,5 @@ export async function planCommandLine(
     const { planContexts } = await import('./contexts.js');
     return assemblePlan(await planContexts(command, { ...fanOut, contexts }, options, host), options);
   }
-  return assemblePlan(
-    [await withinTimeout(host, timeoutMs, (timed) => planCommand(command, {}, options, timed))],
-    options,
-  );
+  return assemblePlan([await withinTimeout(host, timeoutMs, (timed) => planCommand(command, options, timed))], options);
 }

@@ -7,14 +7,9 @@ import type { ToolCommand } from '../tools/tool.js';
 import type { PlanOptions } from './options.js';
 import { planTarget } from './target.js';
 
-/** Plans a tool's command on the cluster that its own flags and `overrides` name. */
-export async function planCommand(
-  command: ToolCommand,
-  overrides: ConnectionOptions,
-  options: PlanOptions,
-  host: Host,
-): Promise<Target> {
-  const connection = { ...command.connection, ...overrides };
+/** Plans a tool's command on the cluster that its own flags name. */
+export async function planCommand(command: ToolCommand, options: PlanOptions, host: Host): Promise<Target> {
+  const { connection } = command;
   return planOn(command, { cluster: await connect(connection, host), connection, host }, options);
 }
 
