@@ -32,7 +32,8 @@ export async function main(argv: readonly string[], io: Io): Promise<number> {
 
 async function dispatch(argv: readonly string[], io: Io): Promise<number> {
   const flags = { ...EARLY_FLAGS, ...PLAN_FLAGS, ...defineFlags('h,help V,version') };
-  const leading = parseArguments(argv, flags, { command: 'kplan', stopAtPositional: true });
+  const ifUnknown = "A tool's own flags go after its name. For kplan's, see: kplan --help";
+  const leading = parseArguments(argv, flags, { command: 'kplan', ifUnknown, stopAtPositional: true });
   const [first, ...rest] = leading.positionals;
   if (isOn(leading, 'version') || first === 'version') return io.stdout(`${VERSION}\n`).then(() => 0);
   const [name, ...words] = first === 'help' ? rest : leading.positionals;

@@ -58,6 +58,8 @@ export function suggest(word: string, candidates: readonly string[]): string | u
 export interface ParseOptions {
   /** Names the command in errors: "helm upgrade". */
   readonly command: string;
+  /** What to tell someone who gives an unknown flag that is no slip of the finger. */
+  readonly ifUnknown?: string;
   /** Leave everything from the first positional on unread, as positionals. */
   readonly stopAtPositional?: boolean;
 }
@@ -72,7 +74,7 @@ export function parseArguments(words: readonly string[], flags: Flags, options: 
   const queue = words.toReversed();
   const take = (name: string, joined: string | undefined): void => {
     const flag = Object.hasOwn(flags, name) ? flags[name] : undefined;
-    if (!flag) throw unknownFlag(`--${name}`, flags, options.command);
+    if (!flag) throw unknownFlag(`--${name}`, flags, options);
     given.push({ name, value: checked(name, flag, joined ?? flag.bare ?? (flag.value ? queue.pop() : 'true')) });
   };
   for (let word = queue.pop(); word !== undefined; word = queue.pop()) {
@@ -83,10 +85,10 @@ export function parseArguments(words: readonly string[], flags: Flags, options: 
       take(word.slice(2, at < 0 ? undefined : at), at < 0 ? undefined : word.slice(at + 1));
     } else if (word.startsWith('-') && word !== '-') {
       const [name, rest] = [shorts.get(word.charAt(1)), word.slice(2)];
-      if (name === undefined) throw unknownFlag(word.slice(0, 2), flags, options.command);
+      if (name === undefined) throw unknownFlag(word.slice(0, 2), flags, options);
       const takesRest = rest.startsWith('=') || (rest !== '' && !!flags[name]?.value && !flags[name].bare);
       take(name, takesRest ? rest.replace(/^=/, '') : undefined);
-      if (rest.startsWith('-') && !takesRest) throw unknownFlag(word.slice(0, 3), flags, options.command);
+      if (rest.startsWith('-') && !takesRest) throw unknownFlag(word.slice(0, 3), flags, options);
       if (rest && !takesRest) queue.push(`-${rest}`);
     } else {
       positionals.push(word, ...(options.stopAtPositional ? queue.splice(0).reverse() : []));
@@ -106,11 +108,13 @@ function checked(name: string, flag: Flag, value: string | undefined): string {
   return String(on);
 }
 
-function unknownFlag(written: string, flags: Flags, command: string): KplanError {
+function unknownFlag(written: string, flags: Flags, { command, ifUnknown }: ParseOptions): KplanError {
   const meant = written.startsWith('--') ? suggest(written.slice(2), Object.keys(flags)) : undefined;
   return usageError(
     `unknown flag ${written} for ${command}`,
-    meant ? `Did you mean --${meant}?` : 'kplan refuses a flag that it does not know, as it might alter the result.',
+    meant
+      ? `Did you mean --${meant}?`
+      : (ifUnknown ?? 'kplan refuses a flag that it does not know, as it might alter the result.'),
   );
 }
 
