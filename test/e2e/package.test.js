@@ -76,3 +76,18 @@ test.each([
   );
   expect(await output(process.execPath, 'use.js')).toMatch(/^\+ {2}k: "2"\n.* 4\n$/ms);
 });
+
+test('from a git URL, a global install runs too', async () => {
+  const prefix = tempFolder();
+  const url = `git+file://${await copyOfSource()}`;
+  await mustRun(
+    ['npm', 'install', '--global', '--prefix', prefix, '--no-audit', '--no-fund', '--prefer-offline', url],
+    { cwd: prefix },
+  );
+  const cwd = tempFolder({ 'a.yaml': [configMap('a')] });
+  const { stdout } = await mustRun(
+    [path.join(prefix, 'bin', 'kplan'), '--filter', '.', 'files', '/dev/null', 'a.yaml'],
+    { cwd },
+  );
+  expect(stdout).toContain('1 to create');
+});
