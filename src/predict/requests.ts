@@ -1,12 +1,7 @@
 // The dry runs that stand for a step: its own request, or several others where that one cannot tell.
 import type { Cluster, DryRunRequest, DryRunResult, ResourceType } from '../cluster/cluster.js';
-import { managedFieldsOf, readOwners } from '../merge/ownership.js';
-import { dropAdopted, isAdopted } from '../merge/server-side.js';
 import { mapChildren, omit, type Json } from '../objects/json.js';
 import { withMetadata, withNamespace, type KubeObject } from '../objects/object.js';
-import { isSecret } from '../objects/secret.js';
-import { mergedLocally } from './estimate.js';
-import { conflictsIn } from './refusals.js';
 import type { Step } from './step.js';
 
 /** A step that the cluster can be asked about. */
@@ -33,38 +28,6 @@ export function ownRequest(step: Sendable): DryRunRequest {
   if (!submitted) throw new Error(`a ${write.mechanism} step has nothing to submit`);
   if (write.mechanism === 'apply') return { ...request(step, 'apply', submitted), force: write.force };
   return write.mechanism === 'replace' ? replacement(step, submitted) : request(step, 'create', forCreation(submitted));
-}
-
-export function movesServerSide({ write, live, manager }: Step): boolean {
-  if (write.mechanism !== 'apply' || !write.adopts) return false;
-  const applier = { manager, adopts: write.adopts };
-  return readOwners(managedFieldsOf(live)).some((owner) => isAdopted(owner, applier));
-}
-
-/**
- * The move from client-side to server-side apply takes several writes, and dry runs do not chain. So: apply, drop
- * what only the old managers still own, and replace with that, which runs defaults and admission again.
- */
-export async function dryRunMove(step: Sendable, cluster: Cluster): Promise<DryRunResult> {
-  const { adopts = [], appliesFirst } = step.write.mechanism === 'apply' ? step.write : {};
-  let applied = await cluster.dryRun(ownRequest(step));
-  if (!applied.accepted && !appliesFirst && conflictsIn(applied.status).length > 0) {
-    const { status } = applied;
-    const conflicts = conflictsIn(status);
-    const causes = status.causes.filter((_, index) => !adopts.includes(conflicts[index]?.manager ?? ''));
-    if (causes.length > 0) return { accepted: false, status: { ...status, causes } };
-    applied = await cluster.dryRun({ ...ownRequest(step), force: true });
-  }
-  if (applied.accepted) {
-    // Nobody owns the keys that `stringData` sets, so they would be dropped too; the real apply sets them again.
-    const stringData = step.submitted?.stringData;
-    const pruned = dropAdopted(applied.object, { manager: step.manager, adopts });
-    return cluster.dryRun(replacement(step, isSecret(pruned) && stringData ? { ...pruned, stringData } : pruned));
-  }
-  if (appliesFirst || applied.status.code !== 422) return applied;
-  // The leftovers themselves can make the object invalid, as with a probe that has both its old and its new handler.
-  const merged = mergedLocally(step, (await cluster.schemaOf(step.type))?.schema);
-  return merged ? cluster.dryRun(replacement(step, merged)) : applied;
 }
 
 const LONGEST_SAFE_NAME = 52;

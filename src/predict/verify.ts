@@ -13,7 +13,8 @@ import {
   problemsOfWarnings,
   refusesDryRun,
 } from './refusals.js';
-import { dryRunMove, dryRunStandIn, movesServerSide, ownRequest, replacement, type Sendable } from './requests.js';
+import { dryRunStandIn, ownRequest, replacement, type Sendable } from './requests.js';
+import { dryRunMove, movesServerSide } from './server-side-move.js';
 import { checkFreshness } from './staleness.js';
 import type { Step } from './step.js';
 import type { Redefinition, Surroundings } from './surroundings.js';

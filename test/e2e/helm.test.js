@@ -265,3 +265,28 @@ test("Helm 3 runs the user's post-renderer", async () => {
   ]);
   expect(changes[0].after.data).toEqual({ v: 'cooked' });
 });
+
+test.each([
+  [
+    'kubectl apply -f old/templates',
+    'kubectl apply --server-side --force-conflicts -f new/templates',
+    'server-warning',
+  ],
+  ['helm install app ./old --server-side=false', 'helm upgrade app ./new --server-side=true', 'invalid-object'],
+])('after %s, a move to server-side apply cannot empty a map', async (install, move, code) => {
+  const group = `${code}.kplan.test`;
+  const files = {
+    ...chartFiles('old', [widget(group, { size: 1, extra: { a: 'x' } })]),
+    ...chartFiles('new', [widget(group, { size: 2, extra: {} })]),
+  };
+  const work = await workspace(cluster, { files });
+  await work.apply([
+    definition(group, {
+      size: { type: 'integer' },
+      extra: { type: 'object', additionalProperties: { type: 'string' } },
+    }),
+  ]);
+  await work.kubectl(['wait', '--for=condition=Established', `crd/widgets.${group}`]);
+  await work.mustRun(install.split(' '));
+  expect(codes(await expectFaithfulPlan(work, move.split(' '), { fails: code === 'invalid-object' }))).toContain(code);
+});
