@@ -162,19 +162,23 @@ describe('owners', () => {
   const SIDECAR = 'spec.template.spec.containers[name=proxy]';
 
   test.each([
-    ['a field', owns('scaler', REPLICAS), [STAMP, SIDECAR]],
+    ['a field', owns('scaler', REPLICAS), ['metadata.annotations.note', SIDECAR]],
     [
       'an item that it made',
       owns('scaler', container('proxy', { '.': {}, 'f:name': {}, 'f:image': {} })),
-      [STAMP, 'spec.replicas'],
+      ['metadata.annotations.note', 'spec.replicas'],
     ],
-    ['a part of an item', owns('scaler', container('proxy', { 'f:image': {} })), [STAMP, SIDECAR, 'spec.replicas']],
+    [
+      'a part of an item',
+      owns('scaler', container('proxy', { 'f:image': {} })),
+      ['metadata.annotations.note', SIDECAR, 'spec.replicas'],
+    ],
     [
       'the only key of a map',
       owns('scaler', { 'f:metadata': { 'f:annotations': { 'f:note': {} } } }),
       [SIDECAR, 'spec.replicas'],
     ],
-    ["another manager's field", owns('other', REPLICAS), [STAMP, SIDECAR, 'spec.replicas']],
+    ["another manager's field", owns('other', REPLICAS), ['metadata.annotations.note', SIDECAR, 'spec.replicas']],
   ])('--ignore-manager and %s', async (_name, owner, expected) => {
     const before = withSidecar(deployment('web', { replicas: 5 }, { annotations: { note: 'x' } }));
     const pair = pairOf(before, deployment('web', { replicas: 2 }), { before: [owner] });
