@@ -1,5 +1,6 @@
+import { overlay } from '../../merge/merge-patch.js';
 import { KplanError } from '../../objects/errors.js';
-import { entriesOf, isList, isObject, own, put, type Draft, type Json, type JsonObject } from '../../objects/json.js';
+import { entriesOf, isList, isObject, type Json, type JsonObject } from '../../objects/json.js';
 import { parseYaml } from '../../objects/yaml-read.js';
 import type { HelmChart } from './profile-schema.js';
 import { readEntries } from './references.js';
@@ -40,7 +41,7 @@ export async function mergedValues(chart: HelmChart, scope: TemplateScope): Prom
     scope.secrets.values.set(releaseKeyOf(chart), [...known, ...secret.flatMap((values) => leafKeysOf(values))]);
     noteLeaves(scope.secrets, secret);
   }
-  return layers.map(({ values }) => values).reduce(mergeValues, {});
+  return layers.map(({ values }) => values).reduce(overlay, {});
 }
 
 function valuesIn(text: string, source: string): JsonObject {
@@ -49,14 +50,4 @@ function valuesIn(text: string, source: string): JsonObject {
   throw new KplanError('invalid-values', `${source}: Helm values must be a map`, {
     hint: 'Write them as in values.yaml.',
   });
-}
-
-/** Maps merge deeply; anything else, lists and null included, replaces. */
-export function mergeValues(base: JsonObject, later: JsonObject): JsonObject {
-  const merged: Draft = { ...base };
-  for (const [key, value] of entriesOf(later)) {
-    const earlier = own(base, key);
-    put(merged, key, isObject(earlier) && isObject(value) ? mergeValues(earlier, value) : value);
-  }
-  return merged;
 }
