@@ -79,6 +79,7 @@ test('shows values and objects for each cluster, in every view, and writes nothi
     fleet.profile({ syncMode: 'Continuous', policyRefs: [ref('absent')] }, { name: `live-${ns}` }),
   ]);
   const logs = Object.values(servers).map(watchRequests);
+  const sentToEu = watchRequests(servers.eu);
 
   const {
     status,
@@ -142,7 +143,7 @@ test('shows values and objects for each cluster, in every view, and writes nothi
   expect(parseYaml(early.stdout, 'values')).toEqual({ replicas: 5 });
 
   for (const log of logs) expect(log().filter(isWrite)).toEqual([]);
-  expect(logs[1]().some(({ url }) => url.includes('dryRun=All'))).toBe(true);
+  expect(sentToEu().some(({ url }) => url.includes('dryRun=All'))).toBe(true);
 });
 
 describe('a pull request', () => {
