@@ -4,7 +4,7 @@ import ts from 'typescript-eslint';
 
 /** What each folder of src/ may import besides itself. Everything points towards `objects` and `plan`. */
 const CORE = ['objects', 'plan'];
-const PLANNING = [...CORE, 'host', 'merge', 'compare', 'cluster', 'predict', 'tools', 'planner'];
+const PLANNING = [...CORE, 'host', 'merge', 'compare', 'secrets', 'cluster', 'predict', 'tools', 'planner'];
 const MAY_IMPORT = {
   objects: [],
   plan: ['objects'],
@@ -12,15 +12,16 @@ const MAY_IMPORT = {
   report: CORE,
   merge: CORE,
   compare: [...CORE, 'merge'],
+  secrets: [...CORE, 'compare'],
   cluster: [...CORE, 'host', 'merge'],
   predict: [...CORE, 'merge', 'cluster'],
-  tools: [...CORE, 'host', 'merge', 'cluster', 'predict'],
+  tools: [...CORE, 'host', 'merge', 'secrets', 'cluster', 'predict'],
   planner: PLANNING,
   fleet: PLANNING,
   controller: [...PLANNING, 'fleet'],
   cli: [...PLANNING, 'fleet', 'controller', 'report'],
 };
-const PURE = ['objects', 'plan', 'report', 'merge', 'compare', 'predict'];
+const PURE = ['objects', 'plan', 'report', 'merge', 'compare', 'secrets', 'predict'];
 
 const importRules = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
   const forbidden = Object.keys(MAY_IMPORT).filter((other) => other !== folder && !allowed.includes(other));

@@ -10,7 +10,7 @@ import { KPLAN, ROOT } from '../scripts/lib/project.mjs';
 import { ensureToolchain } from '../scripts/lib/toolchain.mjs';
 import { configMap } from '../test/support/objects.js';
 import { inTurns, relay, timed, timedKplan } from './measure.mjs';
-import { definitions, objects, RESOURCES } from './workloads.mjs';
+import { definitions, objects, RESOURCES, secrets } from './workloads.mjs';
 
 const toolchain = ensureToolchain();
 const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'kplan-bench-'));
@@ -173,6 +173,20 @@ const ROWS = {
       return () => timedKplan(['-C', '-1', 'files', ...files], where());
     };
     reportGrowth('200,000 shuffled lines against 20,000', ...(await inTurns(3, comparing(20_000), comparing(200_000))));
+  },
+
+  async masking() {
+    for (const count of [1000, 10_000]) {
+      const files = ['old', 'new'].map((side) => save(`secrets-${side}.yaml`, secrets(count)));
+      const comparing =
+        (...flags) =>
+        () =>
+          timedKplan([...flags, 'files', ...files], where());
+      const [masked, plain] = await inTurns(3, comparing(), comparing('--show-secrets'));
+      const ratio = masked.seconds / plain.seconds;
+      const what = `${count.toLocaleString('en')} changed Secrets, masked against not`;
+      report(what, `${s(masked)} against ${s(plain)}: ${ratio.toFixed(1)}x`, ratio <= 2, 'at most 2x');
+    }
   },
 
   async limits() {

@@ -1,5 +1,6 @@
 // What the benchmarks deploy.
-import { configMap, deployment, service } from '../test/support/objects.js';
+import { randomBytes } from 'node:crypto';
+import { configMap, deployment, secret, service } from '../test/support/objects.js';
 import { definition } from '../test/support/widgets.js';
 
 export const RESOURCES = { Deployment: 'deployments', Service: 'services', ConfigMap: 'configmaps' };
@@ -33,4 +34,16 @@ export function definitions(version) {
       ]),
     );
   return Array.from({ length: 10 }, (_, index) => definition(`group${index}.bench.test`, fields(2, 'spec')));
+}
+
+/** Secrets with a password, a token and a private key, all new on each call. With every tenth, a ConfigMap copies one. */
+export function secrets(count) {
+  const random = (bytes) => randomBytes(bytes).toString('base64');
+  const boundary = (word) => `-----${word} PRIVATE KEY-----\n`;
+  return Array.from({ length: count }, (_, index) => {
+    const [name, password] = [`item-${index}`, random(18)];
+    const key = boundary('BEGIN') + random(1200).replace(/.{64}/g, '$&\n') + boundary('END');
+    const copy = configMap(name, { 'app.ini': `[db]\nhost = db-${index}\nlogin = app/${password}\n` });
+    return [secret(name, { password, token: random(30), 'tls.key': key }), ...(index % 10 === 0 ? [copy] : [])];
+  }).flat();
 }

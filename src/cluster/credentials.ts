@@ -23,6 +23,8 @@ export interface Credentials {
 const TOKEN_FILE_LIFE_MS = 60_000;
 /** A credential that arrives expired, by a wrong clock perhaps, must not start its plugin for every request. */
 const SHORTEST_LIFE_MS = 1000;
+/** Once a renewal has brought the refused credential again, the requests still under way do not each ask anew. */
+const FUTILE_MS = 10_000;
 
 export function credentialsFor(identity: Identity, host: Host): Credentials {
   const { basic } = identity;
@@ -30,6 +32,7 @@ export function credentialsFor(identity: Identity, host: Host): Credentials {
   const secrets = new Set([identity.token, identity.certificate?.key, basic?.password, basicToken]);
   let held: { readonly credential: Credential; readonly expires: number } | undefined;
   let pending: Promise<Credential> | undefined;
+  let futileUntil = 0;
 
   const obtain = async (): Promise<Credential> => {
     const { token, certificate, expires = Infinity } = await issue(identity, host);
@@ -55,9 +58,12 @@ export function credentialsFor(identity: Identity, host: Host): Credentials {
   return {
     current,
     async renew(refused) {
-      if (held?.credential === refused) held = undefined;
+      if (held?.credential === refused && Date.now() >= futileUntil) held = undefined;
       const next = await current();
-      return next.authorization !== refused.authorization || next.certificate?.cert !== refused.certificate?.cert;
+      const isNew =
+        next.authorization !== refused.authorization || next.certificate?.cert !== refused.certificate?.cert;
+      if (!isNew && next !== refused) futileUntil = Date.now() + FUTILE_MS;
+      return isNew;
     },
     secrets: () => [...secrets].filter((secret): secret is string => !!secret),
   };

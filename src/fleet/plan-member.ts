@@ -5,11 +5,11 @@ import { KplanError } from '../objects/errors.js';
 import { keyOf, type KubeObject } from '../objects/object.js';
 import { compareText } from '../objects/text.js';
 import { incompleteTarget, problemFrom } from '../plan/incomplete.js';
-import { scrubberFor } from '../plan/secret-text.js';
 import type { Problem, Target } from '../plan/types.js';
 import type { PlanOptions } from '../planner/options.js';
 import { planTarget } from '../planner/target.js';
 import { untilSettled } from '../predict/staleness.js';
+import { maskMessage } from '../secrets/messages.js';
 import type { Render } from '../tools/go-template/batch.js';
 import type { Claims } from '../tools/sveltos/conflicts.js';
 import type { Downloads } from '../tools/sveltos/downloads.js';
@@ -136,7 +136,7 @@ async function planAssignment(assignment: Assignment, visit: Visit): Promise<Pla
     };
     const target = await planSite({ name, assignment, deploymentType }, visit, scope).catch((error: unknown) => {
       const problem = problemFrom(error);
-      const message = visit.options.showSecrets ? problem.message : scrubberFor(scope.secrets.texts)(problem.message);
+      const message = visit.options.showSecrets ? problem.message : maskMessage(problem.message, scope.secrets.texts);
       return incompleteTarget(name, [{ ...problem, message }]);
     });
     targets.push({ ...target, problems: target.problems.map((problem) => named(problem, name)) });

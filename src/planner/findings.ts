@@ -3,7 +3,6 @@ import { explain } from '../compare/causes.js';
 import { lastingDrift } from '../compare/drift.js';
 import { effectsOf } from '../compare/effects.js';
 import { fieldChanges, withUnknown } from '../compare/fields.js';
-import type { Masker } from '../compare/mask.js';
 import type { RuledPair } from '../compare/rules.js';
 import type { States } from '../compare/states.js';
 import { surprises } from '../compare/surprises.js';
@@ -13,6 +12,7 @@ import { contentOf, withoutRecords, type KubeObject } from '../objects/object.js
 import { foldStringData } from '../objects/secret.js';
 import type { Change, FieldChange, Problem } from '../plan/types.js';
 import { isRefused, type Prediction } from '../predict/prediction.js';
+import type { Masker } from '../secrets/mask.js';
 import type { PlanOptions } from './options.js';
 import { asSource } from './source-mode.js';
 
@@ -85,7 +85,7 @@ export function findingOf(prediction: Prediction, masker: Masker, { mode, rules 
     fields,
     unknown: isShown ? unknown : [],
     effects: effectsOf({ action, before: states.before, after: states.after }),
-    ...(unverified && { unverified: masker.text(unverified) }),
+    ...(unverified && { unverified }),
     ...(step.release && { release: step.release }),
     ...(step.source && { source: step.source }),
   };

@@ -1,6 +1,6 @@
-import type { MaskStyle } from '../compare/mask-style.js';
 import type { Rules } from '../compare/rules.js';
 import type { Mode } from '../plan/types.js';
+import type { MaskStyle } from '../secrets/mask-style.js';
 
 /** How any target is planned, whatever the tool. */
 export interface PlanOptions {

@@ -1,14 +1,10 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { knownSecrets } from '../compare/known-secrets.js';
-import { PLAIN_MASK } from '../compare/mask-style.js';
-import { maskerFor, NO_MASK, type Masker } from '../compare/mask.js';
-import { getIn } from '../objects/json.js';
-import { leavesOf } from '../plan/secret-text.js';
-import type { Hook, Problem, Release, Target } from '../plan/types.js';
+import type { Hook, Target } from '../plan/types.js';
 import type { Forecast } from '../predict/predict.js';
 import type { Prediction } from '../predict/prediction.js';
 import type { Intent } from '../predict/step.js';
 import { findingOf } from './findings.js';
+import { maskedPredictions, maskedProblems, maskedRelease, maskerOf } from './masking.js';
 import type { PlanOptions } from './options.js';
 import { ruled } from './ruled.js';
 import { forecastFromSources } from './source-mode.js';
@@ -28,8 +24,8 @@ export async function planTarget({ name, intent, cluster }: TargetRequest, given
   const options: PlanOptions = cluster ? given : { ...given, mode: 'source' };
   const forecast = await forecastOf(intent, cluster, options);
   const { predictions } = forecast;
-  const masker = options.showSecrets ? NO_MASK : maskerOf(intent, predictions, cluster, options);
-  const findings = predictions
+  const masker = maskerOf(intent, predictions, cluster, options);
+  const findings = maskedPredictions(predictions, masker)
     .filter(({ step }) => !step.aside)
     .map((prediction) => findingOf(prediction, masker, options));
 
@@ -55,7 +51,7 @@ export async function planTarget({ name, intent, cluster }: TargetRequest, given
     releases: (intent.releases ?? []).map((release) => maskedRelease(release, masker)),
     ...(await ruled(findings, options)),
     hooks: predictions.flatMap(hookThatRuns),
-    problems: problems.map((problem) => maskedProblem(problem, masker)),
+    problems: maskedProblems(problems, masker),
   };
 }
 
@@ -67,43 +63,4 @@ async function forecastOf({ steps }: Intent, cluster: Cluster | null, { mode }: 
 
 function hookThatRuns({ step, outcome }: Prediction): Hook[] {
   return typeof step.aside === 'object' && outcome !== 'not-reached' ? [step.aside] : [];
-}
-
-function maskerOf(
-  intent: Intent,
-  predictions: readonly Prediction[],
-  cluster: Cluster | null,
-  { maskStyle, rules }: PlanOptions,
-): Masker {
-  const objects = predictions
-    .filter(({ step }) => step.aside !== 'record')
-    .flatMap(({ step, predicted }) => [step.previous, step.desired, step.submitted, step.live, predicted])
-    .filter((object) => object !== null);
-  const byRule = objects.flatMap(
-    (object) => rules?.secretPlaces(object).flatMap((keys) => leavesOf(getIn(object, keys))) ?? [],
-  );
-  const known = knownSecrets({
-    objects,
-    values: (intent.releases ?? []).flatMap(({ before, after }) => [before?.values ?? {}, after?.values ?? {}]),
-    texts: [...(intent.secrets ?? []), ...(cluster?.secrets() ?? []), ...byRule.map(({ text }) => text)],
-    names: predictions.map(({ step }) => step.ref),
-  });
-  const { inObject, inValues } = intent.secretPlaces ?? {};
-  return maskerFor(
-    known,
-    maskStyle ?? PLAIN_MASK,
-    (object) => [...(rules?.secretPlaces(object) ?? []), ...(inObject?.(object) ?? [])],
-    inValues,
-  );
-}
-
-function maskedRelease(release: Release, masker: Masker): Release {
-  const { before, after } = release;
-  const [was, is] = masker.values(before?.values ?? {}, after?.values ?? {});
-  return { ...release, before: before && { ...before, values: was }, after: after && { ...after, values: is } };
-}
-
-function maskedProblem(problem: Problem, masker: Masker): Problem {
-  const { message, path } = problem;
-  return { ...problem, message: masker.text(message), ...(path && { path: masker.text(path) }) };
 }

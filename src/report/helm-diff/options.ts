@@ -14,7 +14,7 @@ export interface HelmDiffOptions {
   readonly decodeSecrets?: boolean;
 }
 
-/** helm-diff's masks. `same`, `old` and `new` are the sides of compare/mask-style.ts. */
+/** helm-diff's masks. `same`, `old` and `new` are the sides of secrets/mask-style.ts. */
 export const MASK_WORDS = { same: 'REDACTED', old: '--------', new: '++++++++' } as const;
 
 export function byteCountMask(side: keyof typeof MASK_WORDS, bytes: number): string {

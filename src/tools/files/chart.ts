@@ -3,7 +3,7 @@ import path from 'node:path';
 import { readText } from '../../host/files.js';
 import type { Host } from '../../host/host.js';
 import { parseYaml } from '../../objects/yaml-read.js';
-import { isTellingSecret, leavesOf } from '../../plan/secret-text.js';
+import { isTellingSecret, leavesOf } from '../../secrets/leaves.js';
 import { manifestReader } from '../helm/manifest.js';
 import { HelmFailure, mergedValues, templateOutput } from '../helm/render.js';
 import { runHelm } from '../helm/run.js';

@@ -1,9 +1,9 @@
 // helm diff upgrade, against a cluster.
 import { stringifyJson } from '../../objects/json-text.js';
 import { keyOf } from '../../objects/object.js';
-import { leavesOf } from '../../plan/secret-text.js';
 import type { Problem } from '../../plan/types.js';
 import type { Intent, Step } from '../../predict/step.js';
+import { leavesOf } from '../../secrets/leaves.js';
 import { sourceIntent } from '../files/source-intent.js';
 import { isOn, valueOf, type GivenFlag } from '../flags.js';
 import { helm } from '../helm/helm.js';

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { gunzip, isGzip } from '../../objects/gzip.js';
 import { fromBase64 } from '../../objects/text.js';
-import { leavesOf } from '../../plan/secret-text.js';
+import { leavesOf } from '../../secrets/leaves.js';
 import type { ReleaseRecord } from './record.js';
 import { actionsIn } from './template-text.js';
 

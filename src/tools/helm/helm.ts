@@ -1,5 +1,5 @@
 import type { Intent } from '../../predict/step.js';
-import { leavesOf } from '../../plan/secret-text.js';
+import { leavesOf } from '../../secrets/leaves.js';
 import type { Session, Tool } from '../tool.js';
 import { helmCommand, type Deploy, type HelmCommand } from './command.js';
 import { deployIntent } from './deploy.js';

@@ -2,7 +2,9 @@
 import { unlessForbidden } from '../../cluster/forbidden.js';
 import { KplanError } from '../../objects/errors.js';
 import { isSecret } from '../../objects/secret.js';
-import { isTellingSecret, leavesOf, scrubberFor, travellingSecretsOf } from '../../plan/secret-text.js';
+import { travellingSecretsOf } from '../../secrets/contents.js';
+import { isTellingSecret, leavesOf } from '../../secrets/leaves.js';
+import { maskMessage } from '../../secrets/messages.js';
 import type { Session } from '../tool.js';
 import { chartTraits } from './chart-traits.js';
 import { storageType } from './history.js';
@@ -51,5 +53,5 @@ export function storedRevision(record: ReleaseRecord, read: ManifestReader): Rev
 export function helmError(failure: HelmFailure, secrets: readonly string[]): KplanError {
   const text = failure.message.slice(Math.max(0, failure.message.search(/^Error: /m)));
   const message = text.replace(/^Error: ((INSTALLATION|UPGRADE) FAILED: )?/, '').replace(/\s*Use --debug flag.*/s, '');
-  return new KplanError('helm-failed', `helm: ${scrubberFor(secrets)(message)}`);
+  return new KplanError('helm-failed', `helm: ${maskMessage(message, secrets)}`);
 }

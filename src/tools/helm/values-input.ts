@@ -5,7 +5,8 @@ import { readBytes, withTempFolder, writePrivate } from '../../host/files.js';
 import type { Host } from '../../host/host.js';
 import { decodeText } from '../../objects/text.js';
 import { parseYaml } from '../../objects/yaml-read.js';
-import { leavesOf, SHORTEST_EMBEDDED } from '../../plan/secret-text.js';
+import { leavesOf } from '../../secrets/leaves.js';
+import { SHORTEST_EMBEDDED } from '../../secrets/text.js';
 import type { GivenFlag } from '../flags.js';
 
 /** A flag whose file has been read: standard input and pipes can be read only once, and not by helm. */

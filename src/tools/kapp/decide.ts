@@ -1,9 +1,9 @@
 // kapp's changes, put in its order, as an intent.
 import { getIn } from '../../objects/json.js';
 import { describeRef, refOf, type KubeObject, type Ref } from '../../objects/object.js';
-import { leavesOf } from '../../plan/secret-text.js';
 import type { Problem } from '../../plan/types.js';
 import type { Intent, Step } from '../../predict/step.js';
+import { leavesOf } from '../../secrets/leaves.js';
 import { subjectOf, type KappChange } from './changes.js';
 import type { Config } from './config.js';
 import { placesOf } from './field-path.js';

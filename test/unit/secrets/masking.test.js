@@ -1,8 +1,10 @@
 import fc from 'fast-check';
+import { dump } from 'js-yaml';
 import { expect, test } from 'vitest';
-import { isSecretKey, scrubberFor } from '../../src/plan/secret-text.js';
-import { configMap, deployment, secret } from '../support/objects.js';
-import { planSources, spellingsOf } from '../support/sources.js';
+import { isSecretKey } from '../../../src/secrets/keys.js';
+import { maskMessage } from '../../../src/secrets/messages.js';
+import { configMap, deployment, secret } from '../../support/objects.js';
+import { planSources, spellingsOf } from '../../support/sources.js';
 
 const base64 = (text) => Buffer.from(text).toString('base64');
 const release = (before, after) => ({
@@ -83,6 +85,102 @@ test('no secret is in a plan, and yet a changed one is a change', async () => {
     seed: 3,
     numRuns: 600,
   });
+});
+
+const goJson = (text) => JSON.stringify(text).replace(/[<>&]/g, (mark) => `\\u00${mark.charCodeAt(0).toString(16)}`);
+const urlquery = (text) =>
+  encodeURIComponent(text)
+    .replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`)
+    .replaceAll('%20', '+');
+/** What a chart's functions make of a value. */
+const FORMS = {
+  quote: (text) => JSON.stringify(text),
+  toJson: goJson,
+  urlquery,
+  toYaml: (text) => dump({ v: text }, { lineWidth: 20 }),
+  squote: (text) => `'${text.replaceAll("'", "''")}'`,
+  indent: (text) => text.replace(/^/gm, '    '),
+  comment: (text) => text.replace(/^/gm, '# '),
+  html: (text) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('"', '&#34;'),
+};
+/** Each is unmistakable, so that any one of them in a plan is a leak. */
+const MARKERS = ['Kq7Z', 'Xv3J', 'Wz9Q', 'Jx5V'];
+const marks = fc.string({ unit: fc.constantFrom(...'$"\'\\/&<>%:*#!é +=\n'), maxLength: 3 });
+const markedSecret = fc
+  .array(marks, { minLength: MARKERS.length + 1, maxLength: MARKERS.length + 1 })
+  .map((between) => between.map((text, index) => text + (MARKERS[index] ?? '')).join(''));
+
+test('no part of a known secret is left, whatever forms a chart gives it, and the text around it stays', async () => {
+  const forms = fc.array(fc.constantFrom(...Object.keys(FORMS)), { minLength: 1, maxLength: 3 });
+  const holds = async (text, names, source, isEncoded) => {
+    const formed = names.reduce((result, name) => FORMS[name](result), text);
+    const copy = configMap('copy', { file: `first ${isEncoded ? base64(`me:${formed}`) : formed} last` });
+    const objects = source === 'Secret' ? [copy, secret('keys', { k: text })] : [copy];
+    const target = await planSources([], objects, { intent: release({}, source === 'values' ? { token: text } : {}) });
+    expect(JSON.stringify(target)).not.toMatch(new RegExp(MARKERS.join('|')));
+    expect(target.changes[0].after.data.file).toMatch(/^first[^]*\(sensitive\)[^]*last$/);
+  };
+  const source = fc.constantFrom('Secret', 'values');
+  await fc.assert(fc.asyncProperty(markedSecret, forms, source, fc.boolean(), holds), { seed: 5, numRuns: 1500 });
+});
+
+test('no fragment of a known secret is left in a message', async () => {
+  const holds = async (text, from, length) => {
+    const fragment = text.slice(text.indexOf(MARKERS[from])).slice(0, length);
+    const problems = [{ severity: 'error', code: 'x', message: `unknown anchor '${fragment}' referenced` }];
+    const target = await planSources([], [secret('keys', { k: text })], { intent: { problems } });
+    expect(target.problems[0].message).toMatch(/^unknown anchor '?\(sensitive\).*referenced$/);
+    expect(target.problems[0].message).not.toMatch(new RegExp(MARKERS.join('|')));
+  };
+  const separated = markedSecret.filter((text) => !/[A-Zé]{2}/.test(text) && !/é[A-Z]/.test(text));
+  const [from, length] = [fc.nat(MARKERS.length - 1), fc.integer({ min: 4, max: 30 })];
+  await fc.assert(fc.asyncProperty(separated, from, length, holds), { seed: 7, numRuns: 300 });
+});
+
+test('the ordinary words of a message stay, though a secret has them too', () => {
+  const secrets = ['my-password-is-Xk29fq', '*correcthorse'];
+  expect(maskMessage("password: unknown anchor 'correcthorse' near `Xk29fq...`", secrets)).toBe(
+    "password: unknown anchor '(sensitive)' near `(sensitive)...`",
+  );
+});
+
+test('a number is masked as a float and as a number, and a key line by line', async () => {
+  const lines = ['MIIEvQIBADANBgkqhkiG9w0BAQEFAASC', 'Bkcw9ggSjAgEAAoIBAQC7VJTUt9Us8cK'];
+  const copies = { float: 'pin 1.2345678e+07', number: 12345678, lines, port: 8080 };
+  const widget = { apiVersion: 'a.test/v1', kind: 'Widget', metadata: { name: 'w' }, spec: copies };
+  const values = { passcode: 12345678, privateKey: lines.join('\n'), reaches: 87654321 };
+  const target = await planSources([], [widget, secret('s', { k: '8.7654321e+07' })], { intent: release({}, values) });
+  const mask = '(sensitive)';
+  expect(target.changes[0].after.spec).toEqual({ float: `pin ${mask}`, number: mask, lines: [mask, mask], port: 8080 });
+  expect(target.releases[0].after.values.reaches).toBe(mask);
+});
+
+test.each(['postgres', 'keycloak', 'registry.example', '5432'])('the password %s garbles nothing', async (word) => {
+  const container = {
+    name: 'keycloak',
+    image: 'registry.example/keycloak/postgres:16.1',
+    volumeMounts: [{ name: 'data', mountPath: '/var/lib/postgresql/data' }],
+    ports: [{ containerPort: 5432 }],
+    args: ['--db=jdbc:postgresql://db:5432/keycloak'],
+  };
+  const objects = [deployment('db', { container }), secret('creds', { password: word })];
+  const { changes, releases } = await planSources([], objects, { intent: release({}, { password: word }) });
+  expect(changes[0].after).toEqual(objects[0]);
+  expect([changes[1].after.data, releases[0].after.values]).toEqual(Array(2).fill({ password: '(sensitive)' }));
+});
+
+test('a word that nothing shows to be public is still masked wherever it turns up', async () => {
+  const objects = [configMap('c', { login: 'app/swordfish' }), secret('creds', { password: 'swordfish' })];
+  expect((await planSources([], objects)).changes[0].after.data).toEqual({ login: 'app/(sensitive)' });
+});
+
+test('secrets that shift along a list are still a change', async () => {
+  const taking = (...tokens) => deployment('web', { container: { args: tokens.map((text) => `--token=${text}`) } });
+  const target = await planSources([taking('first1A', 'second2B')], [taking('second2B', 'third3C')]);
+  expect(fieldsOf(target).map(([, before, after]) => before ?? after)).toEqual([
+    '--token=(sensitive, old)',
+    '--token=(sensitive, new)',
+  ]);
 });
 
 test('changed, added and removed keys are named, however short their values', async () => {
@@ -167,7 +265,7 @@ test.each([
 
 test('overlapping and very long secrets leave nothing behind', () => {
   const long = 'L'.repeat(30) + 'x'.repeat(200_000);
-  expect(scrubberFor(['abcdefgh', 'efghijkl', long, 'pin'])(`<abcdefghijkl> <${long}> pin spin`)).toBe(
+  expect(maskMessage(`<abcdefghijkl> <${long}> pin spin`, ['abcdefgh', 'efghijkl', long, 'pin'])).toBe(
     '<(sensitive)> <(sensitive)> (sensitive) spin',
   );
 });

@@ -1,0 +1,61 @@
+// Tells the masker all that is known of one target, and masks what is not an object.
+import type { Cluster } from '../cluster/cluster.js';
+import { getIn } from '../objects/json.js';
+import type { Problem, Release } from '../plan/types.js';
+import type { Prediction } from '../predict/prediction.js';
+import type { Intent } from '../predict/step.js';
+import { knownSecrets } from '../secrets/known.js';
+import { leavesOf } from '../secrets/leaves.js';
+import { maskerFor, NO_MASK, type Masker } from '../secrets/mask.js';
+import { PLAIN_MASK } from '../secrets/mask-style.js';
+import type { PlanOptions } from './options.js';
+
+export function maskerOf(
+  intent: Intent,
+  predictions: readonly Prediction[],
+  cluster: Cluster | null,
+  { showSecrets, maskStyle = PLAIN_MASK, rules }: PlanOptions,
+): Masker {
+  if (showSecrets) return NO_MASK;
+  const objects = predictions
+    .filter(({ step }) => step.aside !== 'record')
+    .flatMap(({ step, predicted }) => [step.previous, step.desired, step.submitted, step.live, predicted])
+    .filter((object) => object !== null);
+  const byRule = objects.flatMap(
+    (object) => rules?.secretPlaces(object).flatMap((keys) => leavesOf(getIn(object, keys))) ?? [],
+  );
+  const known = knownSecrets({
+    objects,
+    values: (intent.releases ?? []).flatMap(({ before, after }) => [before?.values ?? {}, after?.values ?? {}]),
+    texts: [...(intent.secrets ?? []), ...(cluster?.secrets() ?? []), ...byRule.map(({ text }) => text)],
+    names: predictions.map(({ step }) => step.ref),
+  });
+  const { inObject, inValues } = intent.secretPlaces ?? {};
+  return maskerFor(known, maskStyle, {
+    inObject: (object) => [...(rules?.secretPlaces(object) ?? []), ...(inObject?.(object) ?? [])],
+    inValues: (values) => inValues?.(values) ?? [],
+  });
+}
+
+export function maskedRelease(release: Release, masker: Masker): Release {
+  const { before, after } = release;
+  const [was, is] = masker.values(before?.values ?? {}, after?.values ?? {});
+  return { ...release, before: before && { ...before, values: was }, after: after && { ...after, values: is } };
+}
+
+export function maskedProblems(problems: readonly Problem[], masker: Masker): Problem[] {
+  const mask = masker.messages(problems.flatMap(({ message, path }) => (path ? [message, path] : [message])));
+  return problems.map((problem) => ({
+    ...problem,
+    message: mask(problem.message),
+    ...(problem.path && { path: mask(problem.path) }),
+  }));
+}
+
+/** The reason that a step went unverified may be the server's own words. */
+export function maskedPredictions(predictions: readonly Prediction[], masker: Masker): Prediction[] {
+  const mask = masker.messages(predictions.flatMap(({ unverified }) => unverified ?? []));
+  return predictions.map((prediction) =>
+    prediction.unverified ? { ...prediction, unverified: mask(prediction.unverified) } : prediction,
+  );
+}

@@ -1,0 +1,22 @@
+// Masks the messages of helm and of the API server.
+import { seeingThroughBase64 } from './encoded.js';
+import { shapedSecretsIn } from './evident.js';
+import { fragmentsIn } from './fragments.js';
+import { PLAIN_MASK } from './mask-style.js';
+import { merged, withSpansReplaced } from './span.js';
+import { finderFor, type SecretFinder } from './text.js';
+
+/** Masks the secrets and their fragments. A key gives nothing away here: in `password: is required` it is a path. */
+export function maskMessages(messages: readonly string[], secrets: readonly string[], find: SecretFinder): string[] {
+  const fragments = fragmentsIn(messages, secrets);
+  return messages.map((message, index) => {
+    const spans = merged([...find(message), ...shapedSecretsIn(message), ...(fragments[index] ?? [])]);
+    return withSpansReplaced(message, spans, () => PLAIN_MASK('same', 0));
+  });
+}
+
+/** For an error that ends planning. */
+export function maskMessage(message: string, secrets: Iterable<string>): string {
+  const all = [...secrets];
+  return maskMessages([message], all, seeingThroughBase64(finderFor(all))).join('');
+}

@@ -1,0 +1,61 @@
+// Looks for many strings at once, in time that grows with the text and not with their number.
+import type { Span } from './span.js';
+
+/** Every place in a text that holds one of the strings; at each start, every one that fits. */
+export type Search = (text: string) => Span[];
+
+const HASH_BITS = 30;
+
+/**
+ * Strings shorter than `shortest` are left out. A rolling hash of that many characters finds where a string may start.
+ * Many may start alike, as keys and tokens do, so only their lengths are tried there.
+ */
+export function searchFor(strings: Iterable<string>, shortest: number): Search {
+  const shift = Math.ceil(HASH_BITS / shortest);
+  const rolled = (hash: number, code: number): number => ((hash << shift) ^ code) & (2 ** HASH_BITS - 1);
+  const hashAt = (text: string, start: number): number => {
+    let hash = 0;
+    for (let at = start; at < start + shortest; at++) hash = rolled(hash, text.charCodeAt(at));
+    return hash;
+  };
+
+  const wanted = new Set<string>();
+  const lengthsByStart = new Map<number, number[]>();
+  const endings = new Set<number>();
+  for (const string of strings) {
+    if (string.length < shortest) continue;
+    wanted.add(string);
+    endings.add(hashAt(string, string.length - shortest));
+    const start = hashAt(string, 0);
+    const lengths = lengthsByStart.get(start);
+    if (!lengths) lengthsByStart.set(start, [string.length]);
+    else if (!lengths.includes(string.length)) lengths.push(string.length);
+  }
+  if (wanted.size === 0) return () => [];
+
+  return (text) => {
+    const found: Span[] = [];
+    let hash = 0;
+    for (let at = 0; at < text.length; at++) {
+      hash = rolled(hash, text.charCodeAt(at));
+      const start = at + 1 - shortest;
+      const lengths = start < 0 ? undefined : lengthsByStart.get(hash);
+      if (!lengths) continue;
+      for (const length of lengths) {
+        const end = start + length;
+        const mayFit = end <= text.length && endings.has(hashAt(text, end - shortest));
+        if (mayFit && wanted.has(text.slice(start, end))) found.push({ start, end });
+      }
+    }
+    return found;
+  };
+}
+
+/** Those of the strings that occur in any of the texts. */
+export function occurringIn(texts: Iterable<string>, strings: readonly string[], shortest: number): Set<string> {
+  const found = new Set<string>();
+  if (strings.length === 0) return found;
+  const search = searchFor(strings, shortest);
+  for (const text of texts) for (const { start, end } of search(text)) found.add(text.slice(start, end));
+  return found;
+}
