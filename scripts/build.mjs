@@ -4,9 +4,9 @@ import fs from 'node:fs';
 import Module from 'node:module';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import v8 from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
+import { rehearse } from './lib/rehearsal.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const inDist = (file) => path.join(root, 'dist', file);
@@ -59,12 +59,16 @@ async function buildPrograms() {
   return Object.keys(metafile.inputs);
 }
 
-/** V8's compiled form of the programs, which the launcher uses under this very version of V8. */
-function precompile() {
-  // Otherwise only the top level is compiled. The flag must be back as it was, as V8 checks flags on loading.
-  v8.setFlagsFromString('--no-lazy');
-  const script = new Script(Module.wrap(fs.readFileSync(inDist('programs.js'), 'utf8')));
-  v8.setFlagsFromString('--lazy');
+/**
+ * V8's compiled form of the programs, which the launcher uses under this very version of V8. It holds the functions
+ * that a rehearsal runs: to load the rest too would take longer than to compile the few that a command needs.
+ */
+async function precompile() {
+  const filename = inDist('programs.js');
+  const script = new Script(Module.wrap(fs.readFileSync(filename, 'utf8')));
+  const bundled = { exports: {} };
+  script.runInThisContext()(bundled.exports, Module.createRequire(filename), bundled, filename, inDist(''));
+  await rehearse(bundled.exports.main);
   fs.writeFileSync(inDist(`programs-${process.arch}-${process.versions.v8}.bin`), script.createCachedData());
 }
 
@@ -97,6 +101,6 @@ function writeNotices(inputs) {
 
 fs.rmSync(inDist(''), { recursive: true, force: true });
 const inputs = await buildPrograms();
-precompile();
+await precompile();
 await buildLibrary();
 writeNotices(inputs);

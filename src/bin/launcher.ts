@@ -1,30 +1,37 @@
 #!/usr/bin/env node
 // Starts one of the programs. Compiling the bundle would be most of a short run, so the build does that ahead of time.
-import fs from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import Module from 'node:module';
 import path from 'node:path';
 import { Script } from 'node:vm';
+import { parentPort, Worker } from 'node:worker_threads';
 import type * as Bundle from './programs.js';
 
 /** Set by the build. */
-declare const PROGRAM: string;
+declare const PROGRAM: Bundle.ProgramName;
 
 function loadBundle(): typeof Bundle {
   const filename = path.join(__dirname, 'programs.js');
   const load = Module.createRequire(filename);
   const compiled = path.join(__dirname, `programs-${process.arch}-${process.versions.v8}.bin`);
-  if (!fs.existsSync(compiled)) {
+  if (!existsSync(compiled)) {
     // Built under another Node. From version 22, Node can keep a cache of its own.
     (Module as { enableCompileCache?: () => void }).enableCompileCache?.();
     return load(filename) as typeof Bundle;
   }
-  const script = new Script(Module.wrap(fs.readFileSync(filename, 'utf8')), {
+  const script = new Script(Module.wrap(readFileSync(filename, 'utf8')), {
     filename,
-    cachedData: fs.readFileSync(compiled),
+    cachedData: readFileSync(compiled),
   });
   const bundle = { exports: {} };
   (script.runInThisContext() as (...scope: unknown[]) => void)(bundle.exports, load, bundle, filename, __dirname);
   return bundle.exports as typeof Bundle;
 }
 
-void loadBundle().PROGRAMS[PROGRAM]?.(process.argv.slice(2));
+if (parentPort) {
+  void loadBundle().runProgram(PROGRAM, process.argv.slice(2), parentPort);
+} else {
+  // The thread boots while the supervisor's code is loaded.
+  const worker = new Worker(__filename, { argv: process.argv.slice(2), stdout: true, stderr: true });
+  void import('../cli/supervisor.js').then(({ supervise }) => supervise(worker));
+}

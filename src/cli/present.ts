@@ -1,5 +1,6 @@
 import path from 'node:path';
-import { fileError, writeAtomically } from '../host/files.js';
+import { fileError } from '../host/files.js';
+import { writeOutput } from '../host/output-file.js';
 import { exitCodeOf, trippedGates } from '../plan/gates.js';
 import type { Plan } from '../plan/types.js';
 import { loadRenderer } from '../report/load.js';
@@ -18,8 +19,10 @@ export async function present(plan: Plan, options: Options, io: Io): Promise<num
 export async function savePlan(plan: Plan, { out }: Options, io: Io): Promise<void> {
   if (out === undefined) return;
   const json = (await loadRenderer('json'))(plan, {});
+  // Standard output may be a socket, which cannot be opened by name.
+  if (out === '/dev/stdout') return io.stdout(json);
   try {
-    writeAtomically(path.resolve(io.cwd, out), json);
+    await writeOutput(path.resolve(io.cwd, out), json, io);
   } catch (error) {
     throw fileError(`--out ${out}`, error);
   }

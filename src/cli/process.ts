@@ -1,75 +1,63 @@
-// Binds the command line to the real process: streams, signals and the exit code.
-import { setMaxListeners } from 'node:events';
+// The working thread: runs the command line, and reaches the process through supervisor.ts.
+import { once, setMaxListeners } from 'node:events';
 import { createRequire } from 'node:module';
-import { isatty } from 'node:tty';
 import type * as V8 from 'node:v8';
-import { KplanError, messageOf, systemCodeOf } from '../objects/errors.js';
+import type { MessagePort } from 'node:worker_threads';
+import { KplanError } from '../objects/errors.js';
 import type { Io } from './command.js';
 import { main } from './main.js';
-import { progressLine } from './progress.js';
+import type { Answer, Question, Start, ToSupervisor, ToWorker } from './thread-messages.js';
 
-const SIGNAL_EXITS = { SIGINT: 130, SIGTERM: 143, SIGHUP: 129 } as const;
-
-export async function runAsProcess(argv: readonly string[]): Promise<void> {
+export async function runAsProcess(argv: readonly string[], supervisor: MessagePort): Promise<void> {
+  const [{ interactive, stdoutIsTerminal, showsProgress }] = (await once(supervisor, 'message')) as [Start];
   const interruption = new AbortController();
   setMaxListeners(0, interruption.signal);
-  let signalExit: number | undefined;
-  for (const [signal, code] of Object.entries(SIGNAL_EXITS)) {
-    // The first signal lets child processes and temporary files be cleaned up; a second one ends kplan at once.
-    process.once(signal, () => {
-      signalExit = code;
-      interruption.abort(new KplanError('interrupted', `stopped by ${signal}`));
-    });
-  }
+  const waiting = new Map<number, (answer: Answer) => void>();
+  let lastId = 0;
+  supervisor.on('message', (message: ToWorker) => {
+    if (message.type === 'answer') waiting.get(message.id)?.(message);
+    else interruption.abort(new KplanError('interrupted', `stopped by ${message.signal}`));
+  });
+  const tell = (message: ToSupervisor): void => supervisor.postMessage(message);
+  const ask = async (question: Question, moved: ArrayBuffer[] = []): Promise<Uint8Array> => {
+    const id = ++lastId;
+    supervisor.postMessage({ ...question, id }, moved);
+    const { bytes = new Uint8Array(), failure } = await new Promise<Answer>((resolve) => waiting.set(id, resolve));
+    if (failure) throw new KplanError(failure.code, failure.message, { hint: failure.hint });
+    return bytes;
+  };
 
-  const progress = isatty(2) && process.env.TERM !== 'dumb' ? progressLine(process.stderr) : undefined;
   let stdin: Promise<Uint8Array> | undefined;
   const io: Io = {
     env: process.env,
     cwd: process.cwd(),
     signal: interruption.signal,
-    interactive: isatty(0) && isatty(2),
-    stdoutIsTerminal: isatty(1),
-    readStdin: () => (stdin ??= readStdin(interruption.signal)),
-    progress: (state) => progress?.update(state),
-    // Optimising jq's code takes V8 a third of a second, which the process waits out, and gains next to nothing.
-    tuneForWasm: () =>
-      (createRequire(import.meta.url)('node:v8') as typeof V8).setFlagsFromString(
-        '--no-wasm-dynamic-tiering --no-wasm-tier-up',
-      ),
-    stdout: (text) => {
-      progress?.clear();
-      return write(text);
+    interactive,
+    stdoutIsTerminal,
+    readStdin: () => (stdin ??= ask({ type: 'read-stdin' })),
+    progress: (progress) => {
+      if (showsProgress) tell({ type: 'progress', progress });
     },
-    stderr: (text) => {
-      progress?.clear();
-      quiet(process.stderr).write(text);
+    noteLeftover: (leftover) => {
+      const id = ++lastId;
+      tell({ type: 'leftover', id, leftover });
+      return () => tell({ type: 'cleared', id });
     },
+    tuneForWasm,
+    stdout: async (text) => {
+      const bytes = new TextEncoder().encode(text);
+      await ask({ type: 'write-stdout', bytes }, [bytes.buffer]);
+    },
+    stderr: (text) => tell({ type: 'write-stderr', text }),
   };
-  const code = await main(argv, io);
-  progress?.clear();
-  // A command that ends well on a signal, as the controller does, has not failed.
-  process.exitCode = code === 0 ? 0 : (signalExit ?? code);
+  tell({ type: 'finished', code: await main(argv, io) });
   // Whatever is still under way is of no more use, and must not hold the process open.
   interruption.abort(new KplanError('interrupted', 'kplan has finished'));
+  supervisor.unref();
 }
 
-/** Without a listener, a failed write would end the process with a stack trace. */
-function quiet(stream: NodeJS.WriteStream): NodeJS.WriteStream {
-  return stream.listenerCount('error') > 0 ? stream : stream.on('error', () => {});
-}
-
-async function readStdin(signal: AbortSignal): Promise<Uint8Array> {
-  const [{ readAll }, { addAbortSignal }] = await Promise.all([import('../host/files.js'), import('node:stream')]);
-  return readAll(addAbortSignal(signal, process.stdin), 'standard input');
-}
-
-/** A reader that has seen enough, such as `head`, is no error. */
-function write(text: string): Promise<void> {
-  return new Promise((resolve, reject) => {
-    quiet(process.stdout).write(text, (error) => {
-      if (!error || ['EPIPE', 'ERR_STREAM_DESTROYED'].includes(systemCodeOf(error) ?? '')) resolve();
-      else reject(new KplanError('output-failed', `cannot write the output: ${messageOf(error)}`, { cause: error }));
-    });
-  });
+/** Optimising jq's code takes V8 a third of a second, which the process waits out, and gains next to nothing. */
+function tuneForWasm(): void {
+  const v8 = createRequire(import.meta.url)('node:v8') as typeof V8;
+  v8.setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
 }

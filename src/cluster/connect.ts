@@ -24,7 +24,7 @@ export async function connect(options: ConnectionOptions, host: Host): Promise<C
 /** For many contexts of one kubeconfig. Those with the same user log in once, and equal schemas are parsed once. */
 export function connector(kubeconfig: Kubeconfig, host: Host): Connector {
   const logins = new Map<string, Credentials>();
-  const cache = schemaCache(host.env);
+  const cache = schemaCache(host);
   return (options, signal = host.signal) => {
     const settings = resolveSettings(kubeconfig, options, host);
     const user = stringifyJson(settings.identity);

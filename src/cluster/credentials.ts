@@ -23,7 +23,7 @@ export interface Credentials {
 const TOKEN_FILE_LIFE_MS = 60_000;
 /** A credential that arrives expired, by a wrong clock perhaps, must not start its plugin for every request. */
 const SHORTEST_LIFE_MS = 1000;
-/** Once a renewal has brought the refused credential again, the requests still under way do not each ask anew. */
+/** Once a plugin has given the refused credential again, the requests still under way do not each ask anew. */
 const FUTILE_MS = 10_000;
 
 export function credentialsFor(identity: Identity, host: Host): Credentials {
@@ -62,7 +62,7 @@ export function credentialsFor(identity: Identity, host: Host): Credentials {
       const next = await current();
       const isNew =
         next.authorization !== refused.authorization || next.certificate?.cert !== refused.certificate?.cert;
-      if (!isNew && next !== refused) futileUntil = Date.now() + FUTILE_MS;
+      if (identity.exec && !isNew && next !== refused) futileUntil = Date.now() + FUTILE_MS;
       return isNew;
     },
     secrets: () => [...secrets].filter((secret): secret is string => !!secret),

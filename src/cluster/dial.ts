@@ -1,7 +1,7 @@
 import { once } from 'node:events';
-import fs from 'node:fs';
 import net from 'node:net';
 import tls from 'node:tls';
+import { isUntrusted, systemAuthorities } from '../host/authorities.js';
 import type { Environment } from '../host/host.js';
 import { KplanError, messageOf, systemCodeOf } from '../objects/errors.js';
 import { addressOf } from './proxy-choice.js';
@@ -17,7 +17,6 @@ export interface Route {
   readonly timeoutMs: number;
 }
 
-const SYSTEM_BUNDLES = ['/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/certs/ca-bundle.crt', '/etc/ssl/cert.pem'];
 const REASONS: Readonly<Record<string, string>> = {
   ECONNREFUSED: 'connection refused',
   ENOTFOUND: 'no such host',
@@ -98,21 +97,14 @@ function contextFor({ endpoint, certificate, env }: Route): tls.SecureContext {
   }
 }
 
-/** Go trusts the operating system's authorities, where a company adds its own; Node has a list built in. */
-function systemAuthorities(env: Environment): string[] | undefined {
-  const bundle = [env.SSL_CERT_FILE, ...SYSTEM_BUNDLES].find((file) => file && fs.existsSync(file));
-  const extra = [env.NODE_EXTRA_CA_CERTS].filter((file) => file && fs.existsSync(file));
-  return bundle ? [bundle, ...extra].map((file) => fs.readFileSync(file ?? '', 'utf8')) : undefined;
-}
-
 function proxyAuthorities({ endpoint, env }: Route): string[] {
-  return [...(systemAuthorities(env) ?? tls.rootCertificates), ...(endpoint.authority ? [endpoint.authority] : [])];
+  return [...systemAuthorities(env), ...(endpoint.authority ? [endpoint.authority] : [])];
 }
 
 function explained(error: unknown, endpoint: Endpoint): unknown {
   const code = systemCodeOf(error) ?? '';
   if (error instanceof KplanError || code === 'ECONNRESET' || code === 'EPIPE') return error;
-  if (!/CERT|SIGNATURE|ISSUER/.test(code)) return unreachable(endpoint, REASONS[code] ?? messageOf(error), error);
+  if (!isUntrusted(error)) return unreachable(endpoint, REASONS[code] ?? messageOf(error), error);
   return new KplanError('cluster-untrusted', `cannot trust ${describeServer(endpoint)}: ${messageOf(error)}`, {
     hint: "Check the kubeconfig's certificate-authority and tls-server-name.",
     cause: error,

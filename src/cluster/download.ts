@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import net from 'node:net';
 import tls from 'node:tls';
+import { isUntrusted, systemAuthorities } from '../host/authorities.js';
 import { readAll } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { KplanError, messageOf } from '../objects/errors.js';
@@ -45,7 +46,7 @@ export async function download(address: string, host: Host, login: Login = {}): 
     host.signal.throwIfAborted();
     if (error instanceof KplanError) throw error;
     throw new KplanError('download-failed', `cannot read ${publicUrl(address)}: ${messageOf(error)}`, {
-      hint: 'Check the URL.',
+      hint: isUntrusted(error) ? 'Name its certificate authority in SSL_CERT_FILE or SSL_CERT_DIR.' : 'Check the URL.',
       cause: error,
     });
   } finally {
@@ -61,10 +62,10 @@ async function get(url: URL, login: Login, { env }: Host, sockets: net.Socket[])
   };
   const secured = (socket: net.Socket, to: URL): net.Socket => {
     const { host } = addressOf(to);
-    const trust = to === url && { ca: login.authority, rejectUnauthorized: !login.insecure };
-    return to.protocol === 'https:'
-      ? watched(tls.connect({ socket, host, servername: net.isIP(host) ? undefined : host, ...trust }))
-      : socket;
+    if (to.protocol !== 'https:') return socket;
+    const own = to === url ? login : {};
+    const trust = { ca: own.authority ?? systemAuthorities(env), rejectUnauthorized: !own.insecure };
+    return watched(tls.connect({ socket, host, servername: net.isIP(host) ? undefined : host, ...trust }));
   };
   const proxy = chooseProxy(url, undefined, env);
   const plain = watched(net.connect(addressOf(proxy ?? url)));

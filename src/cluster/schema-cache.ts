@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { writeAtomically } from '../host/files.js';
-import type { Environment } from '../host/host.js';
+import type { Host } from '../host/host.js';
+import { writeAtomically } from '../host/temporary.js';
 import type { Json } from '../objects/json.js';
 import { parseJson } from '../objects/json-text.js';
 
@@ -19,7 +19,8 @@ export interface SchemaCache {
 const KEPT_MS = 30 * 24 * 3_600_000;
 
 /** A cache that cannot be read or written only makes kplan slower. */
-export function schemaCache(env: Environment): SchemaCache {
+export function schemaCache(host: Pick<Host, 'env' | 'noteLeftover'>): SchemaCache {
+  const { env } = host;
   const base = env.XDG_CACHE_HOME || path.join(env.HOME || os.homedir(), '.cache');
   const folder = path.join(base, 'kplan', 'openapi');
   const fileFor = (hash: string): string => path.join(folder, `${hash.slice(0, 40)}.json`);
@@ -40,7 +41,7 @@ export function schemaCache(env: Environment): SchemaCache {
       if (!path.isAbsolute(base) || hashOf(text) !== hash) return;
       try {
         fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-        writeAtomically(fileFor(hash), text);
+        writeAtomically(fileFor(hash), text, host);
         removeOld(folder);
       } catch {
         // See above.

@@ -19,6 +19,8 @@ export interface Election {
 }
 
 const LEASES = { apiVersion: 'coordination.k8s.io/v1', resource: 'leases' };
+/** A signal ends the process half a second after it comes. */
+const RELEASE_MS = 400;
 
 /** Runs `lead` for as long as this process holds the Lease, again each time that it wins it, until `signal` aborts. */
 export async function whileLeading(
@@ -107,7 +109,7 @@ function claimer(election: Election): (signal: AbortSignal) => Promise<'held' | 
 
 /** Lets the next leader start at once. If this fails, the Lease runs out by itself. */
 async function release({ api, namespace, name, identity, log }: Election): Promise<void> {
-  const [place, signal] = [{ type: LEASES, namespace, name }, AbortSignal.timeout(5000)];
+  const [place, signal] = [{ type: LEASES, namespace, name }, AbortSignal.timeout(RELEASE_MS)];
   try {
     const lease = await api.send({ method: 'GET', ...place }, signal);
     if (!lease || stringAt(lease, 'spec', 'holderIdentity') !== identity) return;

@@ -1,10 +1,9 @@
-import path from 'node:path';
 import type { Cluster, ConnectionOptions } from '../cluster/cluster.js';
 import { connector, type Connector } from '../cluster/connect.js';
 import { parseKubeconfig, type Kubeconfig } from '../cluster/kubeconfig.js';
 import { resolveSettings, type Settings } from '../cluster/settings.js';
-import { writePrivate } from '../host/files.js';
 import type { Host } from '../host/host.js';
+import { writePrivate } from '../host/temporary.js';
 import { KplanError } from '../objects/errors.js';
 import { entriesOf, getIn, stringAt } from '../objects/json.js';
 import { describeRef, type KubeObject } from '../objects/object.js';
@@ -39,8 +38,8 @@ export interface DoorSetting {
   readonly management: Management;
   readonly own: OwnAccess;
   readonly trust: Trust;
-  /** Private, and there for as long as the door is used. */
-  readonly folder: string;
+  /** Where helm's kubeconfig goes: private, and there for as long as the door is used. */
+  readonly kubeconfigFile: string;
   readonly host: Host;
 }
 
@@ -52,13 +51,13 @@ export function ownDoor({ connect, options }: OwnAccess, host: Host): Door {
 }
 
 export async function doorTo({ object, context }: Member, setting: DoorSetting): Promise<Door> {
-  const { management, own, trust, folder, host } = setting;
+  const { management, own, trust, kubeconfigFile, host } = setting;
   if (context !== undefined) return ownDoor({ ...own, options: { ...own.options, context } }, host);
   const { text, source } = await kubeconfigOf(object, management);
   const config = withTrust(parseKubeconfig(text, source, trust === 'everything' ? host.cwd : undefined), trust, host);
   // Helm reads YAML a little differently, so it gets what was checked and never the Secret's own text.
   const forHelm = trust === 'everything' ? text : kubeconfigFrom(resolveSettings(config, {}, host));
-  const kubeconfig = writePrivate(path.join(folder, 'kubeconfig'), forHelm);
+  const kubeconfig = writePrivate(kubeconfigFile, forHelm);
   const connect = connector(parseKubeconfig(forHelm, source, trust === 'everything' ? host.cwd : undefined), host);
   return ownDoor({ connect, options: { kubeconfig, requestTimeoutMs: own.options.requestTimeoutMs } }, host);
 }

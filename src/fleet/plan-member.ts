@@ -1,5 +1,5 @@
-import { withTempFolder } from '../host/files.js';
 import type { Host } from '../host/host.js';
+import { withCredentialFile } from '../host/temporary.js';
 import { untilAborted, withTimeLimit } from '../host/time-limit.js';
 import { KplanError } from '../objects/errors.js';
 import { keyOf, type KubeObject } from '../objects/object.js';
@@ -71,7 +71,7 @@ export function planMember(
     hint: 'Check that it is up, or allow more time with --timeout.',
   });
   return withTimeLimit(setting.host, { ms: setting.timeLimitMs, error }, (host) =>
-    withTempFolder(host, async (folder) => {
+    withCredentialFile(host, async (kubeconfigFile) => {
       // The profiles share a connection, and so also the finding that the cluster is down.
       let door: Promise<Door> | undefined;
       const opened = new Map<string, Promise<Opened>>();
@@ -80,7 +80,7 @@ export function planMember(
         const enter = async (): Promise<Opened> =>
           (deploymentType === 'Local'
             ? managementDoor(setting, host)
-            : await (door ??= doorTo(member, { ...setting, folder, host })))(as);
+            : await (door ??= doorTo(member, { ...setting, kubeconfigFile, host })))(as);
         const opening = opened.get(key) ?? enter();
         opened.set(key, opening);
         return opening;

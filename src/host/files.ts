@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import { KplanError, messageOf, systemCodeOf } from '../objects/errors.js';
 import { limitExceeded, LIMITS, mebibytes } from '../objects/limits.js';
@@ -47,32 +46,4 @@ export function fileError(file: string, cause: unknown): KplanError {
   const reason =
     code === 'EISDIR' ? 'is a folder, not a file' : code === 'EACCES' ? 'permission denied' : messageOf(cause);
   return new KplanError('file-unreadable', `${file}: ${reason}`, { cause });
-}
-
-/** Lends a folder that only this user can read, and removes it however `use` ends. */
-export async function withTempFolder<T>(host: Pick<Host, 'env'>, use: (folder: string) => Promise<T>): Promise<T> {
-  const folder = fs.mkdtempSync(path.join(host.env.TMPDIR || os.tmpdir(), 'kplan-'));
-  try {
-    return await use(folder);
-  } finally {
-    fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
-  }
-}
-
-/** Writes a file that only this user can read, with its parent folders, and returns its path. */
-export function writePrivate(file: string, content: string | Uint8Array): string {
-  fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-  fs.writeFileSync(file, content, { mode: 0o600 });
-  return file;
-}
-
-/** A reader sees the old file or the new one, never a part. */
-export function writeAtomically(file: string, content: string | Uint8Array): void {
-  const draft = `${file}.${crypto.randomUUID()}.tmp`;
-  try {
-    fs.writeFileSync(draft, content, { mode: 0o600 });
-    fs.renameSync(draft, file);
-  } finally {
-    fs.rmSync(draft, { force: true });
-  }
 }

@@ -12,9 +12,14 @@ export interface Host {
   readonly interactive: boolean;
   /** Says what is being waited for. Shown only on a terminal, and only once the wait is long. */
   readonly progress: (progress: Progress) => void;
+  /** Names something to clear away if the work is cut off. Call the result once it is gone. */
+  readonly noteLeftover?: (leftover: Leftover) => () => void;
   /** Called before WebAssembly is compiled. Only a process that kplan has to itself may be tuned. */
   readonly tuneForWasm?: () => void;
 }
+
+/** A temporary file or folder, or a program that is running. */
+export type Leftover = { readonly path: string } | { readonly pid: number };
 
 export interface Progress {
   readonly activity: string;

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { KplanError, messageOf, systemCodeOf } from '../objects/errors.js';
 import { limitExceeded, LIMITS, mebibytes } from '../objects/limits.js';
 import type { Environment, Host } from './host.js';
+import type { TimeLimit } from './time-limit.js';
 
 export interface Program {
   readonly command: string;
@@ -11,9 +12,13 @@ export interface Program {
   readonly input?: Uint8Array | string;
   /** Lets the program prompt on our standard error, and read our standard input too with `both`. */
   readonly terminal?: 'output' | 'both';
+  /** Stops the program if it writes nothing for this long. */
+  readonly silence?: TimeLimit;
   /** What to tell a user who lacks the program. */
   readonly ifMissing: string;
 }
+
+type ProgramHost = Pick<Host, 'env' | 'cwd' | 'signal' | 'noteLeftover'>;
 
 export interface Finished {
   /** Null when a signal ended it. */
@@ -22,10 +27,11 @@ export interface Finished {
   readonly stderr: string;
 }
 
-const GRACE_MS = 2000;
+/** Short, since a signal must end kplan within a second. */
+const GRACE_MS = 300;
 
 /** Runs a program to its end, whatever its status, never through a shell. An abort stops it, then rejects. */
-export function runProgram(program: Program, host: Pick<Host, 'env' | 'cwd' | 'signal'>): Promise<Finished> {
+export function runProgram(program: Program, host: ProgramHost): Promise<Finished> {
   return new Promise((resolve, reject) => {
     host.signal.throwIfAborted();
     const child = spawn(program.command, program.args, {
@@ -33,6 +39,7 @@ export function runProgram(program: Program, host: Pick<Host, 'env' | 'cwd' | 's
       env: { ...host.env, ...program.env },
       stdio: [program.terminal === 'both' ? 'inherit' : 'pipe', 'pipe', program.terminal ? 'inherit' : 'pipe'],
     });
+    if (child.pid !== undefined && host.noteLeftover) child.on('exit', host.noteLeftover({ pid: child.pid }));
     let failure: unknown;
     let killer: NodeJS.Timeout | undefined;
     const stop = (reason: unknown): void => {
@@ -45,11 +52,14 @@ export function runProgram(program: Program, host: Pick<Host, 'env' | 'cwd' | 's
     };
     const onAbort = (): void => stop(host.signal.reason);
     host.signal.addEventListener('abort', onAbort);
+    const { silence } = program;
+    const patience = silence && setTimeout(() => stop(silence.error), silence.ms);
 
     const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
     let bytes = 0;
     for (const name of ['stdout', 'stderr'] as const) {
       child[name]?.on('data', (chunk: Buffer) => {
+        patience?.refresh();
         output[name].push(chunk);
         bytes += chunk.length;
         if (bytes <= LIMITS.decompressedBytes) return;
@@ -61,6 +71,7 @@ export function runProgram(program: Program, host: Pick<Host, 'env' | 'cwd' | 's
     child.on('error', (error) => (failure ??= cannotStart(program, error)));
     child.on('close', (status) => {
       clearTimeout(killer);
+      clearTimeout(patience);
       host.signal.removeEventListener('abort', onAbort);
       const text = (chunks: Buffer[]): string => Buffer.concat(chunks.splice(0)).toString();
       if (failure === undefined) resolve({ status, stdout: text(output.stdout), stderr: text(output.stderr) });

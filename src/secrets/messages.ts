@@ -3,6 +3,7 @@ import { seeingThroughBase64 } from './encoded.js';
 import { shapedSecretsIn } from './evident.js';
 import { fragmentsIn } from './fragments.js';
 import { PLAIN_MASK } from './mask-style.js';
+import { publicAmong } from './public-words.js';
 import { merged, withSpansReplaced } from './span.js';
 import { finderFor, type SecretFinder } from './text.js';
 
@@ -15,8 +16,10 @@ export function maskMessages(messages: readonly string[], secrets: readonly stri
   });
 }
 
-/** For an error that ends planning. */
-export function maskMessage(message: string, secrets: Iterable<string>): string {
-  const all = [...secrets];
+/** For an error that ends planning. `shown` is public anyway, as the chart's path and the release's name are. */
+export function maskMessage(message: string, secrets: Iterable<string>, shown: readonly string[] = []): string {
+  const candidates = [...secrets];
+  const harmless = publicAmong(candidates, { names: [], keys: [], fields: shown });
+  const all = candidates.filter((secret) => !harmless.has(secret));
   return maskMessages([message], all, seeingThroughBase64(finderFor(all))).join('');
 }

@@ -1,5 +1,6 @@
 import type { Host } from '../host/host.js';
 import { runProgram } from '../host/programs.js';
+import { withTempFolder } from '../host/temporary.js';
 import { KplanError } from '../objects/errors.js';
 import { parseManifests, type Manifest } from '../objects/manifests.js';
 
@@ -18,9 +19,9 @@ export async function buildKustomization(
   const ifMissing = 'Install kubectl or kustomize, and put it on the PATH.';
   for (const { command, verb } of PROGRAMS) {
     try {
-      const { status, stdout, stderr } = await runProgram(
-        { command, args: [verb, ...flags, '--', folder], ifMissing },
-        host,
+      // kustomize clones remote bases into its temporary folder, and leaves them there if it is stopped.
+      const { status, stdout, stderr } = await withTempFolder(host, (TMPDIR) =>
+        runProgram({ command, args: [verb, ...flags, '--', folder], env: { TMPDIR }, ifMissing }, host),
       );
       if (status === 0) return parseManifests(stdout, folder);
       throw new KplanError('kustomize-failed', `cannot build ${folder}: ${withoutData(stderr)}`);

@@ -2,10 +2,12 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
+import path from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { isWrite, watchRequests } from '../support/audit.js';
 import { archive, chart, serveCharts } from '../support/chart-repository.js';
 import { CONTROLLER_USER, eventually, installChart, startController, startProxy } from '../support/controller.js';
+import { tempFolder } from '../support/folders.js';
 import { configMap, secret } from '../support/objects.js';
 import {
   changesOf,
@@ -404,4 +406,25 @@ test("a tenant's profile reaches only its own namespace, acts as its service acc
   // The cluster's own credentials may list everything, and the service account may not.
   expect(codesOf(plan.targets.find(({ profile }) => profile === 'Profile/account'))).toEqual(['stale-unchecked']);
   expect(euRequests().filter(isWrite)).toEqual([]);
+});
+
+test.each(['SIGTERM', 'SIGKILL'])('no kubeconfig is on disk while helm runs, or after %s', async (signal) => {
+  const fleet = await newFleet();
+  const repository = await serveCharts([app]);
+  const stuck = `#!/bin/sh
+[ "$1" = upgrade ] || exec helm "$@"
+for word; do case $word in --kubeconfig=*) grep -c token "\${word#*=}" > "$0.read";; esac; done
+while kill -0 $PPID; do sleep 0.1; done`;
+  const folder = tempFolder({ 'stuck-helm': stuck, 'tmp/.keep': '' });
+  const env = { HELM_BIN: path.join(folder, 'stuck-helm'), TMPDIR: path.join(folder, 'tmp') };
+  const controller = await startController(installed, { env, flags: ['--lease-duration=3s'] });
+  await fleet.hub.apply([...fleet.member('eu'), fleet.profile({ helmCharts: [fleet.release(repository, app)] })]);
+  await eventually(() => expect(fs.readFileSync(`${env.HELM_BIN}.read`, 'utf8')).toBe('1\n'));
+
+  const temporary = () => fs.readdirSync(env.TMPDIR, { recursive: true }).map((name) => path.join(env.TMPDIR, name));
+  const holdsToken = (file) => fs.statSync(file).isFile() && fs.readFileSync(file).includes(servers.eu.tokens.planner);
+  expect(temporary().filter(holdsToken)).toEqual([]);
+  await controller.stop(signal);
+  expect(temporary().filter(holdsToken)).toEqual([]);
+  if (signal === 'SIGTERM') expect(fs.readdirSync(env.TMPDIR)).toEqual(['.keep']);
 });

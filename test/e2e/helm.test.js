@@ -1,11 +1,13 @@
 // Helm's flags, states and failures, each planned and then run for real.
 import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { watchRequests } from '../support/audit.js';
 import { useCluster, workspace } from '../support/cluster.js';
 import { expectFaithfulPlan } from '../support/fidelity.js';
 import { chartFiles, READS_REVISION, stream } from '../support/folders.js';
 import { configMap, deployment, secret, service } from '../support/objects.js';
+import { proxyBefore } from '../support/servers.js';
 import { definition, widget } from '../support/widgets.js';
 
 const cluster = useCluster();
@@ -289,4 +291,22 @@ test.each([
   await work.kubectl(['wait', '--for=condition=Established', `crd/widgets.${group}`]);
   await work.mustRun(install.split(' '));
   expect(codes(await expectFaithfulPlan(work, move.split(' '), { fails: code === 'invalid-object' }))).toContain(code);
+});
+
+test.each([3, 4])('a server that stops answering Helm %i ends the plan, and a slow one does not', async (helm) => {
+  const objects = Array.from({ length: 12 }, (_, index) => configMap(`item-${index}`));
+  const work = await workspace(cluster, { helm, files: chartFiles('new', READS_REVISION + stream(objects)) });
+  let isStalled = true;
+  const proxy = await proxyBefore(cluster, async ({ headers, url }) => {
+    if (!/^helm/i.test(headers['user-agent'] ?? '') || !url.includes('/configmaps/')) return false;
+    if (!isStalled) await sleep(700);
+    return isStalled;
+  });
+  const env = { KUBECONFIG: proxy.kubeconfig({ context: { namespace: work.namespace } }), KPLAN_HELM_SILENCE: '6s' };
+  expect(await work.kplan(INSTALL, { env })).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/^kplan: helm has had no answer from the API server for 6 s\n.*KPLAN_HELM_SILENCE/),
+  });
+  isStalled = false;
+  expect((await work.plan(INSTALL, { env })).changes).toHaveLength(objects.length);
 });

@@ -37,6 +37,6 @@ export async function renderChart(
     });
   } catch (error) {
     if (!(error instanceof HelmFailure)) throw error;
-    throw helmError(error, showSecrets ? [] : await possibleSecretsIn(loaded, host));
+    throw helmError(error, showSecrets ? [] : await possibleSecretsIn(loaded, host), [release, chart]);
   }
 }

@@ -1,8 +1,8 @@
 import os from 'node:os';
 import path from 'node:path';
-import { withTempFolder, writePrivate } from '../../host/files.js';
 import type { Host } from '../../host/host.js';
 import { runProgram, type Finished } from '../../host/programs.js';
+import { withTempFolder, writePrivate } from '../../host/temporary.js';
 import { withTimeLimit } from '../../host/time-limit.js';
 import { KplanError } from '../../objects/errors.js';
 import { fromBase64 } from '../../objects/text.js';

@@ -41,7 +41,8 @@ export async function helmIntent(command: HelmCommand, session: Session, embeddi
     return { ...intent, secrets: [...(intent.secrets ?? []), ...credentials] };
   } catch (error) {
     if (!(error instanceof HelmFailure)) throw error;
-    throw helmError(error, session.showSecrets ? [] : [...credentials, ...(await secretsAtRisk(command, session))]);
+    const secrets = session.showSecrets ? [] : [...credentials, ...(await secretsAtRisk(command, session))];
+    throw helmError(error, secrets, [command.release ?? '', command.chart.replace(/\/\/.*@/, '')]);
   } finally {
     ended.abort();
   }

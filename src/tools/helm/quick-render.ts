@@ -2,7 +2,7 @@
 // does anyway. For a chart that surely reads nothing of the cluster, `helm template` gives the same objects.
 import fs from 'node:fs';
 import path from 'node:path';
-import { withTempFolder, writePrivate } from '../../host/files.js';
+import { withTempFolder, writePrivate } from '../../host/temporary.js';
 import { isEmpty, type Json } from '../../objects/json.js';
 import { stringifyJson } from '../../objects/json-text.js';
 import { LIMITS } from '../../objects/limits.js';

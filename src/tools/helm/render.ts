@@ -1,7 +1,7 @@
 // Gets from helm the record that the user's command would store.
 import path from 'node:path';
-import { withTempFolder, writePrivate } from '../../host/files.js';
 import type { Finished } from '../../host/programs.js';
+import { withTempFolder, writePrivate } from '../../host/temporary.js';
 import { overlay } from '../../merge/merge-patch.js';
 import { isEmpty, objectAt, stringAt } from '../../objects/json.js';
 import { parseJson, stringifyJson } from '../../objects/json-text.js';

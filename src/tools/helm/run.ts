@@ -5,6 +5,7 @@ import { KplanError } from '../../objects/errors.js';
 import type { GivenFlag } from '../flags.js';
 import type { Session } from '../tool.js';
 import { CONNECTION_FLAGS } from './flags.js';
+import { LOG_REQUESTS, silenceLimit, withoutRequestLog } from './silence.js';
 
 const FORMS = {
   install: ['install', '--dry-run=server', '--output=json'],
@@ -25,7 +26,7 @@ export interface HelmRun {
 }
 
 /** With a session, helm addresses that session's cluster and no other. */
-export function runHelm(
+export async function runHelm(
   { form, flags = [], positionals = [] }: HelmRun,
   where: Session | { readonly host: Host; readonly namespace?: string },
 ): Promise<Finished> {
@@ -36,18 +37,21 @@ export function runHelm(
     .map(({ name, value }) => (name === 'wait' && value === 'true' ? '--wait' : `--${name}=${value}`));
   const kubeconfig =
     'cluster' in where && where.connection.kubeconfig ? [`--kubeconfig=${where.connection.kubeconfig}`] : [];
-  return runProgram(
+  const asksServer = FORMS[form].some((word) => word === '--dry-run=server');
+  const finished = await runProgram(
     {
       command: host.env.HELM_BIN || 'helm',
-      args: [...FORMS[form], ...passed, ...kubeconfig, '--', ...positionals],
+      args: [...FORMS[form], ...passed, ...kubeconfig, ...(asksServer ? [LOG_REQUESTS] : []), '--', ...positionals],
       env: {
         HELM_DEBUG: undefined,
         ...('cluster' in where ? addressOf(where) : { HELM_NAMESPACE: where.namespace ?? 'default' }),
       },
+      silence: asksServer ? silenceLimit(host.env) : undefined,
       ifMissing: 'Install Helm 3 or 4 and put it on the PATH, or name it in HELM_BIN.',
     },
     host,
   );
+  return { ...finished, stderr: withoutRequestLog(finished.stderr) };
 }
 
 function addressOf({ cluster, connection, host }: Session): Environment {

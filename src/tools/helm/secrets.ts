@@ -49,9 +49,10 @@ export function storedRevision(record: ReleaseRecord, read: ManifestReader): Rev
   return { record, hooks: read(record.hooks, `the hooks of ${record.name}`), traits: chartTraits(record) };
 }
 
-/** Helm's error, without its warnings and advice, and with every possible secret masked. */
-export function helmError(failure: HelmFailure, secrets: readonly string[]): KplanError {
+/** Helm's error, without its warnings and advice, and with every possible secret masked. `names` are public. */
+export function helmError(failure: HelmFailure, secrets: readonly string[], names: readonly string[]): KplanError {
   const text = failure.message.slice(Math.max(0, failure.message.search(/^Error: /m)));
   const message = text.replace(/^Error: ((INSTALLATION|UPGRADE) FAILED: )?/, '').replace(/\s*Use --debug flag.*/s, '');
-  return new KplanError('helm-failed', `helm: ${maskMessage(message, secrets)}`);
+  const templates = message.match(/[\w./-]*\/templates\/[\w./-]+/g) ?? [];
+  return new KplanError('helm-failed', `helm: ${maskMessage(message, secrets, [...names, ...templates])}`);
 }

@@ -1,8 +1,9 @@
 // The values on a helm command line: made safe to read twice, and kept out of error text.
 import fs from 'node:fs';
 import path from 'node:path';
-import { readBytes, withTempFolder, writePrivate } from '../../host/files.js';
+import { readBytes } from '../../host/files.js';
 import type { Host } from '../../host/host.js';
+import { withTempFolder, writePrivate } from '../../host/temporary.js';
 import { decodeText } from '../../objects/text.js';
 import { parseYaml } from '../../objects/yaml-read.js';
 import { leavesOf } from '../../secrets/leaves.js';

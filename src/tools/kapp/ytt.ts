@@ -1,8 +1,8 @@
 import path from 'node:path';
 import pLimit from 'p-limit';
-import { withTempFolder, writePrivate } from '../../host/files.js';
 import type { Host } from '../../host/host.js';
 import { runProgram } from '../../host/programs.js';
+import { withTempFolder, writePrivate } from '../../host/temporary.js';
 import { KplanError } from '../../objects/errors.js';
 import { parseManifests } from '../../objects/manifests.js';
 import { describeRef, refOf } from '../../objects/object.js';

@@ -1,8 +1,9 @@
 import path from 'node:path';
+import { writePrivate } from '../../host/temporary.js';
 import { KplanError, messageOf } from '../../objects/errors.js';
 import { gunzip, isGzip } from '../../objects/gzip.js';
 import { limitExceeded, LIMITS } from '../../objects/limits.js';
-import { fileError, writePrivate } from '../../host/files.js';
+import { fileError } from '../../host/files.js';
 
 /** By their paths from the root, which are normal and never lead out of it. */
 export type Files = ReadonlyMap<string, Buffer>;

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { publicUrl } from '../../cluster/download.js';
-import { withTempFolder, writePrivate } from '../../host/files.js';
 import type { Host } from '../../host/host.js';
 import { runProgram } from '../../host/programs.js';
+import { withTempFolder, writePrivate } from '../../host/temporary.js';
 import { KplanError } from '../../objects/errors.js';
 import { toBase64 } from '../../objects/text.js';
 import { folderIn, readArchive, writeFiles } from './archive.js';

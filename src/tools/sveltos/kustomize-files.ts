@@ -1,6 +1,6 @@
 import path from 'node:path';
-import { withTempFolder } from '../../host/files.js';
 import type { Host } from '../../host/host.js';
+import { withTempFolder } from '../../host/temporary.js';
 import { KplanError } from '../../objects/errors.js';
 import { isObject, listAt, mapChildren, type Json, type Key } from '../../objects/json.js';
 import type { Manifest } from '../../objects/manifests.js';

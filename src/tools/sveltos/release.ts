@@ -1,6 +1,6 @@
 // One Helm release of a profile, on one cluster.
 import path from 'node:path';
-import { withTempFolder, writePrivate } from '../../host/files.js';
+import { withTempFolder, writePrivate } from '../../host/temporary.js';
 import { differences } from '../../objects/differences.js';
 import { equal, isEmpty, type JsonObject } from '../../objects/json.js';
 import { stringifyJson } from '../../objects/json-text.js';
