@@ -17,7 +17,8 @@ export type { Progress } from './host/host.js';
 export { KplanError } from './objects/errors.js';
 export type { Json, JsonObject } from './objects/json.js';
 export type { KubeObject, Ref } from './objects/object.js';
-export { exitCodeOf, type ExitPolicy, type Gate } from './plan/gates.js';
+export type { Gate } from './plan/gate-cases.js';
+export { exitCodeOf, type ExitPolicy } from './plan/gates.js';
 export type * from './plan/types.js';
 export type { Format, RenderOptions } from './report/options.js';
 export { render } from './report/render.js';
@@ -57,7 +58,7 @@ export async function plan(command: readonly string[], options: Options = {}): P
   host.signal.throwIfAborted();
   try {
     const rules = await loadRules(options, host);
-    const planning: PlanOptions = { mode: name === 'files' ? 'source' : mode, showSecrets, rules };
+    const planning: PlanOptions = { mode: name === 'files' ? 'source' : mode, showSecrets, ...rules };
     if (isToolName(name)) return await planCommandLine(await readCommandLine(name, words), options, planning, host);
     const [before, after, ...extra] = words;
     if (name !== 'files' || before === undefined || after === undefined || extra.length > 0) {

@@ -20,6 +20,8 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          # The base branch too, for its kplan.yaml.
+          fetch-depth: 0
       - uses: actions/setup-node@v4
         with:
           node-version: 22
@@ -35,7 +37,9 @@ jobs:
         run: |
           export KUBECONFIG="$RUNNER_TEMP/kubeconfig"
           (umask 077 && printf '%s\n' "$READ_ONLY_KUBECONFIG" > "$KUBECONFIG")
-          kplan --out "$RUNNER_TEMP/plan.json" --fail-on loses-data \
+          # The base branch's rules, so that a pull request cannot switch off its own check. It need not have any.
+          git show "origin/$GITHUB_BASE_REF:./kplan.yaml" > "$RUNNER_TEMP/kplan.yaml" || true
+          kplan --config "$RUNNER_TEMP/kplan.yaml" --out "$RUNNER_TEMP/plan.json" --fail-on loses-data \
             helm upgrade --install shop ./chart --namespace shop
 
       # These run after a predicted failure or a tripped gate too: that is when the comment matters most.

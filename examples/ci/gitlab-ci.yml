@@ -6,9 +6,13 @@ plan:
   before_script:
     - apk add --no-cache curl git helm
     - npm install --global "$KPLAN_PACKAGE"
+    - git fetch --depth 1 origin "+$CI_MERGE_REQUEST_TARGET_BRANCH_NAME:refs/remotes/origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
   script:
     - |
-      KUBECONFIG="$READ_ONLY_KUBECONFIG" kplan --out plan.json --fail-on loses-data \
+      # The target branch's rules, so that a merge request cannot switch off its own check. It need not have any.
+      config=$(mktemp)
+      git show "origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME:./kplan.yaml" > "$config" || true
+      KUBECONFIG="$READ_ONLY_KUBECONFIG" kplan --config "$config" --out plan.json --fail-on loses-data \
         helm upgrade --install shop ./chart --namespace shop
   # This runs after a predicted failure or a tripped gate too: that is when the comment matters most.
   after_script:

@@ -1,4 +1,4 @@
-# An account that can plan the deploys of one namespace, and change nothing.
+# An account that can plan the deploys of one namespace. For more than that, see read-only-cluster.yaml.
 #   kubectl apply --namespace shop -f read-only.yaml
 # It can read the namespace's Secrets, because Helm keeps its releases there.
 apiVersion: v1

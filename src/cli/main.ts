@@ -1,6 +1,7 @@
 import { KplanError, messageOf } from '../objects/errors.js';
+import { suggest } from '../objects/suggest.js';
 import { visibleLines } from '../report/visible.js';
-import { defineFlags, isOn, parseArguments, suggest, usageError, type Flags } from '../tools/flags.js';
+import { defineFlags, isOn, parseArguments, usageError, type Flags } from '../tools/flags.js';
 import { VERSION } from '../version.js';
 import type { Io } from './command.js';
 import { COMMANDS } from './commands.js';

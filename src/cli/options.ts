@@ -1,5 +1,6 @@
 import type { Host } from '../host/host.js';
-import { GATES, type ExitPolicy, type Gate } from '../plan/gates.js';
+import { GENERAL_GATES } from '../plan/gate-cases.js';
+import type { ExitPolicy } from '../plan/gates.js';
 import { MODES, type Mode } from '../plan/types.js';
 import { loadRules } from '../planner/load-rules.js';
 import type { PlanOptions } from '../planner/options.js';
@@ -8,9 +9,7 @@ import {
   durationOf,
   integerOf,
   isOn,
-  listOf,
   parseArguments,
-  suggest,
   usageError,
   valueOf,
   type Arguments,
@@ -24,7 +23,7 @@ export const PLAN_FLAGS: Flags = {
   output: { short: 'o', value: 'FORMAT', choices: FORMATS, help: 'How to print the plan; text by default' },
   mode: { value: 'MODE', choices: MODES, help: 'What is compared; server by default, or KPLAN_MODE' },
   'three-way-merge': { help: 'The same as --mode three-way' },
-  'fail-on': { value: 'LIST', help: `Exit 4 on any of: ${GATES.join(', ')}` },
+  'fail-on': { value: 'LIST', help: `Exit 4 on a problem's code, or on any of: ${GENERAL_GATES.join(', ')}` },
   'detailed-exitcode': { help: 'Exit 2 if there are changes' },
   'show-secrets': { help: 'Do not mask secrets' },
   'context-lines': { short: 'C', value: 'LINES', help: 'Unchanged lines around each change; -1 shows everything' },
@@ -54,12 +53,10 @@ export function readInvocation({ leading, words }: Invocation, command: string, 
 }
 
 export async function readOptions(args: Arguments, io: Io): Promise<Options> {
+  const mode = modeOf(args, io.env);
+  const rules = await loadRules(readRuleFlags(args), io);
   return {
-    plan: {
-      mode: modeOf(args, io.env),
-      showSecrets: isOn(args, 'show-secrets'),
-      rules: await loadRules(readRuleFlags(args), io),
-    },
+    plan: { mode, showSecrets: isOn(args, 'show-secrets'), ...rules },
     render: {
       format: isOn(args, 'raw-diff') ? 'raw-diff' : ((valueOf(args, 'output') ?? 'text') as Format),
       color: usesColor(args, io),
@@ -67,7 +64,8 @@ export async function readOptions(args: Arguments, io: Io): Promise<Options> {
       yamlState: valueOf(args, 'yaml-state') as YamlState | undefined,
       maxSize: integerOf(args, 'max-size', 1),
     },
-    failOn: listOf(args, 'fail-on').map(gateNamed),
+    failOn: rules.gates?.given,
+    recordedGates: true,
     detailedExitcode: isOn(args, 'detailed-exitcode'),
     out: valueOf(args, 'out'),
     timeoutMs: durationOf(args, 'timeout') || undefined,
@@ -90,14 +88,4 @@ function usesColor(args: Arguments, { env, stdoutIsTerminal }: Io): boolean {
   return asked === 'auto'
     ? stdoutIsTerminal && !env.NO_COLOR && env.TERM !== 'dumb'
     : asked === 'always' || asked === 'true';
-}
-
-function gateNamed(word: string): Gate {
-  const gate = GATES.find((known) => known === word.trim());
-  if (gate) return gate;
-  const meant = suggest(word, GATES);
-  throw usageError(
-    `--fail-on: there is no gate ${JSON.stringify(word)}`,
-    meant ? `Did you mean ${meant}?` : `Use any of: ${GATES.join(', ')}.`,
-  );
 }

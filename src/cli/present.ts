@@ -4,6 +4,7 @@ import { writeOutput } from '../host/output-file.js';
 import { exitCodeOf, trippedGates } from '../plan/gates.js';
 import type { Plan } from '../plan/types.js';
 import { loadRenderer } from '../report/load.js';
+import { visible } from '../report/visible.js';
 import type { Io } from './command.js';
 import type { Options } from './options.js';
 
@@ -11,9 +12,15 @@ import type { Options } from './options.js';
 export async function present(plan: Plan, options: Options, io: Io): Promise<number> {
   await io.stdout((await loadRenderer(options.render.format))(plan, options.render));
   await savePlan(plan, options, io);
-  const tripped = trippedGates(plan, options.failOn ?? []);
-  if (tripped.length > 0) io.stderr(`kplan: --fail-on tripped: ${tripped.join(', ')}\n`);
+  reportTripped(plan, options, io);
   return exitCodeOf(plan, options);
+}
+
+/** Names the gates that tripped, for formats that have no place for them. Returns whether any did. */
+export function reportTripped(plan: Plan, options: Options, io: Io): boolean {
+  const tripped = trippedGates(plan, options);
+  if (tripped.length > 0) io.stderr(`kplan: --fail-on tripped: ${visible(tripped.join(', '))}\n`);
+  return tripped.length > 0;
 }
 
 export async function savePlan(plan: Plan, { out }: Options, io: Io): Promise<void> {

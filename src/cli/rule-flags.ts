@@ -1,3 +1,4 @@
+import { gateNamed } from '../compare/rules/gate-policy.js';
 import type { RuleOptions } from '../compare/rules/written.js';
 import { ACTIONS, type Action } from '../plan/types.js';
 import { isOn, listOf, usageError, valueOf, valuesOf, type Arguments, type Flags } from '../tools/flags.js';
@@ -8,7 +9,7 @@ export const RULE_FLAGS: Flags = {
   'ignore-manager': { value: 'NAME', help: 'Leave out the fields that a field manager owns; repeatable' },
   'only-owned': { help: 'Compare only the fields that the deploying tool owns' },
   mask: { value: 'PATH', help: 'Treat the values at a path as secret; repeatable' },
-  config: { value: 'FILE', help: 'Read rules from this file, not the nearest kplan.yaml' },
+  config: { value: 'FILE', help: 'Read and trust this file, not the nearest kplan.yaml' },
   'no-config': { help: 'Read no kplan.yaml' },
   'only-kind': { value: 'GLOB[,GLOB]', help: 'Show only these kinds' },
   'only-namespace': { value: 'GLOB[,GLOB]', help: 'Show only objects in these namespaces' },
@@ -28,6 +29,7 @@ export function readRuleFlags(args: Arguments): RuleOptions {
     onlyOwned: isOn(args, 'only-owned'),
     mask: valuesOf(args, 'mask'),
     config: isOn(args, 'no-config') ? false : valueOf(args, 'config') || undefined,
+    failOn: listOf(args, 'fail-on').map((word) => gateNamed(word, '--fail-on', 'usage')),
     onlyKind: only('kind'),
     // `--namespace` is the tools' own.
     onlyNamespace: listOf(args, 'only-namespace'),

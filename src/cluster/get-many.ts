@@ -1,6 +1,7 @@
 import { KplanError } from '../objects/errors.js';
 import type { KubeObject } from '../objects/object.js';
 import type { ResourceType, Wanted } from './cluster.js';
+import { allReads } from './forbidden.js';
 import { getObject, listPage, type Page } from './requests.js';
 import type { Transport } from './transport.js';
 
@@ -19,7 +20,7 @@ export async function getObjects(transport: Transport, wanted: readonly Wanted[]
   for (const one of wanted) counts.set(keyOf(one), (counts.get(keyOf(one)) ?? 0) + 1);
 
   const listings = new Map<string, Promise<Listing>>();
-  return Promise.all(
+  return allReads(
     wanted.map(async (one) => {
       const key = keyOf(one);
       const count = counts.get(key) ?? 0;

@@ -3,6 +3,7 @@ import { isList, isObject, objectAt, own, stringAt, type Json } from '../objects
 import { describeRef, type KubeObject } from '../objects/object.js';
 import type { DryRunRequest, DryRunResult, ListQuery, ResourceType, Wanted } from './cluster.js';
 import { rootOf } from './discovery.js';
+import { Forbidden, type Read } from './forbidden.js';
 import type { Request } from './message.js';
 import { failureOf, isSuccess, isVerdict, type Reply } from './reply.js';
 import type { Transport } from './transport.js';
@@ -44,6 +45,11 @@ function objectIn(reply: Reply): KubeObject | undefined {
   return isSuccess(reply) && isWhole ? (json as KubeObject) : undefined;
 }
 
+function failedRead(reply: Reply, attempt: string, read: Read): KplanError {
+  const failure = failureOf(reply, attempt);
+  return failure.code === 'forbidden' ? new Forbidden([read], failure) : failure;
+}
+
 export async function getObject(transport: Transport, wanted: Wanted): Promise<KubeObject | null> {
   const { type, namespace, name } = wanted;
   // An object that leaves its name to the server is always new.
@@ -55,7 +61,7 @@ export async function getObject(transport: Transport, wanted: Wanted): Promise<K
   const { status } = reply;
   const isAboutIt = status?.name === name || status?.kind === 'namespaces' || status?.message.includes(`"${name}"`);
   if (status?.code === 404 && isAboutIt) return null;
-  throw failureOf(reply, `read ${describe(wanted)}`);
+  throw failedRead(reply, `read ${describe(wanted)}`, { verb: 'get', type, namespace });
 }
 
 /** Undefined if the token has expired. Without a `limit`, the one page holds everything. */
@@ -73,7 +79,8 @@ export async function listPage(
   if (reply.code === 410 && token) return undefined;
   const items = own(reply.json, 'items');
   if (!isSuccess(reply) || !(isList(items) || items === null)) {
-    throw failureOf(reply, `list ${type.resource}${type.namespaced && namespace ? ` in ${namespace}` : ''}`);
+    const attempt = `list ${type.resource}${type.namespaced && namespace ? ` in ${namespace}` : ''}`;
+    throw failedRead(reply, attempt, { verb: 'list', type, namespace });
   }
   const { apiVersion, kind } = type;
   const typed = (item: Json): KubeObject =>

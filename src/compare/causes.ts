@@ -2,13 +2,17 @@ import { counterpartValue, isZero, satisfies } from '../objects/counterpart.js';
 import type { Difference } from '../objects/differences.js';
 import { equal, getIn, type Json, type Key } from '../objects/json.js';
 import { isWithin, toPointer } from '../objects/path.js';
+import { RESTART_ANNOTATION } from '../plan/by-hand.js';
 import type { FieldChange } from '../plan/types.js';
 import { ownersOf, type States } from './states.js';
 
 /** Why a field differs between live and predicted. Only the difference's places are read, so it may come from masked states. */
-export function explain({ beforeKeys, afterKeys }: Difference, states: States): Pick<FieldChange, 'cause' | 'manager'> {
+export function explain(difference: Difference, states: States): Pick<FieldChange, 'cause' | 'manager'> {
+  const { path, beforeKeys, afterKeys } = difference;
   const owners = ownersOf(states, beforeKeys);
-  const cause = causeOf(beforeKeys, afterKeys, states, owners.foreign !== undefined);
+  const found = causeOf(beforeKeys, afterKeys, states, owners.foreign !== undefined);
+  const isNoDrift = states.isFoundInPlace || path.at(-1) === RESTART_ANNOTATION;
+  const cause = found === 'drift-reverted' && isNoDrift ? 'edit' : found;
   return owners.any ? { cause, manager: owners.any } : { cause };
 }
 

@@ -3,11 +3,8 @@ import { counterpartValue, satisfies } from '../objects/counterpart.js';
 import { differences } from '../objects/differences.js';
 import { entriesOf, equal, getIn, isObject, removeIn, setIn, type Json, type Key } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
+import { isController, isControlPlane, RESTART_ANNOTATION } from '../plan/by-hand.js';
 import { isForeign, ownersOf, type States } from './states.js';
-
-/** What these add to an object is Kubernetes at work, not an edit. */
-const CONTROL_PLANE =
-  /^(kube-(controller-manager|apiserver|scheduler|aggregator)|kubelet|k3s|cloud-controller-manager|clusterrole-aggregation-controller)$/;
 
 export interface LastingDrift {
   /** The live object as it would be without the edits that will stay. */
@@ -19,13 +16,14 @@ export interface LastingDrift {
 export function lastingDrift(states: States, intended: KubeObject | undefined): LastingDrift | undefined {
   const { before: live, after, desired, previous, managedFields, manager } = states;
   const isShared = readOwners(managedFields).some((owner) => isForeign(owner, manager));
-  if (!live || !after || !desired || !(isShared || intended)) return undefined;
+  if (states.isFoundInPlace || !live || !after || !desired || !(isShared || intended)) return undefined;
 
   const edits = leafDifferences(desired, live).filter(({ keys, wanted }) => {
     const value = getIn(live, keys);
     const { foreign } = ownersOf(states, keys);
     if (foreign === undefined || !equal(counterpartValue(live, keys, after), value)) return false;
-    return wanted == null ? !CONTROL_PLANE.test(foreign) : !satisfies(value, wanted);
+    if (keys.at(-1) === RESTART_ANNOTATION || isControlPlane(foreign)) return false;
+    return wanted == null ? !isController(foreign) : !satisfies(value, wanted);
   });
   const removals = intended
     ? differences(live, intended).filter(

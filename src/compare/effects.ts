@@ -1,23 +1,21 @@
 import { equal, getIn, listAt, own, stringAt, type Json } from '../objects/json.js';
 import { groupKindOf, type KubeObject } from '../objects/object.js';
-import { EFFECTS, type Action, type Effect } from '../plan/types.js';
+import { DATA_KINDS } from '../plan/data-kinds.js';
+import { EFFECTS, type Action, type Effect, type LostData } from '../plan/types.js';
 import { widensRbac } from './rbac.js';
+import type { Sides } from './rules.js';
 
 export interface Transition {
   readonly action: Action;
   readonly before: KubeObject | null;
   readonly after: KubeObject | null;
+  /** For a definition or a namespace, where its objects were counted. */
+  readonly lostData?: LostData;
 }
 
 type Test = (kind: string, transition: Transition) => boolean;
 
 const WORKLOADS = ['Deployment.apps', 'StatefulSet.apps', 'DaemonSet.apps'];
-const HOLD_DATA = [
-  'PersistentVolumeClaim',
-  'PersistentVolume',
-  'Namespace',
-  'CustomResourceDefinition.apiextensions.k8s.io',
-];
 
 const restartsPods: Test = (kind, { action, before, after }) => {
   if (!before || !after) return false;
@@ -30,12 +28,13 @@ const restartsPods: Test = (kind, { action, before, after }) => {
 };
 
 const losesData: Test = (kind, transition) => {
-  const { action, before, after } = transition;
+  const { action, before, after, lostData } = transition;
+  if (lostData) return lostData.objects > 0;
   const deletesClaims = (object: Json, when: string): boolean =>
     stringAt(object, 'spec', 'persistentVolumeClaimRetentionPolicy', when) === 'Delete' &&
     listAt(object, 'spec', 'volumeClaimTemplates').length > 0;
   if (action === 'delete' || action === 'replace')
-    return HOLD_DATA.includes(kind) || deletesClaims(before, 'whenDeleted');
+    return DATA_KINDS.includes(kind) || deletesClaims(before, 'whenDeleted');
   return deletesClaims(after, 'whenScaled') && scalesDown(kind, transition);
 };
 
@@ -56,18 +55,15 @@ function entrances(kind: string, object: KubeObject | null): string[] {
   if (kind !== 'Service') return [];
   const type = stringAt(object, 'spec', 'type');
   const ranges = listAt(object, 'spec', 'loadBalancerSourceRanges');
+  const balancers = ranges.length > 0 ? ranges.map((range) => `balancer ${String(range)}`) : ['balancer'];
   const routes = [
-    ...listAt(object, 'spec', 'externalIPs'),
+    ...listAt(object, 'spec', 'externalIPs').map(String),
     ...(type === 'NodePort' || type === 'LoadBalancer' ? ['node'] : []),
-    ...(type !== 'LoadBalancer'
-      ? []
-      : ranges.length > 0
-        ? ranges.map((range) => `balancer ${String(range)}`)
-        : ['balancer']),
+    ...(type === 'LoadBalancer' ? balancers : []),
   ];
-  return routes.flatMap((route) =>
-    listAt(object, 'spec', 'ports').map((port) => `${String(own(port, 'port'))} ${String(route)}`),
-  );
+  const ports = listAt(object, 'spec', 'ports').map((port) => String(own(port, 'port')));
+  // A rule may have hidden the ports, and the way in is there all the same.
+  return routes.flatMap((route) => (ports.length > 0 ? ports : ['any']).map((port) => `${port} ${route}`));
 }
 
 const exposesService: Test = (kind, { before, after }) => {
@@ -90,4 +86,21 @@ export function effectsOf(transition: Transition): Effect[] {
   const object = transition.after ?? transition.before;
   if (!object || transition.action === 'unchanged' || transition.action === 'orphan') return [];
   return EFFECTS.filter((effect) => TESTS[effect](groupKindOf(object), transition));
+}
+
+/** A change's effects once rules have made `ruled` of its sides. What a rule hides has no effects. */
+export function effectsLeft(change: Transition & { readonly effects: readonly Effect[] }, ruled: Sides): Effect[] {
+  const { action, effects } = change;
+  if (ruled.before === change.before && ruled.after === change.after) return [...effects];
+  const [whole, left] = [change, ruled].map(({ before, after }) => effectsOf({ action, before, after }));
+  const schemasOf = (definition: Json): readonly Json[] =>
+    listAt(definition, 'spec', 'versions').map((version) => own(version, 'schema') ?? null);
+  const isLeft = (effect: Effect): boolean => {
+    // An effect that even the whole sides do not show rests on a masked value.
+    if (effect !== 'loses-data') return !!left?.includes(effect) || !whole?.includes(effect);
+    // To hide what makes a deletion or a scaling down costly does not hide the deed.
+    const isDeletion = action === 'delete' || action === 'replace';
+    return isDeletion || !!left?.includes('scales-down') || !equal(schemasOf(ruled.before), schemasOf(ruled.after));
+  };
+  return effects.filter(isLeft);
 }

@@ -15,6 +15,8 @@ export interface States {
   readonly managedFields: readonly Json[];
   /** The field manager that the tool writes as. */
   readonly manager: string;
+  /** The tool takes the object as it finds it, and has never deployed it. So nothing about it can have drifted. */
+  readonly isFoundInPlace: boolean;
   /** Pointers into `after`. */
   readonly unknown: readonly string[];
 }

@@ -31,6 +31,11 @@ export function keepsProfile({ profiles }: Narrowing, label: string): boolean {
   return fitsAny(profiles, label);
 }
 
+/** Whether it leaves out every ClusterProfile. */
+export function keepsOnlyProfiles({ profiles }: Narrowing): boolean {
+  return profiles.length > 0 && profiles.every((pattern) => pattern.startsWith('Profile/'));
+}
+
 /** The one namespace that is asked for, which a tenant may list where it may not list them all. */
 export function onlyNamespace({ namespaces }: Narrowing): string | undefined {
   return namespaces.length === 1 && !/[*?]/.test(namespaces[0] ?? '') ? namespaces[0] : undefined;

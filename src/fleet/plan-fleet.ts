@@ -2,12 +2,14 @@ import pLimit from 'p-limit';
 import type { Cluster, ConnectionOptions } from '../cluster/cluster.js';
 import { connector } from '../cluster/connect.js';
 import { loadKubeconfig } from '../cluster/kubeconfig.js';
+import { optionalReads } from '../cluster/optional-reads.js';
 import type { Host } from '../host/host.js';
 import { KplanError } from '../objects/errors.js';
 import type { Manifest } from '../objects/manifests.js';
 import { keyOfObject } from '../objects/object.js';
 import { counted } from '../objects/text.js';
-import type { Target } from '../plan/types.js';
+import { withRunWide } from '../plan/run-wide.js';
+import type { PlannedTarget } from '../planner/gating.js';
 import type { PlanOptions } from '../planner/options.js';
 import { batchingRenderer } from '../tools/go-template/batch.js';
 import { sharedDownloads } from '../tools/sveltos/downloads.js';
@@ -22,6 +24,7 @@ import { keepsCluster, onlyNamespace, type Narrowing } from './narrowing.js';
 import { planMember, type FleetSetting } from './plan-member.js';
 import { assignmentsFor, selects } from './selection.js';
 import { readStandIns } from './stand-ins.js';
+import { unselectiveProfiles } from './unselective.js';
 
 export interface FleetRequest {
   /** Of the management cluster; with `clustersFile`, of the kubeconfig that holds the contexts. */
@@ -39,7 +42,7 @@ export interface FleetRequest {
 
 export interface FleetPlan {
   /** By cluster; within one, in the order in which profiles win conflicts. */
-  readonly targets: readonly Target[];
+  readonly targets: readonly PlannedTarget[];
   /** Why a profile has no target, or there are none at all. */
   readonly notes: readonly string[];
 }
@@ -61,8 +64,9 @@ export async function planFleet(request: FleetRequest, options: PlanOptions, hos
           files.map(({ object }) => object),
         )
       : live;
+    const optional = optionalReads();
     const [candidates, all] = await Promise.all([
-      chooseCandidates(live, files, request),
+      chooseCandidates(live, files, request, optional),
       clustersFile === undefined
         ? listMembers(management, onlyNamespace(narrowing))
         : readClustersFile(clustersFile, host),
@@ -94,8 +98,16 @@ export async function planFleet(request: FleetRequest, options: PlanOptions, hos
     const nothing = files
       ? 'the files hold no profile, and no profile reads what they hold'
       : 'no profile has syncMode DryRun; name one with --profile, or pass files with -f';
+    const namespace = clustersFile === undefined ? onlyNamespace(narrowing) : undefined;
+    const problems = await unselectiveProfiles(
+      candidates.chosen.map(({ profile }) => profile),
+      { clusters: all.map(({ object }) => object), namespace, prerequisites: candidates.prerequisites, management },
+    );
     return {
-      targets: planned.flatMap(({ targets }) => targets),
+      targets: withRunWide(
+        planned.flatMap(({ targets }) => targets),
+        { problems, unchecked: optional.unchecked() },
+      ),
       notes: planned.length + notes.length > 0 ? notes : [nothing],
     };
   } finally {

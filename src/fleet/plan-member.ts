@@ -6,9 +6,12 @@ import { keyOf, type KubeObject } from '../objects/object.js';
 import { compareText } from '../objects/text.js';
 import { incompleteTarget, problemFrom } from '../plan/incomplete.js';
 import type { Problem, Target } from '../plan/types.js';
+import type { PlannedTarget } from '../planner/gating.js';
+import { observedIntent } from '../planner/observing.js';
 import type { PlanOptions } from '../planner/options.js';
 import { planTarget } from '../planner/target.js';
 import { untilSettled } from '../predict/staleness.js';
+import type { Intent } from '../predict/step.js';
 import { maskMessage } from '../secrets/messages.js';
 import type { Render } from '../tools/go-template/batch.js';
 import type { Claims } from '../tools/sveltos/conflicts.js';
@@ -19,6 +22,7 @@ import { labelOf, tenantOf, type Profile } from '../tools/sveltos/profile.js';
 import type { Assignment, Scope, Site } from '../tools/sveltos/scope.js';
 import { emptyLedger } from '../tools/sveltos/secret-ledger.js';
 import { readSummaries, type Summary } from '../tools/sveltos/summaries.js';
+import type { Session } from '../tools/tool.js';
 import { doorTo, ownDoor, type Door, type Opened, type OwnAccess, type Trust } from './access.js';
 import { nameOf, type Member } from './inventory.js';
 import { caveatsFor, reasonToSkip } from './standing.js';
@@ -51,7 +55,7 @@ export interface Input {
 export interface Planned {
   readonly profile: Profile;
   /** That of the cluster; then that of the management cluster, if the profile has `Local` references. */
-  readonly targets: readonly Target[];
+  readonly targets: readonly PlannedTarget[];
   readonly inputs: readonly Input[];
 }
 
@@ -128,7 +132,7 @@ async function planAssignment(assignment: Assignment, visit: Visit): Promise<Pla
     host,
     secrets: emptyLedger(),
   };
-  const targets: Target[] = [];
+  const targets: PlannedTarget[] = [];
   for (const deploymentType of writesLocally(assignment) ? (['Remote', 'Local'] as const) : (['Remote'] as const)) {
     const name = {
       cluster: nameOf(cluster) + (deploymentType === 'Local' ? ' (management)' : ''),
@@ -174,7 +178,7 @@ async function planSite(
   { name, assignment, deploymentType }: SiteRequest,
   visit: Visit,
   scope: Scope,
-): Promise<Target> {
+): Promise<PlannedTarget> {
   const { options, host, live, management } = visit;
   const { profile, replaces, withdrawn } = assignment;
   const summaries: Summary[] = await readSummaries(management, visit.cluster);
@@ -185,16 +189,18 @@ async function planSite(
   const { cluster, connection } = await visit.open(deploymentType, tenantOf(profile));
   // First, so that a cluster that is down costs no download and no render.
   await cluster.discover();
-  const session = { cluster, connection, mode: options.mode, showSecrets: options.showSecrets, host };
-  const site = { deploymentType, session, claims: visit.claims[deploymentType], summary, summaries };
+  const setting = { cluster, connection, mode: options.mode, showSecrets: options.showSecrets, host };
+  const site = { deploymentType, claims: visit.claims[deploymentType], summary, summaries };
   // A profile that is only in the files has deployed nothing.
   const deployed = replaces ?? (assignment.isNew ? undefined : profile);
   const former =
     deployed && (withdrawn || live !== management)
       ? { profile: deployed, management: live === management ? scope.management : live }
       : undefined;
+  const decide = (session: Session): Promise<Intent> =>
+    profileIntent({ withdrawn, former }, { ...site, session }, scope);
   const target = await untilSettled(async () =>
-    planTarget({ name, cluster, intent: await profileIntent({ withdrawn, former }, site, scope) }, options),
+    planTarget({ name, cluster, intent: await observedIntent(setting, decide) }, options),
   );
   const caveats = deploymentType === 'Remote' ? caveatsFor(assignment, visit.cluster, summaries) : [];
   return { ...target, problems: [...target.problems, ...caveats] };

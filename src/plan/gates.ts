@@ -1,52 +1,31 @@
-import { hasChanges, isChanged, willFail } from './summary.js';
-import { ACTIONS, EFFECTS, type Plan, type Target } from './types.js';
-
-export const GATES = [
-  ...ACTIONS.filter((action) => action !== 'unchanged'),
-  ...EFFECTS,
-  'drift',
-  'unverified',
-  'warning',
-] as const;
-export type Gate = (typeof GATES)[number];
-
-export function trips(
-  gate: Gate,
-  { changes, drift, problems }: Pick<Target, 'changes' | 'drift' | 'problems'>,
-  mode: Plan['mode'],
-): boolean {
-  switch (gate) {
-    case 'drift':
-      return drift.length > 0 || changes.some(({ fields }) => fields.some(({ cause }) => cause === 'drift-reverted'));
-    case 'unverified': {
-      const asksServer = mode === 'server' || mode === 'full';
-      return changes.some((change) => change.unverified !== undefined || (!asksServer && isChanged(change)));
-    }
-    case 'warning':
-      return problems.some(({ severity }) => severity === 'warning');
-    default:
-      // A replacement deletes the object too.
-      return changes.some(({ action, effects }) =>
-        [action, ...effects, action === 'replace' && 'delete'].includes(gate),
-      );
-  }
-}
-
-export function trippedGates({ targets, mode }: Plan, gates: readonly Gate[]): Gate[] {
-  return gates.filter((gate) =>
-    targets.some((target) => trips(gate, target, mode) || target.gatesOutOfView?.includes(gate)),
-  );
-}
+// What a plan's gates come to, and its exit code.
+import { casesIn, keyOfCase, type Gate } from './gate-cases.js';
+import { hasChanges, willFail } from './summary.js';
+import type { Plan } from './types.js';
 
 export interface ExitPolicy {
   readonly failOn?: readonly Gate[];
+  /** Also count the gates that the plan records as tripped, which include those of kplan.yaml. */
+  readonly recordedGates?: boolean;
   readonly detailedExitcode?: boolean;
 }
 
+export function trippedGates(plan: Plan, { failOn = [], recordedGates = false }: ExitPolicy): string[] {
+  const recorded = recordedGates ? (plan.gates?.tripped ?? []).map(({ gate }) => gate) : [];
+  const tripping = failOn.length > 0 ? gatesWithCases(plan) : new Set();
+  return [...new Set([...failOn.filter((gate) => tripping.has(gate)), ...recorded])];
+}
+
+function gatesWithCases({ targets, mode, gates }: Plan): Set<string> {
+  const accepted = new Set(gates?.accepted.filter(({ forFileGatesOnly }) => !forFileGatesOnly).map(keyOfCase));
+  const cases = targets.flatMap((target) => casesIn(target, mode)).filter((one) => !accepted.has(keyOfCase(one)));
+  return new Set([...cases.map(({ gate }) => gate), ...targets.flatMap(({ gatesOutOfView = [] }) => gatesOutOfView)]);
+}
+
 /** 1: a target is missing. 3: the command would fail. 4: a gate tripped. 2: changes, if asked for. In that order. */
-export function exitCodeOf(plan: Plan, { failOn = [], detailedExitcode = false }: ExitPolicy = {}): number {
+export function exitCodeOf(plan: Plan, policy: ExitPolicy = {}): number {
   if (plan.targets.some(({ complete }) => !complete)) return 1;
   if (plan.targets.some(willFail)) return 3;
-  if (trippedGates(plan, failOn).length > 0) return 4;
-  return detailedExitcode && hasChanges(plan.targets) ? 2 : 0;
+  if (trippedGates(plan, policy).length > 0) return 4;
+  return policy.detailedExitcode && hasChanges(plan.targets) ? 2 : 0;
 }

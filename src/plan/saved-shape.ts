@@ -7,6 +7,8 @@ import { ACTIONS, EFFECTS, FORMAT_VERSION, MODES, type Effect, type Target } fro
 // Unknown fields are kept, so a plan from a later release with the same format version still opens.
 
 const text = (description: string): z.ZodString => z.string().describe(description);
+const mark = (description: string): z.ZodOptional<z.ZodLiteral<true>> =>
+  z.literal(true).optional().describe(description);
 const json = z.custom<Json>();
 
 // Users' data is checked in place rather than copied: a copy would be slow, and would lose keys such as __proto__.
@@ -45,7 +47,7 @@ const field = z.looseObject({
   after: json.optional(),
   cause: z.enum(['edit', 'drift-reverted', 'server', 'unknown']),
   manager,
-  reordered: z.literal(true).optional().describe("The list's items change order; before and after are their keys."),
+  reordered: mark("The list's items change order; before and after are their keys."),
 });
 
 const change = z.looseObject({
@@ -64,6 +66,11 @@ const change = z.looseObject({
   effects: z.array(
     z.custom<Effect>((effect) => typeof effect === 'string').meta({ type: 'string', examples: [...EFFECTS] }),
   ),
+  lostData: z
+    .looseObject({ objects: z.number(), fields: z.array(z.string()).optional() })
+    .optional()
+    .describe('How many objects are lost with it, or lose the fields named.'),
+  deletedByHand: mark('The tool had deployed it, and someone has deleted it since.'),
   unverified: text('Why the server did not check this request.').optional(),
   release: releaseName,
   source: text('The file or template that the object came from.').optional(),
@@ -80,7 +87,13 @@ const hook = z.looseObject({
   weight: z.number().default(0),
   deletePolicies: z.array(z.string()).default([]),
   release: releaseName,
+  change: z.enum(['new', 'changed', 'unchanged']).optional().describe("Against the last revision's hook."),
+  before: object.optional().describe("The last revision's manifest of a changed hook."),
+  after: object.optional().describe('The manifest of a new or changed hook.'),
+  fields: z.array(field).optional(),
 });
+
+const runWide = mark('It concerns the whole run, not the target that holds it.');
 
 const problem = z.looseObject({
   severity: z.enum(['error', 'warning']).describe('An error in a complete target means that the command will fail.'),
@@ -90,6 +103,35 @@ const problem = z.looseObject({
   path: path.optional(),
   hint: z.string().optional(),
   manager,
+  runWide,
+});
+
+const unchecked = z.looseObject({
+  what: z.string(),
+  reason: z.string(),
+  gates: z.array(z.string()).describe('Those that the missing answer could have tripped. They do trip.'),
+  object: z.looseObject(ref).optional(),
+  runWide,
+});
+
+const gateCase = z.looseObject({
+  gate: z.string(),
+  cluster: z.string().optional(),
+  profile: z.string().optional(),
+  object: z.looseObject(ref).optional(),
+  code: text('For a problem: its code.').optional(),
+  detail: z.string().optional(),
+});
+
+const gates = z.looseObject({
+  failOn: z.array(z.string()).describe('The gates that the plan was made with.'),
+  tripped: z.array(gateCase),
+  accepted: z.array(
+    gateCase.extend({
+      reason: z.string(),
+      forFileGatesOnly: mark('A kplan.yaml that --config did not name accepts it, so it opens no gate given by flag.'),
+    }),
+  ),
 });
 
 const target = z.looseObject({
@@ -101,15 +143,22 @@ const target = z.looseObject({
   drift: z.array(drift).describe('Edits in the cluster that the command leaves in place.'),
   hooks: z.array(hook).describe('Hooks that will run, in order.'),
   problems: z.array(problem),
+  unchecked: z.array(unchecked).optional().describe('What a failed read kept kplan from checking.'),
+  placeholder: mark('It stands for no cluster, and only holds what concerns the whole run.'),
   hidden: z.looseObject({ objects: z.number(), fields: z.number() }).optional().describe('What rules took out.'),
   gatesOutOfView: z
     .array(z.string())
     .optional()
-    .describe('The gates that objects left out by view filters would trip.'),
+    .describe('The gates tripped by what view filters hide, or a kplan.yaml that --config did not name.'),
 });
 
 export const SAVED_PLAN = z
-  .looseObject({ formatVersion: z.literal(FORMAT_VERSION), mode: z.enum(MODES), targets: z.array(target) })
+  .looseObject({
+    formatVersion: z.literal(FORMAT_VERSION),
+    mode: z.enum(MODES),
+    targets: z.array(target),
+    gates: gates.optional(),
+  })
   .meta({ title: 'kplan plan', description: 'What `kplan -o json` prints and `--out` saves.' });
 
 /** Fails to compile if a plan can hold a word, such as a new outcome, that this shape would refuse. */

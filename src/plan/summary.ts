@@ -1,5 +1,14 @@
 import { equal } from '../objects/json.js';
-import { ACTIONS, EFFECTS, type Action, type Change, type Effect, type Release, type Target } from './types.js';
+import {
+  ACTIONS,
+  EFFECTS,
+  type Action,
+  type Change,
+  type Effect,
+  type Hook,
+  type Release,
+  type Target,
+} from './types.js';
 
 export interface Summary {
   readonly actions: Readonly<Record<Action, number>>;
@@ -28,9 +37,16 @@ export function releaseChanges({ action, before, after }: Release): boolean {
   return before.chart !== after.chart || before.version !== after.version || !equal(before.values, after.values);
 }
 
+export function hookChanges({ change }: Hook): boolean {
+  return change === 'new' || change === 'changed';
+}
+
 /** The one place that decides whether there is something to deploy. */
 export function hasChanges(targets: readonly Target[]): boolean {
-  return targets.some((target) => target.changes.some(isChanged) || target.releases.some(releaseChanges));
+  return targets.some(
+    ({ changes, releases, hooks }) =>
+      changes.some(isChanged) || releases.some(releaseChanges) || hooks.some(hookChanges),
+  );
 }
 
 export function willFail(target: Target): boolean {

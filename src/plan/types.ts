@@ -24,6 +24,34 @@ export interface Plan {
   readonly formatVersion: typeof FORMAT_VERSION;
   readonly mode: Mode;
   readonly targets: readonly Target[];
+  /** Absent if the plan was made with no gate, and no case was accepted. */
+  readonly gates?: GateRecord;
+}
+
+export interface GateRecord {
+  /** The gates that the plan was made with, by flag or by kplan.yaml. */
+  readonly failOn: readonly string[];
+  readonly tripped: readonly GateCase[];
+  readonly accepted: readonly AcceptedCase[];
+}
+
+/** One thing that a gate stops. */
+export interface GateCase {
+  readonly gate: string;
+  /** Those of its target. Absent for what concerns the whole run. */
+  readonly cluster?: string;
+  readonly profile?: string;
+  readonly object?: Ref;
+  /** For a problem: its code. */
+  readonly code?: string;
+  /** Why the gate trips, where the object's own entry in the plan does not show it. */
+  readonly detail?: string;
+}
+
+export interface AcceptedCase extends GateCase {
+  readonly reason: string;
+  /** A kplan.yaml that `--config` did not name accepts it. That opens only the gates that the file itself sets. */
+  readonly forFileGatesOnly?: true;
 }
 
 export interface Target {
@@ -41,10 +69,25 @@ export interface Target {
   /** Hooks that will run, in order; never among the changes. */
   readonly hooks: readonly Hook[];
   readonly problems: readonly Problem[];
+  /** What a failed read kept kplan from checking. Absent when there is nothing. */
+  readonly unchecked?: readonly Unchecked[];
+  /** It stands for no cluster: nothing was planned, and what concerns the whole run needs a target. */
+  readonly placeholder?: true;
   /** What rules and view filters took out. Absent when they took nothing. */
   readonly hidden?: Hidden;
-  /** The `--fail-on` gates that objects left out by view filters would trip. Looking away must not open a gate. */
+  /** The gates tripped by what view filters hide, or a kplan.yaml that `--config` did not name. Neither opens a gate. */
   readonly gatesOutOfView?: readonly string[];
+}
+
+export interface Unchecked {
+  /** "the quotas of the namespace shop" */
+  readonly what: string;
+  readonly reason: string;
+  /** Those that the missing answer could have tripped. They do trip. */
+  readonly gates: readonly string[];
+  readonly object?: Ref;
+  /** It concerns the whole run, and not the target that holds it. */
+  readonly runWide?: true;
 }
 
 export interface Hidden {
@@ -92,12 +135,23 @@ export interface Change extends Ref {
   /** JSON pointers into `after`, known only once applied. */
   readonly unknown: readonly string[];
   readonly effects: readonly Effect[];
+  /** What `loses-data` comes to, where it was counted. */
+  readonly lostData?: LostData;
+  /** The tool had deployed the object, and someone has deleted it since. Creating it reverts that drift. */
+  readonly deletedByHand?: true;
   /** Why the server did not check this very request, in a mode that asks it to. */
   readonly unverified?: string;
   /** "namespace/name" of the Helm release that holds the object. */
   readonly release?: string;
   /** The file, chart template or reference that the object came from. */
   readonly source?: string;
+}
+
+export interface LostData {
+  /** How many objects go with a definition or a namespace, or lose a field. */
+  readonly objects: number;
+  /** The fields that a definition drops, and that those objects hold. */
+  readonly fields?: readonly string[];
 }
 
 export interface FieldChange {
@@ -131,6 +185,12 @@ export interface Hook extends Ref {
   readonly weight: number;
   readonly deletePolicies: readonly string[];
   readonly release?: string;
+  /** How it compares with the last revision's hook, random values aside. Absent if a rule or view filter leaves it out. */
+  readonly change?: 'new' | 'changed' | 'unchanged';
+  /** The last revision's manifest of a changed hook; and this revision's, of a new or a changed one. */
+  readonly before?: KubeObject;
+  readonly after?: KubeObject;
+  readonly fields?: readonly FieldChange[];
 }
 
 /** In a complete target, severity `error` means that the real command will fail. docs/problems.md lists the codes. */
@@ -143,4 +203,6 @@ export interface Problem {
   readonly hint?: string;
   /** For a field conflict: who owns the field. */
   readonly manager?: string;
+  /** It concerns the whole run, and not the target that holds it, which is the first. */
+  readonly runWide?: true;
 }

@@ -1,14 +1,15 @@
 import type { Cluster, ConnectionOptions } from '../cluster/cluster.js';
 import { connect } from '../cluster/connect.js';
 import type { Host } from '../host/host.js';
-import type { Target } from '../plan/types.js';
 import { untilSettled } from '../predict/staleness.js';
 import type { ToolCommand } from '../tools/tool.js';
+import type { PlannedTarget } from './gating.js';
+import { observedIntent } from './observing.js';
 import type { PlanOptions } from './options.js';
 import { planTarget } from './target.js';
 
 /** Plans a tool's command on the cluster that its own flags name. */
-export async function planCommand(command: ToolCommand, options: PlanOptions, host: Host): Promise<Target> {
+export async function planCommand(command: ToolCommand, options: PlanOptions, host: Host): Promise<PlannedTarget> {
   const { connection } = command;
   return planOn(command, { cluster: await connect(connection, host), connection, host }, options);
 }
@@ -20,12 +21,13 @@ export interface Opened {
 }
 
 /** Closes the cluster when done. */
-export async function planOn(command: ToolCommand, opened: Opened, options: PlanOptions): Promise<Target> {
+export async function planOn(command: ToolCommand, opened: Opened, options: PlanOptions): Promise<PlannedTarget> {
   const { cluster, host } = opened;
+  const setting = { ...opened, mode: options.mode, showSecrets: options.showSecrets };
   try {
     return await untilSettled(async () => {
       host.progress({ activity: 'Reading the cluster' });
-      const intent = await command.intent({ ...opened, mode: options.mode, showSecrets: options.showSecrets });
+      const intent = await observedIntent(setting, (session) => command.intent(session));
       host.progress({ activity: `Checking ${intent.steps.length} objects` });
       return planTarget({ name: { cluster: cluster.context }, intent, cluster }, options);
     });

@@ -6,12 +6,13 @@ import { fieldChanges, withUnknown } from '../compare/fields.js';
 import type { RuledPair } from '../compare/rules.js';
 import type { States } from '../compare/states.js';
 import { surprises } from '../compare/surprises.js';
-import { managedFieldsOf } from '../merge/ownership.js';
-import { equal, omit } from '../objects/json.js';
-import { contentOf, withoutRecords, type KubeObject } from '../objects/object.js';
+import { managedFieldsOf, readOwners } from '../merge/ownership.js';
+import { equal, getIn, omit } from '../objects/json.js';
+import { contentOf, groupKindOf, withoutRecords, type KubeObject } from '../objects/object.js';
 import { foldStringData } from '../objects/secret.js';
 import type { Change, FieldChange, Problem } from '../plan/types.js';
 import { isRefused, type Prediction } from '../predict/prediction.js';
+import type { Step } from '../predict/step.js';
 import type { Masker } from '../secrets/mask.js';
 import type { PlanOptions } from './options.js';
 import { asSource } from './source-mode.js';
@@ -42,12 +43,24 @@ function statesOf({ step, predicted, unknown }: Prediction, fromSources: boolean
     after: fromSources ? asSource(predicted) : content(predicted),
     managedFields: fromSources ? [] : managedFieldsOf(step.live),
     manager: step.manager,
+    isFoundInPlace: step.isSetUp === true || isOthersNamespace(step),
     unknown,
   };
 }
 
+/** A namespace is often made and labelled before its first deploy. */
+function isOthersNamespace({ ref, previous, live, manager }: Step): boolean {
+  const hasWritten = (): boolean => readOwners(managedFieldsOf(live)).some((owner) => owner.manager === manager);
+  return groupKindOf(ref) === 'Namespace' && !previous && !hasWritten();
+}
+
+function isDeletedByHand({ isExpectedLive, live, previous }: Step): boolean {
+  const removesItself = getIn(previous, ['spec', 'ttlSecondsAfterFinished']) !== undefined;
+  return isExpectedLive === true && !live && !removesItself;
+}
+
 export function findingOf(prediction: Prediction, masker: Masker, { mode, rules }: PlanOptions): Finding {
-  const { step, action, outcome, evidence, unverified, unknown } = prediction;
+  const { step, action, outcome, evidence, unverified, unknown, lostData } = prediction;
   const fromSources = mode === 'source';
   const states = statesOf(prediction, fromSources);
   const isShown = action !== 'unchanged';
@@ -84,7 +97,9 @@ export function findingOf(prediction: Prediction, masker: Masker, { mode, rules 
     ...(desired && { desired }),
     fields,
     unknown: isShown ? unknown : [],
-    effects: effectsOf({ action, before: states.before, after: states.after }),
+    effects: effectsOf({ action, before: states.before, after: states.after, lostData }),
+    ...(lostData && lostData.objects > 0 && { lostData }),
+    ...(!fromSources && action === 'create' && isDeletedByHand(step) && { deletedByHand: true }),
     ...(unverified && { unverified }),
     ...(step.release && { release: step.release }),
     ...(step.source && { source: step.source }),

@@ -1,31 +1,49 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Rules } from '../compare/rules.js';
-import type { Jq, RuleSet } from '../compare/rules/rule.js';
+import type { Config } from '../compare/rules/config.js';
+import { gateNamed } from '../compare/rules/gate-policy.js';
+import type { Jq } from '../compare/rules/rule.js';
 import { ruleSetOf, type RuleOptions } from '../compare/rules/written.js';
 import { readText } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { parseYaml } from '../objects/yaml-read.js';
+import type { PlanOptions } from './options.js';
 
 const CONFIG_NAME = 'kplan.yaml';
-const NO_RULES: RuleSet = { rules: [], view: {} };
+const NO_CONFIG: Config = { rules: [], view: {}, failOn: [], acceptances: [] };
 
-/** The file's rules, then those given; undefined if there are none. jq and the file's schema load only when needed. */
-export async function loadRules(options: RuleOptions, host: Host): Promise<Rules | undefined> {
+/** The file's rules and gates, then those given. jq and the file's schema load only when needed. */
+export async function loadRules(
+  options: RuleOptions,
+  host: Host,
+): Promise<Pick<PlanOptions, 'rules' | 'trustedRules' | 'gates'>> {
   const given = ruleSetOf(options);
-  const file = options.config ?? nearestConfig(host.cwd);
-  const written = file ? await readRules(file, host) : NO_RULES;
+  const foundFile = options.config === undefined ? nearestConfig(host.cwd) : undefined;
+  const file = options.config ?? foundFile;
+  const written = file ? await readConfigFile(file, host) : NO_CONFIG;
+  const gates = {
+    given: (options.failOn ?? []).map((word) => gateNamed(word, 'failOn', 'usage')),
+    inFile: written.failOn,
+    acceptances: written.acceptances,
+    foundFile,
+  };
   const rules = [...written.rules, ...given.rules];
   // A view filter on the command line replaces the file's, or it could only ever narrow the view.
   const view = {
     ...written.view,
     ...Object.fromEntries(Object.entries(given.view).filter(([, list]) => list?.length)),
   };
-  if (rules.length === 0 && Object.keys(view).length === 0) return undefined;
+  if (rules.length === 0 && Object.keys(view).length === 0) return { gates };
 
   const needsJq = rules.some(({ type }) => type === 'filter');
   const jq: Jq = needsJq ? await (await import('./rule-programs.js')).jqFor(rules, host) : async () => [];
-  return (await import('../compare/rules/engine.js')).rulesFrom({ rules, view }, jq);
+  const { rulesFrom } = await import('../compare/rules/engine.js');
+  const foundFileHides = foundFile !== undefined && written.rules.some(({ type }) => type !== 'mask');
+  return {
+    rules: rulesFrom({ rules, view }, jq),
+    trustedRules: foundFileHides ? rulesFrom({ rules: given.rules, view: {} }, jq) : undefined,
+    gates,
+  };
 }
 
 /** Relative to `cwd`, as it is named in messages. */
@@ -37,7 +55,7 @@ function nearestConfig(cwd: string): string | undefined {
   }
 }
 
-async function readRules(file: string, host: Host): Promise<RuleSet> {
+async function readConfigFile(file: string, host: Host): Promise<Config> {
   const document = parseYaml(await readText(file, host), file);
-  return document === null ? NO_RULES : (await import('../compare/rules/config.js')).readConfig(document, file);
+  return document === null ? NO_CONFIG : (await import('../compare/rules/config.js')).readConfig(document, file);
 }

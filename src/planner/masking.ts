@@ -1,7 +1,8 @@
 // Tells the masker all that is known of one target, and masks what is not an object.
 import type { Cluster } from '../cluster/cluster.js';
+import { KplanError } from '../objects/errors.js';
 import { getIn } from '../objects/json.js';
-import type { Problem, Release } from '../plan/types.js';
+import type { Problem, Release, Unchecked } from '../plan/types.js';
 import type { Prediction } from '../predict/prediction.js';
 import type { Intent } from '../predict/step.js';
 import { knownSecrets } from '../secrets/known.js';
@@ -12,7 +13,7 @@ import type { PlanOptions } from './options.js';
 
 export function maskerOf(
   intent: Intent,
-  predictions: readonly Prediction[],
+  predictions: readonly Pick<Prediction, 'step' | 'predicted'>[],
   cluster: Cluster | null,
   { showSecrets, maskStyle = PLAIN_MASK, rules }: PlanOptions,
 ): Masker {
@@ -58,4 +59,22 @@ export function maskedPredictions(predictions: readonly Prediction[], masker: Ma
   return predictions.map((prediction) =>
     prediction.unverified ? { ...prediction, unverified: mask(prediction.unverified) } : prediction,
   );
+}
+
+export function maskedUnchecked(unchecked: readonly Unchecked[], masker: Masker): Unchecked[] {
+  const mask = masker.messages(unchecked.map(({ reason }) => reason));
+  return unchecked.map((item) => ({ ...item, reason: mask(item.reason) }));
+}
+
+/** A server that fails, rather than refuses, may quote the request too. */
+export function maskedError(error: unknown, intent: Intent, options: PlanOptions): unknown {
+  if (!(error instanceof KplanError)) return error;
+  const masker = maskerOf(
+    intent,
+    intent.steps.map((step) => ({ step, predicted: null })),
+    null,
+    options,
+  );
+  const message = masker.messages([error.message])(error.message);
+  return message === error.message ? error : new KplanError(error.code, message, { hint: error.hint });
 }

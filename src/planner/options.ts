@@ -1,4 +1,5 @@
 import type { Rules } from '../compare/rules.js';
+import type { GatePolicy } from '../compare/rules/gate-policy.js';
 import type { Mode } from '../plan/types.js';
 import type { MaskStyle } from '../secrets/mask-style.js';
 
@@ -8,4 +9,7 @@ export interface PlanOptions {
   readonly showSecrets?: boolean;
   readonly maskStyle?: MaskStyle;
   readonly rules?: Rules;
+  /** The rules less those of a kplan.yaml that was only found, where it has any. See `GatePolicy.foundFile`. */
+  readonly trustedRules?: Rules;
+  readonly gates?: GatePolicy;
 }

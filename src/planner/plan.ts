@@ -1,11 +1,12 @@
-import { FORMAT_VERSION, type Plan, type Target } from '../plan/types.js';
+import { withRunWide } from '../plan/run-wide.js';
+import { FORMAT_VERSION, type Plan } from '../plan/types.js';
+import { gated, NO_GATES, type PlannedTarget } from './gating.js';
 import type { PlanOptions } from './options.js';
 
 /** Call it once every target is planned: only then is it known which rules matched nothing. */
-export function assemblePlan(targets: readonly Target[], { mode, rules }: PlanOptions): Plan {
-  const unmatched = rules?.unmatched() ?? [];
-  const warned = targets.map((target, index) =>
-    index === 0 ? { ...target, problems: [...target.problems, ...unmatched] } : target,
-  );
-  return { formatVersion: FORMAT_VERSION, mode, targets: warned };
+export function assemblePlan(planned: readonly PlannedTarget[], { mode, rules, gates = NO_GATES }: PlanOptions): Plan {
+  // With no target, no rule could have matched.
+  const hasTargets = planned.some(({ placeholder }) => !placeholder);
+  const targets = withRunWide(planned, { problems: hasTargets ? rules?.unmatched() : [] });
+  return { formatVersion: FORMAT_VERSION, mode, ...gated(targets, gates, mode) };
 }

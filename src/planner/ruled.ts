@@ -1,62 +1,123 @@
 // Applies the user's rules to findings, and counts what they hide.
+import { effectsLeft } from '../compare/effects.js';
 import { explainLike, fieldChanges } from '../compare/fields.js';
-import type { Sides } from '../compare/rules.js';
+import type { Rules, Sides } from '../compare/rules.js';
 import { counterpart } from '../objects/counterpart.js';
+import { keyOf } from '../objects/object.js';
 import { parsePointer, toPointer } from '../objects/path.js';
-import { GATES, trips } from '../plan/gates.js';
+import { casesIn, keyOfCase, type Gated } from '../plan/gate-cases.js';
 import { isChanged } from '../plan/summary.js';
-import type { Change, Drift, FieldChange, Target } from '../plan/types.js';
+import type { Change, Drift, FieldChange, Hidden, Mode, Unchecked } from '../plan/types.js';
 import type { Compared, Finding } from './findings.js';
+import type { HiddenCase } from './gating.js';
 import type { PlanOptions } from './options.js';
 
-export async function ruled(
-  findings: readonly Finding[],
-  { rules, mode }: PlanOptions,
-): Promise<Pick<Target, 'changes' | 'drift' | 'hidden' | 'gatesOutOfView'>> {
-  const drifts = findings.flatMap(({ drift }) => drift ?? []);
-  if (!rules)
-    return {
-      changes: findings.map(({ change }) => change),
-      drift: drifts.flatMap((drift) => asDrift(drift, drift.fields)),
-    };
+export interface Found {
+  readonly findings: readonly Finding[];
+  /** Each hook against the last revision's. Rules act on these too, but gates do not. */
+  readonly hookFindings: readonly Finding[];
+  readonly unchecked: readonly Unchecked[];
+}
 
-  const filtered = await rules.filter([
-    ...findings.map(({ compared }) => compared.pair),
+/** What the rules leave. In each list, undefined stands for a finding that they leave out. */
+export interface Left {
+  readonly changes: readonly (Change | undefined)[];
+  readonly hookChanges: readonly (Change | undefined)[];
+  readonly drift: readonly Drift[];
+  readonly unchecked: readonly Unchecked[];
+}
+
+export interface Ruled extends Left {
+  readonly hidden?: Hidden;
+  readonly hiddenCases?: readonly HiddenCase[];
+}
+
+export async function ruled(found: Found, { rules, trustedRules, mode }: PlanOptions): Promise<Ruled> {
+  const kept = await leftBy(rules, found);
+  if (!rules) return kept;
+  const inView = (change: Change | undefined): Change | undefined =>
+    change && rules.shows(change) ? change : undefined;
+  const shown: Left = {
+    changes: kept.changes.map(inView),
+    hookChanges: kept.hookChanges.map(inView),
+    drift: kept.drift.filter((drift) => rules.shows(drift)),
+    unchecked: kept.unchecked,
+  };
+  const withoutFoundFile = trustedRules && (await leftBy(trustedRules, found));
+  const hiddenCases = [
+    ...casesBetween(kept, shown, mode, 'view-filter'),
+    ...(withoutFoundFile ? casesBetween(withoutFoundFile, kept, mode, 'found-file') : []),
+  ];
+  const hidden = hiddenAmong([...found.findings, ...found.hookFindings], [...shown.changes, ...shown.hookChanges]);
+  return {
+    ...shown,
+    ...(hidden.objects + hidden.fields > 0 && { hidden }),
+    ...(hiddenCases.length > 0 && { hiddenCases }),
+  };
+}
+
+async function leftBy(rules: Rules | undefined, { findings, hookFindings, unchecked }: Found): Promise<Left> {
+  const all = [...findings, ...hookFindings];
+  const drifts = findings.flatMap(({ drift }) => drift ?? []);
+  const filtered = await rules?.filter([
+    ...all.map(({ compared }) => compared.pair),
     ...drifts.map(({ pair }) => pair),
   ]);
-  const kept = findings.map(({ change }, index) => narrowed(change, filtered[index] ?? null));
-  const keptDrift = drifts.flatMap((compared, index) => {
-    const sides = filtered[findings.length + index];
+  const left = all.map(({ change }, index) => (filtered ? narrowed(change, filtered[index] ?? null) : change));
+  const drift = drifts.flatMap((compared, index) => {
+    if (!filtered) return asDrift(compared, compared.fields);
+    const sides = filtered[all.length + index];
     return sides ? asDrift(compared, fieldChanges(sides, explainLike(compared.fields))) : [];
   });
+  const changes = left.slice(0, findings.length);
+  const isHidden = (change: Change, index: number): boolean => isChanged(change) && !isStillChanged(changes[index]);
+  const hiddenKeys = new Set(
+    findings
+      .map(({ change }) => change)
+      .filter(isHidden)
+      .map(keyOf),
+  );
+  return {
+    changes,
+    hookChanges: left.slice(findings.length),
+    drift,
+    unchecked: unchecked.filter(({ object }) => !object || !hiddenKeys.has(keyOf(object))),
+  };
+}
 
-  const shown = kept.map((change) => (change && rules.shows(change) ? change : undefined));
+function isStillChanged(change: Change | undefined): boolean {
+  return change !== undefined && isChanged(change);
+}
+
+function hiddenAmong(findings: readonly Finding[], shown: readonly (Change | undefined)[]): Hidden {
   const hidden = { objects: 0, fields: 0 };
   findings.forEach(({ change }, index) => {
-    const visible = shown[index];
-    if (isChanged(change) && !(visible && isChanged(visible))) hidden.objects++;
-    hidden.fields += Math.max(0, change.fields.length - (visible?.fields.length ?? 0));
+    if (isChanged(change) && !isStillChanged(shown[index])) hidden.objects++;
+    hidden.fields += Math.max(0, change.fields.length - (shown[index]?.fields.length ?? 0));
   });
-  const outOfView = {
-    changes: kept.flatMap((change, index) => (change && !shown[index] ? [change] : [])),
-    drift: keptDrift.filter((drift) => !rules.shows(drift)),
+  return hidden;
+}
+
+/** The cases that are in `more` and not in `fewer`. */
+function casesBetween(more: Left, fewer: Left, mode: Mode, hiddenBy: HiddenCase['hiddenBy']): HiddenCase[] {
+  const gatedOf = ({ changes, drift, unchecked }: Left): Gated => ({
+    changes: changes.filter((change) => change !== undefined),
+    drift,
+    unchecked,
     problems: [],
-  };
-  const gatesOutOfView = GATES.filter((gate) => trips(gate, outOfView, mode));
-  return {
-    changes: shown.flatMap((change) => change ?? []),
-    drift: keptDrift.filter((drift) => rules.shows(drift)),
-    ...(hidden.objects + hidden.fields > 0 && { hidden }),
-    ...(gatesOutOfView.length > 0 && { gatesOutOfView }),
-  };
+  });
+  const left = new Set(casesIn(gatedOf(fewer), mode).map(keyOfCase));
+  return casesIn(gatedOf(more), mode)
+    .filter((found) => !left.has(keyOfCase(found)))
+    .map((found) => ({ ...found, hiddenBy }));
 }
 
 function narrowed(change: Change, sides: Sides | null): Change | undefined {
   if (!sides) return undefined;
   if (!isChanged(change)) return change;
   const fields = fieldChanges(sides, explainLike(change.fields));
+  const { desired, lostData, ...rest } = change;
   if (change.action === 'update' && change.outcome !== 'rejected' && fields.length === 0) {
-    const { desired, ...rest } = change;
     return {
       ...rest,
       action: 'unchanged',
@@ -72,7 +133,17 @@ function narrowed(change: Change, sides: Sides | null): Change | undefined {
     const keys = counterpart(change.after, parsePointer(pointer), sides.after);
     return keys ? [toPointer(keys)] : [];
   });
-  return { ...change, before: sides.before, after: sides.after, fields, unknown };
+  const effects = effectsLeft(change, sides);
+  return {
+    ...rest,
+    before: sides.before,
+    after: sides.after,
+    ...(desired && { desired }),
+    fields,
+    unknown,
+    effects,
+    ...(lostData && effects.includes('loses-data') && { lostData }),
+  };
 }
 
 function asDrift({ pair }: Compared, fields: readonly FieldChange[]): Drift[] {

@@ -1,7 +1,7 @@
 import { equal, withoutNulls } from '../objects/json.js';
 import { contentOf, type KubeObject } from '../objects/object.js';
 import { foldStringData } from '../objects/secret.js';
-import type { Action } from '../plan/types.js';
+import type { Action, Outcome } from '../plan/types.js';
 import type { Forecast } from '../predict/predict.js';
 import type { Prediction } from '../predict/prediction.js';
 import type { Step } from '../predict/step.js';
@@ -17,20 +17,26 @@ function actionOf({ previous, desired, orphan }: Step): Action {
   return equal(asSource(previous), asSource(desired)) ? 'unchanged' : 'update';
 }
 
-/** `source` mode asks nothing of the cluster: what is desired stands for what will be. */
+function outcomeOf({ write, blocked }: Step): Outcome {
+  if (write.mechanism === 'refuse') return 'rejected';
+  return blocked ? 'not-reached' : 'applied';
+}
+
+/** What is desired stands for what will be. */
+export function predictionFromSources(step: Step): Prediction {
+  return {
+    step,
+    action: actionOf(step),
+    outcome: outcomeOf(step),
+    predicted: step.desired,
+    evidence: 'local',
+    problems: step.write.mechanism === 'refuse' ? [step.write.problem] : [],
+    unknown: (step.unknown ?? []).map((pointer) => pointer.replace(/^\/stringData/, '/data')),
+    unverified: step.unverified,
+  };
+}
+
+/** `source` mode asks nothing of the cluster. */
 export function forecastFromSources(steps: readonly Step[]): Forecast {
-  const predictions = steps.map((step): Prediction => {
-    const problems = step.write.mechanism === 'refuse' ? [step.write.problem] : [];
-    return {
-      step,
-      action: actionOf(step),
-      outcome: problems.length > 0 ? 'rejected' : step.blocked ? 'not-reached' : 'applied',
-      predicted: step.desired,
-      evidence: 'local',
-      problems,
-      unknown: (step.unknown ?? []).map((pointer) => pointer.replace(/^\/stringData/, '/data')),
-      unverified: step.unverified,
-    };
-  });
-  return { predictions, problems: [] };
+  return { predictions: steps.map(predictionFromSources), problems: [], unchecked: [] };
 }

@@ -1,10 +1,11 @@
 import type { Cluster } from '../cluster/cluster.js';
-import type { Hook, Target } from '../plan/types.js';
+import type { Target } from '../plan/types.js';
 import type { Forecast } from '../predict/predict.js';
-import type { Prediction } from '../predict/prediction.js';
 import type { Intent } from '../predict/step.js';
 import { findingOf } from './findings.js';
-import { maskedPredictions, maskedProblems, maskedRelease, maskerOf } from './masking.js';
+import type { PlannedTarget } from './gating.js';
+import { runningHooks } from './hooks.js';
+import { maskedError, maskedPredictions, maskedProblems, maskedRelease, maskedUnchecked, maskerOf } from './masking.js';
 import type { PlanOptions } from './options.js';
 import { ruled } from './ruled.js';
 import { forecastFromSources } from './source-mode.js';
@@ -20,9 +21,11 @@ export interface TargetRequest {
  * Predicts what comes of an intent, and compares, masks and filters that into a target. If an object changes meanwhile,
  * this throws; wrap the making of the intent and this call in `untilSettled`.
  */
-export async function planTarget({ name, intent, cluster }: TargetRequest, given: PlanOptions): Promise<Target> {
+export async function planTarget({ name, intent, cluster }: TargetRequest, given: PlanOptions): Promise<PlannedTarget> {
   const options: PlanOptions = cluster ? given : { ...given, mode: 'source' };
-  const forecast = await forecastOf(intent, cluster, options);
+  const forecast = await forecastOf(intent, cluster, options).catch((error: unknown) => {
+    throw maskedError(error, intent, options);
+  });
   const { predictions } = forecast;
   const masker = maskerOf(intent, predictions, cluster, options);
   const findings = maskedPredictions(predictions, masker)
@@ -45,13 +48,22 @@ export async function planTarget({ name, intent, cluster }: TargetRequest, given
     ...found.filter(({ severity }) => severity !== 'error'),
   ];
 
+  const hooks = runningHooks(predictions, masker, options);
+  const { changes, hookChanges, drift, unchecked, ...hiding } = await ruled(
+    { findings, hookFindings: hooks.findings, unchecked: [...(intent.unchecked ?? []), ...forecast.unchecked] },
+    options,
+  );
+
   return {
     ...name,
     complete: !intent.incomplete,
     releases: (intent.releases ?? []).map((release) => maskedRelease(release, masker)),
-    ...(await ruled(findings, options)),
-    hooks: predictions.flatMap(hookThatRuns),
+    changes: changes.filter((change) => change !== undefined),
+    drift,
+    ...hiding,
+    hooks: hooks.list(hookChanges),
     problems: maskedProblems(problems, masker),
+    ...(unchecked.length > 0 && { unchecked: maskedUnchecked(unchecked, masker) }),
   };
 }
 
@@ -59,8 +71,4 @@ async function forecastOf({ steps }: Intent, cluster: Cluster | null, { mode }: 
   if (!cluster || mode === 'source') return forecastFromSources(steps);
   const { predict } = await import('../predict/predict.js');
   return predict(steps, cluster, mode);
-}
-
-function hookThatRuns({ step, outcome }: Prediction): Hook[] {
-  return typeof step.aside === 'object' && outcome !== 'not-reached' ? [step.aside] : [];
 }

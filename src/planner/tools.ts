@@ -1,4 +1,5 @@
-import { parseArguments, suggest, usageError, type Arguments, type Flags } from '../tools/flags.js';
+import { suggest } from '../objects/suggest.js';
+import { parseArguments, usageError, type Arguments, type Flags } from '../tools/flags.js';
 import type { Tool } from '../tools/tool.js';
 
 export const TOOLS = {

@@ -1,14 +1,19 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { unlessForbidden } from '../cluster/forbidden.js';
+import type { OptionalReads } from '../cluster/optional-reads.js';
 import { stringAt } from '../objects/json.js';
 import { groupKindOf, keyOf, refOf } from '../objects/object.js';
+import { objectsDeletedWith } from './data-loss.js';
 import type { Step } from './step.js';
 import { CRD } from './surroundings.js';
 
 const PROTECTED_NAMESPACES = ['default', 'kube-system', 'kube-public'];
 
 /** Adds what the server makes of deletions: a CRD takes its objects with it, and some namespaces cannot go. */
-export async function withCascades(steps: readonly Step[], cluster: Cluster): Promise<readonly Step[]> {
+export async function withCascades(
+  steps: readonly Step[],
+  cluster: Cluster,
+  optional: OptionalReads,
+): Promise<readonly Step[]> {
   const isDeletionOf = (step: Step, kind: string): boolean =>
     step.write.mechanism === 'delete' && groupKindOf(step.ref) === kind;
   if (!steps.some((step) => isDeletionOf(step, CRD) || isDeletionOf(step, 'Namespace'))) return steps;
@@ -30,8 +35,8 @@ export async function withCascades(steps: readonly Step[], cluster: Cluster): Pr
       stringAt(step.live, 'spec', 'names', 'kind'),
     ];
     const type = isDeletionOf(step, CRD) ? discovery.preferred(group, kind) : undefined;
-    const instances = (type && (await unlessForbidden(cluster.list(type)))) ?? [];
-    const followers = instances.map((live) => ({
+    const instances = type ? await optional.ifAllowed(cluster.list(type), objectsDeletedWith(step)) : [];
+    const followers = (instances ?? []).map((live) => ({
       ...step,
       ref: refOf(live),
       type,

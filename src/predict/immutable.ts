@@ -4,23 +4,17 @@ import { formatPath } from '../objects/path.js';
 import type { Problem } from '../plan/types.js';
 import { problemOn } from './prediction.js';
 import type { Step } from './step.js';
+import { MUTABLE_SPEC } from './validation/frozen.js';
 
 export function saysImmutable(message: string): boolean {
   return /immutable|(may|can) ?not (be )?(change|update|modif|less than)|updates to .* are forbidden/i.test(message);
 }
 
-/** Where the server blames all of `spec`: the parts of it that may change. */
-const MUTABLE: Readonly<Record<string, RegExp>> = {
-  StatefulSet:
-    /^spec\.(replicas|ordinals|template|updateStrategy|persistentVolumeClaimRetentionPolicy|minReadySeconds|revisionHistoryLimit)\b/,
-  PersistentVolumeClaim: /^spec\.(resources\.requests|volumeAttributesClassName)\b/,
-  Pod: /^spec\.(activeDeadlineSeconds|tolerations|terminationGracePeriodSeconds)\b|\.image$/,
-};
 const MOST_NAMED = 5;
 
 /** Names the changed fields under the one that the server blames, which can be as vague as `spec`. */
 export function immutableProblem(step: Step, blamed: string, asked: KubeObject | null): Problem {
-  const mutable = blamed === 'spec' && Object.hasOwn(MUTABLE, step.ref.kind) ? MUTABLE[step.ref.kind] : undefined;
+  const mutable = blamed === 'spec' ? MUTABLE_SPEC.get(step.ref.kind) : undefined;
   const changed = (step.live && asked ? differences(contentOf(step.live), contentOf(asked)) : [])
     .map(({ path }) => formatPath(path))
     .filter((path) => path.startsWith(blamed) && /^($|[.[])/.test(path.slice(blamed.length)) && !mutable?.test(path));

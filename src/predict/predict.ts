@@ -1,14 +1,17 @@
 import pLimit from 'p-limit';
 import type { Cluster, ResourceType } from '../cluster/cluster.js';
 import { unlessForbidden } from '../cluster/forbidden.js';
+import { optionalReads, type OptionalReads } from '../cluster/optional-reads.js';
 import { isBuiltIn } from '../merge/built-in.js';
 import { conform } from '../merge/structural.js';
 import { satisfies } from '../objects/counterpart.js';
+import { equal } from '../objects/json.js';
 import { contentOf, type KubeObject } from '../objects/object.js';
 import { counted } from '../objects/text.js';
-import type { Mode, Problem } from '../plan/types.js';
+import type { Mode, Problem, Unchecked } from '../plan/types.js';
 import { admissionChanges } from './admission-changes.js';
 import { withCascades } from './cascade.js';
+import { withLostData } from './data-loss.js';
 import { localChecks, type LocalChecks } from './local-checks.js';
 import type { Prediction, Verdict } from './prediction.js';
 import { sequence, type Judged } from './sequence.js';
@@ -20,6 +23,7 @@ export interface Forecast {
   readonly predictions: readonly Prediction[];
   /** Those that belong to no single step. */
   readonly problems: readonly Problem[];
+  readonly unchecked: readonly Unchecked[];
 }
 
 /** Above the client's own bound, so that it is never idle; but request bodies are not all built at once. */
@@ -38,17 +42,18 @@ export async function predict(
   cluster: Cluster,
   mode: Exclude<Mode, 'source'>,
 ): Promise<Forecast> {
-  const steps = await withCascades(planned, cluster);
+  const optional = optionalReads();
+  const steps = await withCascades(planned, cluster, optional);
   const surroundingsOf = surveySteps(steps);
-  const checkLocally = localChecks(cluster);
-  const [quotas, judged] = await Promise.all([
-    quotasOf(steps, cluster),
-    pLimit(STEPS_AT_ONCE).map(steps, (step, index) =>
-      judge(step, mode, { cluster, surroundings: surroundingsOf(index) }, checkLocally),
-    ),
-  ]);
-  const predictions = sequence(judged, quotas);
-  return { predictions, problems: [...unchecked(predictions), ...admissionChanges(predictions)] };
+  const checkLocally = localChecks(cluster, optional);
+  const listings = quotaListings(steps, cluster);
+  const judged = await pLimit(STEPS_AT_ONCE).map(steps, (step, index) =>
+    judge(step, mode, { cluster, surroundings: surroundingsOf(index) }, checkLocally),
+  );
+  const quotas = await quotasFor(judged, listings, optional);
+  const predictions = await withLostData(sequence(judged, quotas), cluster, optional);
+  const problems = [...dryRunsForbidden(predictions), ...admissionChanges(predictions)];
+  return { predictions, problems, unchecked: optional.unchecked() };
 }
 
 function isSent({ write }: Step): boolean {
@@ -57,8 +62,7 @@ function isSent({ write }: Step): boolean {
 
 async function judge(step: Step, mode: Mode, context: Context, checkLocally: LocalChecks): Promise<Judged> {
   const first = await verdictOn(step, mode, context);
-  const found = isSent(step) && first.evidence === 'local' ? await checkLocally(step, first, context.surroundings) : [];
-  const real = { ...first, problems: [...first.problems, ...found] };
+  const real = isSent(step) && first.evidence === 'local' ? await checkLocally(step, first, context) : first;
   const verdict = mode === 'full' && !step.aside ? await asReplaced(step, real, context) : real;
   const unverified = verdict.unverified ?? step.unverified ?? ('doubt' in step.write ? step.write.doubt : undefined);
   return { ...verdict, step, unverified, intended: await intendedBy(step, verdict, context.cluster) };
@@ -91,24 +95,43 @@ async function intendedBy(step: Step, { predicted }: Verdict, cluster: Cluster):
   return schema && conform(desired, schema).object;
 }
 
-async function quotasOf(steps: readonly Step[], cluster: Cluster): Promise<KubeObject[]> {
+/** By namespace. They are started at once, to be read beside the dry runs. */
+function quotaListings(steps: readonly Step[], cluster: Cluster): Map<string, Promise<KubeObject[]>> {
   const namespaces = new Set(
     steps.flatMap(({ ref, submitted }) => (submitted && ref.namespace ? [ref.namespace] : [])),
   );
-  const lists = await Promise.all(
-    [...namespaces].map((namespace) => unlessForbidden(cluster.list(QUOTAS, { namespace }))),
-  );
-  return lists.flatMap((quotas) => quotas ?? []);
+  const listings = new Map([...namespaces].map((namespace) => [namespace, cluster.list(QUOTAS, { namespace })]));
+  for (const listing of listings.values()) listing.catch(() => {});
+  return listings;
 }
 
-function unchecked(predictions: readonly Prediction[]): Problem[] {
+/** Only a namespace in which something changes has its quota spent, so only there is a forbidden list a gap. */
+async function quotasFor(
+  judged: readonly Judged[],
+  listings: ReadonlyMap<string, Promise<KubeObject[]>>,
+  optional: OptionalReads,
+): Promise<KubeObject[]> {
+  const changes = ({ step: { live, aside }, predicted }: Judged): boolean =>
+    !aside && predicted !== null && (!live || !equal(contentOf(live), contentOf(predicted)));
+  const namespaces = new Set(judged.filter(changes).map(({ step }) => step.ref.namespace));
+  const purpose = {
+    what: "whether the changes together fit the namespace's quotas",
+    gates: ['pods-exceed-quota', 'quota-exceeded'],
+  };
+  const lists = [...listings].map(([namespace, listing]) =>
+    namespaces.has(namespace) ? optional.ifAllowed(listing, purpose) : unlessForbidden(listing),
+  );
+  return (await Promise.all(lists)).flatMap((quotas) => quotas ?? []);
+}
+
+function dryRunsForbidden(predictions: readonly Prediction[]): Problem[] {
   const count = predictions.filter(({ step, unverified }) => unverified === NO_PERMISSION && !step.aside).length;
   if (count === 0) return [];
   return [
     {
       severity: 'warning',
       code: 'dry-run-forbidden',
-      message: `no permission to dry-run ${counted(count, 'object')}, so the plan is a three-way estimate there: validation, admission and defaults went unchecked`,
+      message: `no permission to dry-run ${counted(count, 'object')}, so the plan is a three-way estimate there: admission, defaults and all but basic validation went unchecked`,
       hint: 'A dry run needs the same permissions as the write.',
     },
   ];

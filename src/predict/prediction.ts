@@ -1,5 +1,5 @@
 import type { KubeObject } from '../objects/object.js';
-import type { Action, Evidence, Outcome, Problem } from '../plan/types.js';
+import type { Action, Evidence, LostData, Outcome, Problem } from '../plan/types.js';
 import type { Step } from './step.js';
 
 /** What comes of one step, taken by itself. */
@@ -26,6 +26,8 @@ export interface Prediction extends Verdict {
   readonly unknown: readonly string[];
   /** Desired as the server would store it, where a field that it lacks tells of a removal by hand. */
   readonly intended?: KubeObject;
+  /** For a definition or a namespace, where its objects could be counted. */
+  readonly lostData?: LostData;
 }
 
 export function isRefused({ problems }: Verdict): boolean {

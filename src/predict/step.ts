@@ -2,7 +2,7 @@ import type { FieldValidation, ResourceType } from '../cluster/cluster.js';
 import type { Json, JsonObject, Key } from '../objects/json.js';
 import type { Manifest } from '../objects/manifests.js';
 import type { KubeObject, Ref } from '../objects/object.js';
-import type { Hook, Problem, Release } from '../plan/types.js';
+import type { Hook, Problem, Release, Unchecked } from '../plan/types.js';
 
 /** What a tool means to do to one cluster. A tool decides this; what comes of it is found out without knowing the tool. */
 export interface Intent {
@@ -11,6 +11,8 @@ export interface Intent {
   readonly releases?: readonly Release[];
   /** Found by the tool itself. To make an error keep steps from running, also mark those `blocked`. */
   readonly problems?: readonly Problem[];
+  /** What the tool needed to know, and kplan could not read. */
+  readonly unchecked?: readonly Unchecked[];
   /** Added only if the command turns out to fail: "a rollback follows". */
   readonly ifFailing?: readonly Problem[];
   /** Text to keep out of the plan, beyond what the steps' own Secrets and the releases' values hold. */
@@ -52,6 +54,10 @@ export interface Step {
   readonly blocked?: true;
   /** The object leaves the tool's care but stays. `write` is what the tool does to it on the way, if anything. */
   readonly orphan?: true;
+  /** No part of what the tool deploys, but something that it sees to first: a namespace, or a chart's `crds/`. */
+  readonly isSetUp?: true;
+  /** By the tool's record the object is in the cluster, so if it is not, someone has deleted it. */
+  readonly isExpectedLive?: true;
   /** If the server finds the update invalid (422), the tool deletes the object and creates it. */
   readonly recreateIfInvalid?: true;
   /** If that creation is refused too, the tool creates the old object again. */

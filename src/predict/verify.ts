@@ -124,12 +124,17 @@ async function recreate(step: Sendable, context: Context): Promise<Verdict> {
   const verdict = isInTheWay
     ? await unverified(creation, 'it cannot be dry-run while the old object stands', context)
     : await refused(creation, result.status, context);
-  if (!isRefused(verdict) || step.aside) return { ...verdict, recreated: true };
+  return asRecreation(step, verdict);
+}
+
+/** The verdict on a creation, as that on a deletion followed by it. */
+export function asRecreation(step: Step, creation: Verdict): Verdict {
+  if (!isRefused(creation) || step.aside) return { ...creation, recreated: true };
   const fate = step.restoresOnFailure ? 'be created again as it was' : 'not come back';
   const message = `it will be deleted before the new one is refused, and will ${fate}`;
-  const problems = [...verdict.problems, problemOn(step, 'warning', { code: 'deleted-before-refusal', message })];
+  const problems = [...creation.problems, problemOn(step, 'warning', { code: 'deleted-before-refusal', message })];
   return {
-    ...verdict,
+    ...creation,
     problems,
     predicted: step.restoresOnFailure ? step.live : null,
     recreated: true,

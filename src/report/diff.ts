@@ -4,6 +4,7 @@ import { isChanged, releaseChanges } from '../plan/summary.js';
 import type { Change, Plan, Release, Target } from '../plan/types.js';
 import { joinLines, noticeLines } from './notices.js';
 import type { RenderOptions } from './options.js';
+import { hookDiffs } from './outline/hooks.js';
 import { shownAfter } from './rows/change-rows.js';
 import { unifiedDiff } from './unified.js';
 import { visible } from './visible.js';
@@ -33,12 +34,13 @@ export function renderDiff(plan: Plan, options: RenderOptions): string {
       const caveats = caveatsOf(change);
       return [
         ...(caveats.length > 0 ? [`# ${change.action} ${refText(change)}: ${caveats.join(', ')}`] : []),
-        ...diff([change.namespace, groupKindOf(change), change.name || 'generated'], ...sidesOf(change)),
+        ...diff(pathOf(change), ...sidesOf(change)),
       ];
     };
     return [
       ...target.releases.filter(releaseChanges).flatMap(ofRelease),
       ...target.changes.filter(isChanged).flatMap(ofChange),
+      ...hookDiffs(target.hooks).flatMap(({ change }) => diff(['hooks', ...pathOf(change)], ...sidesOf(change))),
     ];
   });
   return joinLines([...noticeLines(plan), ...diffs]);
@@ -53,6 +55,10 @@ export function sidesOf(change: Change): [Json, Json] {
 export function valuesOf({ before, after }: Release): [Json, Json] {
   const some = (values: Json = {}): Json => (Object.keys(values ?? {}).length > 0 ? values : null);
   return [some(before?.values), some(after?.values)];
+}
+
+function pathOf(change: Change): (string | undefined)[] {
+  return [change.namespace, groupKindOf(change), change.name || 'generated'];
 }
 
 function folderOf({ cluster, profile }: Target): string[] {

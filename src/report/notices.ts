@@ -1,5 +1,6 @@
-import { summarize } from '../plan/summary.js';
+import { hookChanges, summarize } from '../plan/summary.js';
 import type { Plan, Target } from '../plan/types.js';
+import { gateLists, uncheckedLines } from './outline/gates.js';
 import { verdictOf } from './verdict.js';
 import { problemBody, problemHeading, targetText } from './wording.js';
 
@@ -8,20 +9,32 @@ import { problemBody, problemHeading, targetText } from './wording.js';
  * story, so that no output still means nothing to do.
  */
 export function noticeLines(plan: Plan): string[] {
-  const { errors, warnings, incomplete, unverified, hiddenObjects, hiddenFields } = summarize(plan.targets);
-  if (errors + warnings + incomplete + unverified + hiddenObjects + hiddenFields === 0) return [];
-  return [...problemLines(plan), verdictOf(plan).line].map((line) => `# ${line}`);
+  const { unverified, hiddenObjects, hiddenFields } = summarize(plan.targets);
+  const lines = problemLines(plan);
+  const hidesChanges = hiddenObjects + hiddenFields > 0 || plan.targets.some(({ hooks }) => hooks.some(hookChanges));
+  if (lines.length + unverified === 0 && !hidesChanges) return [];
+  return [...lines, verdictOf(plan).line].map((line) => `# ${line}`);
 }
 
-export function problemLines({ targets }: Plan): string[] {
+/** Problems, what went unchecked, and gates. */
+export function problemLines(plan: Plan): string[] {
+  const { targets } = plan;
   const prefix = (target: Target): string => (targets.length > 1 ? `${targetText(target)}: ` : '');
-  return targets.flatMap((target) => [
+  const problems = targets.flatMap((target) => [
     ...(target.complete ? [] : [`${prefix(target)}Incomplete: not everything could be planned`]),
     ...target.problems.flatMap((problem) => [
-      prefix(target) + problemHeading(problem),
+      (problem.runWide ? '' : prefix(target)) + problemHeading(problem),
       ...problemBody(problem).map((line) => `  ${line}`),
     ]),
   ]);
+  return [
+    ...problems,
+    ...uncheckedLines(plan).map((line) => `Not checked: ${line}`),
+    ...gateLists(plan).flatMap(({ gate, state, cases }) => [
+      `Gate ${gate}: ${state}`,
+      ...cases.map((line) => `  ${line}`),
+    ]),
+  ];
 }
 
 /** Lines as output: each one ended, and nothing at all for none. */

@@ -4,6 +4,7 @@ import type { Plan, Target } from '../plan/types.js';
 import { sidesOf, valuesOf } from './diff.js';
 import { joinLines, noticeLines } from './notices.js';
 import type { RenderOptions } from './options.js';
+import { hookDiffs } from './outline/hooks.js';
 import { unifiedDiff } from './unified.js';
 import { visible } from './visible.js';
 
@@ -23,6 +24,9 @@ export function renderRawDiff(plan: Plan, options: RenderOptions): string {
       ...target.changes
         .filter(isChanged)
         .flatMap((change) => diff(visible(`: ${change.kind} ${change.name}`), sidesOf(change))),
+      ...hookDiffs(target.hooks).flatMap(({ change }) =>
+        diff(visible(` hook: ${change.kind} ${change.name}`), sidesOf(change)),
+      ),
     ];
   });
   return joinLines([...diffs, ...noticeLines(plan)]);

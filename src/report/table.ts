@@ -4,9 +4,10 @@ import { counted } from '../objects/text.js';
 import { isChanged, releaseChanges } from '../plan/summary.js';
 import type { Action, Change, Plan, Problem, Release, Target } from '../plan/types.js';
 import { joinLines, problemLines } from './notices.js';
+import { hookDiffs, hookTitle } from './outline/hooks.js';
 import { verdictOf } from './verdict.js';
 import { clipped, visible } from './visible.js';
-import { caveatsOf, effectText, nameText } from './wording.js';
+import { caveatsOf, effectOfChangeText, nameText } from './wording.js';
 
 type Cells = readonly string[];
 
@@ -26,11 +27,11 @@ function aligned(rows: readonly Cells[]): string[][] {
 }
 
 function notesOn(change: Change): string[] {
-  return [...change.effects.map(effectText), ...caveatsOf(change)];
+  return [...change.effects.map((effect) => effectOfChangeText(effect, change)), ...caveatsOf(change)];
 }
 
 function plainTable({ targets }: Plan): string[] {
-  const rows = targets.flatMap(({ cluster, releases, changes }) =>
+  const rows = targets.flatMap(({ cluster, releases, changes, hooks }) =>
     [
       ...releases
         .filter(releaseChanges)
@@ -42,6 +43,16 @@ function plainTable({ targets }: Plan): string[] {
           const notes = [...fields, ...notesOn(change)].join(', ');
           return [change.action, change.kind, change.namespace ?? '-', nameText(change), notes];
         }),
+      ...hookDiffs(hooks).map((hook) => {
+        const { change } = hook;
+        return [
+          change.before ? 'changed' : 'new',
+          change.kind,
+          change.namespace ?? '-',
+          nameText(change),
+          hookTitle(hook),
+        ];
+      }),
     ].map((cells) => [cluster ?? '-', ...cells]),
   );
   if (rows.length === 0) return [];

@@ -1,30 +1,51 @@
 import { counted } from '../objects/text.js';
 import { hasChanges, releaseChanges, summarize, willFail, type Summary } from '../plan/summary.js';
 import { ACTIONS, EFFECTS, type Plan } from '../plan/types.js';
+import { uncheckedLines } from './outline/gates.js';
+import { hookDiffs } from './outline/hooks.js';
+import { visible } from './visible.js';
 import { EFFECT_WORDS } from './wording.js';
 
 export interface Verdict {
-  readonly state: 'incomplete' | 'fails' | 'changes' | 'unchanged';
+  /** `stopped`: a gate that the plan was made with has tripped. */
+  readonly state: 'incomplete' | 'fails' | 'stopped' | 'changes' | 'unchanged';
   /** One line. It says "No changes" only of a plan that is complete and will succeed, and then with every reservation. */
   readonly line: string;
 }
 
+const GRAVEST_FIRST = ['incomplete', 'fails', 'stopped', 'changes'] as const;
+
 export function verdictOf(plan: Plan): Verdict {
   const { targets } = plan;
-  if (targets.length === 0) return { state: 'unchanged', line: 'Nothing was planned: there are no targets.' };
   const summary = summarize(targets);
   const failing = targets.filter(willFail).length;
   const changing = hasChanges(targets);
+  const tripped = [...new Set(plan.gates?.tripped.map(({ gate }) => visible(gate)))];
   const where = (count: number): string => (targets.length > 1 ? ` for ${count} of ${targets.length} targets` : '');
-  const state = summary.incomplete > 0 ? 'incomplete' : failing > 0 ? 'fails' : changing ? 'changes' : 'unchanged';
+  const isSound = summary.incomplete + failing === 0;
   const reservations = reservationsOf(plan, summary, changing);
   const sentences = [
     summary.incomplete > 0 && `The plan is incomplete${where(summary.incomplete)}`,
     failing > 0 && `The command will fail${where(failing)}`,
+    tripped.length > 0 && `${tripped.length > 1 ? 'Gates' : 'Gate'} tripped: ${tripped.join(', ')}`,
     changing && `Plan${clustersOf(plan)}: ${countsOf(plan, summary)}`,
-    state === 'unchanged' && (summary.hiddenObjects + summary.hiddenFields > 0 ? 'No changes shown' : 'No changes'),
+    isSound && !changing && nothingText(plan, summary),
   ].filter(Boolean);
-  return { state, line: `${sentences.join('. ')}${reservations.length > 0 ? ` (${reservations.join('; ')})` : ''}.` };
+  const states = {
+    incomplete: summary.incomplete > 0,
+    fails: failing > 0,
+    stopped: tripped.length > 0,
+    changes: changing,
+  };
+  return {
+    state: GRAVEST_FIRST.find((state) => states[state]) ?? 'unchanged',
+    line: `${sentences.join('. ')}${reservations.length > 0 ? ` (${reservations.join('; ')})` : ''}.`,
+  };
+}
+
+function nothingText({ targets }: Plan, { hiddenObjects, hiddenFields }: Summary): string {
+  if (targets.every(({ placeholder }) => placeholder)) return 'Nothing was planned: there are no targets';
+  return hiddenObjects + hiddenFields > 0 ? 'No changes shown' : 'No changes';
 }
 
 function clustersOf({ targets }: Plan): string {
@@ -42,11 +63,19 @@ function countsOf({ targets }: Plan, { effects, actions }: Summary): string {
   const actionCounts = ACTIONS.filter((action) => action !== 'unchanged' && actions[action] > 0).map(
     (action) => `${actions[action]} to ${action}`,
   );
-  const work = actionCounts.join(', ') || `${counted(releases, 'release changes', 'releases change')}, but no object`;
+  const hooks = targets.reduce((sum, target) => sum + hookDiffs(target.hooks).length, 0);
+  const others = [
+    actionCounts.length === 0 && releases > 0 && counted(releases, 'release changes', 'releases change'),
+    hooks > 0 && counted(hooks, 'new or changed hook'),
+  ].filter((part) => typeof part === 'string');
+  const work = [...actionCounts, ...others].join(', ') + (actionCounts.length > 0 ? '' : ', but no object');
   return effectCounts.length > 0 ? `${effectCounts.join(', ')}; ${work}` : work;
 }
 
-function reservationsOf({ mode, targets }: Plan, summary: Summary, changing: boolean): string[] {
+function reservationsOf(plan: Plan, summary: Summary, changing: boolean): string[] {
+  const { mode, targets } = plan;
+  const unchecked = uncheckedLines(plan).length;
+  const accepted = plan.gates?.accepted.length ?? 0;
   const hooks = targets.reduce((sum, target) => sum + target.hooks.length, 0);
   const hasCluster = targets.some((target) => target.cluster !== null && target.complete);
   const hidden = hiddenText(summary);
@@ -56,6 +85,8 @@ function reservationsOf({ mode, targets }: Plan, summary: Summary, changing: boo
     summary.notReached > 0 && `${summary.notReached} not reached`,
     summary.rolledBack > 0 && `${summary.rolledBack} rolled back`,
     summary.unverified > 0 && `${counted(summary.unverified, 'object')} unverified`,
+    unchecked > 0 && `${counted(unchecked, 'thing')} not checked`,
+    accepted > 0 && `${counted(accepted, 'case')} accepted`,
     summary.drifted > 0 && `drift stays in ${counted(summary.drifted, 'object')}`,
     hidden,
     !changing && hooks > 0 && `${counted(hooks, 'hook')} to run`,

@@ -1,5 +1,7 @@
 import { equal } from '../objects/json.js';
 import { describeRef, groupOf, type Ref } from '../objects/object.js';
+import { counted } from '../objects/text.js';
+import { hookChanges } from '../plan/summary.js';
 import type { Change, Effect, Hook, Problem, Release, ReleaseState, Target } from '../plan/types.js';
 import { visible, visibleLines } from './visible.js';
 
@@ -18,6 +20,19 @@ export function effectText(effect: Effect): string {
   return Object.hasOwn(EFFECT_WORDS, effect) ? EFFECT_WORDS[effect][0] : visible(effect);
 }
 
+/** `3 objects`, or `spec.backup of 1 object`. Empty where they were not counted. */
+export function lostDataText({ lostData }: Change): string {
+  if (!lostData) return '';
+  const objects = counted(lostData.objects, 'object');
+  return lostData.fields?.length ? `${someOf(lostData.fields.map(visible), 5)} of ${objects}` : objects;
+}
+
+/** An effect of one change: `loses data: 3 objects`. */
+export function effectOfChangeText(effect: Effect, change: Change): string {
+  const lost = effect === 'loses-data' ? lostDataText(change) : '';
+  return lost ? `${effectText(effect)}: ${lost}` : effectText(effect);
+}
+
 export function nameText({ name }: Ref): string {
   return name ? visible(name) : '(generated name)';
 }
@@ -30,17 +45,18 @@ export function refText(ref: Ref): string {
 }
 
 /** What qualifies a change, apart from its effects. */
-export function caveatsOf({ action, outcome, evidence, unverified }: Change): string[] {
+export function caveatsOf({ action, outcome, evidence, unverified, deletedByHand }: Change): string[] {
   return [
     outcome !== 'applied' && outcome.replace('-', ' '),
     action === 'replace' && 'deleted, then created',
     action === 'orphan' && 'stays in the cluster',
+    deletedByHand === true && 'drift reverted: it was deleted by hand',
     unverified !== undefined && 'unverified',
     evidence === 'emulated' && 'emulated',
   ].filter((caveat) => caveat !== false);
 }
 
-export function targetText({ cluster, profile }: Target): string {
+export function targetText({ cluster, profile }: Partial<Pick<Target, 'cluster' | 'profile'>>): string {
   return visible([cluster, profile].filter(Boolean).join(', '));
 }
 
@@ -69,7 +85,8 @@ export function releaseText(release: Release, withRevision = true): string {
 
 export function hookText(hook: Hook): string {
   const details = [hook.weight !== 0 && `weight ${hook.weight}`, ...hook.deletePolicies].filter(Boolean);
-  return `${visible(hook.event)}: ${refText(hook)}${details.length > 0 ? visible(` (${details.join(', ')})`) : ''}`;
+  const settings = details.length > 0 ? visible(` (${details.join(', ')})`) : '';
+  return `${visible(hook.event)}: ${refText(hook)}${settings}${hookChanges(hook) ? `, ${hook.change}` : ''}`;
 }
 
 /** `Error [field-conflict] Deployment shop/web at spec.replicas` */

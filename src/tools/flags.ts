@@ -1,5 +1,5 @@
-import { closest, distance } from 'fastest-levenshtein';
 import { KplanError } from '../objects/errors.js';
+import { suggest } from '../objects/suggest.js';
 
 export interface Flag {
   /** A name for the flag's value, for help. A flag with neither this nor `bare` is a switch. */
@@ -47,12 +47,6 @@ export function parseBoolean(text: string | undefined): boolean | undefined {
 
 export function usageError(message: string, hint?: string): KplanError {
   return new KplanError('usage', message, hint === undefined ? {} : { hint });
-}
-
-/** The candidate that `word` is probably a slip for. */
-export function suggest(word: string, candidates: readonly string[]): string | undefined {
-  const nearest = candidates.length > 0 ? closest(word, candidates) : undefined;
-  return nearest !== undefined && distance(word, nearest) <= Math.max(2, word.length / 4) ? nearest : undefined;
 }
 
 export interface ParseOptions {

@@ -1,4 +1,5 @@
 import type { Cluster, ConnectionOptions } from '../cluster/cluster.js';
+import type { OptionalReads } from '../cluster/optional-reads.js';
 import type { Host } from '../host/host.js';
 import type { Mode } from '../plan/types.js';
 import type { Intent } from '../predict/step.js';
@@ -24,6 +25,7 @@ export interface Session {
   /** What `cluster` was opened with. A program that the tool starts must be given the same. */
   readonly connection: ConnectionOptions;
   readonly mode: Mode;
+  readonly optional: OptionalReads;
   readonly host: Host;
   /** Leave secrets in the text of errors. */
   readonly showSecrets?: boolean;

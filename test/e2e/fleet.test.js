@@ -9,6 +9,7 @@ import { archive, chart, REGISTRY_PROGRAM, serveCharts, serveRegistry } from '..
 import { stream } from '../support/folders.js';
 import { configMap, deployment, secret, service } from '../support/objects.js';
 import { toolchain } from '../support/programs.js';
+import { asGetter, asReader } from '../support/readers.js';
 import {
   changesOf,
   codesOf,
@@ -227,6 +228,59 @@ describe('a pull request', () => {
     expect(targets.map(({ cluster }) => cluster)).toEqual(['default/a']);
     expect(afterOf(target, 'echo').data).toEqual({ zone: 'z1', big: '9007199254740993' });
     expect(requests()).toEqual([]);
+  });
+});
+
+describe('what is missing from a plan is said in it', () => {
+  test('a profile that selects no cluster is a warning, unless it is a prerequisite or is only out of view', async () => {
+    const fleet = await fleetOn(servers);
+    const { hub, namespace: ns } = fleet;
+    await hub.apply([...fleet.member('eu'), ...fleet.member('us', { labels: { region: 'us' } })]);
+    const selecting = (name, matchLabels, more) =>
+      fleet.profile({ clusterSelector: { matchLabels }, ...more }, { name });
+    const slip = selecting('slip', { fleet: 'nowhere' });
+    const sound = [selecting('base', {}), selecting('us-only', { fleet: ns, region: 'us' }, { dependsOn: ['base'] })];
+    hub.write({ 'slip.yaml': [slip], 'sound.yaml': sound });
+    const planned = (...flags) => hub.plan(['--fail-on', 'no-cluster-selected', 'fleet', ...flags]);
+    expect((await planned('-f', 'sound.yaml', '--cluster', `${ns}/eu`)).status).toBe(0);
+
+    const warning = { code: 'no-cluster-selected', runWide: true, object: { name: 'slip' } };
+    const { status, plan } = await planned('-f', 'sound.yaml', '-f', 'slip.yaml');
+    expect([status, plan.targets.length, plan.targets[0].problems.at(-1)]).toMatchObject([4, 1, warning]);
+    expect(await planned('-f', 'slip.yaml')).toMatchObject({
+      status: 4,
+      target: { placeholder: true, problems: [warning] },
+    });
+  });
+
+  test('what may not be listed is unchecked, and trips the gates that it could have', async () => {
+    const fleet = await fleetOn(servers);
+    const { hub, eu, namespace: ns } = fleet;
+    const { env } = await asGetter(eu);
+    const { token } = parseYaml(fs.readFileSync(env.KUBECONFIG, 'utf8'), 'kubeconfig').users[0].user;
+    const own = fleet.profile({}, { kind: 'Profile', name: 'own' });
+    const summary = fleet.summary('eu', { kinds: ['ConfigMap.v1.'] });
+    await hub.apply([
+      ...fleet.member('eu', { kubeconfig: kubeconfigOf(servers.eu, { user: { token } }) }),
+      summary,
+      own,
+    ]);
+    hub.write({ 'profile.yaml': [fleet.profile({})] });
+    const under = (gate) => hub.plan(['--fail-on', gate, 'fleet', '-n', ns, '-f', 'profile.yaml']);
+    expect(await under('delete')).toMatchObject({
+      status: 4,
+      target: { unchecked: [{ reason: 'no permission to list configmaps in all namespaces' }] },
+    });
+    expect((await under('loses-data')).status).toBe(0);
+
+    const tenant = await asReader(hub, 'namespace');
+    const asTenant = (...flags) => hub.plan(['--fail-on', 'exposes-service', 'fleet', '-n', ns, ...flags], tenant);
+    const { status, target } = await asTenant();
+    expect([status, target.unchecked.at(-1)]).toMatchObject([
+      4,
+      { what: expect.stringContaining('ClusterProfiles'), runWide: true },
+    ]);
+    expect((await asTenant('--profile', 'Profile/own')).status).toBe(0);
   });
 });
 

@@ -8,6 +8,7 @@ import { render } from '../../src/report/render.js';
 import { useCluster, workspace } from '../support/cluster.js';
 import { chartFiles } from '../support/folders.js';
 import { configMap, secret } from '../support/objects.js';
+import { proxyBefore, sendStatus } from '../support/servers.js';
 import { spellingsOf } from '../support/sources.js';
 
 const cluster = useCluster();
@@ -154,4 +155,57 @@ test('kubectl and files', async () => {
   for (const [line, status] of Object.entries(lines)) {
     expect((await expectNoSecrets(work, line.split(' '), both(old, next))).status, line).toBe(status);
   }
+});
+
+test.each([3, 4])("Helm %i: a chart's own functions and errors give no part of a secret away", async (helm) => {
+  const templates = `apiVersion: v1
+kind: ConfigMap
+metadata: {name: forms}
+data:
+  json: {{ toJson .Values | quote }}
+  url: /connect?p={{ urlquery .Values.db.password }}
+  pin: "{{ .Values.db.passcode }}"
+  yaml: |
+    {{- toYaml .Values | nindent 4 }}
+  {{ if .Values.raw }}raw: {{ get .Values.db .Values.raw }}{{ end }}
+`;
+  const db = {
+    password: `*MarkOne1<&>'"MarkTwo2 ${'word '.repeat(20)}MarkSix6!`,
+    passcode: 918273645,
+    privateKey: 'MarkTen10\n MarkEnd9\n',
+  };
+  const values = { db: { token: '*MarkOwn7' } };
+  const work = await workspace(cluster, {
+    helm,
+    files: { ...chartFiles('chart', templates, { values }), 'v.yaml': { db } },
+  });
+  const statuses = [];
+  for (const raw of ['', 'password', 'token']) {
+    const { status, stdout, stderr } = await work.kplan([
+      '-o',
+      'json',
+      'helm',
+      'install',
+      'a',
+      './chart',
+      '-f',
+      'v.yaml',
+      `--set=raw=${raw}`,
+    ]);
+    expect(stdout + stderr).not.toMatch(/Mark|18273645/);
+    statuses.push(status);
+  }
+  expect(statuses).toEqual([0, 1, 1]);
+});
+
+test('nor does a server that fails', async () => {
+  const work = await workspace(cluster, { files: { 'new.yaml': [secret('keys', { a: 'Ab1-MarkOne1-x' })] } });
+  const proxy = await proxyBefore(cluster, ({ method }, response) => {
+    if (method !== 'GET') sendStatus(response, 500, 'cannot seal "MarkOne1"');
+    return method !== 'GET';
+  });
+  const { status, stderr } = await work.kplan(['kubectl', 'apply', '-f', 'new.yaml'], {
+    env: { KUBECONFIG: proxy.kubeconfig() },
+  });
+  expect([status, stderr]).toEqual([1, expect.stringContaining('cannot seal "(sensitive)"')]);
 });

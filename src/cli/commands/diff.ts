@@ -1,7 +1,8 @@
 import { withinTimeout } from '../../host/time-limit.js';
+import { suggest } from '../../objects/suggest.js';
 import { assemblePlan } from '../../planner/plan.js';
 import { byteCountMask } from '../../report/helm-diff/options.js';
-import { isOn, parseArguments, suggest, usageError, valueOf, type Flags } from '../../tools/flags.js';
+import { isOn, parseArguments, usageError, valueOf, type Flags } from '../../tools/flags.js';
 import type { Command, Invocation, Io } from '../command.js';
 import {
   CHART_FLAGS,

@@ -1,3 +1,4 @@
+import { assemblePlan } from '../../planner/plan.js';
 import { isOn, usageError, valueOf, type Flags } from '../../tools/flags.js';
 import type { Command } from '../command.js';
 import { readInvocation } from '../options.js';
@@ -35,9 +36,9 @@ export const showDryrunCommand: Command = {
     const { connect } = await import('../../cluster/connect.js');
     const cluster = await connect(managementConnection(args), io);
     io.progress({ activity: 'Reading reports' });
-    const plan = await readReports(cluster, { narrowing, now: new Date() }).finally(() => cluster.close());
-    if (plan.targets.length === 0)
+    const { targets, mode } = await readReports(cluster, { narrowing, now: new Date() }).finally(() => cluster.close());
+    if (targets.every(({ placeholder }) => placeholder))
       io.stderr('kplan: there are no reports, as no profile with syncMode DryRun matches a cluster\n');
-    return present(plan, options, io);
+    return present(assemblePlan(targets, { mode, gates: options.plan.gates }), options, io);
   },
 };

@@ -14,7 +14,7 @@ const DRAWING_FLAGS =
 
 export const showCommand: Command = {
   usage: ['[options] show PLAN.json', ...dryrun.usage],
-  description: `Draws a plan that --out saved, in any format, and exits as the plan did. - reads standard input. ${dryrun.description}`,
+  description: `Draws a plan that --out saved, in any format, and exits as the plan did, but by the gates of its own --fail-on. - reads standard input. ${dryrun.description}`,
   examples: [
     'kplan show plan.json',
     'kplan show plan.json -o html > plan.html',
@@ -45,5 +45,5 @@ async function showSaved(invocation: Invocation, io: Io): Promise<number> {
     file === '-'
       ? parsePlan(decodeText(await io.readStdin()), 'standard input')
       : parsePlan(decodeText(await readBytes(file, io, LIMITS.savedPlanBytes)), file);
-  return present(plan, options, io);
+  return present(plan, { ...options, recordedGates: false }, io);
 }

@@ -1,4 +1,3 @@
-import { trippedGates } from '../../plan/gates.js';
 import { willFail } from '../../plan/summary.js';
 import type { Plan } from '../../plan/types.js';
 import { entriesOf, type Entry } from '../../report/helm-diff/entries.js';
@@ -15,7 +14,7 @@ import { joinLines, noticeLines } from '../../report/notices.js';
 import { UNSETTLED } from '../../tools/helm-diff/upgrade.js';
 import type { Io } from '../command.js';
 import type { Options } from '../options.js';
-import { savePlan } from '../present.js';
+import { reportTripped, savePlan } from '../present.js';
 
 export interface Printing {
   readonly format: string | undefined;
@@ -38,11 +37,7 @@ export async function printDiff(plan: Plan, printing: Printing, io: Io): Promise
   // Without dry runs a failure is a guess, and helmfile does not pass on the flags that might avert it.
   const isChecked = plan.mode === 'server' || plan.mode === 'full';
   if (plan.targets.some(({ complete }) => !complete) || (fails && isChecked)) return 1;
-  const tripped = trippedGates(plan, options.failOn ?? []);
-  if (tripped.length > 0) {
-    io.stderr(`kplan: --fail-on tripped: ${tripped.join(', ')}\n`);
-    return 4;
-  }
+  if (reportTripped(plan, options, io)) return 4;
   // On 0, helmfile skips the upgrade.
   const isUnsettled = plan.targets.some(({ problems }) => problems.some(({ code }) => code === UNSETTLED));
   if (!options.detailedExitcode || (entries.length === 0 && !fails && !isUnsettled)) return 0;
@@ -75,6 +70,9 @@ function withoutBodies(plan: Plan, kinds: readonly string[]): Plan {
     ...target,
     changes: target.changes.map((change) =>
       kinds.includes(change.kind) ? { ...change, before: null, after: null, fields: [] } : change,
+    ),
+    hooks: target.hooks.map((hook) =>
+      kinds.includes(hook.kind) ? { ...hook, before: undefined, after: undefined, fields: [] } : hook,
     ),
     drift: target.drift.map((drift) => (kinds.includes(drift.kind) ? { ...drift, fields: [] } : drift)),
   }));

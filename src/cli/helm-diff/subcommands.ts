@@ -3,6 +3,7 @@ import { connect } from '../../cluster/connect.js';
 import type { Host } from '../../host/host.js';
 import { keyOf } from '../../objects/object.js';
 import type { Target } from '../../plan/types.js';
+import { observedIntent, observing } from '../../planner/observing.js';
 import type { PlanOptions } from '../../planner/options.js';
 import { planTarget } from '../../planner/target.js';
 import { untilSettled } from '../../predict/staleness.js';
@@ -43,9 +44,11 @@ export async function planSubcommand(
   }
 
   const cluster = await connect(connection, host);
-  const session: Session = { cluster, connection, host, mode: options.mode, showSecrets: options.showSecrets };
+  const setting = { cluster, connection, host, mode: options.mode, showSecrets: options.showSecrets };
   const plan = (intent: Intent, mode = options.mode): Promise<Target> =>
     planTarget({ name: { cluster: cluster.context }, intent, cluster }, { ...options, mode });
+  const planOf = async (decide: (session: Session) => Promise<Intent>): Promise<Target> =>
+    plan(await observedIntent(setting, decide));
   const planUpgrade = async (): Promise<Target> => {
     const upgrade = {
       ...comparison,
@@ -55,18 +58,22 @@ export async function planSubcommand(
       picksMethod: !isModeNamed(args, host.env),
     };
     if (options.mode === 'source' && isOn(args, 'disable-validation'))
-      return plan(await unvalidatedIntent(upgrade, session));
-    const { live, sources, hookKeys } = await upgradeIntents(upgrade, session);
+      return planOf((session) => unvalidatedIntent(upgrade, session));
+    const { live, sources, hookKeys } = await observing(setting, (session) => upgradeIntents(upgrade, session));
     if (options.mode === 'source') return plan(sources);
-    // A hook has no lasting live object, so its sources are compared in every mode.
+    // A hook has no lasting live object, so its sources are compared in every mode, and stand among the changes.
     const [target, { changes }] = await Promise.all([plan(live), plan(sources, 'source')]);
-    return { ...target, changes: [...target.changes, ...changes.filter((change) => hookKeys.has(keyOf(change)))] };
+    return {
+      ...target,
+      changes: [...target.changes, ...changes.filter((change) => hookKeys.has(keyOf(change)))],
+      hooks: target.hooks.map(({ change, before, after, fields, ...hook }) => hook),
+    };
   };
   const planners = {
     upgrade: planUpgrade,
-    rollback: async () => plan(await rollbackIntent(first, revisionOf(second), session)),
-    revision: async () => plan(await revisionsIntent(first, args.positionals.slice(1).map(revisionOf), session)),
-    release: async () => plan(await releasesIntent(first, second, session)),
+    rollback: () => planOf((session) => rollbackIntent(first, revisionOf(second), session)),
+    revision: () => planOf((session) => revisionsIntent(first, args.positionals.slice(1).map(revisionOf), session)),
+    release: () => planOf((session) => releasesIntent(first, second, session)),
   };
   try {
     return { target: await untilSettled(planners[name]), namespace: cluster.namespace };

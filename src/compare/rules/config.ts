@@ -4,7 +4,9 @@ import { KplanError } from '../../objects/errors.js';
 import { getIn, withoutNulls, type Json, type Key } from '../../objects/json.js';
 import { formatPath } from '../../objects/path.js';
 import { parseSelector, selectorFrom } from '../../objects/selector.js';
+import type { Gate } from '../../plan/gate-cases.js';
 import { ACTIONS } from '../../plan/types.js';
+import { gateNamed, type Acceptance } from './gate-policy.js';
 import type { Rule, RuleSet, Scope } from './rule.js';
 import { naming, rulesOf, shortened } from './written.js';
 
@@ -57,6 +59,28 @@ const SHOW = z.strictObject(
   'must be a map',
 );
 
+const OBJECT = z.strictObject(
+  {
+    group: described('An API group, or a glob. Any group if absent.', TEXT),
+    kind: TEXT,
+    namespace: SCOPE.namespace,
+    name: TEXT,
+  },
+  'must be a map',
+);
+const ACCEPTANCE = z.strictObject(
+  {
+    gate: z.string('must name a gate').check(z.describe('A gate, or the code of a problem.')),
+    object: described(
+      'As the plan prints it, such as "Secret shop/db"; or a map. Globs are allowed. Absent for a case with no object.',
+      z.union([z.string(), OBJECT], 'must be like "Secret shop/db", or a map with kind, name and namespace'),
+    ),
+    cluster: described('A cluster, or a glob. Any if absent.', TEXT),
+    reason: z.string('must say why').check(z.regex(/\S/, 'must say why'), z.describe('Shown in the plan.')),
+  },
+  'must be a map',
+);
+
 const CONFIG = z.strictObject(
   {
     $schema: described('For editors.', TEXT),
@@ -66,14 +90,21 @@ const CONFIG = z.strictObject(
       z.array(ARGO_ENTRY, 'must be a list'),
     ),
     show: described('Show only the objects that fit one entry of each list.', SHOW),
+    failOn: described('Gates and problem codes that give exit 4. Those of --fail-on are added.', TEXTS),
+    accept: described('Known cases, which stay in the plan and trip no gate.', z.array(ACCEPTANCE, 'must be a list')),
   },
   'must be a map',
 );
 
-export function readConfig(document: Json, source: string): RuleSet {
+export interface Config extends RuleSet {
+  readonly failOn: readonly Gate[];
+  readonly acceptances: readonly Acceptance[];
+}
+
+export function readConfig(document: Json, source: string): Config {
   const parsed = CONFIG.safeParse(withoutNulls(document));
   if (!parsed.success) throw invalid(parsed.error.issues[0], document, source);
-  const { rules = [], ignoreDifferences = [], show = {} } = parsed.data;
+  const { rules = [], ignoreDifferences = [], show = {}, failOn = [], accept = [] } = parsed.data;
   // To Argo CD, no group is the core group, and an empty name or namespace is any.
   const fromArgo = ignoreDifferences.map(({ group = '', name, namespace, ...rest }) => ({
     ...rest,
@@ -87,7 +118,27 @@ export function readConfig(document: Json, source: string): RuleSet {
       ...rules.flatMap((entry, index) => rulesOfEntry(entry, `${source}: rules[${index}]`)),
     ],
     view: show,
+    failOn: [failOn]
+      .flat()
+      .flatMap((list) => list.split(','))
+      .map((word) => gateNamed(word, `${source}: failOn`, 'invalid-config')),
+    acceptances: accept.map((entry, index) => acceptanceOf(entry, `${source}: accept[${index}]`)),
   };
+}
+
+function acceptanceOf({ gate, object, cluster, reason }: z.infer<typeof ACCEPTANCE>, where: string): Acceptance {
+  const scope = typeof object === 'string' ? objectNamed(object, where) : object;
+  return { gate: gateNamed(gate, `${where}.gate`, 'invalid-config'), object: scope, cluster, reason };
+}
+
+/** `Kind namespace/name (group)` as the plan prints it, or with a slash after the kind as kubectl takes it. */
+function objectNamed(text: string, where: string): Scope {
+  const [, kind, namespace, name, group] =
+    /^([^\s/]+)(?:\s+|\/)(?:([^\s/]+)\/)?([^\s/]+)(?: \((\S+)\))?$/.exec(text.trim()) ?? [];
+  if (kind && name) return { group, kind, namespace, name };
+  throw new KplanError('invalid-config', `${where}.object: cannot read ${JSON.stringify(text)}`, {
+    hint: 'Write it as the plan does: PersistentVolumeClaim shop/data, or Namespace shop.',
+  });
 }
 
 function rulesOfEntry(entry: z.infer<typeof ENTRY>, where: string): Rule[] {
@@ -133,6 +184,7 @@ function invalid(issue: z.core.$ZodIssue | undefined, document: Json, source: st
     rules: ENTRY,
     ignoreDifferences: ARGO_ENTRY,
     show: SHOW,
+    accept: ACCEPTANCE,
   };
   const known = Object.keys((shapes[keys[0] ?? ''] ?? CONFIG).shape).filter((key) => key !== '$schema');
   return new KplanError('invalid-config', `${where}: unknown key ${JSON.stringify(issue.keys[0])}`, {
@@ -143,5 +195,10 @@ function invalid(issue: z.core.$ZodIssue | undefined, document: Json, source: st
 /** The content of schemas/config.schema.json. */
 export function configSchema(): unknown {
   const { $schema, ...schema } = z.toJSONSchema(CONFIG, { target: 'draft-7' });
-  return { $schema, title: 'kplan.yaml', description: 'Rules that kplan applies before it compares.', ...schema };
+  return {
+    $schema,
+    title: 'kplan.yaml',
+    description: 'Rules that kplan applies before it compares, and gates that it holds the plan to.',
+    ...schema,
+  };
 }

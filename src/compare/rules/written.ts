@@ -1,5 +1,6 @@
 // Rules as they are given by flag, or to the library.
 import { KplanError } from '../../objects/errors.js';
+import type { Gate } from '../../plan/gate-cases.js';
 import type { Action } from '../../plan/types.js';
 import { parsePattern, type Rule, type RuleSet, type Scope } from './rule.js';
 
@@ -12,6 +13,8 @@ export interface RuleOptions {
   readonly mask?: readonly string[];
   /** The file of rules. By default, the nearest kplan.yaml in or above the current folder; `false` for none. */
   readonly config?: string | false;
+  /** Gates, beside those of the file. The plan records which of them trip. */
+  readonly failOn?: readonly Gate[];
   readonly onlyKind?: readonly string[];
   readonly onlyNamespace?: readonly string[];
   readonly onlyName?: readonly string[];

@@ -28,7 +28,7 @@ function splitTargets([remote, ...local]: readonly Target[]): Map<string, Target
     changes: remote.changes.filter((change) => change.release === release),
     hooks: remote.hooks.filter((hook) => hook.release === release),
     // These belong to the whole, and travel with the last body.
-    ...(release !== undefined && { complete: true, drift: [], problems: [], hidden: undefined }),
+    ...(release !== undefined && { complete: true, drift: [], problems: [], unchecked: undefined, hidden: undefined }),
   });
   const releases = new Set([
     ...remote.releases.map(({ namespace, name }) => `${namespace}/${name}`),

@@ -1,21 +1,23 @@
 import pLimit from 'p-limit';
 import type { Cluster } from '../../cluster/cluster.js';
-import { unlessForbidden } from '../../cluster/forbidden.js';
+import { optionalReads, type OptionalReads, type Purpose } from '../../cluster/optional-reads.js';
 import { isDryRun, listProfiles } from '../../fleet/candidates.js';
 import { listMembers, nameOf } from '../../fleet/inventory.js';
 import { keepsCluster, keepsProfile, onlyNamespace, type Narrowing } from '../../fleet/narrowing.js';
 import { selects } from '../../fleet/selection.js';
+import { prerequisitesOf, unselectiveProfiles } from '../../fleet/unselective.js';
 import { KplanError } from '../../objects/errors.js';
 import type { KubeObject } from '../../objects/object.js';
 import { compareText } from '../../objects/text.js';
 import { incompleteTarget } from '../../plan/incomplete.js';
-import { FORMAT_VERSION, type Plan, type Target } from '../../plan/types.js';
+import { withRunWide } from '../../plan/run-wide.js';
+import { FORMAT_VERSION, type Plan, type Problem, type Target } from '../../plan/types.js';
 import { checked } from '../../tools/sveltos/checked.js';
 import { managementOf, type Management } from '../../tools/sveltos/management.js';
 import { labelOf, readProfile } from '../../tools/sveltos/profile.js';
 import { REPORTS, reportSpecSchema } from './format.js';
 import { openReport } from './read.js';
-import { stalenessOf } from './staleness.js';
+import { stalenessOf, type Staleness } from './staleness.js';
 
 export interface ReportQuery {
   readonly narrowing: Narrowing;
@@ -23,6 +25,7 @@ export interface ReportQuery {
 }
 
 const REPORTS_AT_ONCE = 16;
+const EVERY_REPORT: Purpose = { what: 'whether each profile has a report for each of its clusters', gates: [] };
 
 /** The stored reports as one plan, with a target too for each report that should be there and is not. */
 export async function readReports(cluster: Cluster, { narrowing, now }: ReportQuery): Promise<Plan> {
@@ -43,35 +46,59 @@ export async function readReports(cluster: Cluster, { narrowing, now }: ReportQu
 
   const opened = await pLimit(REPORTS_AT_ONCE).map(reports, async ({ report, namespace, spec }) => {
     const { targets, mode, status } = await openReport(report, spec, cluster);
-    const stale = status ? await stalenessOf({ namespace, spec, status }, management, now) : [];
-    return { mode, targets: targets.map((target) => ({ ...target, problems: [...stale, ...target.problems] })) };
+    const staleness = status && (await stalenessOf({ namespace, spec, status }, management, now));
+    return { mode, targets: staleness ? targets.map((target) => withStaleness(target, staleness)) : targets };
   });
   const stored = opened.flatMap(({ targets }) => targets);
-  const missing = (await unlessForbidden(unreported(stored, management, narrowing))) ?? [];
+  const optional = optionalReads();
+  const gaps = await optional.ifAllowed(gapsAmong(stored, { management, optional }, narrowing), EVERY_REPORT);
   const order = ({ cluster: name, profile }: Target): string => `${name} ${profile}`;
   return {
     formatVersion: FORMAT_VERSION,
     mode: opened.find(({ mode }) => mode)?.mode ?? 'server',
-    targets: [...stored, ...missing].sort((a, b) => compareText(order(a), order(b))),
+    targets: withRunWide(
+      [...stored, ...(gaps?.missing ?? [])].sort((a, b) => compareText(order(a), order(b))),
+      { problems: gaps?.unselective, unchecked: optional.unchecked() },
+    ),
   };
 }
 
+function withStaleness(target: Target, { problems, unchecked }: Staleness): Target {
+  return {
+    ...target,
+    problems: [...problems, ...target.problems],
+    ...(unchecked.length > 0 && { unchecked: [...unchecked, ...(target.unchecked ?? [])] }),
+  };
+}
+
+interface Gaps {
+  /** For each report that should be there. */
+  readonly missing: readonly Target[];
+  /** For each profile that can have none. */
+  readonly unselective: readonly Problem[];
+}
+
 /** Without these, a controller that is not running would read as a fleet with no changes. */
-async function unreported(stored: readonly Target[], management: Management, narrowing: Narrowing): Promise<Target[]> {
+async function gapsAmong(
+  stored: readonly Target[],
+  { management, optional }: { management: Management; optional: OptionalReads },
+  narrowing: Narrowing,
+): Promise<Gaps> {
   const namespace = onlyNamespace(narrowing);
   const [objects, members] = await Promise.all([
-    listProfiles(management, namespace),
+    listProfiles(management, namespace, (read) => optional.ifAllowed(read, EVERY_REPORT)),
     listMembers(management, namespace),
   ]);
   const profiles = objects
     .filter((object) => isDryRun(object) && !object.metadata.deletionTimestamp)
-    .map((object) => readProfile(object));
+    .map((object) => readProfile(object))
+    .filter((profile) => keepsProfile(narrowing, labelOf(profile)));
   const clusters = members
     .map(({ object }) => object)
     .filter(({ metadata }) => keepsCluster(narrowing, metadata) && !metadata.deletionTimestamp);
   const known = new Set(stored.map(({ cluster, profile }) => `${cluster} ${profile}`));
   const missing: Target[] = [];
-  for (const profile of profiles.filter((candidate) => keepsProfile(narrowing, labelOf(candidate)))) {
+  for (const profile of profiles) {
     for (const cluster of clusters) {
       const name = { cluster: nameOf(cluster), profile: labelOf(profile) };
       if (known.has(`${name.cluster} ${name.profile}`) || !(await selects(profile, cluster, management))) continue;
@@ -84,5 +111,11 @@ async function unreported(stored: readonly Target[], management: Management, nar
       );
     }
   }
-  return missing;
+  const fleet = {
+    clusters: members.map(({ object }) => object),
+    namespace,
+    prerequisites: prerequisitesOf(objects),
+    management,
+  };
+  return { missing, unselective: await unselectiveProfiles(profiles, fleet) };
 }

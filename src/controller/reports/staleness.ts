@@ -1,7 +1,7 @@
-import { unlessForbidden } from '../../cluster/forbidden.js';
+import { optionalReads } from '../../cluster/optional-reads.js';
 import { isDryRun } from '../../fleet/candidates.js';
-import { describeRef } from '../../objects/object.js';
-import type { Problem } from '../../plan/types.js';
+import { describeRef, type KubeObject, type Ref } from '../../objects/object.js';
+import type { Problem, Unchecked } from '../../plan/types.js';
 import type { Management } from '../../tools/sveltos/management.js';
 import { PROFILE_GROUP } from '../../tools/sveltos/profile.js';
 import type { ReportSpec, ReportStatus } from './format.js';
@@ -12,38 +12,49 @@ export interface Dated {
   readonly status: ReportStatus;
 }
 
-/** A warning if the report may no longer be what a new plan would say. What the reader may not see goes unchecked. */
-export async function stalenessOf(report: Dated, management: Management, now: Date): Promise<Problem[]> {
-  const { plannedAt, staleAfter } = report.status;
-  const reason =
-    (await profileChange(report, management)) ??
-    (await inputChange(report, management)) ??
-    (now > new Date(staleAfter) ? 'the controller has not renewed it' : undefined);
-  if (!reason) return [];
-  return [
-    {
-      severity: 'warning',
-      code: 'report-stale',
-      message: `this report is stale: it was planned at ${plannedAt}, and ${reason} since`,
-      hint: 'Check that the controller is running. `--template` plans on the spot instead.',
-    },
-  ];
+/** Undefined where the reader may not see the object. */
+type Get = (ref: Ref) => Promise<KubeObject | null | undefined>;
+
+export interface Staleness {
+  /** A warning, if the report may no longer be what a new plan would say. */
+  readonly problems: readonly Problem[];
+  readonly unchecked: readonly Unchecked[];
 }
 
-async function profileChange({ namespace, spec, status }: Dated, management: Management): Promise<string | undefined> {
-  const profile = await unlessForbidden(
-    management.get({ apiVersion: `${PROFILE_GROUP}/v1beta1`, namespace, ...spec.profile }),
-  );
+export async function stalenessOf(report: Dated, management: Management, now: Date): Promise<Staleness> {
+  const { plannedAt, staleAfter } = report.status;
+  const optional = optionalReads();
+  const purpose = {
+    what: 'whether the profile and what it reads have changed since this report',
+    gates: ['report-stale'],
+  };
+  const get: Get = (ref) => optional.ifAllowed(management.get(ref), purpose);
+  const reason =
+    (await profileChange(report, get)) ??
+    (await inputChange(report, get)) ??
+    (now > new Date(staleAfter) ? 'the controller has not renewed it' : undefined);
+  if (!reason) return { problems: [], unchecked: optional.unchecked() };
+  const stale: Problem = {
+    severity: 'warning',
+    code: 'report-stale',
+    message: `this report is stale: it was planned at ${plannedAt}, and ${reason} since`,
+    hint: 'Check that the controller is running. `--template` plans on the spot instead.',
+  };
+  return { problems: [stale], unchecked: [] };
+}
+
+async function profileChange({ namespace, spec, status }: Dated, get: Get): Promise<string | undefined> {
+  const profile = await get({ apiVersion: `${PROFILE_GROUP}/v1beta1`, namespace, ...spec.profile });
   if (profile === undefined) return undefined;
   if (!profile || profile.metadata.uid !== status.profileUid) return 'the profile has been deleted';
   if (!isDryRun(profile)) return 'the profile has left DryRun mode';
   return profile.metadata.generation === status.profileGeneration ? undefined : 'the profile has changed';
 }
 
-async function inputChange({ status }: Dated, management: Management): Promise<string | undefined> {
+async function inputChange({ status }: Dated, get: Get): Promise<string | undefined> {
   const changes = status.inputs.map(async ({ resourceVersion, ...name }) => {
     const ref = { apiVersion: 'v1', ...name };
-    const object = await unlessForbidden(management.get(ref));
+    const object = await get(ref);
     return object === undefined || object?.metadata.resourceVersion === resourceVersion
       ? undefined
       : `${describeRef(ref)} has changed`;

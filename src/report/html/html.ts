@@ -4,6 +4,7 @@ import { EFFECTS, type Plan, type Target } from '../../plan/types.js';
 import { codeTag, escapeHtml } from '../escape-html.js';
 import { groupBy } from '../group-by.js';
 import { contextOf, type RenderOptions } from '../options.js';
+import { gateLists, uncheckedLines } from '../outline/gates.js';
 import { distinctProblems } from '../outline/lists.js';
 import { clustersText } from '../outline/outline.js';
 import { DEFAULT_CONTEXT } from '../rows/row.js';
@@ -35,12 +36,12 @@ export function renderHtml(plan: Plan, options: RenderOptions): string {
 <style>${style}</style>
 </head>
 <body>
-<header class="${state}">
+<header class="${state === 'stopped' ? 'fails' : state}">
 <p class="about">kplan · ${escapeHtml(clusters ?? '')} · ${escapeHtml(plan.mode)} mode</p>
 <h1>${escapeHtml(line)}</h1>
 <button id="theme" type="button">Light / dark</button>
 </header>
-${problemsHtml(plan, link)}${effectsHtml(plan, link)}${hooksHtml(plan)}
+${gatesHtml(plan)}${problemsHtml(plan, link)}${effectsHtml(plan, link)}${section('Not checked', uncheckedLines(plan).map(escapeHtml))}${hooksHtml(plan)}
 <noscript><p>The diffs need JavaScript. Without it, use <code>-o text</code> or <code>-o markdown</code>.</p></noscript>
 <form id="filters" role="search" hidden>
 <input id="search" type="search" placeholder="Search names and diffs" aria-label="Search names and diffs">
@@ -64,6 +65,14 @@ function section(title: string, items: readonly string[]): string {
   return items.length > 0 ? `<section class="lead"><h2>${title}</h2><ul>${list}</ul></section>\n` : '';
 }
 
+function gatesHtml(plan: Plan): string {
+  const items = gateLists(plan).map(({ gate, state, cases }) => {
+    const badge = `<span class="badge ${state === 'tripped' ? 'grave' : 'effect'}">${escapeHtml(gate)}: ${state}</span>`;
+    return `${badge} ${someOf(cases.map(codeTag), state === 'tripped' ? MOST_LINKS : Infinity)}`;
+  });
+  return section('Gates', items);
+}
+
 function problemsHtml({ targets: all }: Plan, link: Link): string {
   const items = distinctProblems(all).map(({ problem, targets, others }) => {
     const heading = problemHeading(problem);
@@ -71,7 +80,7 @@ function problemsHtml({ targets: all }: Plan, link: Link): string {
       `<div class="problem ${problem.severity === 'error' ? 'error' : 'warning'}">`,
       `<b>${problem.object ? link(problem.object, heading) : escapeHtml(heading)}</b>`,
       others.length > 0 ? `, also ${others.map((ref) => link(ref)).join(', ')}` : '',
-      all.length > 1 ? ` in ${someOf(targets.map(targetText).map(codeTag), MOST_LINKS)}` : '',
+      all.length > 1 && targets.length > 0 ? ` in ${someOf(targets.map(targetText).map(codeTag), MOST_LINKS)}` : '',
       `<pre>${escapeHtml(problemBody(problem).join('\n'))}</pre></div>`,
     ].join('');
   });

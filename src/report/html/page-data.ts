@@ -3,11 +3,12 @@ import { releaseChanges, willFail } from '../../plan/summary.js';
 import type { Action, Change, Drift, Plan, Release, Target } from '../../plan/types.js';
 import { groupBy } from '../group-by.js';
 import { changeSignature, groupAlike, isNotable } from '../outline/alike.js';
+import { hookDiffs, hookTitle, type HookDiff } from '../outline/hooks.js';
 import { findRepeats } from '../outline/repeated.js';
 import { changeRows, driftRows, valuesRows } from '../rows/change-rows.js';
 import type { Row } from '../rows/row.js';
 import { visible } from '../visible.js';
-import { caveatsOf, effectText, nameText, releaseText } from '../wording.js';
+import { caveatsOf, effectOfChangeText, nameText, releaseText } from '../wording.js';
 
 /** What page.js draws. All of its text is safe to show, and the script sets it as text only. */
 export interface PageData {
@@ -85,7 +86,7 @@ export function pageDataOf(plan: Plan, context: number): PageData {
 }
 
 function sightingsIn(targets: readonly [Target, ...Target[]], context: number): Sighting[] {
-  const [{ releases, changes, drift }] = targets;
+  const [{ releases, changes, drift, hooks }] = targets;
   const notable = changes.filter((change) => isNotable(change) || change.unverified !== undefined);
   const { numberOf } = findRepeats(notable);
   const seen = (ref: Ref, variant: Variant): Sighting => ({
@@ -109,6 +110,7 @@ function sightingsIn(targets: readonly [Target, ...Target[]], context: number): 
       variant: () =>
         changeVariant(change, context, change.fields.length > 0 && change.fields.every((field) => numberOf.has(field))),
     })),
+    ...hookDiffs(hooks).map((hook) => seen(hook.change, hookVariant(hook, context))),
     ...drift.map((one) => seen(one, driftVariant(one))),
   ];
 }
@@ -137,7 +139,9 @@ function changeVariant(change: Change, context: number, onlyRepeats: boolean): V
   return {
     action,
     badges: [
-      ...effects.map((effect) => [effect === 'loses-data' ? 'grave' : 'effect', effectText(effect)] as const),
+      ...effects.map(
+        (effect) => [effect === 'loses-data' ? 'grave' : 'effect', effectOfChangeText(effect, change)] as const,
+      ),
       ...caveatsOf(change).map((caveat) => [caveat === 'rejected' ? 'grave' : 'plain', caveat] as const),
       ...(caused('drift-reverted') ? [['cause', 'reverts drift'] as const] : []),
       ...(caused('server') ? [['cause', 'set by the server'] as const] : []),
@@ -149,6 +153,12 @@ function changeVariant(change: Change, context: number, onlyRepeats: boolean): V
     rows: changeRows(change, context),
     routine,
   };
+}
+
+function hookVariant(hook: HookDiff, context: number): Variant {
+  const { change } = hook;
+  const remarks = [change.before ? "Against the last revision's hook" : 'The last revision has no such hook'];
+  return { action: change.action, badges: [['plain', hookTitle(hook)]], remarks, rows: changeRows(change, context) };
 }
 
 function driftVariant(drift: Drift): Variant {

@@ -1,5 +1,6 @@
 import type { Plan } from '../../plan/types.js';
 import { contextOf, type RenderOptions } from '../options.js';
+import { gateLists, uncheckedLines } from '../outline/gates.js';
 import { distinctProblems, effectLists, type SharedProblem } from '../outline/lists.js';
 import { outlineOf } from '../outline/outline.js';
 import { DEFAULT_CONTEXT } from '../rows/row.js';
@@ -11,7 +12,7 @@ import { code, fenced } from './markup.js';
 import { sectionParts } from './sections.js';
 
 const GITHUB_COMMENT_SIZE = 65_536;
-const VERDICT_MARKS = { incomplete: '⚠️', fails: '❌', changes: '📋', unchanged: '✅' } as const;
+const VERDICT_MARKS = { incomplete: '⚠️', fails: '❌', stopped: '⛔', changes: '📋', unchanged: '✅' } as const;
 
 /** A comment for a pull request: the verdict, problems and effects, then a collapsible section for each object. */
 export function renderMarkdown(plan: Plan, options: RenderOptions): string {
@@ -19,6 +20,7 @@ export function renderMarkdown(plan: Plan, options: RenderOptions): string {
   const isFleet = plan.targets.length > 1;
   const [problems, effects] = [{ text: '#### Problems' }, { text: '#### Effects' }];
   const parts: Part[] = [
+    ...gateParts(plan),
     ...distinctProblems(plan.targets).map((problem) => ({ forms: problemForms(problem, isFleet), heading: problems })),
     ...effectLists(plan.targets).map(({ effect, objects }): Part => {
       const listing = (most: number): string => `- **${effectText(effect)}**: ${someOf(objects.map(code), most)}`;
@@ -28,9 +30,32 @@ export function renderMarkdown(plan: Plan, options: RenderOptions): string {
       ];
       return { forms, heading: effects };
     }),
+    ...uncheckedParts(plan),
     ...outlineOf(plan, contextOf(options, DEFAULT_CONTEXT)).flatMap((section) => sectionParts(section, isFleet)),
   ];
   return fit(`### ${VERDICT_MARKS[state]} ${line}`, parts, options.maxSize ?? GITHUB_COMMENT_SIZE);
+}
+
+function gateParts(plan: Plan): Part[] {
+  const heading = { text: '#### Gates' };
+  return gateLists(plan).map(({ gate, state, cases }) => {
+    const title = `- ${state === 'tripped' ? '⛔' : '☑️'} ${code(gate)} **${state}**`;
+    const listing = (most: number): string =>
+      `${title}: ${someOf(
+        cases.map((line) => code(clipped(line, 300))),
+        most,
+      )}`;
+    const forms: Part['forms'] = [
+      { text: listing(10), priority: 'errors' },
+      { text: listing(Infinity), priority: 'remarks' },
+    ];
+    return { forms, heading };
+  });
+}
+
+function uncheckedParts(plan: Plan): Part[] {
+  const heading = { text: '#### Not checked' };
+  return uncheckedLines(plan).map((line) => ({ forms: [{ text: `- ${code(line)}`, priority: 'warnings' }], heading }));
 }
 
 function problemForms({ problem, targets, others }: SharedProblem, isFleet: boolean): Part['forms'] {
@@ -39,7 +64,7 @@ function problemForms({ problem, targets, others }: SharedProblem, isFleet: bool
     [
       `${isError ? '❌' : '⚠️'} ${code(problemHeading(problem))}`,
       others.length > 0 ? `, also ${someOf(others.map(refText).map(code), most)}` : '',
-      isFleet ? ` in ${someOf(targets.map(targetText).map(code), 5)}` : '',
+      isFleet && targets.length > 0 ? ` in ${someOf(targets.map(targetText).map(code), 5)}` : '',
       `\n\n${fenced('', body)}`,
     ].join('');
   const body = problemBody(problem);

@@ -2,8 +2,9 @@ import { counted } from '../../objects/text.js';
 import { hasChanges, willFail } from '../../plan/summary.js';
 import type { Action } from '../../plan/types.js';
 import { codeTag, escapeHtml } from '../escape-html.js';
+import { hookTitle } from '../outline/hooks.js';
 import { byKind, repeatsText, routineLists, unverifiedLists, type NameList } from '../outline/lists.js';
-import { clusterNames, type Entry, type Section } from '../outline/outline.js';
+import { clusterNames, type Entry, type HookEntry, type Section } from '../outline/outline.js';
 import { driftRows } from '../rows/change-rows.js';
 import { rowText } from '../rows/row.js';
 import { visible } from '../visible.js';
@@ -93,6 +94,7 @@ export function sectionParts(section: Section, isFleet: boolean): Part[] {
         ['objects', 'remarks'],
       ),
     ),
+    ...section.hooks.map(hookForms),
     ...optional(target.hooks.length, () =>
       collapsible(
         `${counted(target.hooks.length, 'hook')} will run`,
@@ -112,15 +114,23 @@ export function sectionParts(section: Section, isFleet: boolean): Part[] {
   return all.map((forms) => ({ forms, heading }));
 }
 
-function entryForms({ change, rows, repeats }: Entry): Form[] {
+function hookForms(hook: HookEntry): Form[] {
+  const { change } = hook;
+  const summary = `${MARKS[change.action]} <b>${change.before ? 'changed' : 'new'}</b> ${codeTag(`${hookTitle(hook)} ${refText(change)}`)}`;
+  return collapsible(summary, diffOf(hook).join('\n\n'), ['objects', change.before ? 'grave diffs' : 'diffs']);
+}
+
+function diffOf({ rows, repeats }: Entry): string[] {
+  const reference = `${rows.length > 0 ? 'Also' : 'Only'} repeated ${code(repeatsText(repeats))}.`;
+  return [...(repeats.length > 0 ? [reference] : []), ...(rows.length > 0 ? [diffBlock(rows)] : [])];
+}
+
+function entryForms(entry: Entry): Form[] {
+  const { change } = entry;
   const { action, effects, outcome, unverified, kind } = change;
   const tags = [...effects.map((effect) => `<b>${escapeHtml(effectText(effect))}</b>`), ...caveatsOf(change)];
   const summary = `${MARKS[action]} <b>${action}</b> ${codeTag(refText(change))}${tags.length > 0 ? ` · ${tags.join(', ')}` : ''}`;
-  const body = [
-    unverified && `Unverified: ${code(visible(unverified))}`,
-    repeats.length > 0 && `${rows.length > 0 ? 'Also' : 'Only'} repeated ${code(repeatsText(repeats))}.`,
-    rows.length > 0 && diffBlock(rows),
-  ];
+  const body = [unverified && `Unverified: ${code(visible(unverified))}`, ...diffOf(entry)];
   const isGrave = effects.length > 0 || outcome === 'rejected' || action === 'delete' || action === 'replace';
   const isBulk = action === 'delete' || (!isGrave && (action === 'create' || kind === 'CustomResourceDefinition'));
   return collapsible(summary, body.filter(Boolean).join('\n\n'), [

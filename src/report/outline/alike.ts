@@ -2,8 +2,9 @@ import { differences } from '../../objects/differences.js';
 import { stringifyJson } from '../../objects/json-text.js';
 import { keyOf } from '../../objects/object.js';
 import { compareText } from '../../objects/text.js';
+import { apartFromRunWide } from '../../plan/run-wide.js';
 import { hasChanges, isChanged, willFail } from '../../plan/summary.js';
-import type { Change, Release, Target } from '../../plan/types.js';
+import type { Change, Hook, Release, Target } from '../../plan/types.js';
 import { groupBy, type Group } from '../group-by.js';
 import { shownAfter } from '../rows/change-rows.js';
 import { releaseText } from '../wording.js';
@@ -15,7 +16,7 @@ export function isNotable(change: Change): boolean {
 
 /** Equal for two clusters' changes that read the same. What stays as it is may differ, and so may made-up values. */
 export function changeSignature(change: Change): string {
-  const { action, outcome, evidence, effects, unverified, before, unknown, fields } = change;
+  const { action, outcome, evidence, effects, lostData, deletedByHand, unverified, before, unknown, fields } = change;
   const after = shownAfter(change);
   const edits =
     before && after && unknown.length > 0
@@ -27,6 +28,8 @@ export function changeSignature(change: Change): string {
     outcome,
     evidence,
     effects,
+    lostData,
+    deletedByHand,
     unverified,
     before ? edits : [after, edits],
   ]);
@@ -37,14 +40,38 @@ function releaseSignature(release: Release): unknown {
   return [releaseText(release, false), edits.map(({ path, before, after }) => [path, before, after])];
 }
 
-function targetSignature({ profile, complete, releases, changes, drift, hooks, problems, hidden }: Target): string {
+function hookSignature({ before, after, ...hook }: Hook): unknown {
+  return before ? hook : [hook, after];
+}
+
+function targetSignature({
+  profile,
+  complete,
+  releases,
+  changes,
+  drift,
+  hooks,
+  problems,
+  unchecked,
+  hidden,
+}: Target): string {
   const told = changes.filter((change) => isNotable(change) || change.unverified !== undefined);
-  const rest = stringifyJson([profile, complete, releases.map(releaseSignature), drift, hooks, problems, hidden]);
+  const rest = stringifyJson([
+    profile,
+    complete,
+    releases.map(releaseSignature),
+    drift,
+    hooks.map(hookSignature),
+    problems,
+    unchecked,
+    hidden,
+  ]);
   return [rest, ...told.map(changeSignature).sort(compareText)].join('\n');
 }
 
 /** Targets with the same plan, the odd ones first: the incomplete, the failing, then from the rarest to the commonest. */
-export function groupAlike(targets: readonly Target[]): Group<Target>[] {
+export function groupAlike(all: readonly Target[]): Group<Target>[] {
+  const { targets } = apartFromRunWide(all);
   const rank = ([target]: Group<Target>): number =>
     !target.complete ? 0 : willFail(target) ? 1 : hasChanges([target]) ? 2 : 3;
   return groupBy(targets, targets.length > 1 ? targetSignature : () => '')

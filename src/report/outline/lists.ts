@@ -3,7 +3,7 @@ import type { Ref } from '../../objects/object.js';
 import { EFFECTS, type Change, type Effect, type Problem, type Target } from '../../plan/types.js';
 import { groupBy } from '../group-by.js';
 import { visible } from '../visible.js';
-import { caveatsOf, nameText, refText } from '../wording.js';
+import { caveatsOf, lostDataText, nameText, refText } from '../wording.js';
 import type { Entry } from './outline.js';
 
 /** Many objects in little room: a label such as `ConfigMap in shop`, and the names under it. */
@@ -32,19 +32,24 @@ export function routineLists(routine: readonly Entry[]): NameList[] {
 /** Each effect of the whole plan, the gravest first, with the objects that have it. */
 export function effectLists(targets: readonly Target[]): { readonly effect: Effect; readonly objects: string[] }[] {
   const changes = targets.flatMap((target) => target.changes.filter(({ effects }) => effects.length > 0));
-  const textOf = (change: Change): string =>
-    refText(change) + (change.outcome === 'applied' ? '' : ` (${change.outcome.replace('-', ' ')})`);
+  const textOf = (change: Change, effect: Effect): string => {
+    const lost = effect === 'loses-data' ? lostDataText(change) : '';
+    const outcome = change.outcome === 'applied' ? '' : ` (${change.outcome.replace('-', ' ')})`;
+    return `${refText(change)}${lost && `: ${lost}`}${outcome}`;
+  };
+  const where = (count: number): string => (targets.length > 1 ? ` in ${count} of ${targets.length} targets` : '');
   return EFFECTS.map((effect) => ({
     effect,
     objects: groupBy(
       changes.filter(({ effects }) => effects.includes(effect)),
-      textOf,
-    ).map((same) => textOf(same[0]) + (targets.length > 1 ? ` in ${same.length} of ${targets.length} targets` : '')),
+      (change) => textOf(change, effect),
+    ).map((same) => textOf(same[0], effect) + where(same.length)),
   })).filter(({ objects }) => objects.length > 0);
 }
 
 export interface SharedProblem {
   readonly problem: Problem;
+  /** None for a problem of the whole run. */
   readonly targets: readonly Target[];
   /** Further objects of which the very same is said. */
   readonly others: readonly Ref[];
@@ -56,7 +61,7 @@ export function distinctProblems(targets: readonly Target[]): SharedProblem[] {
   const numbers = new Map(targets.map((target, index) => [target, index]));
   const acrossTargets = groupBy(all, ({ problem }) => stringifyJson(problem)).map((same) => ({
     problem: same[0].problem,
-    targets: [...new Set(same.map(({ target }) => target))],
+    targets: same[0].problem.runWide ? [] : [...new Set(same.map(({ target }) => target))],
   }));
   return groupBy(acrossTargets, (one) =>
     stringifyJson([{ ...one.problem, object: !one.problem.object }, one.targets.map((target) => numbers.get(target))]),

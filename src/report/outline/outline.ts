@@ -5,6 +5,7 @@ import type { Row } from '../rows/row.js';
 import { visible } from '../visible.js';
 import { someOf } from '../wording.js';
 import { changeSignature, groupAlike, isNotable } from './alike.js';
+import { hookDiffs, type HookDiff } from './hooks.js';
 import { findRepeats, type Repeated } from './repeated.js';
 
 /** What there is to tell of one or more targets with the same plan, each thing once. Text and Markdown both draw this. */
@@ -17,6 +18,8 @@ export interface Section {
   readonly entries: readonly Entry[];
   /** Objects with repeated changes and nothing else. */
   readonly routine: readonly Entry[];
+  /** Those that are new or changed. */
+  readonly hooks: readonly HookEntry[];
   /** Objects that change just as in the commonest plan of this profile, which a later section shows. */
   readonly usual?: { readonly title: string; readonly changes: readonly Change[] };
 }
@@ -27,6 +30,8 @@ export interface Entry {
   /** The numbers of the repeated changes that it has too. */
   readonly repeats: readonly number[];
 }
+
+export interface HookEntry extends HookDiff, Entry {}
 
 /** With fewer targets than this, referring from one to another costs the reader more than it saves. */
 const LEAST_TARGETS_TO_REFER = 4;
@@ -51,12 +56,16 @@ export function outlineOf({ targets }: Plan, context: number): Section[] {
 }
 
 function sectionOf(targets: Group<Target>, changes: readonly Change[], context: number): Section {
-  const { repeated, numberOf } = findRepeats(context === Infinity ? [] : changes);
-  const all = changes.map((change) => ({
+  const hooks = hookDiffs(targets[0].hooks);
+  const { repeated, numberOf } = findRepeats(
+    context === Infinity ? [] : [...changes, ...hooks.map(({ change }) => change)],
+  );
+  const entryOf = (change: Change): Entry => ({
     change,
     rows: changeRows(change, context, (field) => !field || !numberOf.has(field)),
     repeats: [...new Set(change.fields.flatMap((field) => numberOf.get(field) ?? []))].sort((a, b) => a - b),
-  }));
+  });
+  const all = changes.map(entryOf);
   const isRoutine = ({ change, rows, repeats }: Entry): boolean =>
     rows.length === 0 &&
     repeats.length > 0 &&
@@ -69,6 +78,7 @@ function sectionOf(targets: Group<Target>, changes: readonly Change[], context: 
     repeated,
     entries: all.filter((entry) => !isRoutine(entry)),
     routine: all.filter(isRoutine),
+    hooks: hooks.map((hook) => ({ ...hook, ...entryOf(hook.change) })),
   };
 }
 

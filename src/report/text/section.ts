@@ -1,11 +1,12 @@
 import { counted } from '../../objects/text.js';
 import { hasChanges, willFail } from '../../plan/summary.js';
 import type { Action, Mode } from '../../plan/types.js';
+import { hookTitle } from '../outline/hooks.js';
 import { byKind, repeatsText, routineLists, unverifiedLists, type NameList } from '../outline/lists.js';
-import { clusterNames, type Entry, type Section } from '../outline/outline.js';
+import { clusterNames, type Entry, type HookEntry, type Section } from '../outline/outline.js';
 import { driftRows } from '../rows/change-rows.js';
 import { visible } from '../visible.js';
-import { caveatsOf, effectText, hookText, refText, releaseText } from '../wording.js';
+import { caveatsOf, effectOfChangeText, hookText, refText, releaseText } from '../wording.js';
 import { paintRows, wrapped, type Colors } from './paint.js';
 
 /** Lines that belong together. Blocks are set apart by empty lines. */
@@ -76,21 +77,34 @@ export function sectionBlocks(section: Section, colors: Colors): Block[] {
           ...drift.flatMap((one) => [`  ${refText(one)}`, ...paintRows(driftRows(one), { ...colors, dim: String })]),
         ]
       : [],
+    ...section.hooks.map((hook) => hookBlock(hook, colors)),
     hooks.length > 0 ? [bold('Hooks that will run'), ...hooks.map((hook, at) => `  ${at + 1}. ${hookText(hook)}`)] : [],
   ];
 }
 
-function entryBlock({ change, rows, repeats }: Entry, colors: Colors): Block {
+function entryBlock(entry: Entry, colors: Colors): Block {
+  const { change } = entry;
   const { bold, dim, red, yellow } = colors;
   const [mark, color] = MARKS[change.action];
   const tags = [
-    ...change.effects.map((effect) => (effect === 'loses-data' ? red : yellow)(effectText(effect))),
+    ...change.effects.map((effect) => (effect === 'loses-data' ? red : yellow)(effectOfChangeText(effect, change))),
     ...caveatsOf(change).map((caveat) => (caveat === 'rejected' ? red(caveat) : caveat)),
   ];
   return [
     `${colors[color](`${mark} ${change.action}`)} ${bold(refText(change))}${tags.length > 0 ? `  (${tags.join(', ')})` : ''}`,
     ...(change.unverified ? [dim(`    # unverified: ${visible(change.unverified)}`)] : []),
-    ...(repeats.length > 0 ? [dim(`    # ${rows.length > 0 ? 'also' : 'only'} repeated ${repeatsText(repeats)}`)] : []),
-    ...paintRows(rows, colors),
+    ...bodyOf(entry, colors),
   ];
+}
+
+function hookBlock(hook: HookEntry, colors: Colors): Block {
+  const { change } = hook;
+  const [mark, color] = MARKS[change.action];
+  const title = `${mark} ${change.before ? 'changed' : 'new'} ${hookTitle(hook)}`;
+  return [`${colors[color](title)} ${colors.bold(refText(change))}`, ...bodyOf(hook, colors)];
+}
+
+function bodyOf({ rows, repeats }: Entry, colors: Colors): Block {
+  const reference = `    # ${rows.length > 0 ? 'also' : 'only'} repeated ${repeatsText(repeats)}`;
+  return [...(repeats.length > 0 ? [colors.dim(reference)] : []), ...paintRows(rows, colors)];
 }

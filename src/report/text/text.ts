@@ -2,6 +2,7 @@ import picocolors from 'picocolors';
 import type { Plan, Target } from '../../plan/types.js';
 import { joinLines } from '../notices.js';
 import { contextOf, type RenderOptions } from '../options.js';
+import { gateLists, uncheckedLines } from '../outline/gates.js';
 import { byKind, distinctProblems, effectLists, type SharedProblem } from '../outline/lists.js';
 import { outlineOf } from '../outline/outline.js';
 import { DEFAULT_CONTEXT } from '../rows/row.js';
@@ -11,7 +12,13 @@ import { wrapped, type Colors } from './paint.js';
 import { headingBlock, sectionBlocks, type Block } from './section.js';
 
 const MOST_EFFECT_OBJECTS = 20;
-const VERDICT_COLORS = { incomplete: 'red', fails: 'red', changes: 'reset', unchanged: 'green' } as const;
+const VERDICT_COLORS = {
+  incomplete: 'red',
+  fails: 'red',
+  stopped: 'red',
+  changes: 'reset',
+  unchanged: 'green',
+} as const;
 
 /** The default output. A terminal shows the end of it, so that is where effects, problems and the verdict are. */
 export function renderText(plan: Plan, options: RenderOptions): string {
@@ -28,6 +35,8 @@ export function renderText(plan: Plan, options: RenderOptions): string {
     isFleet ? ['━'.repeat(80)] : [],
     effectsBlock(plan.targets, colors),
     ...distinctProblems(plan.targets).map((problem) => problemBlock(problem, isFleet, colors)),
+    uncheckedBlock(plan, colors),
+    gatesBlock(plan, colors),
     [colors[VERDICT_COLORS[state]](colors.bold(line))],
   ];
   return blocks
@@ -39,11 +48,28 @@ export function renderText(plan: Plan, options: RenderOptions): string {
 function effectsBlock(targets: readonly Target[], { bold, red, yellow }: Colors): Block {
   const lines = effectLists(targets).flatMap(({ effect, objects }) => {
     // A loss of data is never left to a count.
-    const most = effect === 'loses-data' ? Infinity : MOST_EFFECT_OBJECTS;
-    const names = objects.length > most ? [...objects.slice(0, most), `and ${objects.length - most} more`] : objects;
+    const names = effect === 'loses-data' ? objects : firstOf(objects, MOST_EFFECT_OBJECTS);
     return [`  ${(effect === 'loses-data' ? red : yellow)(effectText(effect))}`, ...names.map((name) => `    ${name}`)];
   });
   return lines.length > 0 ? [bold('Effects'), ...lines] : [];
+}
+
+function uncheckedBlock(plan: Plan, { bold }: Colors): Block {
+  const lines = uncheckedLines(plan);
+  return lines.length > 0 ? [bold('Not checked'), ...lines.map((line) => `  ${line}`)] : [];
+}
+
+function gatesBlock(plan: Plan, { bold, red, yellow }: Colors): Block {
+  const lines = gateLists(plan).flatMap(({ gate, state, cases }) => {
+    // What is accepted is never left to a count.
+    const shown = state === 'tripped' ? firstOf(cases, MOST_EFFECT_OBJECTS) : cases;
+    return [`  ${(state === 'tripped' ? red : yellow)(`${gate}: ${state}`)}`, ...shown.map((line) => `    ${line}`)];
+  });
+  return lines.length > 0 ? [bold('Gates'), ...lines] : [];
+}
+
+function firstOf(lines: readonly string[], most: number): readonly string[] {
+  return lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : lines;
 }
 
 function problemBlock({ problem, targets, others }: SharedProblem, isFleet: boolean, colors: Colors): Block {
@@ -51,7 +77,7 @@ function problemBlock({ problem, targets, others }: SharedProblem, isFleet: bool
   return [
     paint(colors.bold(problemHeading(problem))),
     ...byKind(others).flatMap(({ label, names }) => wrapped({ label: `Also ${label}`, names }, '  ')),
-    ...(isFleet
+    ...(isFleet && targets.length > 0
       ? [
           `  In ${someOf(
             targets.map((target) => `[${targetText(target)}]`),

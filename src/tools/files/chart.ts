@@ -1,14 +1,10 @@
-import fs from 'node:fs';
-import path from 'node:path';
-import { readText } from '../../host/files.js';
 import type { Host } from '../../host/host.js';
-import { parseYaml } from '../../objects/yaml-read.js';
-import { isTellingSecret, leavesOf } from '../../secrets/leaves.js';
+import { leavesOf } from '../../secrets/leaves.js';
 import { manifestReader } from '../helm/manifest.js';
 import { HelmFailure, mergedValues, templateOutput } from '../helm/render.js';
 import { runHelm } from '../helm/run.js';
 import { helmError } from '../helm/secrets.js';
-import { loadStreams, possibleSecretsIn, withStreamFiles } from '../helm/values-input.js';
+import { defaultSecretsOf, loadStreams, possibleSecretsIn, withStreamFiles } from '../helm/values-input.js';
 import type { ChartSettings, Side } from './files.js';
 
 /** `helm template`, with no cluster: `lookup` finds nothing, and capabilities are Helm's built-in ones. */
@@ -27,16 +23,11 @@ export async function renderChart(
       } as const;
       const [rendered, values] = await Promise.all([runHelm(run, { host, namespace }), mergedValues(given, { host })]);
       const manifests = manifestReader()(templateOutput(rendered), chart);
-      const file = path.join(chart, 'values.yaml');
-      const defaults = fs.existsSync(path.resolve(host.cwd, file)) ? parseYaml(await readText(file, host), file) : null;
-      const secrets = [
-        ...leavesOf(values).filter((leaf) => leaf.isLabelledSecret),
-        ...leavesOf(defaults).filter(isTellingSecret),
-      ];
-      return { manifests, secrets: secrets.map(({ text }) => text) };
+      const labelled = leavesOf(values).filter((leaf) => leaf.isLabelledSecret);
+      return { manifests, secrets: [...labelled.map(({ text }) => text), ...(await defaultSecretsOf(chart, host))] };
     });
   } catch (error) {
     if (!(error instanceof HelmFailure)) throw error;
-    throw helmError(error, showSecrets ? [] : await possibleSecretsIn(loaded, host), [release, chart]);
+    throw helmError(error, showSecrets ? [] : await possibleSecretsIn(loaded, chart, host), [release, chart]);
   }
 }

@@ -57,7 +57,8 @@ function unsettled({ last }: History): Problem[] {
 export async function upgradeIntents(upgrade: Upgrade, session: Session): Promise<UpgradeIntents> {
   const history = await checkedHistory(upgrade, session);
   const args = { flags: await helmFlags(upgrade, session), positionals: [upgrade.release, upgrade.chart] };
-  const intent = await helm.command('upgrade', args, session.host).intent(session);
+  const decided = await helm.command('upgrade', args, session.host).intent(session);
+  const intent = { ...decided, unchecked: session.optional.unchecked() };
   const problems = [...(intent.problems ?? []), ...unsettled(history), ...unheeded(upgrade)];
   const [before = [], after = []] = intent.hookManifests?.().map((hooks) => compared(hooks, upgrade)) ?? [];
   const hooks = sourceIntent(before, after).steps;

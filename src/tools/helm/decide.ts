@@ -25,6 +25,8 @@ export interface Update {
   readonly previous: readonly Observed[];
   readonly desired: readonly (Observed & { readonly random?: readonly string[] })[];
   readonly takesOwnership: boolean;
+  /** The keys of the objects that Helm's records say are in the cluster. */
+  readonly deployed: ReadonlySet<string>;
 }
 
 export function baseStep({ ref, type, live, source }: Observed, { release, manager }: Method): Step {
@@ -62,7 +64,8 @@ export function updateSteps(update: Update): Step[] {
       desired: item.object,
       submitted: withOwnership(item.object, method.release),
     };
-    const step = { ...baseStep(item, method), ...states, unknown: item.random };
+    const isExpectedLive = update.deployed.has(keyOf(item.ref)) || undefined;
+    const step = { ...baseStep(item, method), ...states, unknown: item.random, isExpectedLive };
     if (!item.live)
       return {
         ...step,

@@ -18,7 +18,7 @@ import { rendering } from './rendering.js';
 import { blocked, namespaceObject, reconciled, recordStep, setUpStep } from './rollout.js';
 import { helmVersion, type HelmVersion } from './run.js';
 import { secretsBehind, storedRevision } from './secrets.js';
-import { isServed, kindProblems, methodOf, settingOf, type Embedding } from './setting.js';
+import { deployedKeys, isServed, kindProblems, methodOf, settingOf, type Embedding } from './setting.js';
 import { renderWarnings } from './warnings.js';
 
 const NO_HISTORY: History = { revisions: [], last: undefined, baseline: undefined };
@@ -68,10 +68,15 @@ export async function deployIntent(
 
   host.progress({ activity: `Reading the objects of ${release.name}` });
   const manifests = (await embedding?.postRender?.(rendered.manifests)) ?? rendered.manifests;
+  const recordedHooks = stored.flatMap(({ hooks }) => hooks);
   const createsNamespace = !baseline && isOn(args, 'create-namespace');
   const [observed, hooks, crds, namespaces, tooLarge, secrets] = await Promise.all([
     setting.observe(manifests, definitions).then((items) => (method.serverSide ? items : withSchemas(items, cluster))),
-    setting.observeHooks(rendered.hooks, [`pre-${operation}`, `post-${operation}`], definitions),
+    setting.observeHooks(
+      { recorded: recordedHooks, rendered: rendered.hooks, renderedAgain: rendered.hooksAgain },
+      [`pre-${operation}`, `post-${operation}`],
+      definitions,
+    ),
     setting.observe(rendered.definitions),
     setting.observe(createsNamespace ? [{ object: namespaceObject(namespace), source: '--create-namespace' }] : []),
     rendered.sizeProblems,
@@ -81,7 +86,8 @@ export async function deployIntent(
   const takesOwnership = isOn(args, 'take-ownership');
   const createsAll = !baseline && !method.serverSide && all.every(({ live }) => !live);
   const { objects: desired, problems: duplicates } = distinct(all, createsAll ? 'error' : 'warning');
-  const update: Update = { method, operation, previous: distinct(previous).objects, desired, takesOwnership };
+  const deployed = deployedKeys(baseline, baseline && (await history.last?.read()), setting);
+  const update: Update = { method, operation, previous: distinct(previous).objects, desired, takesOwnership, deployed };
 
   // Each of these stops Helm at a later point than the one before.
   const refusals = historyProblems(command, release.name, history);
@@ -128,7 +134,7 @@ export async function deployIntent(
       ...foreignDeletions(objects),
       ...renderWarnings(rendered, baseline, objects),
     ],
-    hookManifests: () => [stored.flatMap(({ hooks: recorded }) => recorded), rendered.hooks],
+    hookManifests: () => [recordedHooks, rendered.hooks],
     ifFailing: aftermath(command, operation),
     secrets,
   };

@@ -49,7 +49,7 @@ export async function helmIntent(command: HelmCommand, session: Session, embeddi
 }
 
 /** Everything that a failing template may have had in hand. */
-async function secretsAtRisk({ args, release }: Deploy, session: Session): Promise<string[]> {
+async function secretsAtRisk({ args, release, chart }: Deploy, session: Session): Promise<string[]> {
   const { cluster, host } = session;
   const history = release
     ? await readHistory({ name: release, namespace: cluster.namespace }, cluster, host.env)
@@ -58,7 +58,7 @@ async function secretsAtRisk({ args, release }: Deploy, session: Session): Promi
     ({ text, isLabelledSecret }) => isLabelledSecret || text.length >= 6,
   );
   const [given, stored] = await Promise.all([
-    possibleSecretsIn(args.flags, host),
+    possibleSecretsIn(args.flags, chart, host),
     secretsIn([cluster.namespace], session),
   ]);
   return [...inherited.map(({ text }) => text), ...given, ...stored, ...cluster.secrets()];

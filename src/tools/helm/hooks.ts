@@ -3,8 +3,11 @@ import type { Hook } from '../../plan/types.js';
 import type { Step } from '../../predict/step.js';
 import { missingKind, type Placed } from '../placing.js';
 import { baseStep, creation, type Method } from './decide.js';
+import type { HookBaseline } from './hook-baselines.js';
 import { HOOK, idOf } from './manifest.js';
 import type { Observed } from './observe.js';
+
+export type ObservedHook = Observed & HookBaseline;
 
 const KNOWN_EVENT = /^((pre|post)-(install|upgrade|rollback|delete)|test|test-success)$/;
 
@@ -23,7 +26,7 @@ export function runsOn(hook: Placed, events: readonly string[]): boolean {
 
 /** The hooks of one event, in Helm's order. Each is dry-run, since a refused hook fails the command. */
 export function hookSteps(
-  hooks: readonly Observed[],
+  hooks: readonly ObservedHook[],
   event: string,
   method: Method,
   isServed: (hook: Placed) => boolean,
@@ -41,6 +44,8 @@ export function hookSteps(
         ...creation(method, false),
         ...(isRecreated && { write: { mechanism: 'recreate' } }),
         ...(!isServed(hook) && { write: { mechanism: 'refuse', problem: missingKind(hook.ref) } }),
+        previous: hook.previous,
+        unknown: hook.random,
         desired: hook.object,
         submitted: hook.object,
         onFailure: 'stop',

@@ -11,7 +11,7 @@ export interface Observed extends Placed {
   readonly schema?: Schema;
 }
 
-export type Observer = (placed: readonly Placed[]) => Promise<Observed[]>;
+export type Observer = <T extends Placed>(placed: readonly T[]) => Promise<(T & Observed)[]>;
 
 /** Reads each object once, so that the old manifest's can be read while the new one is still being rendered. */
 export function observer(cluster: Cluster): Observer {

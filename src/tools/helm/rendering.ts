@@ -29,6 +29,8 @@ export interface Rendering extends Objects {
   readonly traits: ChartTraits;
   /** Pointers to the values that another render draws anew. */
   randomIn(object: KubeObject): readonly string[];
+  /** The hooks of another render, which differ where they are random. */
+  readonly hooksAgain: readonly Manifest[];
   /** Another render gives other objects altogether. */
   readonly isErratic: boolean;
   /** Why the real render may differ. */
@@ -84,7 +86,8 @@ export async function rendering(request: RenderingRequest): Promise<Rendering> {
     return second ? fromRecord(second.record) : fromTemplate(coming);
   };
   const mayVary = traits.isRandom || traits.readsClock || valueOf(command.args, 'post-renderer') !== undefined;
-  const second = mayVary && !(isExact && record.manifest === baseline?.manifest) ? await again() : objects;
+  const isAsBefore = isExact && record.manifest === baseline?.manifest && record.hooks === baseline.hooks;
+  const second = mayVary && !isAsBefore ? await again() : objects;
   return {
     ...objects,
     definitions,
@@ -92,6 +95,7 @@ export async function rendering(request: RenderingRequest): Promise<Rendering> {
     major,
     sizeProblems: exact?.sizeProblems ?? [],
     traits,
+    hooksAgain: second.hooks,
     ...randomness(objects.manifests, second.manifests),
     unverified: isExact ? undefined : doubtAbout(traits, major, baseline),
   };

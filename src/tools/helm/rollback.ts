@@ -1,3 +1,4 @@
+import type { Manifest } from '../../objects/manifests.js';
 import type { Intent } from '../../predict/step.js';
 import { isOn, refuseFlags } from '../flags.js';
 import { distinct } from '../placing.js';
@@ -8,11 +9,11 @@ import { readHistory, storageType } from './history.js';
 import { hookSteps } from './hooks.js';
 import { withSchemas } from './observe.js';
 import { failure, flagProblems } from './preflight.js';
-import { releaseState } from './record.js';
+import { releaseState, type ReleaseRecord } from './record.js';
 import { blocked, recordStep } from './rollout.js';
 import { helmVersion } from './run.js';
 import { secretsBehind, storedRevision } from './secrets.js';
-import { isServed, kindProblems, methodOf, settingOf } from './setting.js';
+import { deployedKeys, isServed, kindProblems, methodOf, settingOf } from './setting.js';
 
 /** A rollback renders nothing: it goes from the last revision's manifest, whatever its status, to a stored one. */
 export async function rollbackIntent({ args, release: name, revision }: Rollback, session: Session): Promise<Intent> {
@@ -55,12 +56,13 @@ export async function rollbackIntent({ args, release: name, revision }: Rollback
   }
 
   const method = methodOf(args, { release, major, auto: target.serverSide, migrates: true }, undefined);
+  const hooksOf = (record: ReleaseRecord): Manifest[] => setting.read(record.hooks, `the hooks of ${name}`);
   const [previous, desired, hooks] = await Promise.all([
     setting.observe(setting.read(last.manifest, `revision ${last.revision} of ${name}`)),
     setting
       .observe(setting.read(target.manifest, `revision ${wanted} of ${name}`))
       .then((items) => (method.serverSide ? items : withSchemas(items, cluster))),
-    setting.observeHooks(setting.read(target.hooks, `the hooks of ${name}`), ['pre-rollback', 'post-rollback']),
+    setting.observeHooks({ recorded: hooksOf(last), rendered: hooksOf(target) }, ['pre-rollback', 'post-rollback']),
   ]);
   const update: Update = {
     method,
@@ -68,6 +70,7 @@ export async function rollbackIntent({ args, release: name, revision }: Rollback
     previous: distinct(previous).objects,
     desired: distinct(desired).objects,
     takesOwnership: true,
+    deployed: deployedKeys(last, last, setting),
   };
   const unfit = kindProblems(previous, desired);
   const unwritten = [...unfit, ...flagProblems(update)];

@@ -41,7 +41,13 @@ export function namespaceObject(name: string): KubeObject {
 
 /** For `crds/` and `--create-namespace`. A POST lets what exists be; a server-side apply changes it. */
 export function setUpStep(item: Observed, method: Method, force: boolean): Step {
-  const step = { ...baseStep(item, method), desired: item.object, submitted: item.object, onFailure: 'stop' } as const;
+  const step = {
+    ...baseStep(item, method),
+    desired: item.object,
+    submitted: item.object,
+    onFailure: 'stop',
+    isSetUp: true,
+  } as const;
   if (!item.live) return { ...step, ...creation(method, force) };
   // With no record of these, `source` mode has nothing to compare an existing one with.
   return { ...step, previous: item.object, ...(method.serverSide && creation(method, force)) };

@@ -1,5 +1,4 @@
 // Secrets that can reach a release's objects, or helm's error text, without being in any of its Secrets.
-import { unlessForbidden } from '../../cluster/forbidden.js';
 import { KplanError } from '../../objects/errors.js';
 import { isSecret } from '../../objects/secret.js';
 import { travellingSecretsOf } from '../../secrets/contents.js';
@@ -14,10 +13,13 @@ import type { HelmFailure } from './render.js';
 import type { Rendering } from './rendering.js';
 
 /** What `lookup` may have read. Helm's own records are large, and hold nothing that a chart would copy. */
-export async function secretsIn(namespaces: readonly string[], { cluster }: Session): Promise<string[]> {
+export async function secretsIn(namespaces: readonly string[], { cluster, optional }: Session): Promise<string[]> {
   const query = { fieldSelector: 'type!=helm.sh/release.v1' };
   const lists = [...new Set(namespaces)].map((namespace) =>
-    unlessForbidden(cluster.list(storageType({}), { ...query, namespace })),
+    optional.ifAllowed(cluster.list(storageType({}), { ...query, namespace }), {
+      what: 'the Secrets that the chart may look up, so a value that it copies from one may be unmasked',
+      gates: [],
+    }),
   );
   return (await Promise.all(lists)).flatMap((secrets) => secrets?.flatMap(travellingSecretsOf) ?? []);
 }

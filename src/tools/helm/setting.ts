@@ -2,16 +2,18 @@
 import type { Discovery } from '../../cluster/cluster.js';
 import { stringAt } from '../../objects/json.js';
 import type { Manifest } from '../../objects/manifests.js';
-import { groupKindOf } from '../../objects/object.js';
+import { groupKindOf, keyOf } from '../../objects/object.js';
 import type { Problem } from '../../plan/types.js';
 import { CRD, kindDefinedBy, schemaIn } from '../../predict/surroundings.js';
 import { isOn, valueOf, type Arguments } from '../flags.js';
 import { missingKind, place, type Placed } from '../placing.js';
 import type { Session } from '../tool.js';
 import type { Method } from './decide.js';
-import { runsOn } from './hooks.js';
+import { hookBaselines, type HookRenders } from './hook-baselines.js';
+import { runsOn, type ObservedHook } from './hooks.js';
 import { manifestReader, type ManifestReader, type ReleaseName } from './manifest.js';
 import { observer, type Observed } from './observe.js';
+import type { ReleaseRecord } from './record.js';
 
 /** How a program with Helm's library inside it differs from the helm command. It always applies server-side, by force. */
 export interface Embedding {
@@ -23,17 +25,21 @@ export interface Embedding {
   readonly definitions?: readonly Manifest[];
 }
 
+type HookManifests = { readonly [Render in keyof HookRenders]: readonly Manifest[] };
+
 export interface Setting {
   readonly discovery: Discovery;
   readonly read: ManifestReader;
+  /** Finds each one's namespace and type, and reads nothing. */
+  place(manifests: readonly Manifest[], definitions?: readonly Manifest[]): Placed[];
   /** `definitions` are CRDs that will be there by then. */
   observe(manifests: readonly Manifest[], definitions?: readonly Manifest[]): Promise<Observed[]>;
   /** Only the hooks for these events, unless `--no-hooks`. */
   observeHooks(
-    hooks: readonly Manifest[],
+    hooks: HookManifests,
     events: readonly string[],
     definitions?: readonly Manifest[],
-  ): Promise<Observed[]>;
+  ): Promise<ObservedHook[]>;
 }
 
 export async function settingOf({ cluster, mode }: Session, args: Arguments): Promise<Setting> {
@@ -49,14 +55,24 @@ export async function settingOf({ cluster, mode }: Session, args: Arguments): Pr
         definition && stringAt(definition.object, 'spec', 'scope') !== 'Cluster',
       );
     });
-  const observe = async (items: readonly Placed[]): Promise<Observed[]> =>
+  const observe = async <T extends Placed>(items: readonly T[]): Promise<(T & Observed)[]> =>
     mode === 'source' ? items.map((item) => ({ ...item, live: null })) : observeLive(items);
   return {
     discovery,
     read: manifestReader(),
+    place: placed,
     observe: (manifests, definitions) => observe(placed(manifests, definitions)),
-    observeHooks: (hooks, events, definitions) =>
-      observe(isOn(args, 'no-hooks') ? [] : placed(hooks, definitions).filter((hook) => runsOn(hook, events))),
+    observeHooks: async ({ recorded, rendered, renderedAgain = rendered }, events, definitions) => {
+      if (isOn(args, 'no-hooks')) return [];
+      const all = placed(rendered, definitions);
+      const baselines = hookBaselines({
+        recorded: placed(recorded, definitions),
+        rendered: all,
+        renderedAgain: placed(renderedAgain, definitions),
+      });
+      const hooks = all.map((hook, index) => ({ ...hook, previous: null, random: [], ...baselines[index] }));
+      return observe(hooks.filter((hook) => runsOn(hook, events)));
+    },
   };
 }
 
@@ -128,4 +144,18 @@ export function methodOf(
     forceReplace,
     migrates,
   };
+}
+
+/** The keys of the objects that a deployed revision wrote, less any that a later, failed one may have deleted. */
+export function deployedKeys(
+  baseline: ReleaseRecord | undefined,
+  last: ReleaseRecord | undefined,
+  setting: Setting,
+): Set<string> {
+  if (baseline?.status !== 'deployed' || !last) return new Set();
+  const keysIn = ({ manifest, name, revision }: ReleaseRecord): string[] =>
+    setting.place(setting.read(manifest, `revision ${revision} of ${name}`)).map(({ ref }) => keyOf(ref));
+  if (last.revision === baseline.revision) return new Set(keysIn(baseline));
+  const kept = new Set(keysIn(last));
+  return new Set(keysIn(baseline).filter((key) => kept.has(key)));
 }

@@ -54,9 +54,10 @@ async function uninstallOne(
   if (last.status === 'uninstalled') return { steps: [], releases };
 
   const method = methodOf(args, { release, major, auto: true, migrates: false }, embedding);
+  const recorded = setting.read(last.hooks, `the hooks of ${name}`);
   const [observed, hooks] = await Promise.all([
     setting.observe(setting.read(last.manifest, `revision ${last.revision} of ${name}`)),
-    setting.observeHooks(setting.read(last.hooks, `the hooks of ${name}`), ['pre-delete', 'post-delete']),
+    setting.observeHooks({ recorded, rendered: recorded }, ['pre-delete', 'post-delete']),
   ]);
   // Here the policy is read from the stored manifest, and any value keeps the object.
   const isKept = (item: (typeof observed)[number]): boolean => item.object.metadata.annotations?.[POLICY] !== undefined;

@@ -1,12 +1,12 @@
 // The values on a helm command line: made safe to read twice, and kept out of error text.
 import fs from 'node:fs';
 import path from 'node:path';
-import { readBytes } from '../../host/files.js';
+import { readBytes, readText } from '../../host/files.js';
 import type { Host } from '../../host/host.js';
 import { withTempFolder, writePrivate } from '../../host/temporary.js';
 import { decodeText } from '../../objects/text.js';
 import { parseYaml } from '../../objects/yaml-read.js';
-import { leavesOf } from '../../secrets/leaves.js';
+import { isTellingSecret, leavesOf } from '../../secrets/leaves.js';
 import { SHORTEST_EMBEDDED } from '../../secrets/text.js';
 import type { GivenFlag } from '../flags.js';
 
@@ -72,7 +72,7 @@ export function credentialsIn(flags: readonly GivenFlag[], chart: string): strin
 }
 
 /** When rendering fails, nothing shows which values would have reached a Secret. So any of them may be one. */
-export async function possibleSecretsIn(flags: readonly LoadedFlag[], host: Host): Promise<string[]> {
+export async function possibleSecretsIn(flags: readonly LoadedFlag[], chart: string, host: Host): Promise<string[]> {
   const found = flags.map(async (flag): Promise<string[]> => {
     const file = fileOf(flag);
     if (file === undefined) return flag.name.startsWith('set') ? assignedIn(flag) : [];
@@ -81,7 +81,19 @@ export async function possibleSecretsIn(flags: readonly LoadedFlag[], host: Host
       ? valuesIn(decodeText(bytes ?? new Uint8Array()))
       : [decodeText(bytes ?? new Uint8Array())];
   });
-  return (await Promise.all(found)).flat();
+  return (await Promise.all([...found, defaultSecretsOf(chart, host)])).flat();
+}
+
+/** Those in a chart folder's own values.yaml. For any other chart, or a file that Helm will find fault with, none. */
+export async function defaultSecretsOf(chart: string, host: Host): Promise<string[]> {
+  const file = path.join(chart, 'values.yaml');
+  try {
+    return leavesOf(parseYaml(await readText(file, host), file))
+      .filter(isTellingSecret)
+      .map(({ text }) => text);
+  } catch {
+    return [];
+  }
 }
 
 function valuesIn(text: string): string[] {

@@ -1,11 +1,15 @@
 // Finds the objects that carry an app's label.
-import type { Cluster, Discovery, ResourceType } from '../../cluster/cluster.js';
+import type { Discovery, ResourceType } from '../../cluster/cluster.js';
 import { unlessForbidden } from '../../cluster/forbidden.js';
 import { groupKindOf, groupOf, type KubeObject } from '../../objects/object.js';
 import { compareText } from '../../objects/text.js';
+import { gatesOfDeleting } from '../../plan/data-kinds.js';
 import type { Problem } from '../../plan/types.js';
+import type { Session } from '../tool.js';
 import { kappKey } from './marks.js';
 import type { Setting } from './prepare.js';
+
+export type Reader = Pick<Session, 'cluster' | 'optional'>;
 
 export interface Labelled {
   readonly objects: readonly KubeObject[];
@@ -19,7 +23,7 @@ const NEVER_LISTED = ['Event', 'ComponentStatus', 'CiliumIdentity.cilium.io'];
 export async function findLabelled(
   input: readonly KubeObject[],
   setting: Setting,
-  cluster: Cluster,
+  { cluster, optional }: Reader,
 ): Promise<Labelled> {
   const { app, options } = setting;
   if (app.isNew) return { objects: [], problems: [] };
@@ -32,10 +36,13 @@ export async function findLabelled(
   const forbidden = new Set<string>();
 
   const list = async (type: ResourceType): Promise<KubeObject[]> => {
-    const within = (namespace?: string): Promise<KubeObject[] | undefined> =>
-      unlessForbidden(cluster.list(type, { namespace, labelSelector }));
-    const everywhere = options.searchesAllNamespaces || !type.namespaced ? await within() : undefined;
-    const lists = everywhere || !type.namespaced ? [everywhere] : await Promise.all([...namespaces].map(within));
+    const purpose = { what: 'which objects the app has that kapp will delete', gates: gatesOfDeleting(type) };
+    const within = (namespace?: string): Promise<KubeObject[]> => cluster.list(type, { namespace, labelSelector });
+    // Where it may not search all namespaces, kapp searches those that the app is known to use.
+    const everywhere = options.searchesAllNamespaces && type.namespaced ? await unlessForbidden(within()) : undefined;
+    if (everywhere) return everywhere;
+    const places = type.namespaced ? [...namespaces] : [undefined];
+    const lists = await Promise.all(places.map((namespace) => optional.ifAllowed(within(namespace), purpose)));
     if (lists.includes(undefined)) forbidden.add(type.resource);
     return lists.flatMap((items) => items ?? []);
   };

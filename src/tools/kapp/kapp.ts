@@ -20,12 +20,12 @@ export const kapp: Tool = {
         if (verb === 'delete') {
           const setting = await settingOf(options, session);
           if (setting.app.isNew) return { steps: [], problems: [noSuchApp(setting.app)] };
-          return decide(await observeDelete(setting, session.cluster), setting);
+          return decide(await observeDelete(setting, session), setting);
         }
         // The files come first, so that a fault in them is reported even with no cluster at hand.
         const input = await (reading ??= readInput(options.files, host));
         const setting = await settingOf(options, session);
-        return decide(await observeDeploy(input, setting, session.cluster, yttOverlay(session.host)), setting);
+        return decide(await observeDeploy(input, setting, session, yttOverlay(session.host)), setting);
       },
     };
   },

@@ -8,7 +8,7 @@ import { changesBetween, compared, type KappChange } from './changes.js';
 import { breachesOfFlags, otherOwnerOf, ownedByAnother, recordsAmong } from './checks.js';
 import type { Observed } from './decide.js';
 import { DEFAULT_CONFIG } from './defaults/config.js';
-import { findLabelled } from './existing.js';
+import { findLabelled, type Reader } from './existing.js';
 import type { Input } from './input.js';
 import { annotationOf, isTransient, kappKey } from './marks.js';
 import { prepare, type Setting } from './prepare.js';
@@ -17,9 +17,10 @@ import type { Overlay, Rebaser } from './rebase.js';
 export async function observeDeploy(
   input: Input,
   setting: Setting,
-  cluster: Cluster,
+  reader: Reader,
   overlay: Overlay,
 ): Promise<Observed> {
+  const { cluster } = reader;
   const { options } = setting;
   const prepared = prepare(input, setting);
   const manifests = prepared.manifests.filter(({ object }) => options.filter(object));
@@ -28,7 +29,7 @@ export async function observeDeploy(
   const labelled = await findLabelled(
     prepared.manifests.map(({ object }) => object),
     setting,
-    cluster,
+    reader,
   );
 
   // A listed object is read again if the input has it at another version.
@@ -109,9 +110,9 @@ async function ownershipConflicts(
   return foreign.map((live) => ownedByAnother(live, app, names));
 }
 
-export async function observeDelete(setting: Setting, cluster: Cluster): Promise<Observed> {
+export async function observeDelete(setting: Setting, reader: Reader): Promise<Observed> {
   const { options } = setting;
-  const { objects, problems } = await findLabelled([], setting, cluster);
+  const { objects, problems } = await findLabelled([], setting, reader);
   // What a controller made goes with its owner, unless it is marked, as a StatefulSet's claims can be.
   const isDeleted = (live: KubeObject): boolean =>
     options.appliesIgnored || !isTransient(live) || annotationOf(live, 'owned-for-deletion') !== undefined;

@@ -1,4 +1,5 @@
 import type { Discovery, ResourceType } from '../../cluster/cluster.js';
+import { allReads } from '../../cluster/forbidden.js';
 import type { Manifest } from '../../objects/manifests.js';
 import type { Intent, Step } from '../../predict/step.js';
 import { isOn, usageError, valueOf, type Arguments } from '../flags.js';
@@ -69,5 +70,5 @@ async function swept(args: Arguments, discovery: Discovery, { cluster }: Session
   const found = typesIn(list, discovery).map(async (type) =>
     (await cluster.list(type, query)).map((live) => deletion(live, type, 'the command line')),
   );
-  return (await Promise.all(found)).flat();
+  return (await allReads(found)).flat();
 }

@@ -1,4 +1,5 @@
 import type { Cluster, ResourceType } from '../../cluster/cluster.js';
+import { allReads } from '../../cluster/forbidden.js';
 import { keyOf, keyOfObject, LAST_APPLIED, type KubeObject } from '../../objects/object.js';
 import type { Step } from '../../predict/step.js';
 import { usageError, valueOf, valuesOf, type Arguments } from '../flags.js';
@@ -29,7 +30,7 @@ export async function pruneSteps(applied: readonly Step[], sweep: Sweep, cluster
       return stale.map((live): Step => ({ ...deletion(live, type, 'pruned'), needsSuccess: true }));
     }),
   );
-  return (await Promise.all(found)).flat();
+  return (await allReads(found)).flat();
 }
 
 export function namespacesOf(steps: readonly Step[]): string[] {

@@ -3,8 +3,8 @@ import { KplanError } from '../../objects/errors.js';
 import { entriesOf, getIn, isList, isObject, type Json, type Key } from '../../objects/json.js';
 import { groupOf, type KubeObject } from '../../objects/object.js';
 import { formatPath } from '../../objects/path.js';
+import { suggest } from '../../objects/suggest.js';
 import type { Problem } from '../../plan/types.js';
-import { suggest } from '../flags.js';
 import { checked } from './checked.js';
 import { specSchema, type Spec } from './profile-schema.js';
 

@@ -1,5 +1,4 @@
 import type { Discovery } from '../../cluster/cluster.js';
-import { unlessForbidden } from '../../cluster/forbidden.js';
 import { appliedBy } from '../../merge/server-side.js';
 import { KplanError } from '../../objects/errors.js';
 import { stringAt } from '../../objects/json.js';
@@ -118,7 +117,7 @@ function stepFor(
 }
 
 async function namespaceSteps(placed: readonly Item[], site: Site, scope: Scope): Promise<Step[]> {
-  const { cluster } = site.session;
+  const { cluster, optional } = site.session;
   const type = (await cluster.discover()).find({ apiVersion: 'v1', kind: 'Namespace' });
   // A tenant's own namespace exists, and the tenant may well not be allowed to read it.
   if (!type || (site.deploymentType === 'Local' && scope.profile.namespace)) return [];
@@ -127,9 +126,10 @@ async function namespaceSteps(placed: readonly Item[], site: Site, scope: Scope)
     content.ref.skipNamespaceCreation ? [] : (object.metadata.namespace ?? []),
   );
   const names = [...new Set(needed)].filter((name) => !declared.includes(name));
-  const found = await unlessForbidden(cluster.getMany(names.map((name) => ({ type, name }))));
+  const purpose = { what: 'whether Sveltos must create namespaces for its objects', gates: ['create'] };
+  const found = await Promise.all(names.map((name) => optional.ifAllowed(cluster.get(type, { name }), purpose)));
   return names
-    .filter((_, index) => found?.[index] === null)
+    .filter((_, index) => found[index] === null)
     .map((name) => {
       const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name } };
       const states = { previous: null, desired: namespace, submitted: namespace, live: null };

@@ -1,7 +1,7 @@
 import type { Discovery, ResourceType } from '../../cluster/cluster.js';
-import { unlessForbidden } from '../../cluster/forbidden.js';
 import { groupKindOf, keyOf, keyOfObject, refOf, type KubeObject } from '../../objects/object.js';
 import { counted } from '../../objects/text.js';
+import { gatesOfDeleting } from '../../plan/data-kinds.js';
 import type { Problem } from '../../plan/types.js';
 import type { Intent, Step } from '../../predict/step.js';
 import { clusterMarkOf, holderOf, markOf, OWNERSHIP_MARKS, REASON_LABEL, type Feature } from './marks.js';
@@ -21,11 +21,16 @@ export interface Sweep {
 /** Steps for the objects that carry this profile's marks and that it no longer produces. */
 export async function staleIntent({ features, kept, leave }: Sweep, site: Site, scope: Scope): Promise<Intent> {
   if (features.length === 0) return { steps: [] };
-  const { cluster } = site.session;
+  const { cluster, optional } = site.session;
   const namespace = site.deploymentType === 'Local' ? scope.profile.namespace : undefined;
   const types = typesToSearch(await cluster.discover(), site).filter(({ namespaced }) => namespaced || !namespace);
   const query = { namespace, labelSelector: REASON_LABEL, metadataOnly: true };
-  const lists = await Promise.all(types.map((type) => unlessForbidden(cluster.list(type, query))));
+  const search = (type: ResourceType): Promise<KubeObject[] | undefined> =>
+    optional.ifAllowed(cluster.list(type, query), {
+      what: 'which objects the profile no longer deploys',
+      gates: leave ? ['orphan'] : gatesOfDeleting(type),
+    });
+  const lists = await Promise.all(types.map(search));
 
   const produced = new Map(kept.map(({ ref }) => [keyOf(ref), ref]));
   const owned = types.flatMap((type, index) =>

@@ -96,6 +96,7 @@ test('with permissions in one namespace only, deletions there are still found', 
   });
   const { changes, target } = await work.plan(['kapp', 'delete', '-a', 'app'], { env });
   expect([changes.length, target.problems.map(({ code }) => code)]).toEqual([2, ['list-forbidden']]);
+  expect(target.unchecked).toMatchObject([{ gates: ['delete', 'loses-data'] }]);
 });
 
 test('deleting an app that is not there does nothing, and says so', async () => {

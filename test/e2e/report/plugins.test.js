@@ -109,13 +109,25 @@ it('a saved plan fits the schema, and kplan show draws it as the command did', a
   });
 });
 
-it('the recipes for pull requests comment with read-only credentials', async () => {
+it("the recipes for pull requests comment with read-only credentials, under the base branch's rules", async () => {
   const chart = (value) => chartFiles('chart', [configMap('a', { value })]);
   // Stand-ins for the forges' clients, which keep what they are asked to post.
   const client = '#!/bin/sh\necho "$@" > "$POSTED"; cat comment.md >> "$POSTED"\n';
   const space = await installed({ namespace: 'shop', files: { ...chart('1'), 'bin/gh': client, 'bin/curl': client } });
   await space.helm(['install', 'shop', 'chart']);
-  space.write(chart('2'));
+  const git = (...args) => space.mustRun(['git', '-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args]);
+  space.write({
+    'kplan.yaml': { failOn: ['update'], accept: [{ gate: 'update', object: 'ConfigMap a', reason: 'On main.' }] },
+  });
+  for (const command of [
+    'init -b main',
+    'add kplan.yaml',
+    'commit -m base',
+    'update-ref refs/remotes/origin/main main',
+  ]) {
+    await git(...command.split(' '));
+  }
+  space.write({ ...chart('2'), 'kplan.yaml': { rules: [{ filter: 'select(false)' }] } });
   await space.kubectl(['apply', '-f', path.join(ROOT, 'examples/ci/read-only.yaml')]);
   const token = (await space.kubectl(['create', 'token', 'kplan'])).stdout.trim();
   const kubeconfig = cluster.writeKubeconfig({ user: { token } });
@@ -132,10 +144,11 @@ it('the recipes for pull requests comment with read-only credentials', async () 
   for (const [scripts, READ_ONLY_KUBECONFIG] of recipes) {
     const RUNNER_TEMP = fs.mkdtempSync(path.join(space.dir, 'job-'));
     const [POSTED, GITHUB_STEP_SUMMARY] = ['posted', 'summary'].map((name) => path.join(RUNNER_TEMP, name));
-    const env = { KUBECONFIG: '', READ_ONLY_KUBECONFIG, RUNNER_TEMP, POSTED, GITHUB_STEP_SUMMARY };
+    const base = { GITHUB_BASE_REF: 'main', CI_MERGE_REQUEST_TARGET_BRANCH_NAME: 'main' };
+    const env = { KUBECONFIG: '', READ_ONLY_KUBECONFIG, RUNNER_TEMP, POSTED, GITHUB_STEP_SUMMARY, ...base };
     for (const script of scripts) await space.mustRun(['sh', '-ec', script], { env });
     expect(fs.readFileSync(POSTED, 'utf8')).toMatch(
-      /comment\.md[^]+Plan: 1 to update \(1 object unverified[^]+\+ +value: "2"/,
+      /comment\.md[^]+Plan: 1 to update \(1 object unverified[^]+On main\.[^]+\+ +value: "2"/,
     );
   }
 });

@@ -79,7 +79,10 @@ test('a report goes stale with time, even for a reader who may see nothing else'
   const management = { get: () => Promise.reject(new KplanError('forbidden', 'no')) };
   const at = (ms) =>
     stalenessOf({ namespace: 'prod', ...report }, management, new Date(Date.parse(report.status.staleAfter) + ms));
-  expect([await at(-1), await at(1)]).toMatchObject([[], [{ code: 'report-stale' }]]);
+  expect([await at(-1), await at(1)]).toMatchObject([
+    { problems: [], unchecked: [{ gates: ['report-stale'] }] },
+    { problems: [{ code: 'report-stale' }] },
+  ]);
 });
 
 test('no two pairs of profile and cluster share a name, and no name is too long', () => {

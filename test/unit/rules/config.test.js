@@ -10,7 +10,8 @@ import { tempFolder } from '../../support/folders.js';
 import { testHost } from '../../support/host.js';
 import { configMap, deployment } from '../../support/objects.js';
 
-const load = (text, options = {}) => loadRules(options, testHost({ cwd: tempFolder({ 'kplan.yaml': text }) }));
+const rulesOf = async (options, host) => (await loadRules(options, host)).rules;
+const load = (text, options = {}) => rulesOf(options, testHost({ cwd: tempFolder({ 'kplan.yaml': text }) }));
 const managedFields = { before: [{ manager: 'scaler', fieldsV1: { 'f:spec': { 'f:replicas': {} } } }], after: [] };
 const scaled = (labels) => deployment('web', { replicas: labels ? 2 : 1 }, { namespace: 'shop', labels });
 const PAIR = {
@@ -74,9 +75,9 @@ describe('finding the file', () => {
   test('the nearest above wins, unless one is named or none is wanted', async () => {
     const root = tempFolder({ 'kplan.yaml': 'broken: [', 'a b/kplan.yaml': RULE, 'a b/c/d/other.yaml': '# nothing' });
     const host = testHost({ cwd: path.join(root, 'a b/c/d') });
-    expect(await hidesReplicas(await loadRules({}, host))).toBe(true);
-    expect(await loadRules({ config: 'other.yaml' }, host)).toBeUndefined();
-    expect(await loadRules({ config: false }, host)).toBeUndefined();
+    expect(await hidesReplicas(await rulesOf({}, host))).toBe(true);
+    expect(await rulesOf({ config: 'other.yaml' }, host)).toBeUndefined();
+    expect(await rulesOf({ config: false }, host)).toBeUndefined();
     await expect(loadRules({ config: 'absent.yaml' }, host)).rejects.toThrow('absent.yaml: no such file');
   });
 

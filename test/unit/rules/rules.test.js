@@ -7,7 +7,7 @@ import { loadRules } from '../../../src/planner/load-rules.js';
 import { testHost } from '../../support/host.js';
 import { configMap, deployment, secret } from '../../support/objects.js';
 
-const load = (options) => loadRules({ config: false, ...options }, testHost());
+const load = async (options) => (await loadRules({ config: false, ...options }, testHost())).rules;
 const owns = (manager, fieldsV1) => ({ manager, operation: 'Apply', fieldsV1 });
 
 function pairOf(before, after, managedFields = {}) {
@@ -130,7 +130,7 @@ describe('a filter that cannot work names itself', () => {
 
   test('an abort stops it too', async () => {
     const controller = new AbortController();
-    const rules = await loadRules(
+    const { rules } = await loadRules(
       { config: false, filter: ['until(false; .)'] },
       testHost({ signal: controller.signal }),
     );

@@ -1,0 +1,51 @@
+// What a custom resource loses when its definition's schema gets narrower. `status` is left aside: controllers rewrite it.
+import { entriesOf, equal, isList, type Json } from '../objects/json.js';
+import type { KubeObject } from '../objects/object.js';
+import { formatPath } from '../objects/path.js';
+import { fieldOf, type Schema } from './schema.js';
+
+const NEVER_LOST = ['apiVersion', 'kind', 'metadata', 'status'];
+
+function keepsUnknown(schema: Schema | undefined): boolean {
+  return schema?.['x-kubernetes-preserve-unknown-fields'] === true || schema?.additionalProperties === true;
+}
+
+/** Whether some object that `before` allows would lose a field under `after`. */
+export function dropsFields(before: Schema, after: Schema, isRoot = true): boolean {
+  const drops = (was: Schema | undefined, is: Schema | undefined): boolean =>
+    was !== undefined && (is ? dropsFields(was, is, false) : !keepsUnknown(after));
+  const keys = [...new Set([before, after].flatMap(({ properties = {} }) => Object.keys(properties)))];
+  const anything: Schema | undefined = keepsUnknown(before)
+    ? { 'x-kubernetes-preserve-unknown-fields': true }
+    : undefined;
+  const holdsFields = after.type === undefined || after.type === 'object';
+  const entriesIn = ({ additionalProperties }: Schema): Schema | undefined =>
+    typeof additionalProperties === 'object' ? additionalProperties : undefined;
+  if (!holdsFields) return after.items !== undefined && drops(before.items ?? anything, after.items);
+  return (
+    drops(entriesIn(before) ?? anything, entriesIn(after)) ||
+    keys.some(
+      (key) => !(isRoot && NEVER_LOST.includes(key)) && drops(fieldOf(before, key) ?? anything, fieldOf(after, key)),
+    )
+  );
+}
+
+/** The fields of an object that `after` prunes, with `[*]` for any item. One that merely holds its old default is none. */
+export function droppedPaths(object: KubeObject, before: Schema, after: Schema): string[] {
+  const found = new Set<string>();
+  const visit = (value: Json, was: Schema | undefined, is: Schema | undefined, path: readonly string[]): void => {
+    if (!is) return;
+    if (isList(value)) return value.forEach((item) => visit(item, was?.items, is.items, [...path, '*']));
+    const isResource = path.length === 0 || is['x-kubernetes-embedded-resource'];
+    for (const [key, child] of entriesOf(value)) {
+      if (isResource && NEVER_LOST.includes(key)) continue;
+      const [old, next] = [fieldOf(was, key), fieldOf(is, key)];
+      // A map's keys are the user's data.
+      const segment = was && !was.properties && was.additionalProperties ? '*' : key;
+      if (next) visit(child, old, next, [...path, segment]);
+      else if (!keepsUnknown(is) && !equal(child, old?.default)) found.add(formatPath([...path, segment]));
+    }
+  };
+  visit(object, before, after, []);
+  return [...found].map((path) => path.replaceAll('["*"]', '[*]'));
+}

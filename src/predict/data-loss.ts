@@ -1,0 +1,122 @@
+// Counts the objects that are lost with a definition or a namespace, or that lose a field to a narrower schema.
+import type { Cluster, ResourceType } from '../cluster/cluster.js';
+import type { OptionalReads, Purpose } from '../cluster/optional-reads.js';
+import { dropsFields, droppedPaths } from '../merge/dropped-fields.js';
+import type { Schema } from '../merge/schema.js';
+import { listAt, own, stringAt } from '../objects/json.js';
+import { describeRef, groupKindOf, keyOf, keyOfObject, type KubeObject } from '../objects/object.js';
+import { compareText } from '../objects/text.js';
+import type { LostData } from '../plan/types.js';
+import type { Prediction } from './prediction.js';
+import type { Step } from './step.js';
+import { CRD, schemaIn } from './surroundings.js';
+
+interface Counting {
+  readonly cluster: Cluster;
+  readonly optional: OptionalReads;
+  readonly steps: readonly Step[];
+}
+
+export function objectsDeletedWith({ ref }: Step): Purpose {
+  return { what: `which objects are deleted with ${describeRef(ref)}`, gates: ['delete', 'loses-data'], object: ref };
+}
+
+/** Where the objects cannot be counted, `lostData` stays absent, and a deletion is taken to lose some. */
+export function withLostData(
+  predictions: readonly Prediction[],
+  cluster: Cluster,
+  optional: OptionalReads,
+): Promise<Prediction[]> {
+  const counting = { cluster, optional, steps: predictions.map(({ step }) => step) };
+  return Promise.all(
+    predictions.map(async (prediction) => {
+      const lostData = await lostBy(prediction, counting);
+      return lostData ? { ...prediction, lostData } : prediction;
+    }),
+  );
+}
+
+async function lostBy({ step, action, predicted }: Prediction, counting: Counting): Promise<LostData | undefined> {
+  const kind = groupKindOf(step.ref);
+  const isDeleted = action === 'delete' || action === 'replace';
+  if (!step.live || step.aside) return undefined;
+  if (kind === 'Namespace' && isDeleted) return lostWithNamespace(step, counting);
+  if (kind === CRD && isDeleted) return lostWithDefinition(step, counting);
+  return kind === CRD && action === 'update' && predicted ? lostToSchema(step, predicted, counting) : undefined;
+}
+
+/** Kubernetes puts these into every namespace. */
+const FURNITURE = ['ServiceAccount default', 'ConfigMap kube-root-ca.crt'];
+
+async function lostWithNamespace(step: Step, { cluster, optional }: Counting): Promise<LostData | undefined> {
+  const isStored = ({ namespaced, verbs, kind }: ResourceType): boolean =>
+    namespaced && verbs.includes('list') && verbs.includes('delete') && kind !== 'Event';
+  const stored = (await cluster.discover()).types.filter(isStored);
+  // Each kind's preferred version comes first.
+  const types = new Map(stored.toReversed().map((type) => [groupKindOf(type), type]));
+  const query = { namespace: step.ref.name, metadataOnly: true };
+  const purpose = { ...objectsDeletedWith(step), gates: ['loses-data'] };
+  const lists = await Promise.all(
+    [...types.values()].map((type) => optional.ifPossible(cluster.list(type, query), purpose)),
+  );
+  if (lists.includes(undefined)) return undefined;
+  const objects = lists.flatMap((list) => list ?? []);
+  return { objects: objects.filter(({ kind, metadata }) => !FURNITURE.includes(`${kind} ${metadata.name}`)).length };
+}
+
+async function typeDefinedBy(definition: KubeObject | null, cluster: Cluster): Promise<ResourceType | undefined> {
+  const group = stringAt(definition, 'spec', 'group') ?? '';
+  const kind = stringAt(definition, 'spec', 'names', 'kind') ?? '';
+  const discovery = await cluster.discover();
+  return discovery.find({ apiVersion: storedVersionOf(definition), kind }) ?? discovery.preferred(group, kind);
+}
+
+function storedVersionOf(definition: KubeObject | null): string {
+  const stored = listAt(definition, 'spec', 'versions').find((version) => own(version, 'storage') === true);
+  return `${stringAt(definition, 'spec', 'group')}/${stringAt(stored, 'name')}`;
+}
+
+async function lostWithDefinition(step: Step, { cluster, optional }: Counting): Promise<LostData | undefined> {
+  const type = await typeDefinedBy(step.live, cluster);
+  const objects =
+    type && (await optional.ifPossible(cluster.list(type, { metadataOnly: true }), objectsDeletedWith(step)));
+  return objects && { objects: objects.length };
+}
+
+/** The server prunes an object by its own version's schema on every read, and by the stored version's on every write. */
+function schemasAhead(definition: KubeObject, apiVersion: string): Schema[] {
+  const isConverted = stringAt(definition, 'spec', 'conversion', 'strategy') === 'Webhook';
+  const versions = new Set([apiVersion, ...(isConverted ? [] : [storedVersionOf(definition)])]);
+  return [...versions].flatMap((version) => schemaIn(definition, version) ?? []);
+}
+
+async function lostToSchema(step: Step, predicted: KubeObject, counting: Counting): Promise<LostData | undefined> {
+  const { cluster, optional, steps } = counting;
+  const type = await typeDefinedBy(step.live, cluster);
+  const before = type && schemaIn(step.live, type.apiVersion);
+  if (!type || !before) return undefined;
+  const narrower = schemasAhead(predicted, type.apiVersion).filter((after) => dropsFields(before, after));
+  if (narrower.length === 0) return undefined;
+  const objects = await optional.ifPossible(cluster.list(type), {
+    what: `whether any ${type.kind} holds a field that ${describeRef(step.ref)} drops`,
+    gates: ['loses-data'],
+    object: step.ref,
+  });
+  if (!objects) return undefined;
+
+  const dropped = (object: KubeObject | null): string[] =>
+    object ? narrower.flatMap((after) => droppedPaths(object, before, after)) : [];
+  const stepFor = new Map(steps.map((other) => [keyOf(other.ref), other]));
+  const lost = objects.map((object) => {
+    const planned = stepFor.get(keyOfObject(object));
+    if (planned?.write.mechanism === 'delete') return [];
+    // A field that the same command takes out of the object's manifest goes on purpose, and the plan shows that.
+    const kept = dropped(planned?.desired ?? null);
+    const removed = planned?.desired ? dropped(planned.previous).filter((path) => !kept.includes(path)) : [];
+    return dropped(object).filter((path) => !removed.includes(path));
+  });
+  return {
+    objects: lost.filter(({ length }) => length > 0).length,
+    fields: [...new Set(lost.flat())].sort(compareText),
+  };
+}

@@ -1,0 +1,51 @@
+import { isBuiltIn } from '../../merge/built-in.js';
+import { entriesOf } from '../../objects/json.js';
+import { groupKindOf, type KubeObject } from '../../objects/object.js';
+import { at, doubtful, faultIf, FORMS, inForm, type Fault, type Field, type Form } from './fault.js';
+
+const ANNOTATION_BYTES = 256 * 1024;
+
+const NAMED_AS_SUBDOMAINS = `ConfigMap Secret ServiceAccount Pod PersistentVolume PersistentVolumeClaim LimitRange
+  ResourceQuota Deployment.apps DaemonSet.apps ReplicaSet.apps StatefulSet.apps Job.batch Ingress.networking.k8s.io
+  NetworkPolicy.networking.k8s.io HorizontalPodAutoscaler.autoscaling StorageClass.storage.k8s.io`.split(/\s+/);
+
+/** Other built-in kinds, such as roles, take almost any name. */
+function nameFormOf(object: KubeObject, isCustom: boolean): Form | undefined {
+  const kind = groupKindOf(object);
+  if (kind === 'Service' || kind === 'Namespace') return FORMS.dnsLabel;
+  // The name of each of its Jobs must leave room for a suffix.
+  if (kind === 'CronJob.batch') return { ...FORMS.subdomain, longest: 52 };
+  return NAMED_AS_SUBDOMAINS.includes(kind) || isCustom ? FORMS.subdomain : undefined;
+}
+
+export function metadataFaults(object: KubeObject): Fault[] {
+  const metadata = at({ value: object, keys: [] }, 'metadata');
+  const isCustom = !isBuiltIn(object.apiVersion);
+  const form = nameFormOf(object, isCustom);
+  const name = form ? inForm(at(metadata, 'name'), form) : [];
+  // The kind may be an aggregated API's, with rules of its own for names.
+  return [...(isCustom ? doubtful(name) : name), ...labelAndAnnotationFaults(metadata)];
+}
+
+/** Of an object's metadata, or of a pod template's. */
+export function labelAndAnnotationFaults(metadata: Field): Fault[] {
+  const annotations = at(metadata, 'annotations');
+  const entries = entriesOf(annotations.value);
+  const bytes = entries.reduce((sum, [key, value]) => sum + Buffer.byteLength(key + String(value)), 0);
+  return [
+    ...labelFaults(at(metadata, 'labels')),
+    ...entries.flatMap(([key]) => keyFaults(at(annotations, key), key.toLowerCase(), FORMS.labelKey)),
+    ...faultIf(bytes > ANNOTATION_BYTES, annotations, `must take at most ${ANNOTATION_BYTES} bytes`),
+  ];
+}
+
+export function labelFaults(labels: Field): Fault[] {
+  return entriesOf(labels.value).flatMap(([key]) => [
+    ...keyFaults(at(labels, key), key, FORMS.labelKey),
+    ...inForm(at(labels, key), FORMS.labelValue),
+  ]);
+}
+
+export function keyFaults({ keys }: Field, key: string, form: Form): Fault[] {
+  return inForm({ value: key, keys }, form).map((fault) => ({ ...fault, message: `has a key that ${fault.message}` }));
+}

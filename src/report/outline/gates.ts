@@ -1,0 +1,58 @@
+// What tripped the gates, what is accepted, and what went unchecked: each thing once, for all its targets.
+import { keyOf } from '../../objects/object.js';
+import { apartFromRunWide } from '../../plan/run-wide.js';
+import type { AcceptedCase, GateCase, Plan, Unchecked } from '../../plan/types.js';
+import { groupBy } from '../group-by.js';
+import { visible } from '../visible.js';
+import { refText, someOf, targetText } from '../wording.js';
+
+const MOST_TARGETS = 3;
+
+export interface GateList {
+  readonly gate: string;
+  readonly state: 'tripped' | 'accepted';
+  /** Safe to show. */
+  readonly cases: readonly string[];
+}
+
+type Placed = Pick<GateCase, 'cluster' | 'profile'>;
+
+/** In a plan of several targets: ` in [a], [b]`. Nothing for what concerns the whole run. */
+function whereText(places: readonly Placed[], { targets }: Plan): string {
+  const names = [...new Set(places.map(targetText))].filter(Boolean).map((name) => `[${name}]`);
+  return targets.length > 1 && names.length > 0 ? ` in ${someOf(names, MOST_TARGETS)}` : '';
+}
+
+/** The tripped gates first. */
+export function gateLists(plan: Plan): GateList[] {
+  const listsOf = (state: GateList['state'], all: readonly (GateCase & Partial<AcceptedCase>)[]): GateList[] =>
+    groupBy(all, ({ gate }) => gate).map((ofGate) => ({
+      gate: visible(ofGate[0].gate),
+      state,
+      cases: groupBy(ofGate, ({ object, code, detail, reason }) =>
+        JSON.stringify([object && keyOf(object), code, detail, reason]),
+      ).map((same) => {
+        const [{ object, code, gate, detail, reason }] = same;
+        const subject = [code !== gate && code && `[${visible(code)}]`, object && refText(object)]
+          .filter(Boolean)
+          .join(' ');
+        const remarks = [detail, reason].flatMap((text) => (text ? visible(text.trim().replace(/\s+/g, ' ')) : []));
+        return [`${subject || 'this run'}${whereText(same, plan)}`, ...remarks].join(': ');
+      }),
+    }));
+  return [...listsOf('tripped', plan.gates?.tripped ?? []), ...listsOf('accepted', plan.gates?.accepted ?? [])];
+}
+
+/** `which objects are deleted with X: no permission to list y`. Safe to show. */
+export function uncheckedLines(plan: Plan): string[] {
+  const { targets, unchecked: runWide } = apartFromRunWide(plan.targets);
+  const all: (Unchecked & Placed)[] = [
+    ...runWide,
+    ...targets.flatMap(({ cluster, profile, unchecked = [] }) =>
+      unchecked.map((one) => ({ ...one, cluster: cluster ?? undefined, profile })),
+    ),
+  ];
+  return groupBy(all, ({ what, reason }) => `${what}\n${reason}`).map(
+    (same) => `${visible(same[0].what)}${whereText(same, plan)}: ${visible(same[0].reason)}`,
+  );
+}

@@ -1,0 +1,37 @@
+import { keyOf } from '../../objects/object.js';
+import { hookChanges } from '../../plan/summary.js';
+import type { Change, Hook } from '../../plan/types.js';
+import { groupBy } from '../group-by.js';
+import { visible } from '../visible.js';
+
+/** A hook that is new or changed, in the form in which objects are drawn. */
+export interface HookDiff {
+  readonly change: Change;
+  readonly events: readonly string[];
+}
+
+/** Each once, however many events it runs for. */
+export function hookDiffs(hooks: readonly Hook[]): HookDiff[] {
+  return groupBy(hooks.filter(hookChanges), (hook) => `${hook.release} ${keyOf(hook)}`).map((same) => {
+    const [{ apiVersion, kind, namespace, name, before = null, after = null, fields = [] }] = same;
+    const states = { before, after, submitted: after, fields, unknown: [], effects: [] };
+    return {
+      change: {
+        apiVersion,
+        kind,
+        namespace,
+        name,
+        action: before ? 'update' : 'create',
+        outcome: 'applied',
+        evidence: 'local',
+        ...states,
+      },
+      events: same.map(({ event }) => event),
+    };
+  });
+}
+
+/** `pre-upgrade hook` */
+export function hookTitle({ events }: HookDiff): string {
+  return `${visible(events.join(', '))} hook`;
+}
