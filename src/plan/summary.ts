@@ -44,7 +44,7 @@ export function hookChanges({ change }: Hook): boolean {
 /** The one place that decides whether there is something to deploy. */
 export function hasChanges(targets: readonly Target[]): boolean {
   return targets.some(
-    ({ changes, releases, hooks }) =>
+    ({ changes, releases, hooks = [] }) =>
       changes.some(isChanged) || releases.some(releaseChanges) || hooks.some(hookChanges),
   );
 }

@@ -96,7 +96,7 @@ test.each([[[]], [['--server-side']]])(
   },
 );
 
-test('an estimate finds a missing namespace, and warns of an immutable field', async () => {
+test('an estimate finds a missing namespace and an immutable field', async () => {
   const next = [
     { ...configMap('frozen', { k: '2' }), immutable: true },
     configMap('lost', {}, { namespace: 'absent' }),
@@ -105,8 +105,8 @@ test('an estimate finds a missing namespace, and warns of an immutable field', a
   await work.apply([{ ...configMap('frozen', { k: '1' }), immutable: true }]);
   const { target } = await work.plan(['--mode=three-way', 'kubectl', 'apply', '-f', 'new.yaml']);
   expect(target.problems).toMatchObject([
+    { severity: 'error', code: 'immutable-field', path: 'data' },
     { severity: 'error', code: 'missing-namespace' },
-    { severity: 'warning', code: 'immutable-field', path: 'data' },
   ]);
 });
 

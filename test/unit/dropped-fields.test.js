@@ -18,7 +18,7 @@ test.each([
   ['unknown fields no longer kept', open, map({ a: text }), { a: '1', b: '2' }, true, ['spec.b']],
   ['unknown fields now kept', map({ b: text }), open, { b: '1' }, false, []],
   ['unknown fields kept as before', open, open, { b: '1' }, false, []],
-])('%s', (_, before, after, spec, drops, paths) => {
+])('%s', (_, ...[before, after, spec, drops, paths]) => {
   const schemas = [map({ spec: before, status: map({ old: text }) }), map({ spec: after, status: map({}) })];
   expect(dropsFields(...schemas)).toBe(drops);
   expect(droppedPaths({ spec, status: { old: '1' } }, ...schemas)).toEqual(paths);

@@ -23,7 +23,7 @@ test.each([
   ],
   ['a number far from any date', 'keep 10 a1', 'keep 1 b2', 'keep 1 c3', true],
   ['a value that is no longer random', 'id=a1', 'id=fixed', 'id=fixed', true],
-])('%s', (_, recorded, rendered, again, isChanged) => {
+])('%s', (_, ...[recorded, rendered, again, isChanged]) => {
   const renders = { recorded: [hook(recorded)], rendered: [hook(rendered)], renderedAgain: [hook(again)] };
   expect(!equal(hookBaselines(renders)[0].previous, hook(rendered).object)).toBe(isChanged);
 });
