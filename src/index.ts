@@ -1,18 +1,18 @@
 // The library. docs/library.md is its manual.
 import { setMaxListeners } from 'node:events';
-import type { RuleOptions } from './compare/rules/written.js';
-import { planCommandLine } from './fleet/command-line.js';
+import { usageError } from './flags/flags.js';
 import type { Host, Progress } from './host/host.js';
 import { MODES, type Mode, type Plan } from './plan/types.js';
-import { loadRules } from './planner/load-rules.js';
+import { planCommandLine } from './planner/command-line.js';
 import type { PlanOptions } from './planner/options.js';
 import { assemblePlan } from './planner/plan.js';
 import { planTarget } from './planner/target.js';
-import { isToolName, readCommandLine, TOOLS } from './planner/tools.js';
-import { filesIntent } from './tools/files/files.js';
-import { usageError } from './tools/flags.js';
+import type { RuleOptions } from './rules/from-options.js';
+import { loadRules } from './rules/load.js';
+import { filesIntent } from './tools/files.js';
+import { isToolName, readCommandLine, TOOLS } from './tools/registry.js';
 
-export type { RuleOptions } from './compare/rules/written.js';
+export type { RuleOptions } from './rules/from-options.js';
 export type { Progress } from './host/host.js';
 export { KplanError } from './objects/errors.js';
 export type { Json, JsonObject } from './objects/json.js';

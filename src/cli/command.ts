@@ -1,5 +1,5 @@
+import type { Arguments, Flags } from '../flags/flags.js';
 import type { Host } from '../host/host.js';
-import type { Arguments, Flags } from '../tools/flags.js';
 
 /** The process as a command sees it. */
 export interface Io extends Host {

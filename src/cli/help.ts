@@ -1,4 +1,4 @@
-import type { Flag, Flags } from '../tools/flags.js';
+import type { Flag, Flags } from '../flags/flags.js';
 import type { Command } from './command.js';
 import { COMMANDS } from './commands.js';
 import { PLAN_FLAGS } from './options.js';

@@ -1,7 +1,7 @@
+import { defineFlags, isOn, parseArguments, usageError, type Flags } from '../flags/flags.js';
 import { KplanError, messageOf } from '../objects/errors.js';
 import { suggest } from '../objects/suggest.js';
 import { visibleLines } from '../report/visible.js';
-import { defineFlags, isOn, parseArguments, usageError, type Flags } from '../tools/flags.js';
 import { VERSION } from '../version.js';
 import type { Io } from './command.js';
 import { COMMANDS } from './commands.js';

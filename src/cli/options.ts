@@ -1,10 +1,3 @@
-import type { Host } from '../host/host.js';
-import { GENERAL_GATES } from '../plan/gate-cases.js';
-import type { ExitPolicy } from '../plan/gates.js';
-import { MODES, type Mode } from '../plan/types.js';
-import { loadRules } from '../planner/load-rules.js';
-import type { PlanOptions } from '../planner/options.js';
-import { FORMATS, YAML_STATES, type Format, type RenderOptions, type YamlState } from '../report/options.js';
 import {
   durationOf,
   integerOf,
@@ -14,7 +7,14 @@ import {
   valueOf,
   type Arguments,
   type Flags,
-} from '../tools/flags.js';
+} from '../flags/flags.js';
+import type { Host } from '../host/host.js';
+import { GENERAL_GATES } from '../plan/gate-cases.js';
+import type { ExitPolicy } from '../plan/gates.js';
+import { MODES, type Mode } from '../plan/types.js';
+import type { PlanOptions } from '../planner/options.js';
+import { FORMATS, YAML_STATES, type Format, type RenderOptions, type YamlState } from '../report/options.js';
+import { loadRules } from '../rules/load.js';
 import type { Invocation, Io } from './command.js';
 import { readRuleFlags, RULE_FLAGS } from './rule-flags.js';
 

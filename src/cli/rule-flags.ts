@@ -1,7 +1,7 @@
-import { gateNamed } from '../compare/rules/gate-policy.js';
-import type { RuleOptions } from '../compare/rules/written.js';
+import { isOn, listOf, usageError, valueOf, valuesOf, type Arguments, type Flags } from '../flags/flags.js';
 import { ACTIONS, type Action } from '../plan/types.js';
-import { isOn, listOf, usageError, valueOf, valuesOf, type Arguments, type Flags } from '../tools/flags.js';
+import type { RuleOptions } from '../rules/from-options.js';
+import { gateNamed } from '../rules/gate-policy.js';
 
 export const RULE_FLAGS: Flags = {
   filter: { value: 'JQ', help: 'Run a jq program on both sides of every object first; repeatable' },

@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import net from 'node:net';
 import tls from 'node:tls';
-import { isUntrusted, systemAuthorities } from '../host/authorities.js';
 import type { Environment } from '../host/host.js';
+import { isUntrusted, systemAuthorities } from '../host/net/authorities.js';
+import { addressOf } from '../host/net/proxy-choice.js';
+import { openTunnel } from '../host/net/tunnel.js';
 import { KplanError, messageOf, systemCodeOf } from '../objects/errors.js';
-import { addressOf } from './proxy-choice.js';
 import type { Endpoint } from './endpoint.js';
 import type { ClientCertificate } from './identity.js';
-import { openTunnel } from './tunnel.js';
 
 export interface Route {
   readonly endpoint: Endpoint;

@@ -1,7 +1,7 @@
 // Where a kubeconfig's cluster is, and how it is trusted.
 import type { Host } from '../host/host.js';
+import { chooseProxy } from '../host/net/proxy-choice.js';
 import { invalidKubeconfig, pemOf, textOf, type Entry } from './kubeconfig.js';
-import { chooseProxy } from './proxy-choice.js';
 
 export interface Endpoint {
   /** May have a path, as behind Rancher. */

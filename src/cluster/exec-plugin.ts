@@ -7,9 +7,9 @@ import { listAt, objectAt, own, stringAt, type Json, type JsonObject } from '../
 import { stringifyJson } from '../objects/json-text.js';
 import { toBase64 } from '../objects/text.js';
 import { parseYaml } from '../objects/yaml-read.js';
-import { folderFor, invalidKubeconfig, textOf, type Entry } from './kubeconfig.js';
 import type { Endpoint } from './endpoint.js';
 import type { ClientCertificate } from './identity.js';
+import { folderFor, invalidKubeconfig, textOf, type Entry } from './kubeconfig.js';
 
 /** A program that prints an ExecCredential, as `aws eks get-token` does. */
 export interface ExecPlugin {

@@ -4,9 +4,9 @@ import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
 import pLimit from 'p-limit';
+import { basicAuthorizationOf } from '../host/net/tunnel.js';
 import { limitExceeded, LIMITS, mebibytes } from '../objects/limits.js';
 import { dial, isForwarded, type Route } from './dial.js';
-import { basicAuthorizationOf } from './tunnel.js';
 
 export interface Message {
   readonly method: string;

@@ -1,9 +1,9 @@
 // A request as it goes on the wire. This is the one place that makes one, and so keeps the promise never to write.
+import { isLoopback } from '../host/net/proxy-choice.js';
 import { KplanError } from '../objects/errors.js';
 import type { Json } from '../objects/json.js';
 import { stringifyJson } from '../objects/json-text.js';
 import type { Message } from './link.js';
-import { isLoopback } from './proxy-choice.js';
 import type { Settings } from './settings.js';
 
 export interface Request {

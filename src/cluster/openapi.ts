@@ -1,6 +1,15 @@
 import type { Schema } from '../merge/schema.js';
-import { entriesOf, getIn, isObject, listAt, omit, own, stringAt } from '../objects/json.js';
-import type { Json, JsonObject } from '../objects/json.js';
+import {
+  entriesOf,
+  getIn,
+  isObject,
+  listAt,
+  omit,
+  own,
+  stringAt,
+  type Json,
+  type JsonObject,
+} from '../objects/json.js';
 import { groupOf, versionOf } from '../objects/object.js';
 import type { ResourceType, TypeSchema } from './cluster.js';
 import { rootOf } from './discovery.js';

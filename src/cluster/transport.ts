@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { Host } from '../host/host.js';
+import { basicAuthorizationOf, loginOf } from '../host/net/tunnel.js';
 import { untilAborted } from '../host/time-limit.js';
 import { KplanError, messageOf } from '../objects/errors.js';
 import type { Credential, Credentials } from './credentials.js';
@@ -10,7 +11,6 @@ import { openLink, Stalled, Unprocessed, type Link } from './link.js';
 import { messageFor, type Request } from './message.js';
 import { isVerdict, readReply, type Reply } from './reply.js';
 import type { Settings } from './settings.js';
-import { basicAuthorizationOf, loginOf } from './tunnel.js';
 
 /** The only way to the API server. It has no DELETE, and marks every request but a GET as a dry run. */
 export interface Transport {

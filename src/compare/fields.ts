@@ -3,7 +3,7 @@ import { getIn, mapChildren, setIn, type Json } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { formatPath, parsePointer } from '../objects/path.js';
 import type { FieldChange } from '../plan/types.js';
-import type { Sides } from './rules.js';
+import type { Sides } from '../rules/rules.js';
 
 export const UNKNOWN = '(known after apply)';
 

@@ -1,5 +1,5 @@
-import type { Json, Key } from '../objects/json.js';
 import { holds, readOwners } from '../merge/ownership.js';
+import type { Json, Key } from '../objects/json.js';
 import type { KubeObject, Ref } from '../objects/object.js';
 
 /** One object's states, unmasked, without status or bookkeeping, and with a Secret's `stringData` folded into `data`. */

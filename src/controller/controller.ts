@@ -5,7 +5,7 @@ import { loadKubeconfig } from '../cluster/kubeconfig.js';
 import { resolveSettings } from '../cluster/settings.js';
 import type { Host } from '../host/host.js';
 import type { Mode } from '../plan/types.js';
-import { sharedDownloads } from '../tools/sveltos/downloads.js';
+import { sharedDownloads } from '../sources/download-cache.js';
 import { openApi } from './api.js';
 import { whileLeading } from './lease.js';
 import type { Log } from './log.js';

@@ -1,6 +1,6 @@
+import type { Read } from '../fleet/management.js';
 import { groupKindOf } from '../objects/object.js';
 import { matchesSelector, parseSelector, type Selector } from '../objects/selector.js';
-import type { Read } from '../tools/sveltos/management.js';
 import type { Event } from './watch.js';
 
 /** Which jobs read which objects, so that a change plans again only what it can alter. */

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import type { ResourceType } from '../cluster/cluster.js';
-import { isDryRun } from '../fleet/candidates.js';
 import { getIn, objectAt, omit, type Json } from '../objects/json.js';
 import { goJson } from '../objects/json-text.js';
 import { groupKindOf, groupOf, type KubeObject } from '../objects/object.js';
-import { PROFILE_GROUP, PROFILE_KINDS } from '../tools/sveltos/profile.js';
-import { summaryFrom } from '../tools/sveltos/summaries.js';
+import { PROFILE_GROUP, PROFILE_KINDS } from '../orchestrators/sveltos/model/profile.js';
+import { summaryFrom } from '../orchestrators/sveltos/model/summaries.js';
+import { isDryRun } from '../orchestrators/sveltos/targets/candidates.js';
 
 /** Parts of a SveltosCluster's status that change with each heartbeat. */
 const HEARTBEAT = ['agentLastReportTime', 'connectionFailures', 'lastReconciledTokenRequestAt'];

@@ -1,7 +1,7 @@
 import type { Cluster, Discovery, ResourceType } from '../cluster/cluster.js';
-import { CLUSTER_KINDS } from '../fleet/inventory.js';
 import { KplanError } from '../objects/errors.js';
-import { PROFILE_GROUP, PROFILE_KINDS } from '../tools/sveltos/profile.js';
+import { PROFILE_GROUP, PROFILE_KINDS } from '../orchestrators/sveltos/model/profile.js';
+import { CLUSTER_KINDS } from '../orchestrators/sveltos/targets/inventory.js';
 import type { ClusterName } from './reconcile.js';
 import { CLUSTER_ANNOTATION, CLUSTER_LABEL, PART_TYPES, REPORTS } from './reports/format.js';
 

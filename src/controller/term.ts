@@ -1,8 +1,8 @@
 import type { Cluster, Discovery, ResourceType } from '../cluster/cluster.js';
-import { CLUSTER_KINDS } from '../fleet/inventory.js';
+import { managementOf } from '../fleet/management.js';
 import { messageOf } from '../objects/errors.js';
 import { groupKindOf, groupOf } from '../objects/object.js';
-import { managementOf } from '../tools/sveltos/management.js';
+import { CLUSTER_KINDS } from '../orchestrators/sveltos/targets/inventory.js';
 import { Dependencies } from './dependencies.js';
 import { isProfileKind } from './fingerprint.js';
 import { backoffMs, pause } from './pause.js';

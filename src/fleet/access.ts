@@ -8,9 +8,9 @@ import { KplanError } from '../objects/errors.js';
 import { entriesOf, getIn, stringAt } from '../objects/json.js';
 import { describeRef, type KubeObject } from '../objects/object.js';
 import { decodeText, toBase64 } from '../objects/text.js';
-import type { Management } from '../tools/sveltos/management.js';
-import { bytesAt } from '../tools/sveltos/references.js';
-import type { Member } from './inventory.js';
+import { bytesAt } from '../orchestrators/sveltos/content/references.js';
+import type { Member } from '../orchestrators/sveltos/targets/inventory.js';
+import type { Management } from './management.js';
 
 /**
  * What a kubeconfig from a Secret may use of this machine. Whoever can write the Secret could otherwise run programs

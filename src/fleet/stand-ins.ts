@@ -3,8 +3,8 @@ import type { Host } from '../host/host.js';
 import { KplanError } from '../objects/errors.js';
 import { parseManifests, type Manifest } from '../objects/manifests.js';
 import { groupOf, withNamespace } from '../objects/object.js';
-import { readInputs } from '../tools/inputs.js';
-import { PROFILE_GROUP } from '../tools/sveltos/profile.js';
+import { PROFILE_GROUP } from '../orchestrators/sveltos/model/profile.js';
+import { readInputs } from '../sources/files.js';
 
 /** Of the kinds that a profile is likely to read. With no management cluster, there is no server to ask. */
 const CLUSTER_SCOPED = [

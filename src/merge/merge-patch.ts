@@ -1,5 +1,17 @@
-import { entriesOf, equal, isEmpty, isObject, keysOfBoth, mapChildren, objectAt, own, put } from '../objects/json.js';
-import type { Draft, Json, JsonObject } from '../objects/json.js';
+import {
+  entriesOf,
+  equal,
+  isEmpty,
+  isObject,
+  keysOfBoth,
+  mapChildren,
+  objectAt,
+  own,
+  put,
+  type Draft,
+  type Json,
+  type JsonObject,
+} from '../objects/json.js';
 import { exactInteger } from '../objects/json-text.js';
 
 /** The JSON merge patch (RFC 7386) that turns `from` into `to`. */

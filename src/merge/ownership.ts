@@ -1,5 +1,17 @@
-import { entriesOf, equal, getIn, isList, isObject, listAt, objectAt, own, stringAt } from '../objects/json.js';
-import type { Json, JsonObject, Key } from '../objects/json.js';
+import {
+  entriesOf,
+  equal,
+  getIn,
+  isList,
+  isObject,
+  listAt,
+  objectAt,
+  own,
+  stringAt,
+  type Json,
+  type JsonObject,
+  type Key,
+} from '../objects/json.js';
 import { parseJson } from '../objects/json-text.js';
 import type { KubeObject } from '../objects/object.js';
 

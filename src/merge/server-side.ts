@@ -1,7 +1,17 @@
 // Server-side apply, worked out locally from managedFields.
 import { differences } from '../objects/differences.js';
-import { entriesOf, isEmpty, isList, isObject, own, put } from '../objects/json.js';
-import type { Draft, Json, JsonObject, Key } from '../objects/json.js';
+import {
+  entriesOf,
+  isEmpty,
+  isList,
+  isObject,
+  own,
+  put,
+  type Draft,
+  type Json,
+  type JsonObject,
+  type Key,
+} from '../objects/json.js';
 import { goJson } from '../objects/json-text.js';
 import type { KubeObject } from '../objects/object.js';
 import type { Path } from '../objects/path.js';

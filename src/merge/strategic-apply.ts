@@ -1,5 +1,16 @@
-import { entriesOf, isList, isObject, listAt, objectAt, omit, own, put } from '../objects/json.js';
-import type { Draft, Json, JsonObject } from '../objects/json.js';
+import {
+  entriesOf,
+  isList,
+  isObject,
+  listAt,
+  objectAt,
+  omit,
+  own,
+  put,
+  type Draft,
+  type Json,
+  type JsonObject,
+} from '../objects/json.js';
 import { fieldOf, type Schema } from './schema.js';
 import {
   DELETE_VALUES,

@@ -1,7 +1,17 @@
 // Follows Kubernetes 1.34 on purpose where that is surprising: items that share a merge key (a TCP and a UDP port with
 // one number) are paired in sorted order, so the patch goes wrong exactly as Helm's and kubectl's do.
-import { entriesOf, equal, isEmpty, isList, isObject, own, put } from '../objects/json.js';
-import type { Draft, Json, JsonObject } from '../objects/json.js';
+import {
+  entriesOf,
+  equal,
+  isEmpty,
+  isList,
+  isObject,
+  own,
+  put,
+  type Draft,
+  type Json,
+  type JsonObject,
+} from '../objects/json.js';
 import { compareText } from '../objects/text.js';
 import type { ThreeWay } from './merge-patch.js';
 import { fieldOf, type Schema } from './schema.js';

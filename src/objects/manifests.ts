@@ -1,8 +1,8 @@
+import { splitDocuments } from './documents.js';
 import { KplanError } from './errors.js';
 import { entriesOf, isList, isObject, omit, stringAt, type Json, type JsonObject } from './json.js';
 import { stringifyJson } from './json-text.js';
 import type { KubeObject } from './object.js';
-import { splitDocuments } from './documents.js';
 
 export interface Manifest {
   readonly object: KubeObject;

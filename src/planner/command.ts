@@ -1,8 +1,8 @@
 import type { Cluster, ConnectionOptions } from '../cluster/cluster.js';
 import { connect } from '../cluster/connect.js';
 import type { Host } from '../host/host.js';
+import type { ToolCommand } from '../intent/tool.js';
 import { untilSettled } from '../predict/staleness.js';
-import type { ToolCommand } from '../tools/tool.js';
 import type { PlannedTarget } from './gating.js';
 import { observedIntent } from './observing.js';
 import type { PlanOptions } from './options.js';

@@ -1,7 +1,7 @@
 // Holds targets to the run's gates, and records what trips them and what is accepted.
-import { accepts, type GatePolicy } from '../compare/rules/gate-policy.js';
 import { casesIn } from '../plan/gate-cases.js';
 import type { AcceptedCase, GateCase, GateRecord, Mode, Target } from '../plan/types.js';
+import { accepts, type GatePolicy } from '../rules/gate-policy.js';
 
 /** A case that is not in the plan, and yet counts. */
 export interface HiddenCase extends GateCase {

@@ -1,11 +1,11 @@
 // The hooks that will run, each compared with the last revision's. A hook has no lasting live object to compare with.
 import { withUnknown } from '../compare/fields.js';
+import type { Step } from '../intent/step.js';
 import { counterpart } from '../objects/counterpart.js';
 import { keyOf, type KubeObject } from '../objects/object.js';
 import { parsePointer, toPointer } from '../objects/path.js';
 import type { Change, Hook } from '../plan/types.js';
 import type { Prediction } from '../predict/prediction.js';
-import type { Step } from '../predict/step.js';
 import type { Masker } from '../secrets/mask.js';
 import { findingOf, type Finding } from './findings.js';
 import type { PlanOptions } from './options.js';

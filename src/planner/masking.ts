@@ -1,10 +1,10 @@
 // Tells the masker all that is known of one target, and masks what is not an object.
 import type { Cluster } from '../cluster/cluster.js';
+import type { Intent } from '../intent/step.js';
 import { KplanError } from '../objects/errors.js';
 import { getIn } from '../objects/json.js';
 import type { Problem, Release, Unchecked } from '../plan/types.js';
 import type { Prediction } from '../predict/prediction.js';
-import type { Intent } from '../predict/step.js';
 import { knownSecrets } from '../secrets/known.js';
 import { leavesOf } from '../secrets/leaves.js';
 import { maskerFor, NO_MASK, type Masker } from '../secrets/mask.js';

@@ -2,8 +2,8 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { allForbidden, Forbidden } from '../cluster/forbidden.js';
 import { optionalReads } from '../cluster/optional-reads.js';
-import type { Intent } from '../predict/step.js';
-import type { Session } from '../tools/tool.js';
+import type { Intent } from '../intent/step.js';
+import type { Session } from '../intent/tool.js';
 
 export type SessionSetting = Omit<Session, 'optional'>;
 

@@ -1,6 +1,6 @@
-import type { Rules } from '../compare/rules.js';
-import type { GatePolicy } from '../compare/rules/gate-policy.js';
 import type { Mode } from '../plan/types.js';
+import type { GatePolicy } from '../rules/gate-policy.js';
+import type { Rules } from '../rules/rules.js';
 import type { MaskStyle } from '../secrets/mask-style.js';
 
 /** How any target is planned, whatever the tool. */

@@ -1,10 +1,10 @@
+import type { Step } from '../intent/step.js';
 import { equal, withoutNulls } from '../objects/json.js';
 import { contentOf, type KubeObject } from '../objects/object.js';
 import { foldStringData } from '../objects/secret.js';
 import type { Action, Outcome } from '../plan/types.js';
 import type { Forecast } from '../predict/predict.js';
 import type { Prediction } from '../predict/prediction.js';
-import type { Step } from '../predict/step.js';
 
 /** A manifest as it is compared with another: a null sets nothing. */
 export function asSource(object: KubeObject | null): KubeObject | null {

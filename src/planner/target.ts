@@ -1,13 +1,13 @@
 import type { Cluster } from '../cluster/cluster.js';
+import type { Intent } from '../intent/step.js';
 import type { Target } from '../plan/types.js';
 import type { Forecast } from '../predict/predict.js';
-import type { Intent } from '../predict/step.js';
+import { ruled } from './apply-rules.js';
 import { findingOf } from './findings.js';
 import type { PlannedTarget } from './gating.js';
 import { runningHooks } from './hooks.js';
 import { maskedError, maskedPredictions, maskedProblems, maskedRelease, maskedUnchecked, maskerOf } from './masking.js';
 import type { PlanOptions } from './options.js';
-import { ruled } from './ruled.js';
 import { forecastFromSources } from './source-mode.js';
 
 export interface TargetRequest {

@@ -1,14 +1,14 @@
 // Counts the objects that are lost with a definition or a namespace, or that lose a field to a narrower schema.
 import type { Cluster, ResourceType } from '../cluster/cluster.js';
 import type { OptionalReads, Purpose } from '../cluster/optional-reads.js';
-import { dropsFields, droppedPaths } from '../merge/dropped-fields.js';
+import type { Step } from '../intent/step.js';
+import { droppedPaths, dropsFields } from '../merge/dropped-fields.js';
 import type { Schema } from '../merge/schema.js';
 import { listAt, own, stringAt } from '../objects/json.js';
 import { describeRef, groupKindOf, keyOf, keyOfObject, type KubeObject } from '../objects/object.js';
 import { compareText } from '../objects/text.js';
 import type { LostData } from '../plan/types.js';
 import type { Prediction } from './prediction.js';
-import type { Step } from './step.js';
 import { CRD, schemaIn } from './surroundings.js';
 
 interface Counting {

@@ -1,4 +1,5 @@
 // A step's result with no dry run: the tool's merge, done locally.
+import type { Step } from '../intent/step.js';
 import { asStored, isBuiltIn } from '../merge/built-in.js';
 import { applyJsonPatch } from '../merge/json-patch.js';
 import { applyMergePatch } from '../merge/merge-patch.js';
@@ -13,7 +14,6 @@ import { formatPath } from '../objects/path.js';
 import type { Problem } from '../plan/types.js';
 import { problemOn, type Verdict } from './prediction.js';
 import { conflictProblem, droppedField, unknownField } from './refusals.js';
-import type { Step } from './step.js';
 
 /** The object that the request asks for, before the server prunes and defaults it. */
 export function mergedLocally(step: Step, schema: Schema | undefined): KubeObject | null {

@@ -1,9 +1,9 @@
+import type { Step } from '../intent/step.js';
 import { differences } from '../objects/differences.js';
 import { contentOf, type KubeObject } from '../objects/object.js';
 import { formatPath } from '../objects/path.js';
 import type { Problem } from '../plan/types.js';
 import { problemOn } from './prediction.js';
-import type { Step } from './step.js';
 import { MUTABLE_SPEC } from './validation/frozen.js';
 
 export function saysImmutable(message: string): boolean {

@@ -1,11 +1,11 @@
 // Failures that a dry run would have found, and that can be seen without one.
 import type { Cluster, ResourceType } from '../cluster/cluster.js';
 import type { OptionalReads } from '../cluster/optional-reads.js';
+import type { Step } from '../intent/step.js';
 import type { KubeObject } from '../objects/object.js';
 import type { Problem } from '../plan/types.js';
 import { problemOn, type Verdict } from './prediction.js';
 import { MISSING_NAMESPACE } from './refusals.js';
-import type { Step } from './step.js';
 import { localProblems } from './validation/local-problems.js';
 import { asRecreation, estimateIn, type Context } from './verify.js';
 

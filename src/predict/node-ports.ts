@@ -1,8 +1,8 @@
+import type { Step } from '../intent/step.js';
 import { listAt, own, type Json } from '../objects/json.js';
 import { describeRef, groupKindOf, type Ref } from '../objects/object.js';
 import type { Problem } from '../plan/types.js';
 import { problemOn } from './prediction.js';
-import type { Step } from './step.js';
 
 function nodePortsOf(service: Json): Json[] {
   return listAt(service, 'spec', 'ports').flatMap((port) => own(port, 'nodePort') || []);

@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import type { Cluster, ResourceType } from '../cluster/cluster.js';
 import { unlessForbidden } from '../cluster/forbidden.js';
 import { optionalReads, type OptionalReads } from '../cluster/optional-reads.js';
+import type { Step } from '../intent/step.js';
 import { isBuiltIn } from '../merge/built-in.js';
 import { conform } from '../merge/structural.js';
 import { satisfies } from '../objects/counterpart.js';
@@ -15,7 +16,6 @@ import { withLostData } from './data-loss.js';
 import { localChecks, type LocalChecks } from './local-checks.js';
 import type { Prediction, Verdict } from './prediction.js';
 import { sequence, type Judged } from './sequence.js';
-import type { Step } from './step.js';
 import { surveySteps } from './surroundings.js';
 import { asReplaced, estimateIn, NO_PERMISSION, verify, type Context } from './verify.js';
 

@@ -1,6 +1,6 @@
+import type { Step } from '../intent/step.js';
 import type { KubeObject } from '../objects/object.js';
 import type { Action, Evidence, LostData, Outcome, Problem } from '../plan/types.js';
-import type { Step } from './step.js';
 
 /** What comes of one step, taken by itself. */
 export interface Verdict {

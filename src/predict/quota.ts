@@ -1,10 +1,10 @@
+import type { Step } from '../intent/step.js';
 import { getIn, isEmpty } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { formatQuantity, parseQuantity } from '../objects/quantity.js';
 import type { Problem } from '../plan/types.js';
 import { problemOn, type Verdict } from './prediction.js';
 import { total, usageOf, usageOfPods, type Usage } from './quota-usage.js';
-import type { Step } from './step.js';
 
 /** Each dry run meets an unspent quota. The ledger spends it step by step, as the real run will. */
 export class QuotaLedger {

@@ -1,12 +1,12 @@
 // Reads the server's refusals and warnings into problems with stable codes.
 import type { Status } from '../cluster/cluster.js';
+import type { Step } from '../intent/step.js';
 import type { KubeObject } from '../objects/object.js';
 import { formatPath, parsePath } from '../objects/path.js';
 import { isSecret } from '../objects/secret.js';
 import type { Problem } from '../plan/types.js';
 import { immutableProblem, saysImmutable } from './immutable.js';
 import { problemOn } from './prediction.js';
-import type { Step } from './step.js';
 
 const DENIAL = /admission webhook "[^"]*" denied|ValidatingAdmissionPolicy '|policy '.*' with binding '/;
 

@@ -1,8 +1,8 @@
 // The dry runs that stand for a step: its own request, or several others where that one cannot tell.
 import type { Cluster, DryRunRequest, DryRunResult, ResourceType } from '../cluster/cluster.js';
+import type { Step } from '../intent/step.js';
 import { mapChildren, omit, type Json } from '../objects/json.js';
 import { withMetadata, withNamespace, type KubeObject } from '../objects/object.js';
-import type { Step } from './step.js';
 
 /** A step that the cluster can be asked about. */
 export type Sendable = Step & { readonly type: ResourceType };

@@ -1,11 +1,11 @@
 // Puts the verdicts in the tool's order, to see how far a failing command gets.
+import type { Step } from '../intent/step.js';
 import { equal } from '../objects/json.js';
 import { contentOf, keyOf, type KubeObject } from '../objects/object.js';
 import type { Action, Outcome } from '../plan/types.js';
 import { nodePortLedger } from './node-ports.js';
 import { isRefused, type Prediction, type Verdict } from './prediction.js';
 import { QuotaLedger } from './quota.js';
-import type { Step } from './step.js';
 import { unknownIn } from './unknown.js';
 
 export type Judged = Verdict & Pick<Prediction, 'step' | 'intended'>;

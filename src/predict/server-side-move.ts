@@ -1,4 +1,5 @@
 import type { Cluster, DryRunResult } from '../cluster/cluster.js';
+import type { Step } from '../intent/step.js';
 import { isBuiltIn } from '../merge/built-in.js';
 import { managedFieldsOf, readOwners } from '../merge/ownership.js';
 import { dropAdopted, isAdopted } from '../merge/server-side.js';
@@ -10,7 +11,6 @@ import { isSecret } from '../objects/secret.js';
 import { mergedLocally } from './estimate.js';
 import { conflictsIn } from './refusals.js';
 import { ownRequest, replacement, type Sendable } from './requests.js';
-import type { Step } from './step.js';
 
 export function movesServerSide({ write, live, manager }: Step): boolean {
   if (write.mechanism !== 'apply' || !write.adopts) return false;

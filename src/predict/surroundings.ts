@@ -1,7 +1,7 @@
-import { equal, getIn, isObject, listAt, own, stringAt } from '../objects/json.js';
+import type { Step } from '../intent/step.js';
 import type { Schema } from '../merge/schema.js';
+import { equal, getIn, isObject, listAt, own, stringAt } from '../objects/json.js';
 import { groupKindOf, groupOf, keyOf, versionOf, type KubeObject, type Ref } from '../objects/object.js';
-import type { Step } from './step.js';
 
 export const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
 

@@ -1,10 +1,10 @@
+import type { Step } from '../intent/step.js';
 import { counterpart, counterpartValue } from '../objects/counterpart.js';
 import { equal, getIn, listAt, type Key } from '../objects/json.js';
 import { groupKindOf, type KubeObject } from '../objects/object.js';
 import { findAll, parsePointer, toPointer } from '../objects/path.js';
 import { foldStringData, isSecret } from '../objects/secret.js';
 import type { Verdict } from './prediction.js';
-import type { Step } from './step.js';
 
 /** Pointers into `predicted` at values that the real run will pick anew: allocations, and a chart's random values. */
 export function unknownIn(step: Step, { predicted, recreated }: Verdict): string[] {

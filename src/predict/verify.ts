@@ -1,5 +1,6 @@
 // One step's verdict from the server, or the nearest thing to it.
 import type { Cluster, DryRunResult, Status } from '../cluster/cluster.js';
+import type { Step } from '../intent/step.js';
 import { differences } from '../objects/differences.js';
 import { equal, removeIn, setIn } from '../objects/json.js';
 import { describeRef, type KubeObject } from '../objects/object.js';
@@ -16,7 +17,6 @@ import {
 import { dryRunStandIn, ownRequest, replacement, type Sendable } from './requests.js';
 import { dryRunMove, movesServerSide } from './server-side-move.js';
 import { checkFreshness } from './staleness.js';
-import type { Step } from './step.js';
 import type { Redefinition, Surroundings } from './surroundings.js';
 
 export const NO_PERMISSION = 'no permission for a dry run';

@@ -1,7 +1,7 @@
-import type { Sides } from '../compare/rules.js';
 import type { JsonObject } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { isSecret } from '../objects/secret.js';
+import type { Sides } from '../rules/rules.js';
 import { seeingThroughBase64 } from './encoded.js';
 import { evidentSecretsIn } from './evident.js';
 import type { KnownSecrets } from './known.js';

@@ -1,6 +1,6 @@
 // Plans in `source` mode, straight from the source code: no cluster, no process.
 import { planTarget } from '../../src/planner/target.js';
-import { sourceIntent } from '../../src/tools/files/source-intent.js';
+import { sourceIntent } from '../../src/intent/from-manifests.js';
 
 /** `intent` is added to what the two lists of objects give. */
 export function planSources(before, after, { intent, ...options } = {}) {

@@ -8,8 +8,8 @@ import { findAll, formatPath, parsePath } from '../../src/objects/path.js';
 import { formatQuantity, parseQuantity } from '../../src/objects/quantity.js';
 import { matchesSelector, parseSelector } from '../../src/objects/selector.js';
 import { resolveScalar } from '../../src/objects/yaml-scalars.js';
-import { readCommandLine } from '../../src/planner/tools.js';
-import { defineFlags, parseArguments } from '../../src/tools/flags.js';
+import { readCommandLine } from '../../src/tools/registry.js';
+import { defineFlags, parseArguments } from '../../src/flags/flags.js';
 import { parseHelmCommand } from '../../src/tools/helm/command.js';
 import { decodeRecord } from '../../src/tools/helm/record.js';
 

@@ -1,4 +1,4 @@
-import { usageError } from '../../tools/flags.js';
+import { usageError } from '../../flags/flags.js';
 import type { Command } from '../command.js';
 import { SCRIPTS } from '../completion/scripts.js';
 import { completionTable } from '../completion/table.js';

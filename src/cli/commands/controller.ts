@@ -1,5 +1,4 @@
 import type { Address } from '../../controller/probes.js';
-import { MODES, type Mode } from '../../plan/types.js';
 import {
   durationOf,
   integerOf,
@@ -8,7 +7,8 @@ import {
   valueOf,
   type Arguments,
   type Flags,
-} from '../../tools/flags.js';
+} from '../../flags/flags.js';
+import { MODES, type Mode } from '../../plan/types.js';
 import type { Command, Io } from '../command.js';
 import { MANAGEMENT_FLAGS, managementConnection } from './fleet.js';
 

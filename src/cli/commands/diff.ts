@@ -1,9 +1,4 @@
-import { withinTimeout } from '../../host/time-limit.js';
-import { suggest } from '../../objects/suggest.js';
-import { assemblePlan } from '../../planner/plan.js';
-import { byteCountMask } from '../../report/helm-diff/options.js';
-import { isOn, parseArguments, usageError, valueOf, type Flags } from '../../tools/flags.js';
-import type { Command, Invocation, Io } from '../command.js';
+import { isOn, parseArguments, usageError, valueOf, type Flags } from '../../flags/flags.js';
 import {
   CHART_FLAGS,
   flagsFromEnvironment,
@@ -14,12 +9,17 @@ import {
   UPGRADE_FLAGS,
   withoutUnknownFlags,
   type SubcommandName,
-} from '../helm-diff/flags.js';
-import { printDiff } from '../helm-diff/print.js';
-import { diffMode, reportOptions } from '../helm-diff/settings.js';
-import { planSubcommand } from '../helm-diff/subcommands.js';
+} from '../../helm-diff/flags.js';
+import { byteCountMask } from '../../helm-diff/formats/options.js';
+import { diffMode, reportOptions } from '../../helm-diff/settings.js';
+import { planSubcommand } from '../../helm-diff/subcommands.js';
+import { withinTimeout } from '../../host/time-limit.js';
+import { suggest } from '../../objects/suggest.js';
+import { assemblePlan } from '../../planner/plan.js';
+import type { Command, Invocation, Io } from '../command.js';
 import { PLAN_FLAGS, readOptions } from '../options.js';
 import { present } from '../present.js';
+import { printDiff } from './diff-print.js';
 
 const NAMES = [...Object.keys(SUBCOMMANDS), 'version'];
 

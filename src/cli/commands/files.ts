@@ -1,7 +1,7 @@
+import { usageError, valueOf, type Flags } from '../../flags/flags.js';
 import { assemblePlan } from '../../planner/plan.js';
 import { planTarget } from '../../planner/target.js';
-import { filesIntent } from '../../tools/files/files.js';
-import { usageError, valueOf, type Flags } from '../../tools/flags.js';
+import { filesIntent } from '../../tools/files.js';
 import type { Command } from '../command.js';
 import { readInvocation, readOptions } from '../options.js';
 import { present } from '../present.js';

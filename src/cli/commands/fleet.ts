@@ -1,8 +1,8 @@
 import type { ConnectionOptions } from '../../cluster/cluster.js';
-import { checkNarrowing, type Narrowing } from '../../fleet/narrowing.js';
+import { isOn, listOf, usageError, valueOf, valuesOf, type Arguments, type Flags } from '../../flags/flags.js';
+import { checkNarrowing, type Narrowing } from '../../orchestrators/sveltos/targets/narrowing.js';
 import { assemblePlan } from '../../planner/plan.js';
 import { visible } from '../../report/visible.js';
-import { isOn, listOf, usageError, valueOf, valuesOf, type Arguments, type Flags } from '../../tools/flags.js';
 import type { Command, Io } from '../command.js';
 import { readInvocation, readOptions, type Options } from '../options.js';
 import { present } from '../present.js';
@@ -65,7 +65,7 @@ export async function runFleet(args: Arguments, io: Io, dryRunOnly = false): Pro
     clusterTimeLimitMs: options.timeoutMs ?? CLUSTER_TIME_LIMIT_MS,
     trust: isOn(args, 'trust-kubeconfigs') ? 'everything' : 'authority-files',
   } as const;
-  const { planFleet } = await import('../../fleet/plan-fleet.js');
+  const { planFleet } = await import('../../orchestrators/sveltos/targets/plan-fleet.js');
   const { targets, notes } = await planFleet(request, options.plan, io);
   for (const note of notes) io.stderr(`kplan: ${visible(note)}\n`);
   return present(assemblePlan(targets, options.plan), options, io);

@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
+import { isOn, parseArguments, usageError, type Flags } from '../../flags/flags.js';
+import { HELM_DIFF_VERSION } from '../../helm-diff/flags.js';
 import { visible } from '../../report/visible.js';
-import { isOn, parseArguments, usageError, type Flags } from '../../tools/flags.js';
-import { HELM_DIFF_VERSION } from '../helm-diff/flags.js';
 import { VERSION } from '../../version.js';
 import type { Command } from '../command.js';
 import { installHelmPlugin, type HelmPlugin } from '../plugins/helm-plugin.js';

@@ -1,5 +1,5 @@
+import { isOn, usageError, valueOf, type Flags } from '../../flags/flags.js';
 import { assemblePlan } from '../../planner/plan.js';
-import { isOn, usageError, valueOf, type Flags } from '../../tools/flags.js';
 import type { Command } from '../command.js';
 import { readInvocation } from '../options.js';
 import { present } from '../present.js';

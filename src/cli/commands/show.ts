@@ -1,8 +1,8 @@
+import { usageError } from '../../flags/flags.js';
 import { readBytes } from '../../host/files.js';
 import { LIMITS } from '../../objects/limits.js';
 import { decodeText } from '../../objects/text.js';
 import { parsePlan } from '../../plan/saved.js';
-import { usageError } from '../../tools/flags.js';
 import type { Command, Invocation, Io } from '../command.js';
 import { readInvocation, readOptions } from '../options.js';
 import { present } from '../present.js';

@@ -1,7 +1,7 @@
 // The commands that stand in front of a deploy tool.
-import { planCommandLine } from '../../fleet/command-line.js';
-import { readCommandLine, TOOLS, type ToolName } from '../../planner/tools.js';
-import { listOf, valueOf, type Flags } from '../../tools/flags.js';
+import { listOf, valueOf, type Flags } from '../../flags/flags.js';
+import { planCommandLine } from '../../planner/command-line.js';
+import { readCommandLine, TOOLS, type ToolName } from '../../tools/registry.js';
 import type { Command } from '../command.js';
 import { PLAN_FLAGS, readOptions } from '../options.js';
 import { present } from '../present.js';

@@ -1,4 +1,4 @@
-import type { Flags } from '../../tools/flags.js';
+import type { Flags } from '../../flags/flags.js';
 import { COMMANDS } from '../commands.js';
 import { PLAN_FLAGS } from '../options.js';
 

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { parseArguments, usageError } from '../../flags/flags.js';
 import { fileError, readText } from '../../host/files.js';
+import { sourceIntent } from '../../intent/from-manifests.js';
 import { parseManifests, type Manifest } from '../../objects/manifests.js';
 import { assemblePlan } from '../../planner/plan.js';
 import { planTarget } from '../../planner/target.js';
-import { sourceIntent } from '../../tools/files/source-intent.js';
-import { parseArguments, usageError } from '../../tools/flags.js';
 import type { Io } from '../command.js';
 import { PLAN_FLAGS, readOptions } from '../options.js';
 import { present } from '../present.js';

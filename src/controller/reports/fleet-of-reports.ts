@@ -1,20 +1,25 @@
 import pLimit from 'p-limit';
 import type { Cluster } from '../../cluster/cluster.js';
 import { optionalReads, type OptionalReads, type Purpose } from '../../cluster/optional-reads.js';
-import { isDryRun, listProfiles } from '../../fleet/candidates.js';
-import { listMembers, nameOf } from '../../fleet/inventory.js';
-import { keepsCluster, keepsProfile, onlyNamespace, type Narrowing } from '../../fleet/narrowing.js';
-import { selects } from '../../fleet/selection.js';
-import { prerequisitesOf, unselectiveProfiles } from '../../fleet/unselective.js';
+import { managementOf, type Management } from '../../fleet/management.js';
+import { checked } from '../../objects/checked.js';
 import { KplanError } from '../../objects/errors.js';
 import type { KubeObject } from '../../objects/object.js';
 import { compareText } from '../../objects/text.js';
+import { labelOf, readProfile } from '../../orchestrators/sveltos/model/profile.js';
+import { isDryRun, listProfiles } from '../../orchestrators/sveltos/targets/candidates.js';
+import { listMembers, nameOf } from '../../orchestrators/sveltos/targets/inventory.js';
+import {
+  keepsCluster,
+  keepsProfile,
+  onlyNamespace,
+  type Narrowing,
+} from '../../orchestrators/sveltos/targets/narrowing.js';
+import { selects } from '../../orchestrators/sveltos/targets/selection.js';
+import { prerequisitesOf, unselectiveProfiles } from '../../orchestrators/sveltos/targets/unselective.js';
 import { incompleteTarget } from '../../plan/incomplete.js';
 import { withRunWide } from '../../plan/run-wide.js';
 import { FORMAT_VERSION, type Plan, type Problem, type Target } from '../../plan/types.js';
-import { checked } from '../../tools/sveltos/checked.js';
-import { managementOf, type Management } from '../../tools/sveltos/management.js';
-import { labelOf, readProfile } from '../../tools/sveltos/profile.js';
 import { REPORTS, reportSpecSchema } from './format.js';
 import { openReport } from './read.js';
 import { stalenessOf, type Staleness } from './staleness.js';

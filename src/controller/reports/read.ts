@@ -1,14 +1,14 @@
 import type { Cluster } from '../../cluster/cluster.js';
+import { checked } from '../../objects/checked.js';
 import { KplanError } from '../../objects/errors.js';
 import { gunzip } from '../../objects/gzip.js';
 import { getIn } from '../../objects/json.js';
 import type { KubeObject } from '../../objects/object.js';
+import { bytesAt } from '../../orchestrators/sveltos/content/references.js';
+import { labelOf } from '../../orchestrators/sveltos/model/profile.js';
 import { incompleteTarget, problemFrom } from '../../plan/incomplete.js';
 import { parsePlan } from '../../plan/saved.js';
 import type { Mode, Plan, Target } from '../../plan/types.js';
-import { checked } from '../../tools/sveltos/checked.js';
-import { labelOf } from '../../tools/sveltos/profile.js';
-import { bytesAt } from '../../tools/sveltos/references.js';
 import { joinTargets } from './bodies.js';
 import {
   digestOf,

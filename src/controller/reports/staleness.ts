@@ -1,9 +1,9 @@
 import { optionalReads } from '../../cluster/optional-reads.js';
-import { isDryRun } from '../../fleet/candidates.js';
+import type { Management } from '../../fleet/management.js';
 import { describeRef, type KubeObject, type Ref } from '../../objects/object.js';
+import { PROFILE_GROUP } from '../../orchestrators/sveltos/model/profile.js';
+import { isDryRun } from '../../orchestrators/sveltos/targets/candidates.js';
 import type { Problem, Unchecked } from '../../plan/types.js';
-import type { Management } from '../../tools/sveltos/management.js';
-import { PROFILE_GROUP } from '../../tools/sveltos/profile.js';
 import type { ReportSpec, ReportStatus } from './format.js';
 
 export interface Dated {

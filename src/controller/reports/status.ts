@@ -1,6 +1,6 @@
-import type { Planned } from '../../fleet/plan-member.js';
 import { listAt, stringAt, type JsonObject } from '../../objects/json.js';
 import type { KubeObject } from '../../objects/object.js';
+import type { Planned } from '../../orchestrators/sveltos/targets/plan-member.js';
 import { hasChanges, releaseChanges, summarize, willFail } from '../../plan/summary.js';
 import type { Target } from '../../plan/types.js';
 import type { PackedBody } from './bodies.js';

@@ -1,9 +1,9 @@
 import type { Cluster } from '../../cluster/cluster.js';
-import type { Planned } from '../../fleet/plan-member.js';
 import { equal, getIn, listAt, stringAt, type JsonObject } from '../../objects/json.js';
 import { keyOf, keyOfObject, type KubeObject } from '../../objects/object.js';
+import { bytesAt } from '../../orchestrators/sveltos/content/references.js';
+import type { Planned } from '../../orchestrators/sveltos/targets/plan-member.js';
 import type { Mode } from '../../plan/types.js';
-import { bytesAt } from '../../tools/sveltos/references.js';
 import type { Api } from '../api.js';
 import type { Metrics } from '../metrics.js';
 import { packBodies, type PackedBody, type Part } from './bodies.js';

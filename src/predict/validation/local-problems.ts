@@ -1,4 +1,5 @@
 // What the server will refuse of a step, as far as that can be told without asking it.
+import type { Step } from '../../intent/step.js';
 import { isBuiltIn } from '../../merge/built-in.js';
 import type { Schema } from '../../merge/schema.js';
 import { getIn, isList, type Json, type Key } from '../../objects/json.js';
@@ -9,7 +10,6 @@ import type { Problem } from '../../plan/types.js';
 import { immutableProblem } from '../immutable.js';
 import { problemOn } from '../prediction.js';
 import { droppedField, unknownField } from '../refusals.js';
-import type { Step } from '../step.js';
 import type { Fault } from './fault.js';
 import { frozenBreaches } from './frozen.js';
 import { kindFaults } from './kinds.js';

@@ -1,5 +1,4 @@
 import type { ConnectionOptions } from '../../cluster/cluster.js';
-import type { Environment, Host } from '../../host/host.js';
 import {
   isOn,
   parseArguments,
@@ -9,7 +8,8 @@ import {
   valueOf,
   valuesOf,
   type Arguments,
-} from '../flags.js';
+} from '../../flags/flags.js';
+import type { Environment, Host } from '../../host/host.js';
 import { HELM_VERBS } from './flags.js';
 
 interface Common {

@@ -1,9 +1,9 @@
 // What Helm sends for each object, as of 3.19 and 4.2. Pure.
+import { patchWrite, strategicWrite } from '../../intent/patch-write.js';
+import type { Step, Write } from '../../intent/step.js';
 import { threeWayMergePatch, throughDoubles, twoWayMergePatch } from '../../merge/merge-patch.js';
 import { keyOf, type KubeObject } from '../../objects/object.js';
 import type { Problem } from '../../plan/types.js';
-import type { Step, Write } from '../../predict/step.js';
-import { patchWrite, strategicWrite } from '../client-side.js';
 import { idOf, ownerOf, withOwnership, type ReleaseName } from './manifest.js';
 import { takesStrategicPatch, type Observed } from './observe.js';
 

@@ -1,25 +1,25 @@
 // helm install and helm upgrade.
+import { isOn, type GivenFlag } from '../../flags/flags.js';
+import { distinct } from '../../intent/placing.js';
+import type { Intent, Step } from '../../intent/step.js';
+import type { Session } from '../../intent/tool.js';
 import { equal } from '../../objects/json.js';
 import type { Problem, Release } from '../../plan/types.js';
-import type { Intent, Step } from '../../predict/step.js';
-import { isOn, type GivenFlag } from '../flags.js';
-import { distinct } from '../placing.js';
-import type { Session } from '../tool.js';
 import type { Deploy } from './command.js';
 import { foreignDeletions, isPlainInstall, updateSteps, type Update } from './decide.js';
 import { readHistory, storageType, type History } from './history.js';
 import { hookSteps } from './hooks.js';
 import { withSchemas } from './observe.js';
+import { blocked, namespaceObject, reconciled, recordStep, setUpStep } from './phases.js';
 import { flagProblems, historyProblems, ownershipProblems } from './preflight.js';
-import { quickRender } from './quick-render.js';
 import { releaseState } from './record.js';
-import { dryRun } from './render.js';
-import { rendering } from './rendering.js';
-import { blocked, namespaceObject, reconciled, recordStep, setUpStep } from './rollout.js';
+import { quickRender } from './render/quick-render.js';
+import { dryRun } from './render/render.js';
+import { rendering } from './render/rendering.js';
+import { renderWarnings } from './render/warnings.js';
 import { helmVersion, type HelmVersion } from './run.js';
 import { secretsBehind, storedRevision } from './secrets.js';
 import { deployedKeys, isServed, kindProblems, methodOf, settingOf, type Embedding } from './setting.js';
-import { renderWarnings } from './warnings.js';
 
 const NO_HISTORY: History = { revisions: [], last: undefined, baseline: undefined };
 

@@ -1,5 +1,5 @@
 // The flags of Helm 3.19 and 4.2 together. Each is passed on, so the user's helm refuses those that it lacks.
-import { defineFlags, type Flags } from '../flags.js';
+import { defineFlags, type Flags } from '../../flags/flags.js';
 
 export const CONNECTION_FLAGS =
   defineFlags(`n,namespace= kubeconfig= kube-context= kube-apiserver= kube-token= kube-as-user=

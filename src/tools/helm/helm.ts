@@ -1,11 +1,11 @@
-import type { Intent } from '../../predict/step.js';
+import type { Intent } from '../../intent/step.js';
+import type { Session, Tool } from '../../intent/tool.js';
 import { leavesOf } from '../../secrets/leaves.js';
-import type { Session, Tool } from '../tool.js';
 import { helmCommand, type Deploy, type HelmCommand } from './command.js';
 import { deployIntent } from './deploy.js';
 import { HELM_VERBS } from './flags.js';
 import { readHistory } from './history.js';
-import { HelmFailure } from './render.js';
+import { HelmFailure } from './render/render.js';
 import { rollbackIntent } from './rollback.js';
 import { helmError, secretsIn } from './secrets.js';
 import type { Embedding } from './setting.js';

@@ -1,10 +1,10 @@
 // Pairs each hook with the last revision's, so that what is drawn at random does not read as a change. Pure.
+import type { Placed } from '../../intent/placing.js';
 import { counterpart } from '../../objects/counterpart.js';
 import { differences } from '../../objects/differences.js';
 import { getIn, setIn, type Json } from '../../objects/json.js';
 import { groupKindOf, keyOf, type KubeObject } from '../../objects/object.js';
 import { toPointer } from '../../objects/path.js';
-import type { Placed } from '../placing.js';
 
 export interface HookBaseline {
   /** The last revision's hook, with this render's values in the place of those that it drew at random. */

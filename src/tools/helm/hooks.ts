@@ -1,7 +1,7 @@
+import { missingKind, type Placed } from '../../intent/placing.js';
+import type { Step } from '../../intent/step.js';
 import { compareText } from '../../objects/text.js';
 import type { Hook } from '../../plan/types.js';
-import type { Step } from '../../predict/step.js';
-import { missingKind, type Placed } from '../placing.js';
 import { baseStep, creation, type Method } from './decide.js';
 import type { HookBaseline } from './hook-baselines.js';
 import { HOOK, idOf } from './manifest.js';

@@ -1,8 +1,8 @@
 import type { Cluster } from '../../cluster/cluster.js';
+import { readLive, type Placed } from '../../intent/placing.js';
 import { isBuiltIn } from '../../merge/built-in.js';
 import type { Schema } from '../../merge/schema.js';
 import { keyOf, type KubeObject } from '../../objects/object.js';
-import { readLive, type Placed } from '../placing.js';
 
 /** A manifest with what the cluster says about it. */
 export interface Observed extends Placed {

@@ -1,7 +1,7 @@
 // Reasons for which Helm gives up before it writes any of the release's objects.
+import { isOn } from '../../flags/flags.js';
 import { keyOf } from '../../objects/object.js';
 import type { Problem } from '../../plan/types.js';
-import { isOn } from '../flags.js';
 import type { Deploy } from './command.js';
 import { isPlainInstall, type Update } from './decide.js';
 import type { History } from './history.js';

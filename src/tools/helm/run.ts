@@ -1,9 +1,9 @@
 // The only place that starts helm on a user's behalf. Each form is one that cannot write, whatever flags it is given.
+import type { GivenFlag } from '../../flags/flags.js';
 import type { Environment, Host } from '../../host/host.js';
 import { runProgram, type Finished } from '../../host/programs.js';
+import type { Session } from '../../intent/tool.js';
 import { KplanError } from '../../objects/errors.js';
-import type { GivenFlag } from '../flags.js';
-import type { Session } from '../tool.js';
 import { CONNECTION_FLAGS } from './flags.js';
 import { LOG_REQUESTS, silenceLimit, withoutRequestLog } from './silence.js';
 

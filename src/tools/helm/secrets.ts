@@ -1,16 +1,16 @@
 // Secrets that can reach a release's objects, or helm's error text, without being in any of its Secrets.
+import type { Session } from '../../intent/tool.js';
 import { KplanError } from '../../objects/errors.js';
 import { isSecret } from '../../objects/secret.js';
 import { travellingSecretsOf } from '../../secrets/contents.js';
 import { isTellingSecret, leavesOf } from '../../secrets/leaves.js';
 import { maskMessage } from '../../secrets/messages.js';
-import type { Session } from '../tool.js';
-import { chartTraits } from './chart-traits.js';
 import { storageType } from './history.js';
 import type { ManifestReader } from './manifest.js';
 import type { ReleaseRecord } from './record.js';
-import type { HelmFailure } from './render.js';
-import type { Rendering } from './rendering.js';
+import { chartTraits } from './render/chart-traits.js';
+import type { HelmFailure } from './render/render.js';
+import type { Rendering } from './render/rendering.js';
 
 /** What `lookup` may have read. Helm's own records are large, and hold nothing that a chart would copy. */
 export async function secretsIn(namespaces: readonly string[], { cluster, optional }: Session): Promise<string[]> {

@@ -1,13 +1,13 @@
 // What the Helm operations have in common before they differ.
 import type { Discovery } from '../../cluster/cluster.js';
+import { isOn, valueOf, type Arguments } from '../../flags/flags.js';
+import { missingKind, place, type Placed } from '../../intent/placing.js';
+import type { Session } from '../../intent/tool.js';
 import { stringAt } from '../../objects/json.js';
 import type { Manifest } from '../../objects/manifests.js';
 import { groupKindOf, keyOf } from '../../objects/object.js';
 import type { Problem } from '../../plan/types.js';
 import { CRD, kindDefinedBy, schemaIn } from '../../predict/surroundings.js';
-import { isOn, valueOf, type Arguments } from '../flags.js';
-import { missingKind, place, type Placed } from '../placing.js';
-import type { Session } from '../tool.js';
 import type { Method } from './decide.js';
 import { hookBaselines, type HookRenders } from './hook-baselines.js';
 import { runsOn, type ObservedHook } from './hooks.js';

@@ -1,8 +1,8 @@
 // Helm waits for ever on a request. Its log tells a server that has stopped answering from a release that is large.
+import { parseDuration, usageError } from '../../flags/flags.js';
 import type { Environment } from '../../host/host.js';
 import type { TimeLimit } from '../../host/time-limit.js';
 import { KplanError } from '../../objects/errors.js';
-import { parseDuration, usageError } from '../flags.js';
 
 /** Has Helm's client write a line for each answer that it gets. */
 export const LOG_REQUESTS = '--v=6';

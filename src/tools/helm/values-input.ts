@@ -1,6 +1,7 @@
 // The values on a helm command line: made safe to read twice, and kept out of error text.
 import fs from 'node:fs';
 import path from 'node:path';
+import type { GivenFlag } from '../../flags/flags.js';
 import { readBytes, readText } from '../../host/files.js';
 import type { Host } from '../../host/host.js';
 import { withTempFolder, writePrivate } from '../../host/temporary.js';
@@ -8,7 +9,6 @@ import { decodeText } from '../../objects/text.js';
 import { parseYaml } from '../../objects/yaml-read.js';
 import { isTellingSecret, leavesOf } from '../../secrets/leaves.js';
 import { SHORTEST_EMBEDDED } from '../../secrets/text.js';
-import type { GivenFlag } from '../flags.js';
 
 /** A flag whose file has been read: standard input and pipes can be read only once, and not by helm. */
 export interface LoadedFlag extends GivenFlag {

@@ -1,11 +1,11 @@
 // An app: the label that marks its objects, and the ConfigMap in which kapp records that.
 import type { Cluster, ResourceType } from '../../cluster/cluster.js';
 import { unlessForbidden } from '../../cluster/forbidden.js';
+import { usageError } from '../../flags/flags.js';
 import { KplanError } from '../../objects/errors.js';
 import { isList, listAt, own, stringAt, type Json } from '../../objects/json.js';
 import { parseJson } from '../../objects/json-text.js';
 import type { KubeObject } from '../../objects/object.js';
-import { usageError } from '../flags.js';
 import { APP_LABEL, PREFIX } from './marks.js';
 import type { KappOptions } from './options.js';
 

@@ -1,8 +1,8 @@
 // kapp's changes, put in its order, as an intent.
+import type { Intent, Step } from '../../intent/step.js';
 import { getIn } from '../../objects/json.js';
 import { describeRef, refOf, type KubeObject, type Ref } from '../../objects/object.js';
 import type { Problem } from '../../plan/types.js';
-import type { Intent, Step } from '../../predict/step.js';
 import { leavesOf } from '../../secrets/leaves.js';
 import { subjectOf, type KappChange } from './changes.js';
 import type { Config } from './config.js';

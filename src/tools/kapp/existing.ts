@@ -1,11 +1,11 @@
 // Finds the objects that carry an app's label.
 import type { Discovery, ResourceType } from '../../cluster/cluster.js';
 import { unlessForbidden } from '../../cluster/forbidden.js';
+import type { Session } from '../../intent/tool.js';
 import { groupKindOf, groupOf, type KubeObject } from '../../objects/object.js';
 import { compareText } from '../../objects/text.js';
 import { gatesOfDeleting } from '../../plan/data-kinds.js';
 import type { Problem } from '../../plan/types.js';
-import type { Session } from '../tool.js';
 import { kappKey } from './marks.js';
 import type { Setting } from './prepare.js';
 

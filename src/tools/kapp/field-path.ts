@@ -1,6 +1,5 @@
 import { KplanError } from '../../objects/errors.js';
-import { getIn, isList, isObject, listAt, objectAt, own, stringAt } from '../../objects/json.js';
-import type { Json, Key } from '../../objects/json.js';
+import { getIn, isList, isObject, listAt, objectAt, own, stringAt, type Json, type Key } from '../../objects/json.js';
 import { stringifyJson } from '../../objects/json-text.js';
 
 /** Every item of a list: `{allIndexes: true}`. */

@@ -1,10 +1,10 @@
 // kapp's --filter flags, which narrow both the input and the objects that may be deleted.
+import { listOf, usageError, valueOf, type Arguments } from '../../flags/flags.js';
 import { entriesOf, isObject, listAt, type Json } from '../../objects/json.js';
 import { parseJson } from '../../objects/json-text.js';
 import type { KubeObject } from '../../objects/object.js';
 import { matchesSelector, parseSelector } from '../../objects/selector.js';
 import { matchesGlob } from '../../objects/text.js';
-import { listOf, usageError, valueOf, type Arguments } from '../flags.js';
 import { allOf, anyOf, not, type Matcher } from './matchers.js';
 
 type Text = (object: KubeObject) => string;

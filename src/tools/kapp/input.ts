@@ -6,7 +6,7 @@ import { exactInteger } from '../../objects/json-text.js';
 import { objectsIn, type Manifest } from '../../objects/manifests.js';
 import { describeRef, refOf, type KubeObject } from '../../objects/object.js';
 import { parseYaml } from '../../objects/yaml-read.js';
-import { readInputs } from '../inputs.js';
+import { readInputs } from '../../sources/files.js';
 import { CONFIG_API_VERSION, joinConfigs, readConfig, type Config } from './config.js';
 import { DEFAULT_CONFIG } from './defaults/config.js';
 import { invalidConfig } from './field-path.js';

@@ -1,5 +1,5 @@
+import type { Session, Tool } from '../../intent/tool.js';
 import type { Problem } from '../../plan/types.js';
-import type { Session, Tool } from '../tool.js';
 import { findApp, type App } from './app.js';
 import { decide } from './decide.js';
 import { readInput, type Input } from './input.js';

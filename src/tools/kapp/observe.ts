@@ -1,8 +1,8 @@
 // Reads what kapp would read for a deploy or a delete.
 import type { Cluster } from '../../cluster/cluster.js';
+import { readLive } from '../../intent/placing.js';
 import { refOf, type KubeObject } from '../../objects/object.js';
 import type { Problem } from '../../plan/types.js';
-import { readLive } from '../placing.js';
 import { neighboursOf } from './app.js';
 import { changesBetween, compared, type KappChange } from './changes.js';
 import { breachesOfFlags, otherOwnerOf, ownedByAnother, recordsAmong } from './checks.js';

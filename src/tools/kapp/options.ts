@@ -1,9 +1,9 @@
 // kapp's command line.
 import type { ConnectionOptions } from '../../cluster/cluster.js';
+import { defineFlags, isOn, listOf, refuseFlags, usageError, valueOf, type Arguments } from '../../flags/flags.js';
 import type { Host } from '../../host/host.js';
 import { KplanError } from '../../objects/errors.js';
 import type { StringMap } from '../../objects/object.js';
-import { defineFlags, isOn, listOf, refuseFlags, usageError, valueOf, type Arguments } from '../flags.js';
 import { readFilter } from './filter.js';
 import type { Matcher } from './matchers.js';
 

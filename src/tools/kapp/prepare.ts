@@ -1,5 +1,7 @@
 // What kapp does to its input before it looks at the cluster's objects: namespaces, nonces and labels.
 import type { Discovery } from '../../cluster/cluster.js';
+import { usageError } from '../../flags/flags.js';
+import { missingKind } from '../../intent/placing.js';
 import { getIn, objectAt, setIn, stringAt, type Key } from '../../objects/json.js';
 import type { Manifest } from '../../objects/manifests.js';
 import {
@@ -12,8 +14,6 @@ import {
 } from '../../objects/object.js';
 import type { Problem } from '../../plan/types.js';
 import { kindDefinedBy } from '../../predict/surroundings.js';
-import { usageError } from '../flags.js';
-import { missingKind } from '../placing.js';
 import type { App } from './app.js';
 import type { PathRule } from './config.js';
 import { DEFINITION } from './defaults/kinds.js';

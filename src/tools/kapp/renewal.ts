@@ -1,7 +1,7 @@
+import { parseDuration } from '../../flags/flags.js';
 import { KplanError } from '../../objects/errors.js';
 import { stringAt } from '../../objects/json.js';
 import { describeRef, refOf, withAnnotations, type KubeObject } from '../../objects/object.js';
-import { parseDuration } from '../flags.js';
 import { annotationOf, PREFIX } from './marks.js';
 
 /** Stamps an object whose `renew-duration` has passed, which makes kapp write it again. */

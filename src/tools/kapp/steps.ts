@@ -1,9 +1,9 @@
 // One of kapp's changes, with its strategy, as a step.
+import type { Step, Write } from '../../intent/step.js';
 import { getIn, omit } from '../../objects/json.js';
 import { contentOf, groupKindOf, refOf, type KubeObject } from '../../objects/object.js';
 import { findAll, toPointer } from '../../objects/path.js';
 import type { Problem } from '../../plan/types.js';
-import type { Step, Write } from '../../predict/step.js';
 import { CONFIG_MAPS, IS_APP_LABEL, UNKNOWN_LABEL, type App } from './app.js';
 import { subjectOf, type Compared, type KappChange } from './changes.js';
 import { originalOf } from './history.js';

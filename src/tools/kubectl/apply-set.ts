@@ -1,11 +1,11 @@
 // kubectl apply --prune --applyset: a parent object lists the kinds and namespaces of the set, and members carry its ID.
 import { createHash } from 'node:crypto';
+import { usageError } from '../../flags/flags.js';
 import { runProgram } from '../../host/programs.js';
+import type { Intent, Step } from '../../intent/step.js';
+import type { Session } from '../../intent/tool.js';
 import { groupKindOf, groupOf, refOf, withLabels, type KubeObject, type StringMap } from '../../objects/object.js';
 import type { Problem } from '../../plan/types.js';
-import type { Intent, Step } from '../../predict/step.js';
-import { usageError } from '../flags.js';
-import type { Session } from '../tool.js';
 import { baseStep } from './observe.js';
 import { namespacesOf, pruneSteps } from './prune.js';
 import { typesNamed } from './resource-names.js';

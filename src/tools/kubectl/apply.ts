@@ -1,16 +1,16 @@
 // kubectl apply, as of 1.34.
 import type { FieldValidation, TypeSchema } from '../../cluster/cluster.js';
+import { isOn, usageError, valueOf, type Arguments } from '../../flags/flags.js';
+import { patchWrite, strategicWrite } from '../../intent/patch-write.js';
+import { distinct } from '../../intent/placing.js';
+import type { Intent, Step, Write } from '../../intent/step.js';
+import type { Session } from '../../intent/tool.js';
 import { isBuiltIn } from '../../merge/built-in.js';
 import { threeWayMergePatch } from '../../merge/merge-patch.js';
 import { holds, managedFieldsOf, readOwners } from '../../merge/ownership.js';
 import { withoutNulls } from '../../objects/json.js';
 import type { Manifest } from '../../objects/manifests.js';
 import { LAST_APPLIED, type KubeObject } from '../../objects/object.js';
-import type { Intent, Step, Write } from '../../predict/step.js';
-import { patchWrite, strategicWrite } from '../client-side.js';
-import { isOn, usageError, valueOf, type Arguments } from '../flags.js';
-import { distinct } from '../placing.js';
-import type { Session } from '../tool.js';
 import { applySetOf } from './apply-set.js';
 import { validationOf } from './flags.js';
 import { lastApplied, withLastApplied } from './last-applied.js';

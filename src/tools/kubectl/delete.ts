@@ -1,10 +1,10 @@
 import type { Discovery, ResourceType } from '../../cluster/cluster.js';
 import { allReads } from '../../cluster/forbidden.js';
+import { isOn, usageError, valueOf, type Arguments } from '../../flags/flags.js';
+import { distinct } from '../../intent/placing.js';
+import type { Intent, Step } from '../../intent/step.js';
+import type { Session } from '../../intent/tool.js';
 import type { Manifest } from '../../objects/manifests.js';
-import type { Intent, Step } from '../../predict/step.js';
-import { isOn, usageError, valueOf, type Arguments } from '../flags.js';
-import { distinct } from '../placing.js';
-import type { Session } from '../tool.js';
 import { baseStep, deletion, observe, refusing } from './observe.js';
 import { typesNamed } from './resource-names.js';
 

@@ -10,7 +10,7 @@ import {
   valuesOf,
   type Arguments,
   type Flags,
-} from '../flags.js';
+} from '../../flags/flags.js';
 
 const GLOBAL =
   defineFlags(`as= as-group= as-uid= cache-dir= certificate-authority= client-certificate= client-key= cluster=

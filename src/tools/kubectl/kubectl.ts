@@ -1,7 +1,7 @@
+import { refuseFlags, usageError, type Arguments } from '../../flags/flags.js';
+import type { Tool } from '../../intent/tool.js';
 import { KplanError } from '../../objects/errors.js';
 import type { Manifest } from '../../objects/manifests.js';
-import { refuseFlags, usageError, type Arguments } from '../flags.js';
-import type { Tool } from '../tool.js';
 import { applyIntent, checkApplyFlags } from './apply.js';
 import { deleteIntent } from './delete.js';
 import { KUBECTL_VERBS, kubectlConnection, UNMODELLED } from './flags.js';

@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { parseArguments, valueOf, type Arguments, type Flags } from '../../flags/flags.js';
 import { fileError } from '../../host/files.js';
 import type { Host } from '../../host/host.js';
 import { listAt, own, stringAt } from '../../objects/json.js';
 import { decodeText } from '../../objects/text.js';
 import { parseYaml } from '../../objects/yaml-read.js';
-import { parseArguments, valueOf, type Arguments, type Flags } from '../flags.js';
 
 /** Adds the defaults from the user's kuberc, which can turn every `kubectl apply` into a server-side one. */
 export function withPreferences(verb: string, args: Arguments, flags: Flags, { env, cwd }: Host): Arguments {

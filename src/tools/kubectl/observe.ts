@@ -1,17 +1,17 @@
-import { KplanError } from '../../objects/errors.js';
+import { isOn, listOf, usageError, valueOf, type Arguments } from '../../flags/flags.js';
 import type { Host } from '../../host/host.js';
+import { missingKind, place, readLive, type Placed } from '../../intent/placing.js';
+import type { Step } from '../../intent/step.js';
+import type { Session } from '../../intent/tool.js';
 import { appliedBy } from '../../merge/server-side.js';
-import type { Manifest } from '../../objects/manifests.js';
+import { KplanError } from '../../objects/errors.js';
 import { stringAt } from '../../objects/json.js';
+import type { Manifest } from '../../objects/manifests.js';
 import { refOf, type KubeObject } from '../../objects/object.js';
 import { matchesSelector, parseSelector } from '../../objects/selector.js';
 import type { Problem } from '../../plan/types.js';
-import type { Step } from '../../predict/step.js';
-import { isOn, listOf, usageError, valueOf, type Arguments } from '../flags.js';
-import { readManifests } from '../inputs.js';
-import { buildKustomization } from '../kustomize.js';
-import { missingKind, place, readLive, type Placed } from '../placing.js';
-import type { Session } from '../tool.js';
+import { readManifests } from '../../sources/files.js';
+import { buildKustomization } from '../../sources/kustomize.js';
 import { lastApplied } from './last-applied.js';
 
 export function hasFiles(args: Arguments): boolean {

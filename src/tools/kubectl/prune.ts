@@ -1,9 +1,9 @@
 import type { Cluster, ResourceType } from '../../cluster/cluster.js';
 import { allReads } from '../../cluster/forbidden.js';
+import { usageError, valueOf, valuesOf, type Arguments } from '../../flags/flags.js';
+import type { Step } from '../../intent/step.js';
+import type { Session } from '../../intent/tool.js';
 import { keyOf, keyOfObject, LAST_APPLIED, type KubeObject } from '../../objects/object.js';
-import type { Step } from '../../predict/step.js';
-import { usageError, valueOf, valuesOf, type Arguments } from '../flags.js';
-import type { Session } from '../tool.js';
 import { deletion } from './observe.js';
 
 const PRUNED_KINDS =

@@ -1,10 +1,10 @@
 // kubectl create and kubectl replace: each sends the manifest as it stands.
+import { isOn, valueOf, type Arguments } from '../../flags/flags.js';
+import { distinct } from '../../intent/placing.js';
+import type { Intent, Step } from '../../intent/step.js';
+import type { Session } from '../../intent/tool.js';
 import type { Manifest } from '../../objects/manifests.js';
 import { LAST_APPLIED } from '../../objects/object.js';
-import type { Intent, Step } from '../../predict/step.js';
-import { isOn, valueOf, type Arguments } from '../flags.js';
-import { distinct } from '../placing.js';
-import type { Session } from '../tool.js';
 import { validationOf } from './flags.js';
 import { withLastApplied } from './last-applied.js';
 import { baseStep, observe, refusing } from './observe.js';

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { contextNames, loadKubeconfig, parseKubeconfig } from '../../../src/cluster/kubeconfig.js';
-import { chooseProxy } from '../../../src/cluster/proxy-choice.js';
+import { chooseProxy } from '../../../src/host/net/proxy-choice.js';
 import { resolveSettings } from '../../../src/cluster/settings.js';
 import { base64 } from '../../support/certificates.js';
 import { tempFolder } from '../../support/folders.js';

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { differences } from '../../../src/objects/differences.js';
 import { refOf } from '../../../src/objects/object.js';
 import { formatPath } from '../../../src/objects/path.js';
-import { loadRules } from '../../../src/planner/load-rules.js';
+import { loadRules } from '../../../src/rules/load.js';
 import { testHost } from '../../support/host.js';
 import { configMap, deployment, secret } from '../../support/objects.js';
 

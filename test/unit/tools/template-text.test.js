@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isSelfContained } from '../../../src/tools/helm/template-text.js';
+import { isSelfContained } from '../../../src/tools/helm/render/template-text.js';
 
 test.each([
   'a lookup of .Capabilities, in plain text',

@@ -1,7 +1,15 @@
 // The order in which kapp 0.60 works unless it is told otherwise.
 import type { ChangeRules, Config } from '../config.js';
-import { allOf, anyOf, isCustomResource, isNamespaced, not, ofKind, unlessAnnotated } from '../matchers.js';
-import type { Matcher } from '../matchers.js';
+import {
+  allOf,
+  anyOf,
+  isCustomResource,
+  isNamespaced,
+  not,
+  ofKind,
+  unlessAnnotated,
+  type Matcher,
+} from '../matchers.js';
 import { CARVEL_APP, DEFINITION, NAMESPACE, PACKAGE_INSTALL, SERVICE_ACCOUNT } from './kinds.js';
 
 const GROUP_PREFIX = 'change-groups.kapp.k14s.io/';

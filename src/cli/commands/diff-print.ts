@@ -1,0 +1,80 @@
+import { entriesOf, type Entry } from '../../helm-diff/formats/entries.js';
+import {
+  diffFormat,
+  jsonFormat,
+  simpleFormat,
+  structuredFormat,
+  templateData,
+} from '../../helm-diff/formats/formats.js';
+import type { HelmDiffOptions } from '../../helm-diff/formats/options.js';
+import { UNSETTLED } from '../../helm-diff/upgrade.js';
+import { willFail } from '../../plan/summary.js';
+import type { Plan } from '../../plan/types.js';
+import { loadRenderer } from '../../report/load.js';
+import { joinLines, noticeLines } from '../../report/notices.js';
+import type { Io } from '../command.js';
+import type { Options } from '../options.js';
+import { reportTripped, savePlan } from '../present.js';
+
+export interface Printing {
+  readonly format: string | undefined;
+  readonly report: HelmDiffOptions;
+  readonly options: Options;
+}
+
+const CHANGES_FOUND =
+  'Error: identified at least one change, exiting with non-zero exit code (detailed-exitcode parameter enabled)\n';
+
+/** Prints a plan as helm-diff would, and gives its exit code. Its formats have no place for problems: those go to standard error. */
+export async function printDiff(plan: Plan, printing: Printing, io: Io): Promise<number> {
+  const { format, report, options } = printing;
+  const entries = entriesOf(plan, report);
+  await io.stdout(await reportOf(plan, entries, printing, io));
+  if (format !== 'dyff') io.stderr(joinLines(noticeLines(plan).map((line) => line.replace(/^# /, ''))));
+  await savePlan(plan, options, io);
+
+  const fails = plan.targets.some(willFail);
+  // Without dry runs a failure is a guess, and helmfile does not pass on the flags that might avert it.
+  const isChecked = plan.mode === 'server' || plan.mode === 'full';
+  if (plan.targets.some(({ complete }) => !complete) || (fails && isChecked)) return 1;
+  if (reportTripped(plan, options, io)) return 4;
+  // On 0, helmfile skips the upgrade.
+  const isUnsettled = plan.targets.some(({ problems }) => problems.some(({ code }) => code === UNSETTLED));
+  if (!options.detailedExitcode || (entries.length === 0 && !fails && !isUnsettled)) return 0;
+  io.stderr(CHANGES_FOUND);
+  return 2;
+}
+
+async function reportOf(plan: Plan, entries: readonly Entry[], { format, report }: Printing, io: Io): Promise<string> {
+  const file = io.env.HELM_DIFF_TPL;
+  switch (format) {
+    case 'simple':
+      return simpleFormat(entries, report);
+    case 'structured':
+      return structuredFormat(entries);
+    case 'json':
+      return jsonFormat(entries);
+    case 'template':
+      return file
+        ? (await import('../../helm-diff/template.js')).renderReportTemplate(file, templateData(entries), io)
+        : jsonFormat(entries);
+    case 'dyff':
+      return (await loadRenderer('text'))(withoutBodies(plan, report.suppress ?? []), report);
+    default:
+      return diffFormat(entries, report);
+  }
+}
+
+function withoutBodies(plan: Plan, kinds: readonly string[]): Plan {
+  const targets = plan.targets.map((target) => ({
+    ...target,
+    changes: target.changes.map((change) =>
+      kinds.includes(change.kind) ? { ...change, before: null, after: null, fields: [] } : change,
+    ),
+    hooks: target.hooks.map((hook) =>
+      kinds.includes(hook.kind) ? { ...hook, before: undefined, after: undefined, fields: [] } : hook,
+    ),
+    drift: target.drift.map((drift) => (kinds.includes(drift.kind) ? { ...drift, fields: [] } : drift)),
+  }));
+  return { ...plan, targets };
+}

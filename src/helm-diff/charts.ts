@@ -1,0 +1,64 @@
+// Charts that are rendered with no cluster.
+import type { GivenFlag } from '../flags/flags.js';
+import type { Host } from '../host/host.js';
+import { sourceIntent } from '../intent/from-manifests.js';
+import type { Intent } from '../intent/step.js';
+import type { Manifest } from '../objects/manifests.js';
+import type { Side } from '../tools/files.js';
+import { POLICY } from '../tools/helm/decide.js';
+import { UPGRADE_ONLY } from '../tools/helm/flags.js';
+import { HOOK, type ReleaseName } from '../tools/helm/manifest.js';
+import { renderChart } from '../tools/helm/render/offline.js';
+
+export interface Comparison {
+  /** Those that Helm knows. */
+  readonly flags: readonly GivenFlag[];
+  readonly hooks: 'all' | 'except-tests' | 'none';
+  readonly showSecrets: boolean;
+}
+
+/** Without the hooks that are not to be compared. */
+export function compared(manifests: readonly Manifest[], { hooks }: Pick<Comparison, 'hooks'>): Manifest[] {
+  return manifests.filter(({ object }) => {
+    const events = object.metadata.annotations?.[HOOK];
+    return events === undefined || hooks === 'all' || (hooks === 'except-tests' && !/^test(-success)?$/.test(events));
+  });
+}
+
+/** With no live object to ask, the stored manifest says whether Helm keeps what leaves the release. */
+export function keeping(intent: Intent): Intent {
+  const steps = intent.steps.map((step) =>
+    !step.desired && step.previous?.metadata.annotations?.[POLICY] === 'keep'
+      ? { ...step, orphan: true as const }
+      : step,
+  );
+  return { ...intent, steps };
+}
+
+export async function renderOffline(
+  { name, namespace }: ReleaseName,
+  chart: string,
+  comparison: Comparison,
+  host: Host,
+): Promise<Side> {
+  const passed = comparison.flags.filter(
+    (flag) => !Object.hasOwn(UPGRADE_ONLY, flag.name) && flag.name !== 'server-side',
+  );
+  const flags = [{ name: 'include-crds', value: 'false' }, ...passed];
+  const side = await renderChart(chart, { release: name, namespace, flags, showSecrets: comparison.showSecrets }, host);
+  return { ...side, manifests: compared(side.manifests, comparison) };
+}
+
+/** With no first chart, everything is new. */
+export async function chartsIntent(
+  release: ReleaseName,
+  charts: readonly [string | undefined, string],
+  comparison: Comparison,
+  host: Host,
+): Promise<Intent> {
+  const sides = await Promise.all(
+    charts.map((chart) => (chart === undefined ? undefined : renderOffline(release, chart, comparison, host))),
+  );
+  const [before = [], after = []] = sides.map((side) => side?.manifests);
+  return { ...keeping(sourceIntent(before, after)), secrets: sides.flatMap((side) => side?.secrets ?? []) };
+}

@@ -1,0 +1,84 @@
+import type { KubeObject } from '../../objects/object.js';
+import { diffLines, type DiffLine } from '../../objects/sequence-diff.js';
+import { compareText } from '../../objects/text.js';
+import type { Plan } from '../../plan/types.js';
+import { groupBy } from '../../report/group-by.js';
+import { visible } from '../../report/visible.js';
+import type { HelmDiffOptions } from './options.js';
+import { keyText, pairOf, type Identity, type Pair, type Side } from './sides.js';
+
+const ORDER = { OWNERSHIP: 0, MODIFY: 1, MODIFY_SUPPRESSED: 1, REMOVE: 2, ADD: 3 } as const;
+export type ChangeType = keyof typeof ORDER;
+
+/** One item of helm-diff's report. */
+export interface Entry extends Pair {
+  readonly identity: Identity;
+  readonly type: ChangeType;
+  readonly lines: readonly DiffLine[];
+  /** Its kind is one whose bodies are hidden. */
+  readonly suppressed: boolean;
+}
+
+/** In helm-diff's order. Any entry at all means that there are changes. */
+export function entriesOf(plan: Plan, options: HelmDiffOptions): Entry[] {
+  const pairs = plan.targets
+    .flatMap(({ changes }) => changes)
+    .filter(({ action }) => action !== 'unchanged' && action !== 'orphan')
+    .map((change) => pairOf(change, options));
+  return withRenames(pairs, options.findRenames ?? 0)
+    .flatMap((pair) => [...ownershipEntry(pair), ...changeEntry(pair, options)])
+    .sort((a, b) => ORDER[a.type] - ORDER[b.type] || compareText(keyText(a.identity), keyText(b.identity)));
+}
+
+/** Joins a removed and an added object that share a `helm-diff/base-name`, or that are alike enough. */
+function withRenames(pairs: readonly Pair[], threshold: number): Pair[] {
+  const added = new Set(pairs.flatMap(({ before, after }) => (after && !before ? [after] : [])));
+  const byKey = new Map([...added].map((side) => [keyText(side.identity), side]));
+  const byKind = new Map(groupBy(added, ({ identity }) => identity.kind).map((same) => [same[0].identity.kind, same]));
+  const mostAlike = (before: Side): Side | undefined =>
+    (threshold > 0 ? (byKind.get(before.identity.kind) ?? []) : [])
+      .filter((side) => added.has(side))
+      .map((side) => ({ side, share: changedShare(before, side) }))
+      .filter(({ share }) => share < threshold)
+      .sort((a, b) => a.share - b.share)[0]?.side;
+  const kept = pairs.flatMap((pair): Pair[] => {
+    const { before } = pair;
+    if (!before || pair.after) return before ? [pair] : [];
+    const after = byKey.get(keyText(before.identity)) ?? mostAlike(before);
+    return [after && added.delete(after) ? { before, after } : pair];
+  });
+  return [...kept, ...[...added].map((after) => ({ after }))];
+}
+
+function changedShare(before: Side, after: Side): number {
+  const lines = diffLines(before.lines, after.lines);
+  return lines.filter(({ sign }) => sign !== ' ').length / lines.length;
+}
+
+function changeEntry(pair: Pair, { suppress = [], suppressLines = [] }: HelmDiffOptions): Entry[] {
+  const { before, after } = pair;
+  const identity = (before ?? after)?.identity;
+  // helm-diff compares a missing object as one empty line.
+  const all = diffLines(before?.lines ?? [''], after?.lines ?? ['']);
+  const hasChange = (lines: readonly DiffLine[]): boolean => lines.some(({ sign }) => sign !== ' ');
+  if (!identity || !hasChange(all)) return [];
+  const lines = all.filter(({ text }) => !suppressLines.some((pattern) => pattern.test(text)));
+  const type = !before ? 'ADD' : !after ? 'REMOVE' : hasChange(lines) ? 'MODIFY' : 'MODIFY_SUPPRESSED';
+  return [
+    { ...pair, identity, type, lines: hasChange(lines) ? lines : [], suppressed: suppress.includes(identity.kind) },
+  ];
+}
+
+function ownerOf({ metadata: { annotations } }: KubeObject): string {
+  const name = annotations?.['meta.helm.sh/release-name'];
+  return name === undefined ? '' : visible(`${annotations?.['meta.helm.sh/release-namespace'] ?? ''}/${name}`);
+}
+
+function ownershipEntry({ before, after }: Pair): Entry[] {
+  if (!before || !after) return [];
+  const [was, is] = [ownerOf(before.object), ownerOf(after.object)];
+  if (was === is || !is) return [];
+  return [
+    { before, after, identity: after.identity, type: 'OWNERSHIP', lines: diffLines([was], [is]), suppressed: false },
+  ];
+}

@@ -1,0 +1,96 @@
+// The formats of helm-diff 3.15.
+import picocolors from 'picocolors';
+import { differences } from '../../objects/differences.js';
+import { getIn, type JsonObject } from '../../objects/json.js';
+import { stringifyJson } from '../../objects/json-text.js';
+import { joinLines } from '../../report/notices.js';
+import { hunksOf } from '../../report/rows/hunks.js';
+import { replaceUnseen, visible } from '../../report/visible.js';
+import type { ChangeType, Entry } from './entries.js';
+import type { HelmDiffOptions } from './options.js';
+import { keyText } from './sides.js';
+
+const EMPTIED = 'has changed, but diff is empty after suppression.';
+const STYLES = {
+  ADD: { past: 'has been added:', future: 'to be added.', color: 'green' },
+  REMOVE: { past: 'has been removed:', future: 'to be removed.', color: 'red' },
+  MODIFY: { past: 'has changed:', future: 'to be changed.', color: 'yellow' },
+  OWNERSHIP: { past: 'changed ownership:', future: 'to change ownership.', color: 'magenta' },
+  MODIFY_SUPPRESSED: { past: EMPTIED, future: EMPTIED, color: 'blue' },
+} as const;
+
+export function diffFormat(entries: readonly Entry[], { color, context = -1 }: HelmDiffOptions): string {
+  const colors = picocolors.createColors(color === true);
+  const paints = { '+': colors.green, '-': colors.red, ' ': String };
+  const output: string[] = [];
+  for (const { identity, type, lines, suppressed } of entries) {
+    output.push(colors[STYLES[type].color](`${keyText(identity)} ${STYLES[type].past}`));
+    if (suppressed) {
+      output.push(colors.yellow(`+ Changes suppressed on sensitive content of type ${visible(identity.kind)}`));
+      continue;
+    }
+    let shownUpTo = 0;
+    for (const [start, end] of hunksOf(lines, context < 0 ? Infinity : context)) {
+      if (start > shownUpTo) output.push('...');
+      for (const { sign, text } of lines.slice(start, end)) {
+        output.push(sign === ' ' && text === '' ? '' : paints[sign](`${sign} ${text}`));
+      }
+      shownUpTo = end;
+    }
+    if (shownUpTo < lines.length) output.push('...');
+  }
+  return joinLines(output);
+}
+
+export function simpleFormat(entries: readonly Entry[], { color }: HelmDiffOptions): string {
+  const colors = picocolors.createColors(color === true);
+  const count = (wanted: ChangeType): number => entries.filter(({ type }) => type === wanted).length;
+  return joinLines([
+    ...entries.map(({ identity, type }) => colors[STYLES[type].color](`${keyText(identity)} ${STYLES[type].future}`)),
+    `Plan: ${count('ADD')} to add, ${count('MODIFY')} to change, ${count('REMOVE')} to destroy, ${count('OWNERSHIP')} to change ownership.`,
+  ]);
+}
+
+export function jsonFormat(entries: readonly Entry[]): string {
+  const items = entries.map(({ identity: { api, kind, namespace, name }, type }) =>
+    stringifyJson({ api, kind, namespace, name, change: type }, 2),
+  );
+  return replaceUnseen(`[${items.join(',')}]\n`);
+}
+
+/** The value of `.` in a user's template. */
+export function templateData(entries: readonly Entry[]): JsonObject[] {
+  return entries.map(({ identity: { api, kind, namespace, name }, type }) => ({
+    API: visible(api),
+    Kind: visible(kind),
+    Namespace: visible(namespace),
+    Name: visible(name),
+    Change: type,
+  }));
+}
+
+export function structuredFormat(entries: readonly Entry[]): string {
+  const items = entries.map((entry) => {
+    const { apiVersion, kind, namespace, name } = entry.identity;
+    return {
+      ...{ apiVersion, kind, namespace, name, changeType: entry.type },
+      resourceStatus: { oldExists: entry.before !== undefined, newExists: entry.after !== undefined },
+      ...(entry.suppressed ? { changesSuppressed: true } : entry.type === 'MODIFY' && { changes: fieldChanges(entry) }),
+    };
+  });
+  return replaceUnseen(`${stringifyJson(items, 2)}\n`);
+}
+
+function fieldChanges({ before, after }: Entry): JsonObject[] {
+  return differences(before?.object, after?.object).map(({ beforeKeys, afterKeys }) => {
+    const keys = afterKeys ?? beforeKeys ?? [];
+    const parents = keys.slice(0, -1).map((key) => (typeof key === 'number' ? `[${key}]` : `.${key}`));
+    return {
+      path: parents.join('').replace(/^\./, '') || undefined,
+      field: String(keys.at(-1)),
+      change: !beforeKeys ? 'add' : afterKeys ? 'replace' : 'remove',
+      oldValue: beforeKeys && getIn(before?.object, beforeKeys),
+      newValue: afterKeys && getIn(after?.object, afterKeys),
+    };
+  });
+}

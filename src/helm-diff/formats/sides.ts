@@ -1,0 +1,81 @@
+import { entriesOf, mapChildren, omit, type Json } from '../../objects/json.js';
+import { groupKindOf, groupOf, type KubeObject } from '../../objects/object.js';
+import { fromBase64 } from '../../objects/text.js';
+import type { Change } from '../../plan/types.js';
+import { shownAfter } from '../../report/rows/change-rows.js';
+import { yamlLines } from '../../report/rows/yaml-lines.js';
+import { visible } from '../../report/visible.js';
+import { MASK_WORDS, type HelmDiffOptions } from './options.js';
+
+/** An object as helm-diff names it. */
+export interface Identity {
+  /** The group, or the version for the core group. */
+  readonly api: string;
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export interface Side {
+  readonly identity: Identity;
+  readonly object: KubeObject;
+  readonly lines: readonly string[];
+}
+
+export interface Pair {
+  readonly before?: Side | undefined;
+  readonly after?: Side | undefined;
+}
+
+const UNCHANGED_MASK = new RegExp(String.raw`^${MASK_WORDS.same}(?= # \(\d+ bytes\)$)`);
+const QUOTED_MASK = /"((?:REDACTED|-{8}|\+{8}) # \(\d+ bytes\))"$/;
+
+export function keyText({ namespace, name, kind, api }: Identity): string {
+  return visible(`${namespace}, ${name}, ${kind} (${api})`);
+}
+
+export function pairOf(change: Change, options: HelmDiffOptions): Pair {
+  const [before, after] = [change.before, shownAfter(change)];
+  const side = (object: KubeObject | null, maskWord: string): Side | undefined => {
+    if (!object) return undefined;
+    const shown = mapStrings(options.decodeSecrets ? decoded(object) : object, (text) => {
+      const masked = text.replace(UNCHANGED_MASK, maskWord);
+      return options.stripTrailingCr ? masked.replace(/\r(?=\n|$)/g, '') : masked;
+    }) as KubeObject;
+    const { apiVersion, kind, metadata } = shown;
+    const name = metadata.annotations?.['helm-diff/base-name'] ?? change.name;
+    const lines = yamlLines('', shown, { sortKeys: true }).map((line) => line.replace(QUOTED_MASK, "'$1'"));
+    return {
+      identity: {
+        api: groupOf(apiVersion) || apiVersion,
+        apiVersion,
+        kind,
+        namespace: change.namespace ?? options.namespace,
+        name,
+      },
+      object: shown,
+      lines: change.source ? [`# Source: ${visible(change.source)}`, ...lines] : lines,
+    };
+  };
+  // The secrets of an object that comes or goes are all new, or all old.
+  return {
+    before: side(before, after ? MASK_WORDS.same : MASK_WORDS.old),
+    after: side(after, before ? MASK_WORDS.same : MASK_WORDS.new),
+  };
+}
+
+function mapStrings(value: Json, change: (text: string) => string): Json {
+  return typeof value === 'string' ? change(value) : mapChildren(value, (child) => mapStrings(child, change));
+}
+
+function decoded(object: KubeObject): KubeObject {
+  if (groupKindOf(object) !== 'Secret' || !object.data) return object;
+  // Placeholders and binary data have no text to show.
+  const textOf = (value: Json): Json => {
+    const text = typeof value === 'string' && /^[\w+/=]*$/.test(value) ? fromBase64(value) : undefined;
+    return text === undefined || text.includes('\ufffd') ? value : text;
+  };
+  const stringData = Object.fromEntries(entriesOf(object.data).map(([key, value]) => [key, textOf(value)]));
+  return { ...omit(object, ['data']), stringData };
+}

@@ -1,0 +1,30 @@
+import { readText } from '../host/files.js';
+import type { Host } from '../host/host.js';
+import type { Json } from '../objects/json.js';
+import { renderTemplate } from '../sources/go-template/render.js';
+import { tokenize } from '../sources/go-template/tokens.js';
+
+/** Runs the user's Go template, HELM_DIFF_TPL, through the real engine. */
+export async function renderReportTemplate(file: string, data: Json, host: Host): Promise<string> {
+  return renderTemplate({ text: withOwnLast(await readText(file, host)), data, source: file }, host);
+}
+
+/** helm-diff's `last INDEX LIST` asks whether the index is the list's last. Sprig has another function of that name. */
+function withOwnLast(template: string): string {
+  const ending = ') (eq (add1 (first $kplanLast)) (len (last $kplanLast)))';
+  let [text, depth] = ['', 0];
+  const openAt: number[] = [];
+  for (const token of tokenize(template)) {
+    const endsCommand =
+      token.kind === 'close' || (token.kind === 'other' && (token.text === ')' || token.text === '|'));
+    if (endsCommand && openAt.at(-1) === depth) {
+      openAt.pop();
+      text += ending;
+    }
+    if (token.kind === 'other') depth += token.text === '(' ? 1 : token.text === ')' ? -1 : 0;
+    const isCall = token.kind === 'word' && token.text === 'last';
+    if (isCall) openAt.push(depth);
+    text += isCall ? 'and ($kplanLast := list' : token.text;
+  }
+  return text;
+}

@@ -1,0 +1,32 @@
+import type { Cluster, ConnectionOptions } from '../cluster/cluster.js';
+import type { OptionalReads } from '../cluster/optional-reads.js';
+import type { Arguments, Flags } from '../flags/flags.js';
+import type { Host } from '../host/host.js';
+import type { Mode } from '../plan/types.js';
+import type { Intent } from './step.js';
+
+/** A deploy tool that kplan can stand in front of. */
+export interface Tool {
+  /** The flags of each verb that can be previewed, global ones included. Aliases are verbs of their own. */
+  readonly verbs: Readonly<Record<string, Flags>>;
+  /** Checks a command line. Throws for a flag that would alter the result and is not modelled. */
+  command(verb: string, args: Arguments, host: Host): ToolCommand;
+}
+
+export interface ToolCommand {
+  /** From the tool's own flags and environment variables. */
+  readonly connection: ConnectionOptions;
+  /** Observes the cluster and decides. Called once for each cluster, possibly at the same time. */
+  intent(session: Session): Promise<Intent>;
+}
+
+export interface Session {
+  readonly cluster: Cluster;
+  /** What `cluster` was opened with. A program that the tool starts must be given the same. */
+  readonly connection: ConnectionOptions;
+  readonly mode: Mode;
+  readonly optional: OptionalReads;
+  readonly host: Host;
+  /** Leave secrets in the text of errors. */
+  readonly showSecrets?: boolean;
+}

@@ -1,0 +1,89 @@
+import { counterpartValue } from '../objects/counterpart.js';
+import { entriesOf, getIn, omit, own, type Json, type JsonObject, type Key } from '../objects/json.js';
+import { keyOf, keyOfObject, type KubeObject } from '../objects/object.js';
+import { isSecret } from '../objects/secret.js';
+import { escapeRegExp } from '../objects/text.js';
+import { leafKeysOf, noteLeaves, type SecretLedger } from '../secrets/ledger.js';
+import type { Intent } from './step.js';
+
+type Places = (readonly Key[])[];
+
+/** The planner does not look for text this short inside other text. */
+const SHORT = 3;
+/** Of an object that is secret as a whole, values this long are also kept out of messages and other objects. */
+const TELLING = 8;
+
+/** Tells the planner what came out of Secrets, and what such things replace: an old password is a password too. */
+export function withSecrets(intent: Intent, found: SecretLedger): Intent {
+  if (found.texts.size + found.values.size + found.objects.size === 0) return intent;
+  const ledger = { ...found, texts: new Set(found.texts) };
+  const valuePlaces = [...noteReplacedValues(intent, ledger)];
+  noteReplacedFields(intent, ledger);
+  const holdsSecret = finderOf(ledger.texts);
+  const quotable = intent.steps
+    .filter(({ ref }) => ledger.objects.has(keyOf(ref)) && !isSecret(ref))
+    .flatMap(({ desired }) =>
+      desired
+        ? leafKeysOf(omit(desired, ['apiVersion', 'kind', 'metadata'])).map((keys) => String(getIn(desired, keys)))
+        : [],
+    )
+    .filter((text) => text.length >= TELLING);
+  return {
+    ...intent,
+    secrets: [...(intent.secrets ?? []), ...ledger.texts, ...quotable],
+    secretPlaces: {
+      inObject: (object) => (ledger.objects.has(keyOfObject(object)) ? wholeOf(object) : holdsSecret(object)),
+      inValues: (values) => [
+        ...valuePlaces.filter(([side]) => side === values).flatMap(([, places]) => places),
+        ...holdsSecret(values),
+      ],
+    },
+  };
+}
+
+function finderOf(texts: ReadonlySet<string>): (value: Json) => Places {
+  const short = [...texts].filter((text) => text.length <= SHORT && /\w/.test(text)).map(escapeRegExp);
+  const asWord = short.length > 0 ? new RegExp(`(?<![\\w./-])(${short.join('|')})(?![\\w./-])`) : undefined;
+  return (value) =>
+    leafKeysOf(value).filter((keys) => {
+      const leaf = getIn(value, keys);
+      return typeof leaf !== 'boolean' && (texts.has(String(leaf)) || !!asWord?.test(String(leaf)));
+    });
+}
+
+/** All but its name, and Sveltos's marks. */
+function wholeOf(object: KubeObject): Places {
+  const written = ['labels', 'annotations'].flatMap((field) =>
+    entriesOf(own(object.metadata, field)).flatMap(([key]) =>
+      key.startsWith('projectsveltos.io/') ? [] : [['metadata', field, key]],
+    ),
+  );
+  return [...Object.keys(omit(object, ['apiVersion', 'kind', 'metadata'])).map((key) => [key]), ...written];
+}
+
+/** Where a Secret feeds a release, a value that is going away may have been one of that Secret's. */
+function noteReplacedValues({ releases = [] }: Intent, ledger: SecretLedger): Map<JsonObject, Places> {
+  const holdsSecret = finderOf(ledger.texts);
+  const places = new Map<JsonObject, Places>();
+  for (const { namespace, name, before, after } of releases) {
+    const [was, is] = [before?.values ?? {}, after?.values ?? {}];
+    const fromSecrets = ledger.values.get(`${namespace}/${name}`);
+    const going = fromSecrets && after ? leafKeysOf(was).filter((keys) => getIn(is, keys) === undefined) : [];
+    const secret = [...(fromSecrets ?? []), ...holdsSecret(is), ...going];
+    for (const keys of secret) noteLeaves(ledger, getIn(was, keys));
+    places.set(was, secret).set(is, secret);
+  }
+  return places;
+}
+
+function noteReplacedFields({ steps }: Intent, ledger: SecretLedger): void {
+  const holdsSecret = finderOf(ledger.texts);
+  for (const { desired, live, previous, ref } of steps) {
+    if (!desired || isSecret(ref)) continue;
+    for (const keys of holdsSecret(desired))
+      noteLeaves(
+        ledger,
+        [live, previous].map((old) => counterpartValue(desired, keys, old) ?? null),
+      );
+  }
+}

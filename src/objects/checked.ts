@@ -1,0 +1,22 @@
+import type * as z from 'zod';
+import { KplanError } from './errors.js';
+import { getIn, withoutNulls, type Json } from './json.js';
+import { formatPath } from './path.js';
+
+/** The value as the schema reads it. Nulls count as absent, as they do for the API server. */
+export function checked<T>(schema: z.ZodType<T>, value: Json, input: { code: string; where: string }): T {
+  const result = schema.safeParse(withoutNulls(value));
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  const keys = (issue?.path ?? []).map((key) => (typeof key === 'number' ? key : String(key)));
+  const found = getIn(value, keys);
+  const fault = found == null ? 'is required' : (issue?.message ?? '').replace(/^Invalid \w+: /, '');
+  const needsQuotes = issue?.code === 'invalid_type' && issue.expected === 'string' && found != null;
+  throw new KplanError(input.code, [input.where, formatPath(keys), fault].filter(Boolean).join(': '), {
+    hint: !needsQuotes
+      ? 'Correct that field.'
+      : typeof found === 'object'
+        ? 'Write it as a block of text, after a |.'
+        : 'Put the value in quotes.',
+  });
+}

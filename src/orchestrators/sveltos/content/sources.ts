@@ -1,0 +1,89 @@
+import type { Host } from '../../../host/host.js';
+import { download, publicUrl, type Login } from '../../../host/net/download.js';
+import { KplanError } from '../../../objects/errors.js';
+import { stringAt } from '../../../objects/json.js';
+import { describeRef, refOf, type KubeObject } from '../../../objects/object.js';
+import { toBase64 } from '../../../objects/text.js';
+import { noteLeaves } from '../../../secrets/ledger.js';
+import type { SourceRef } from '../model/profile-schema.js';
+import type { Scope } from '../model/scope.js';
+import { bytesAt, follow, followData, type Reference } from './references.js';
+
+export const FLUX_KINDS = ['GitRepository', 'OCIRepository', 'Bucket'];
+const FLUX_VERSION = 'source.toolkit.fluxcd.io/v1';
+
+/** What a policyRef or kustomizationRef points at. */
+export interface Source {
+  /** For people. */
+  readonly label: string;
+  /** Absent for a `remoteURL`. */
+  readonly object?: KubeObject;
+  /** What was downloaded; absent for a ConfigMap or Secret. */
+  readonly bytes?: Buffer;
+}
+
+/** Null for an optional source that does not exist. */
+export async function openSource(ref: SourceRef, scope: Scope): Promise<Source | null> {
+  const { kind = '', remoteURL } = ref;
+  if (remoteURL) return openUrl(remoteURL, scope);
+  if (FLUX_KINDS.includes(kind)) return openFluxSource({ ...ref, kind }, scope);
+  const object = await followData({ ...ref, kind }, scope);
+  return object && { label: describeRef(refOf(object)), object };
+}
+
+/** Downloads the archive that Flux's source-controller has made. */
+export async function openFluxSource(reference: Reference, scope: Scope): Promise<Required<Source> | null> {
+  const object = await follow({ ...reference, apiVersion: FLUX_VERSION }, scope);
+  if (!object) return null;
+  const label = describeRef(refOf(object));
+  const [url, digest] = ['url', 'digest'].map((field) => stringAt(object, 'status', 'artifact', field));
+  if (!url) {
+    throw new KplanError('source-unreachable', `${label}: Flux has not fetched it yet`, {
+      hint: 'Check it with `flux get sources all`.',
+    });
+  }
+  return { label, object, bytes: await fetchOnce({ url, label, digest }, scope) };
+}
+
+async function openUrl(remote: NonNullable<SourceRef['remoteURL']>, scope: Scope): Promise<Source> {
+  const label = publicUrl(remote.url);
+  if (!/^https?:\/\//.test(remote.url)) {
+    throw new KplanError('source-unsupported', `${label}: kplan reads a remoteURL only over HTTP and HTTPS`, {
+      hint: 'Reach an OCI artifact through a Flux OCIRepository.',
+    });
+  }
+  const secret = remote.secretRef ? await follow({ kind: 'Secret', ...remote.secretRef }, scope) : null;
+  const [token, username, password = '', authority] = ['token', 'username', 'password', 'caFile'].map((key) =>
+    bytesAt(secret, key)?.toString().trim(),
+  );
+  const basic = username && toBase64(`${username}:${password}`);
+  noteLeaves(scope.secrets, [token ?? null, password, basic ?? null]);
+  const authorization = token ? `Bearer ${token}` : basic && `Basic ${basic}`;
+  const login = { authorization, authority, insecure: remote.insecureSkipTLSVerify };
+  return { label, bytes: await fetchOnce({ url: remote.url, label, login }, scope) };
+}
+
+interface Address {
+  readonly url: string;
+  readonly label: string;
+  /** Tells apart the artifacts that Flux serves at one URL over time. */
+  readonly digest?: string;
+  readonly login?: Login;
+}
+
+function fetchOnce(address: Address, { downloads, host }: Scope): Promise<Buffer> {
+  const { url, label, login } = address;
+  const fetch = (shared: Host): Promise<Buffer> =>
+    download(url, shared, login).catch((cause: unknown) => {
+      if (!(cause instanceof KplanError) || cause.code !== 'download-failed') throw cause;
+      throw new KplanError(
+        'source-unreachable',
+        label === publicUrl(url) ? cause.message : `${label}: ${cause.message}`,
+        {
+          hint: 'Run kplan where that address can be reached. For a Flux source, that is inside the management cluster.',
+          cause,
+        },
+      );
+    });
+  return downloads({ what: label, identity: address, fetch }, host.signal);
+}

@@ -1,0 +1,145 @@
+// What Sveltos would do for one profile on one cluster, were the profile not in DryRun mode.
+import { failedIntent, joinIntents } from '../../../intent/join.js';
+import type { Intent, Step } from '../../../intent/step.js';
+import { withSecrets } from '../../../intent/with-secrets.js';
+import { groupKindOf, keyOf } from '../../../objects/object.js';
+import { CRD } from '../../../predict/surroundings.js';
+import { readKustomization, readPolicies, type Content } from '../content/contents.js';
+import { applyPatches, readPatches } from '../content/patches.js';
+import { withTemplates } from '../content/templating.js';
+import { instantiateChart, mergedValues, releaseKeyOf } from '../content/values.js';
+import type { Profile } from '../model/profile.js';
+import type { HelmChart, Patch, SourceRef } from '../model/profile-schema.js';
+import type { Assignment, Scope, Site, TemplateScope } from '../model/scope.js';
+import type { Feature } from './marks.js';
+import { definitionsIn, releasesIntent, uninstallUnlisted } from './releases.js';
+import { resourceSteps, type Deployable } from './resources.js';
+import { staleIntent } from './stale.js';
+
+const FEATURES: readonly Feature[] = ['Resources', 'Kustomize'];
+
+/** The profile and the cluster's references, each as they are before the files stand in for them. */
+export type Former = Pick<Scope, 'profile' | 'management'>;
+
+export function writesLocally({ profile, replaces }: Assignment): boolean {
+  const refsOf = ({ spec }: Profile): SourceRef[] => [...spec.policyRefs, ...spec.kustomizationRefs];
+  return [profile, replaces ?? profile].flatMap(refsOf).some(({ deploymentType }) => deploymentType === 'Local');
+}
+
+/** `former` is absent where nothing stands in for anything. */
+export async function profileIntent(
+  standing: { readonly withdrawn: boolean; readonly former?: Former },
+  site: Site,
+  scope: Scope,
+): Promise<Intent> {
+  const { withdrawn, former } = standing;
+  const charts = former && site.deploymentType === 'Remote' ? await formerCharts({ ...scope, ...former }) : [];
+  const hadPatches = !!former && former.profile.spec.patches.length + former.profile.spec.patchesFrom.length > 0;
+  const intent = withdrawn ? withdrawal(charts, site, scope) : deployment({ former: charts, hadPatches }, site, scope);
+  return withSecrets(await intent.catch((error: unknown) => failedIntent(error, scope.host)), scope.secrets);
+}
+
+/**
+ * Says which releases were the profile's, and notes which of their values came from Secrets. What does not render was
+ * never deployed, and may be the very thing that the files mend.
+ */
+async function formerCharts(scope: Scope): Promise<HelmChart[]> {
+  const { helmCharts } = scope.profile.spec;
+  const templates = helmCharts.length > 0 ? await withTemplates(scope).catch(() => undefined) : undefined;
+  const charts = helmCharts.map(async (written): Promise<HelmChart[]> => {
+    const chart = await (templates && instantiateChart(written, templates))?.catch(() => undefined);
+    // Even if the Secret can no longer be read, the values that it gave are known to be among those that go.
+    if (chart?.valuesFrom.some(({ kind }) => kind === 'Secret')) scope.secrets.values.set(releaseKeyOf(chart), []);
+    if (chart && templates) await mergedValues(chart, templates).catch(() => undefined);
+    return written.helmChartAction === 'Uninstall' ||
+      (!chart && `${written.releaseName}${written.releaseNamespace}`.includes('{{'))
+      ? []
+      : [chart ?? written];
+  });
+  return (await Promise.all(charts)).flat();
+}
+
+async function withdrawal(former: readonly HelmChart[], site: Site, scope: Scope): Promise<Intent> {
+  const leave = scope.profile.spec.stopMatchingBehavior === 'LeavePolicies';
+  const message = `the cluster no longer matches, so what the profile deployed is ${leave ? 'left behind' : 'withdrawn'}`;
+  const parts = await Promise.all([
+    leave || site.deploymentType === 'Local' ? { steps: [] } : uninstallUnlisted({ listed: [], former }, site, scope),
+    staleIntent({ features: FEATURES, kept: [], leave }, site, scope),
+  ]);
+  return joinIntents([{ steps: [], problems: [{ severity: 'warning', code: 'stops-matching', message }] }, ...parts]);
+}
+
+async function deployment(
+  past: { former: readonly HelmChart[]; hadPatches: boolean },
+  site: Site,
+  given: Scope,
+): Promise<Intent> {
+  const scope = await withTemplates(given);
+  const patches = await readPatches(scope);
+  const { contents, failures } = await readContents(patches, site, scope);
+  const definitions = contents
+    .flatMap(({ manifests }) => manifests)
+    .filter(({ object }) => groupKindOf(object) === CRD);
+  const releases =
+    site.deploymentType === 'Remote'
+      ? await releasesIntent({ ...past, patches, definitions }, site, scope)
+      : { steps: [] };
+  const steps = await resourceSteps(
+    contents,
+    definitionsIn(releases.steps).map(({ object }) => object),
+    site,
+    scope,
+  );
+  const features = FEATURES.filter((feature) => !failures.some((failure) => failure.feature === feature));
+  const stale = await staleIntent({ features, kept: [...steps, ...releases.steps], leave: false }, site, scope);
+
+  // Sveltos deploys its three lists side by side and tries each again, so each comes to see what the others define.
+  const isFirst = ({ ref }: Step): boolean => [CRD, 'Namespace'].includes(groupKindOf(ref));
+  const parts = [{ steps: steps.filter(isFirst) }, releases, { steps: steps.filter((step) => !isFirst(step)) }, stale];
+  const joined = joinIntents([...failures.map(({ intent }) => intent), ...parts]);
+  return { ...joined, steps: withNamespacesOnce(joined.steps) };
+}
+
+interface Contents {
+  readonly contents: readonly Deployable[];
+  readonly failures: readonly { readonly feature: Feature; readonly intent: Intent }[];
+}
+
+async function readContents(
+  patches: readonly Patch[],
+  { deploymentType }: Site,
+  scope: TemplateScope,
+): Promise<Contents> {
+  const { policyRefs, kustomizationRefs } = scope.profile.spec;
+  const isHere = (ref: SourceRef): boolean => ref.deploymentType === deploymentType;
+  const read = async (feature: Feature, reading: Promise<Content | null>): Promise<Contents> => {
+    try {
+      const content = await reading;
+      const patched = content && {
+        ...content,
+        feature,
+        manifests: await applyPatches(content.manifests, patches, scope.host),
+      };
+      return { contents: patched ? [patched] : [], failures: [] };
+    } catch (error) {
+      return { contents: [], failures: [{ feature, intent: failedIntent(error, scope.host) }] };
+    }
+  };
+  const all = await Promise.all([
+    ...policyRefs.filter(isHere).map((ref) => read('Resources', readPolicies(ref, scope))),
+    ...kustomizationRefs.filter(isHere).map((ref) => read('Kustomize', readKustomization(ref, scope))),
+  ]);
+  return { contents: all.flatMap(({ contents }) => contents), failures: all.flatMap(({ failures }) => failures) };
+}
+
+/** Each chart and reference sees to its namespace; only the first finds anything to do. */
+function withNamespacesOnce(steps: readonly Step[]): Step[] {
+  const made = new Set<string>();
+  return steps.filter(({ ref, desired, submitted }) => {
+    if (!desired || groupKindOf(ref) !== 'Namespace') return true;
+    const isImplicit = desired === submitted;
+    const isRepeat = made.has(keyOf(ref));
+    made.add(keyOf(ref));
+    return !(isImplicit && isRepeat);
+  });
+}

@@ -1,0 +1,96 @@
+import { createHash } from 'node:crypto';
+import { entriesOf, listAt, own, removeIn, setIn, stringAt } from '../../../objects/json.js';
+import { goJson } from '../../../objects/json-text.js';
+import { groupOf, withAnnotations, withLabels, type KubeObject, type StringMap } from '../../../objects/object.js';
+import type { Content } from '../content/contents.js';
+import { labelOf, PROFILE_GROUP, type Profile } from '../model/profile.js';
+import type { Scope } from '../model/scope.js';
+import { clusterTypeOf } from '../model/summaries.js';
+
+const PREFIX = 'projectsveltos.io/';
+const MARK = /^projectsveltos\.io\/(reason|hash|clustersummary|deploymenttype|(reference|owner)-\w+)$/;
+export const REASON_LABEL = `${PREFIX}reason`;
+/** What `LeavePolicies` takes off an object. */
+export const OWNERSHIP_MARKS = [
+  'reference-kind',
+  'reference-name',
+  'reference-namespace',
+  'owner-kind',
+  'owner-name',
+  'owner-tier',
+].map((mark) => PREFIX + mark);
+
+/** The two lists of a profile that hold plain objects, as Sveltos's label calls them. */
+export type Feature = 'Resources' | 'Kustomize';
+
+/** Who holds an object or a release. */
+export interface Holder {
+  /** `ClusterProfile/name` */
+  readonly profile: string;
+  readonly tier: number;
+  /** The ConfigMap or other source; absent for a release. */
+  readonly reference?: { readonly label: string; readonly tier: number };
+}
+
+/** Older versions of Sveltos used labels for some marks. */
+export function markOf({ metadata }: KubeObject, mark: string): string | undefined {
+  return metadata.annotations?.[PREFIX + mark] ?? metadata.labels?.[PREFIX + mark];
+}
+
+export function clusterMarkOf(cluster: KubeObject): string {
+  return `${clusterTypeOf(cluster)}-${cluster.metadata.namespace}-${cluster.metadata.name}`;
+}
+
+/** The object as Sveltos sends it. */
+export function withMarks(
+  object: KubeObject,
+  origin: Content & { readonly feature: Feature },
+  scope: Scope,
+): KubeObject {
+  const { profile, cluster } = scope;
+  const source = origin.source.object;
+  const marks: StringMap = {
+    'reference-kind': source?.kind ?? 'URL',
+    'reference-name': source?.metadata.name ?? origin.source.label,
+    'reference-namespace': source?.metadata.namespace ?? '',
+    'reference-tier': String(origin.ref.tier),
+    'owner-kind': profile.kind,
+    'owner-name': profile.name,
+    'owner-tier': String(profile.spec.tier),
+    hash: `sha256:${createHash('sha256').update(goJson(object)).digest('hex')}`,
+    clustersummary: clusterMarkOf(cluster),
+    deploymenttype: origin.ref.deploymentType,
+  };
+  const annotations = Object.fromEntries(Object.entries(marks).map(([mark, value]) => [PREFIX + mark, value]));
+  return withExtras(withLabels(withAnnotations(object, annotations), { [REASON_LABEL]: origin.feature }), profile);
+}
+
+export function withoutMarks(object: KubeObject): KubeObject {
+  return ['labels', 'annotations'].reduce((rest, field) => {
+    const written = entriesOf(own(rest.metadata, field)).filter(([key]) => !MARK.test(key));
+    return written.length > 0
+      ? setIn(rest, ['metadata', field], Object.fromEntries(written))
+      : removeIn(rest, ['metadata', field]);
+  }, object);
+}
+
+export function withExtras(object: KubeObject, { spec: { extraLabels, extraAnnotations } }: Profile): KubeObject {
+  const labelled = Object.keys(extraLabels).length > 0 ? withLabels(object, extraLabels) : object;
+  return Object.keys(extraAnnotations).length > 0 ? withAnnotations(labelled, extraAnnotations) : labelled;
+}
+
+/** Undefined for an object that Sveltos has not marked, which any profile may adopt. */
+export function holderOf(object: KubeObject): Holder | undefined {
+  // Older versions named the profile in an owner reference.
+  const owner = listAt(object, 'metadata', 'ownerReferences').find(
+    (reference) => groupOf(stringAt(reference, 'apiVersion') ?? '') === PROFILE_GROUP,
+  );
+  const kind = markOf(object, 'owner-kind') ?? stringAt(owner, 'kind');
+  const name = (markOf(object, 'owner-name') ?? stringAt(owner, 'name'))?.split('/').at(-1);
+  if (!kind || !name) return undefined;
+  const tier = (mark: string): number => Number(markOf(object, mark) ?? 100);
+  const [type, namespace, source] = ['kind', 'namespace', 'name'].map((part) => markOf(object, `reference-${part}`));
+  // How Sveltos names a URL in its marks is not modelled, so such a source never conflicts within its profile.
+  const reference = namespace && { label: `${type} ${namespace}/${source}`, tier: tier('reference-tier') };
+  return { profile: labelOf({ kind, name }), tier: tier('owner-tier'), ...(reference && { reference }) };
+}

@@ -1,0 +1,219 @@
+// One Helm release of a profile, on one cluster.
+import path from 'node:path';
+import { withTempFolder, writePrivate } from '../../../host/temporary.js';
+import { failedIntent } from '../../../intent/join.js';
+import { distinct } from '../../../intent/placing.js';
+import type { Intent, Step } from '../../../intent/step.js';
+import type { Session } from '../../../intent/tool.js';
+import { differences } from '../../../objects/differences.js';
+import { equal, isEmpty, type JsonObject } from '../../../objects/json.js';
+import { stringifyJson } from '../../../objects/json-text.js';
+import type { Manifest } from '../../../objects/manifests.js';
+import { isWithin, toPointer } from '../../../objects/path.js';
+import type { Problem, Release, ReleaseState } from '../../../plan/types.js';
+import { parseHelmCommand } from '../../../tools/helm/command.js';
+import { helmIntent } from '../../../tools/helm/helm.js';
+import { readHistory } from '../../../tools/helm/history.js';
+import { releaseState, type ReleaseRecord } from '../../../tools/helm/record.js';
+import { settingOf } from '../../../tools/helm/setting.js';
+import { fetchChart } from '../content/chart-download.js';
+import { withoutExcluded } from '../content/patch-target.js';
+import { applyPatches } from '../content/patches.js';
+import { releaseKeyOf } from '../content/values.js';
+import type { HelmChart, Patch } from '../model/profile-schema.js';
+import type { Scope, Site } from '../model/scope.js';
+import { withExtras } from './marks.js';
+import { decideRelease, flagsFor } from './release-decision.js';
+import { APPLY_MANAGER, PROGRAM_MANAGER } from './resources.js';
+
+export interface WantedRelease {
+  readonly chart: HelmChart;
+  readonly values: JsonObject;
+  readonly patches: readonly Patch[];
+  /** Whether the profile that this one replaces had patches. */
+  readonly hadPatches: boolean;
+  /** CRDs that other parts of the profile bring. */
+  readonly definitions: readonly Manifest[];
+}
+
+/** Sveltos keeps releases in Secrets, whatever the user's HELM_DRIVER. */
+function sessionFor({ releaseNamespace: namespace }: HelmChart, { session }: Site): Session {
+  const { cluster, host } = session;
+  return {
+    ...session,
+    cluster: { ...cluster, namespace },
+    host: { ...host, env: { ...host.env, HELM_DRIVER: undefined } },
+  };
+}
+
+function nameOf({ releaseName, releaseNamespace }: HelmChart): Pick<Release, 'name' | 'namespace'> {
+  return { name: releaseName, namespace: releaseNamespace };
+}
+
+/** Undefined if the release is not installed. */
+export async function lastRecord(chart: HelmChart, site: Site): Promise<ReleaseRecord | undefined> {
+  const { last } = await readHistory(nameOf(chart), site.session.cluster, {});
+  return last?.status === 'uninstalled' ? undefined : last?.read();
+}
+
+export async function uninstallRelease(chart: HelmChart, site: Site): Promise<Intent> {
+  if (!(await lastRecord(chart, site))) return { steps: [] };
+  const command = parseHelmCommand(['uninstall', ...flagsFor(chart, 'uninstall'), '--', chart.releaseName], {
+    env: {},
+  });
+  return helmIntent(command, sessionFor(chart, site), { manager: PROGRAM_MANAGER });
+}
+
+/** The release as the profile asks for it, without a render. */
+export function askedRelease(
+  { chart, values }: Pick<WantedRelease, 'chart' | 'values'>,
+  record: ReleaseRecord | undefined,
+  action: Release['action'],
+): Release {
+  const before = record ? releaseState(record) : null;
+  const after: ReleaseState =
+    before && action === 'none'
+      ? { ...before, values }
+      : {
+          chart: chart.chartName.split('/').at(-1) ?? '',
+          version: chart.chartVersion,
+          revision: (before?.revision ?? 0) + 1,
+          values,
+        };
+  return { ...nameOf(chart), action, before, after };
+}
+
+export async function deployRelease(wanted: WantedRelease, site: Site, scope: Scope): Promise<Intent> {
+  const { chart, values, patches, hadPatches } = wanted;
+  const record = await lastRecord(chart, site);
+  const managed = site.summary?.releases.find(({ namespace, name }) => `${namespace}/${name}` === releaseKeyOf(chart));
+  const decision = decideRelease({ chart, values, record, managed, patched: hadPatches || patches.length > 0 });
+  if (record && decision === 'leave') return leftAlone(wanted, record, site, scope);
+  let intent: Intent;
+  try {
+    intent = await rendered(wanted, record ? 'upgrade' : 'install', site, scope);
+  } catch (error) {
+    // The values are known, and worth showing, even where the chart is out of reach.
+    return {
+      ...failedIntent(error, scope.host),
+      releases: [askedRelease(wanted, record, record ? 'upgrade' : 'install')],
+    };
+  }
+  if (record && decision === 'if-different' && !differsFromRecord(intent, scope))
+    return leftAlone(wanted, record, site, scope);
+  const withItsExtras = (step: Step): Step =>
+    step.submitted && !step.aside && !isSetUp(step)
+      ? { ...step, submitted: withExtras(step.submitted, scope.profile) }
+      : step;
+  return {
+    ...intent,
+    steps: intent.steps.map(withItsExtras),
+    problems: [...(intent.problems ?? []), ...unverifiedChart(chart)],
+  };
+}
+
+/** The namespace and `crds/`, which are no part of the release's manifest. */
+function isSetUp({ desired, submitted }: Step): boolean {
+  return desired === submitted;
+}
+
+function rendered(wanted: WantedRelease, operation: 'install' | 'upgrade', site: Site, scope: Scope): Promise<Intent> {
+  const { chart, values, patches, definitions } = wanted;
+  const exclusions = operation === 'upgrade' ? scope.profile.spec.driftExclusions : [];
+  const postRender = async (manifests: readonly Manifest[]): Promise<Manifest[]> =>
+    (await applyPatches(manifests, patches, scope.host)).map(({ object, source }) => ({
+      object: withoutExcluded(object, exclusions),
+      source,
+    }));
+  return withTempFolder(scope.host, async (folder) => {
+    const valueFlags = isEmpty(values)
+      ? []
+      : [`--values=${writePrivate(path.join(folder, 'values.json'), stringifyJson(values))}`];
+    const words = [
+      'upgrade',
+      ...flagsFor(chart, operation),
+      ...valueFlags,
+      '--',
+      chart.releaseName,
+      await fetchChart(chart, folder, scope),
+    ];
+    const upgradeCrds = chart.options.upgradeOptions.upgradeCRDs;
+    return helmIntent(parseHelmCommand(words, { env: {} }), sessionFor(chart, site), {
+      manager: PROGRAM_MANAGER,
+      postRender,
+      upgradeCrds,
+      definitions,
+    });
+  });
+}
+
+/** Values that each render draws anew do not count, nor do excluded fields, which only the first install sends. */
+function differsFromRecord({ steps, releases = [] }: Intent, { profile }: Scope): boolean {
+  const differs = ({ previous, desired, unknown = [] }: Step): boolean =>
+    differences(previous && withoutExcluded(previous, profile.spec.driftExclusions), desired).some(
+      ({ afterKeys }) => !afterKeys || !unknown.some((pointer) => isWithin(toPointer(afterKeys), pointer)),
+    );
+  return (
+    releases.some(({ before, after }) => before?.version !== after?.version) ||
+    steps.some((step) => !step.aside && !isSetUp(step) && differs(step))
+  );
+}
+
+/** Helm is not run, so drift stays. Only extra labels and annotations are applied, with the objects that carry them. */
+async function leftAlone(
+  wanted: WantedRelease,
+  record: ReleaseRecord,
+  site: Site,
+  { profile }: Scope,
+): Promise<Intent> {
+  const { chart, values } = wanted;
+  const release = releaseKeyOf(chart);
+  const setting = await settingOf(sessionFor(chart, site), { flags: [], positionals: [] });
+  const observed = await setting.observe(
+    setting.read(record.manifest, `revision ${record.revision} of ${record.name}`),
+  );
+  const { objects } = distinct(observed);
+  const steps = objects.map(({ ref, type, source, object, live }): Step => {
+    const submitted = withExtras(object, profile);
+    const step = {
+      ref,
+      type,
+      source,
+      release,
+      previous: object,
+      desired: object,
+      submitted,
+      live,
+      onFailure: 'continue',
+    } as const;
+    return submitted === object
+      ? { ...step, write: { mechanism: 'none' }, manager: PROGRAM_MANAGER }
+      : { ...step, write: { mechanism: 'apply', force: true }, manager: APPLY_MANAGER };
+  });
+  const isMissing = ({ live, write }: Step): boolean =>
+    site.session.mode !== 'source' && !live && write.mechanism === 'none';
+  const warning = (code: string, message: string): Problem => ({ severity: 'warning', code, message });
+  const problems = [
+    ...steps.filter(isMissing).map(({ ref }) => ({
+      ...warning(
+        'release-object-missing',
+        `it is gone from the cluster, and stays so until the release ${release} is next upgraded`,
+      ),
+      object: ref,
+    })),
+    ...(equal(values, record.values)
+      ? []
+      : [warning('values-kept', `the release ${release} has values that the profile does not set, and keeps them`)]),
+  ];
+  return {
+    steps: steps.filter((step) => !isMissing(step)),
+    releases: [askedRelease(wanted, record, 'none')],
+    problems,
+  };
+}
+
+function unverifiedChart({ provenanceVerification, signatureVerification, releaseName }: HelmChart): Problem[] {
+  if (!provenanceVerification && !signatureVerification) return [];
+  const message = `the signature of the chart for ${releaseName} went unchecked, and Sveltos deploys it only if that is valid`;
+  return [{ severity: 'warning', code: 'signature-unchecked', message }];
+}

@@ -1,0 +1,110 @@
+// All the Helm releases of a profile, on one cluster: who owns each, in what order, and which are no longer wanted.
+import { failedIntent, joinIntents } from '../../../intent/join.js';
+import type { Intent, Step } from '../../../intent/step.js';
+import type { Manifest } from '../../../objects/manifests.js';
+import { groupKindOf } from '../../../objects/object.js';
+import { CRD } from '../../../predict/surroundings.js';
+import { blocked } from '../../../tools/helm/phases.js';
+import { instantiateChart, mergedValues, releaseKeyOf } from '../content/values.js';
+import { conflictOver } from '../model/conflicts.js';
+import { labelOf } from '../model/profile.js';
+import { helmChartSchema, type HelmChart } from '../model/profile-schema.js';
+import type { Scope, Site, TemplateScope } from '../model/scope.js';
+import type { Holder } from './marks.js';
+import { askedRelease, deployRelease, lastRecord, uninstallRelease, type WantedRelease } from './release.js';
+
+export interface ChartsSetting extends Omit<WantedRelease, 'chart' | 'values'> {
+  /** The charts that the profile listed until now. */
+  readonly former: readonly HelmChart[];
+}
+
+export function definitionsIn(steps: readonly Step[]): Manifest[] {
+  return steps.flatMap(({ submitted, source = '' }) =>
+    submitted && groupKindOf(submitted) === CRD ? [{ object: submitted, source }] : [],
+  );
+}
+
+/** In turn, as a chart may use the kinds that an earlier one defines. */
+export async function releasesIntent(setting: ChartsSetting, site: Site, scope: TemplateScope): Promise<Intent> {
+  const { spec } = scope.profile;
+  const charts = await Promise.allSettled(spec.helmCharts.map((chart) => instantiateChart(chart, scope)));
+  const intents: Intent[] = [];
+  for (const chart of charts) {
+    const definitions = [...setting.definitions, ...definitionsIn(intents.flatMap(({ steps }) => steps))];
+    const planned =
+      chart.status === 'fulfilled'
+        ? chartIntent(chart.value, { ...setting, definitions }, site, scope)
+        : Promise.reject(chart.reason);
+    intents.push(await planned.catch((error: unknown) => failedIntent(error, scope.host)));
+  }
+  // If a release's name did not render, there is no telling which releases are no longer listed.
+  const listed = charts.flatMap((chart) => (chart.status === 'fulfilled' ? [releaseKeyOf(chart.value)] : []));
+  if (listed.length === charts.length)
+    intents.push(await uninstallUnlisted({ listed, former: setting.former }, site, scope));
+
+  const conflicts = (intent: Intent): boolean => !!intent.releases?.some(({ action }) => action === 'conflict');
+  const halting = (steps: readonly Step[]): readonly Step[] =>
+    spec.continueOnError ? steps : steps.map((step) => ({ ...step, haltsOthers: true }));
+  return joinIntents(
+    intents.map((intent, index) => {
+      const stoppedBy = spec.continueOnConflict ? undefined : intents.slice(0, index).find(conflicts);
+      return { ...intent, steps: blocked(halting(intent.steps), stoppedBy?.problems ?? []) };
+    }),
+  );
+}
+
+function holderOfRelease(key: string, { claims, summaries }: Site): Holder | undefined {
+  return (
+    claims.get(key) ??
+    summaries.find(({ releases }) => releases.some(({ namespace, name }) => `${namespace}/${name}` === key))
+  );
+}
+
+async function chartIntent(
+  chart: HelmChart,
+  setting: ChartsSetting,
+  site: Site,
+  scope: TemplateScope,
+): Promise<Intent> {
+  const key = releaseKeyOf(chart);
+  const uninstalls = chart.helmChartAction === 'Uninstall';
+  const values = uninstalls ? {} : await mergedValues(chart, scope);
+  const newcomer = { profile: labelOf(scope.profile), tier: scope.profile.spec.tier };
+  const problem = conflictOver(`the release ${key}`, holderOfRelease(key, site), newcomer);
+  // Without the deployed state: its values are another profile's, and may have come from Secrets unknown to this one.
+  if (problem)
+    return { steps: [], problems: [problem], releases: [askedRelease({ chart, values }, undefined, 'conflict')] };
+  site.claims.set(key, newcomer);
+  if (!uninstalls) return deployRelease({ ...setting, chart, values }, site, scope);
+  const absent = {
+    name: chart.releaseName,
+    namespace: chart.releaseNamespace,
+    action: 'none',
+    before: null,
+    after: null,
+  } as const;
+  return (await lastRecord(chart, site)) ? uninstallRelease(chart, site) : { steps: [], releases: [absent] };
+}
+
+/** Sveltos's record says which releases are the profile's. Without one, the charts that it listed until now do. */
+export async function uninstallUnlisted(
+  { listed, former }: { readonly listed: readonly string[]; readonly former: readonly HelmChart[] },
+  site: Site,
+  scope: Scope,
+): Promise<Intent> {
+  const recorded = site.summary?.releases.map(
+    ({ namespace, name }) =>
+      former.find((chart) => releaseKeyOf(chart) === `${namespace}/${name}`) ??
+      helmChartSchema.parse({ repositoryURL: 'unknown', releaseName: name, releaseNamespace: namespace }),
+  );
+  const own = labelOf(scope.profile);
+  const unlisted = (recorded ?? former).filter((chart) => {
+    const key = releaseKeyOf(chart);
+    return !listed.includes(key) && (holderOfRelease(key, site)?.profile ?? own) === own;
+  });
+  return joinIntents(
+    await Promise.all(
+      unlisted.map((chart) => uninstallRelease(chart, site).catch((error: unknown) => failedIntent(error, scope.host))),
+    ),
+  );
+}

@@ -1,0 +1,107 @@
+import type { Discovery, ResourceType } from '../../../cluster/cluster.js';
+import type { Intent, Step } from '../../../intent/step.js';
+import { groupKindOf, keyOf, keyOfObject, refOf, type KubeObject } from '../../../objects/object.js';
+import { counted } from '../../../objects/text.js';
+import { gatesOfDeleting } from '../../../plan/data-kinds.js';
+import type { Problem } from '../../../plan/types.js';
+import { labelOf } from '../model/profile.js';
+import type { Scope, Site } from '../model/scope.js';
+import { clusterMarkOf, holderOf, markOf, OWNERSHIP_MARKS, REASON_LABEL, type Feature } from './marks.js';
+import { APPLY_MANAGER, previousOf, PROGRAM_MANAGER } from './resources.js';
+
+export interface Sweep {
+  /** Those that were read in full. Of any other, there is no telling what is stale. */
+  readonly features: readonly Feature[];
+  /** What the profile still produces. */
+  readonly kept: readonly Step[];
+  /** Take the marks off, and delete nothing. */
+  readonly leave: boolean;
+}
+
+/** Steps for the objects that carry this profile's marks and that it no longer produces. */
+export async function staleIntent({ features, kept, leave }: Sweep, site: Site, scope: Scope): Promise<Intent> {
+  if (features.length === 0) return { steps: [] };
+  const { cluster, optional } = site.session;
+  const namespace = site.deploymentType === 'Local' ? scope.profile.namespace : undefined;
+  const types = typesToSearch(await cluster.discover(), site).filter(({ namespaced }) => namespaced || !namespace);
+  const query = { namespace, labelSelector: REASON_LABEL, metadataOnly: true };
+  const search = (type: ResourceType): Promise<KubeObject[] | undefined> =>
+    optional.ifAllowed(cluster.list(type, query), {
+      what: 'which objects the profile no longer deploys',
+      gates: leave ? ['orphan'] : gatesOfDeleting(type),
+    });
+  const lists = await Promise.all(types.map(search));
+
+  const produced = new Map(kept.map(({ ref }) => [keyOf(ref), ref]));
+  const owned = types.flatMap((type, index) =>
+    (lists[index] ?? [])
+      .filter(
+        (object) => features.some((feature) => feature === markOf(object, 'reason')) && isOwned(object, site, scope),
+      )
+      .map((object) => ({ ...refOf(object), type })),
+  );
+  // An object that another profile is about to take over stays.
+  const isTaken = (key: string): boolean => produced.has(key) || site.claims.has(key);
+  const stale = [...new Map(owned.map((ref) => [keyOf(ref), ref])).values()].filter((ref) => !isTaken(keyOf(ref)));
+  const objects = await cluster.getMany(stale);
+  const steps = objects.flatMap((live, index) => (live ? [stepFor(live, stale[index]?.type, leave)] : []));
+  for (const { live } of steps) {
+    if (live && markOf(live, 'reference-kind') === 'Secret') scope.secrets.objects.add(keyOfObject(live));
+  }
+
+  const moved = owned.filter((ref) => site.summary && (produced.get(keyOf(ref)) ?? ref).apiVersion !== ref.apiVersion);
+  const problems = moved.map(({ type: _, ...object }): Problem => ({
+    severity: 'warning',
+    code: 'stale-api-version',
+    message: `Sveltos has deployed this kind as ${object.apiVersion}, and may delete the object as stale after applying it at another version`,
+    object,
+  }));
+  return { steps, problems: [...problems, ...unsearched(types.filter((_, index) => !lists[index]))] };
+}
+
+/** The kinds in Sveltos's record; without a record, every kind. */
+function typesToSearch(discovery: Discovery, { summary }: Site): ResourceType[] {
+  if (summary) {
+    return [...new Set(summary.types.flatMap((type) => discovery.find(type) ?? []))];
+  }
+  const usable = discovery.types.filter(
+    ({ verbs, kind }) => verbs.includes('list') && verbs.includes('delete') && kind !== 'Event',
+  );
+  return [...new Map(usable.toReversed().map((type) => [groupKindOf(type), type])).values()].reverse();
+}
+
+function isOwned(object: KubeObject, { deploymentType }: Site, { profile, cluster }: Scope): boolean {
+  if (holderOf(object)?.profile !== labelOf(profile)) return false;
+  if ((markOf(object, 'deploymenttype') ?? deploymentType) !== deploymentType) return false;
+  // The management cluster holds the Local objects of every cluster.
+  return deploymentType === 'Remote' || markOf(object, 'clustersummary') === clusterMarkOf(cluster);
+}
+
+function stepFor(live: KubeObject, type: ResourceType | undefined, leave: boolean): Step {
+  const step = {
+    ref: refOf(live),
+    type,
+    previous: previousOf(live) ?? live,
+    desired: null,
+    submitted: null,
+    live,
+    onFailure: 'continue',
+  } as const;
+  if (!leave) return { ...step, write: { mechanism: 'delete' }, manager: APPLY_MANAGER, needsSuccess: true };
+  const gone = Object.fromEntries(OWNERSHIP_MARKS.map((mark) => [mark, null]));
+  const patch = { metadata: { annotations: gone, labels: gone } };
+  return { ...step, write: { mechanism: 'merge-patch', patch }, manager: PROGRAM_MANAGER, orphan: true };
+}
+
+function unsearched(types: readonly ResourceType[]): Problem[] {
+  if (types.length === 0) return [];
+  const names = types.slice(0, 3).map(groupKindOf).join(', ') + (types.length > 3 ? ', …' : '');
+  return [
+    {
+      severity: 'warning',
+      code: 'stale-unchecked',
+      message: `no permission to list ${counted(types.length, 'kind')} (${names}), so deletions of such objects are missing`,
+      hint: 'Finding stale objects takes the right to list across namespaces.',
+    },
+  ];
+}

@@ -1,0 +1,38 @@
+import type { Ref } from '../../../objects/object.js';
+import type { Problem } from '../../../plan/types.js';
+import type { Holder } from '../deploy/marks.js';
+
+/**
+ * What the profiles planned so far will hold in one cluster, by object key or "namespace/release". Profiles are
+ * planned in the order of their tiers and add to it, so two that are both new still meet.
+ */
+export type Claims = Map<string, Holder>;
+
+/** Why the newcomer may not have what `holder` has; undefined if it may. `what` names that in the message. */
+export function conflictOver(
+  what: string,
+  holder: Holder | undefined,
+  newcomer: Holder,
+  object?: Ref,
+): Problem | undefined {
+  const conflict = (message: string, hint: string): Problem => ({
+    severity: 'error',
+    code: 'profile-conflict',
+    message: `${what} ${message}`,
+    hint,
+    ...(object && { object }),
+  });
+  if (!holder || newcomer.tier < holder.tier) return undefined;
+  if (holder.profile !== newcomer.profile) {
+    return conflict(
+      `is managed by ${holder.profile}, at tier ${holder.tier}`,
+      `Give ${newcomer.profile} a tier below ${holder.tier} to take it over, or remove it from one of the two.`,
+    );
+  }
+  const [held, wanted] = [holder.reference, newcomer.reference];
+  if (!held || !wanted || held.label === wanted.label || wanted.tier < held.tier) return undefined;
+  return conflict(
+    `was deployed from ${held.label}, and now comes from ${wanted.label}`,
+    `Give the new reference a tier below ${held.tier}.`,
+  );
+}

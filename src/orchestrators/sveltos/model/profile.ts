@@ -1,0 +1,80 @@
+import * as z from 'zod';
+import { checked } from '../../../objects/checked.js';
+import { KplanError } from '../../../objects/errors.js';
+import { entriesOf, getIn, isList, isObject, type Json, type Key } from '../../../objects/json.js';
+import { groupOf, type KubeObject } from '../../../objects/object.js';
+import { formatPath } from '../../../objects/path.js';
+import { suggest } from '../../../objects/suggest.js';
+import type { Problem } from '../../../plan/types.js';
+import { specSchema, type Spec } from './profile-schema.js';
+
+export const PROFILE_GROUP = 'config.projectsveltos.io';
+export const PROFILE_KINDS = ['ClusterProfile', 'Profile'] as const;
+
+export interface ProfileName {
+  readonly kind: (typeof PROFILE_KINDS)[number];
+  /** Only for a Profile, which sees nothing outside it. */
+  readonly namespace?: string;
+  readonly name: string;
+}
+
+export interface Profile extends ProfileName {
+  readonly spec: Spec;
+  readonly object: KubeObject;
+  /** About fields that Sveltos does not know. */
+  readonly warnings: readonly Problem[];
+}
+
+export function isProfile({ apiVersion, kind }: KubeObject): boolean {
+  return groupOf(apiVersion) === PROFILE_GROUP && PROFILE_KINDS.some((known) => known === kind);
+}
+
+/** `ClusterProfile/deploy-kyverno`. Among the profiles of one cluster, it names just one. */
+export function labelOf({ kind, name }: { readonly kind: string; readonly name: string }): string {
+  return `${kind}/${name}`;
+}
+
+export function profileNameOf({ kind, metadata: { name, namespace = 'default' } }: KubeObject): ProfileName {
+  return kind === 'Profile' ? { kind, namespace, name } : { kind: 'ClusterProfile', name };
+}
+
+export function readProfile(object: KubeObject, file?: string): Profile {
+  const name = profileNameOf(object);
+  const where = file ? `${file}: ${labelOf(name)}` : labelOf(name);
+  const written = { spec: object.spec ?? {} };
+  const read = checked(z.object({ spec: specSchema }), written, { code: 'invalid-profile', where });
+  const warnings = unknownFields(written, read as Json, []).map((keys): Problem => {
+    const known = entriesOf(getIn(read as Json, keys.slice(0, -1))).map(([key]) => key);
+    const meant = suggest(String(keys.at(-1)), known);
+    const message = `${where}: unknown field ${formatPath(keys)}, which is ignored`;
+    return {
+      severity: 'warning',
+      code: 'unknown-profile-field',
+      message,
+      ...(meant && { hint: `Did you mean ${meant}?` }),
+    };
+  });
+  return { ...name, spec: read.spec, object, warnings };
+}
+
+function unknownFields(written: Json, read: Json | undefined, keys: readonly Key[]): (readonly Key[])[] {
+  if (read === undefined) return written === null ? [] : [keys];
+  const children: [Key, Json][] = isList(written)
+    ? [...written.entries()]
+    : isObject(written)
+      ? entriesOf(written)
+      : [];
+  return children.flatMap(([key, child]) => unknownFields(child, getIn(read, [key]), [...keys, key]));
+}
+
+/** The user that the profile acts as, if it names a service account. */
+export function tenantOf(profile: Profile): string | undefined {
+  const labels = profile.object.metadata.labels ?? {};
+  const name = labels['projectsveltos.io/serviceaccount-name'];
+  const namespace = labels['projectsveltos.io/serviceaccount-namespace'] ?? profile.namespace;
+  if (!name) return undefined;
+  if (namespace && namespace === (profile.namespace ?? namespace)) return `system:serviceaccount:${namespace}:${name}`;
+  throw new KplanError('tenant-refused', `cannot act as the service account ${namespace ?? '?'}/${name}`, {
+    hint: `Set the label projectsveltos.io/serviceaccount-namespace${profile.namespace ? ` to ${profile.namespace}` : ''}.`,
+  });
+}

@@ -1,0 +1,50 @@
+import type { Management } from '../../../fleet/management.js';
+import type { Host } from '../../../host/host.js';
+import type { Session } from '../../../intent/tool.js';
+import type { KubeObject } from '../../../objects/object.js';
+import type { SecretLedger } from '../../../secrets/ledger.js';
+import type { Downloads } from '../../../sources/download-cache.js';
+import type { Render } from '../../../sources/go-template/batch.js';
+import type { Claims } from './conflicts.js';
+import type { Profile } from './profile.js';
+import type { Summary } from './summaries.js';
+
+/** All that is needed to work out what one profile holds for one cluster, short of reading that cluster. */
+export interface Scope {
+  readonly profile: Profile;
+  /** The SveltosCluster, or Cluster API's Cluster. */
+  readonly cluster: KubeObject;
+  readonly management: Management;
+  readonly render: Render;
+  readonly downloads: Downloads;
+  readonly secrets: SecretLedger;
+  readonly host: Host;
+}
+
+/** A scope with the profile's `templateResourceRefs` read. */
+export interface TemplateScope extends Scope {
+  /** Renders one of the profile's templates. `source` names it in errors. */
+  readonly instantiate: (text: string, source: string) => Promise<string>;
+}
+
+/** A profile, and how it stands to one cluster. */
+export interface Assignment {
+  readonly profile: Profile;
+  /** The profile as the management cluster holds it, where a file stands in for it. */
+  readonly replaces?: Profile;
+  /** It is in a file, and not in the management cluster. */
+  readonly isNew?: true;
+  /** The cluster matched, and matches no more. */
+  readonly withdrawn: boolean;
+}
+
+/** A cluster that a profile writes to: the managed one, or for `Local` references the management cluster. */
+export interface Site {
+  readonly deploymentType: 'Remote' | 'Local';
+  readonly session: Session;
+  readonly claims: Claims;
+  /** Sveltos's record of this profile on the managed cluster, if it has one. */
+  readonly summary: Summary | undefined;
+  /** Its records of every profile there. */
+  readonly summaries: readonly Summary[];
+}

@@ -1,0 +1,45 @@
+// What, besides its contents, decides whether and when Sveltos acts on a profile.
+import type { KubeObject } from '../../../objects/object.js';
+import type { Problem } from '../../../plan/types.js';
+import type { Assignment } from '../model/scope.js';
+import { awaitedBy, type Summary } from '../model/summaries.js';
+import { isPaused, isReady } from './inventory.js';
+
+function warning(code: string, message: string): Problem {
+  return { severity: 'warning', code, message };
+}
+
+/** Why Sveltos would send nothing at all. */
+export function reasonToSkip(
+  { profile, withdrawn }: Assignment,
+  cluster: KubeObject,
+  summary: Summary | undefined,
+): Problem | undefined {
+  if (!isReady(cluster))
+    return warning('cluster-not-ready', 'the cluster is not ready, so Sveltos deploys nothing to it yet');
+  if (withdrawn || profile.spec.syncMode !== 'OneTime' || !summary?.provisioned) return undefined;
+  return warning(
+    'deployed-once',
+    'the profile has syncMode OneTime and is deployed here, so no edit to it reaches this cluster',
+  );
+}
+
+export function caveatsFor(
+  { profile, withdrawn }: Assignment,
+  cluster: KubeObject,
+  summaries: readonly Summary[],
+): Problem[] {
+  const awaited = withdrawn ? [] : awaitedBy(profile, summaries);
+  return [
+    ...profile.warnings,
+    ...(isPaused(cluster)
+      ? [warning('cluster-paused', 'the cluster is paused, so this happens only once it is resumed')]
+      : []),
+    ...awaited.map((label) =>
+      warning(
+        'dependency-pending',
+        `Sveltos first waits for ${label} on this cluster; the plan does not see what that profile adds`,
+      ),
+    ),
+  ];
+}

@@ -1,0 +1,46 @@
+// A slip in a selector leaves a profile with no cluster, and so with nothing in the plan.
+import type { Management } from '../../../fleet/management.js';
+import { listAt } from '../../../objects/json.js';
+import { refOf, type KubeObject } from '../../../objects/object.js';
+import { counted } from '../../../objects/text.js';
+import type { Problem } from '../../../plan/types.js';
+import { labelOf, type Profile } from '../model/profile.js';
+import { selects } from './selection.js';
+
+export interface KnownFleet {
+  /** Before `--cluster` narrows them. */
+  readonly clusters: readonly KubeObject[];
+  /** Where only one namespace's clusters were listed. */
+  readonly namespace: string | undefined;
+  /** The names that profiles give in `dependsOn`. Such a profile needs no selector of its own. */
+  readonly prerequisites: ReadonlySet<string>;
+  readonly management: Management;
+}
+
+/** A warning for each profile that is known to select no cluster at all. */
+export async function unselectiveProfiles(profiles: readonly Profile[], fleet: KnownFleet): Promise<Problem[]> {
+  const { clusters, namespace, prerequisites, management } = fleet;
+  const problems: Problem[] = [];
+  for (const profile of profiles) {
+    const maySelectElsewhere = namespace !== undefined && profile.namespace !== namespace;
+    if (maySelectElsewhere || prerequisites.has(profile.name) || (await selectsAny(profile, clusters, management)))
+      continue;
+    problems.push({
+      severity: 'warning',
+      code: 'no-cluster-selected',
+      message: `${labelOf(profile)} matches none of the ${counted(clusters.length, 'cluster')}, so it deploys nothing`,
+      object: refOf(profile.object),
+      hint: "Check its clusterSelector, clusterRefs and setRefs against the clusters' labels.",
+    });
+  }
+  return problems;
+}
+
+async function selectsAny(profile: Profile, clusters: readonly KubeObject[], management: Management): Promise<boolean> {
+  for (const cluster of clusters) if (await selects(profile, cluster, management)) return true;
+  return false;
+}
+
+export function prerequisitesOf(profiles: readonly KubeObject[]): Set<string> {
+  return new Set(profiles.flatMap((profile) => listAt(profile, 'spec', 'dependsOn').map(String)));
+}
