@@ -29,7 +29,7 @@ function loadBundle(): typeof Bundle {
 }
 
 if (parentPort) {
-  void loadBundle().runProgram(PROGRAM, process.argv.slice(2), parentPort);
+  void loadBundle().runNamedProgram(PROGRAM, process.argv.slice(2), parentPort);
 } else {
   // The thread boots while the supervisor's code is loaded.
   const worker = new Worker(__filename, { argv: process.argv.slice(2), stdout: true, stderr: true });

@@ -15,6 +15,6 @@ const PROGRAMS = {
 } satisfies Record<string, (argv: readonly string[]) => readonly string[]>;
 export type ProgramName = keyof typeof PROGRAMS;
 
-export function runProgram(name: ProgramName, argv: readonly string[], supervisor: MessagePort): Promise<void> {
+export function runNamedProgram(name: ProgramName, argv: readonly string[], supervisor: MessagePort): Promise<void> {
   return runAsProcess(PROGRAMS[name](argv), supervisor);
 }

@@ -1,5 +1,5 @@
 // Reads that the credentials may not make.
-import { KplanError } from '../objects/errors.js';
+import { hasCode, KplanError } from '../objects/errors.js';
 import { groupOf } from '../objects/object.js';
 import { compareText } from '../objects/text.js';
 import type { ResourceType } from './cluster.js';
@@ -56,7 +56,7 @@ export async function unlessForbidden<T>(read: Promise<T>): Promise<T | undefine
   try {
     return await read;
   } catch (error) {
-    if (error instanceof KplanError && error.code === 'forbidden') return undefined;
+    if (hasCode(error, 'forbidden')) return undefined;
     throw error;
   }
 }

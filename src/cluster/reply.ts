@@ -1,4 +1,4 @@
-import { KplanError } from '../objects/errors.js';
+import { hasCode, KplanError } from '../objects/errors.js';
 import { gunzip } from '../objects/gzip.js';
 import { listAt, own, stringAt, type Json } from '../objects/json.js';
 import { parseJson } from '../objects/json-text.js';
@@ -86,7 +86,7 @@ function unzipped(body: Buffer): Buffer {
   try {
     return gunzip(body, "the server's reply");
   } catch (error) {
-    throw error instanceof KplanError && error.code === 'damaged-data' ? new Error('the reply was cut short') : error;
+    throw hasCode(error, 'damaged-data') ? new Error('the reply was cut short') : error;
   }
 }
 

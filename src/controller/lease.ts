@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { withTimeLimit } from '../host/time-limit.js';
-import { KplanError, messageOf } from '../objects/errors.js';
+import { hasCode, messageOf } from '../objects/errors.js';
 import { equal, objectAt, stringAt, type JsonObject } from '../objects/json.js';
 import type { Api, Call } from './api.js';
 import type { Log } from './log.js';
@@ -98,7 +98,7 @@ function claimer(election: Election): (signal: AbortSignal) => Promise<'held' | 
       onRound(true);
       return outcome;
     } catch (error) {
-      const lostRace = error instanceof KplanError && error.code === 'write-conflict';
+      const lostRace = hasCode(error, 'write-conflict');
       if (!signal.aborted && !lostRace)
         log('error', 'cannot read or renew the Lease', { lease: name, error: messageOf(error) });
       onRound(lostRace);

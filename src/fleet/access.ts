@@ -7,8 +7,8 @@ import { writePrivate } from '../host/temporary.js';
 import { KplanError } from '../objects/errors.js';
 import { entriesOf, getIn, stringAt } from '../objects/json.js';
 import { describeRef, type KubeObject } from '../objects/object.js';
+import { bytesAt } from '../objects/secret.js';
 import { decodeText, toBase64 } from '../objects/text.js';
-import { bytesAt } from '../orchestrators/sveltos/content/references.js';
 import type { Member } from '../orchestrators/sveltos/targets/inventory.js';
 import type { Management } from './management.js';
 

@@ -12,6 +12,10 @@ export class KplanError extends Error {
   }
 }
 
+export function hasCode(error: unknown, code: string): error is KplanError {
+  return error instanceof KplanError && error.code === code;
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

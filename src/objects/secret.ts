@@ -1,4 +1,4 @@
-import { entriesOf, isObject, objectAt, omit } from './json.js';
+import { entriesOf, isObject, objectAt, omit, stringAt } from './json.js';
 import type { KubeObject, Ref } from './object.js';
 import { toBase64 } from './text.js';
 
@@ -11,4 +11,10 @@ export function foldStringData(object: KubeObject): KubeObject {
   if (!isSecret(object) || !isObject(object.stringData)) return object;
   const encoded = entriesOf(object.stringData).map(([key, text]) => [key, toBase64(String(text ?? ''))] as const);
   return { ...omit(object, ['stringData']), data: { ...objectAt(object, 'data'), ...Object.fromEntries(encoded) } };
+}
+
+/** What a Secret holds under a key of `data`, or a ConfigMap under one of `binaryData`. */
+export function bytesAt(object: KubeObject | null, key: string): Buffer | undefined {
+  const encoded = stringAt(object, object?.kind === 'Secret' ? 'data' : 'binaryData', key);
+  return encoded === undefined ? undefined : Buffer.from(encoded, 'base64');
 }

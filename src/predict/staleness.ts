@@ -1,5 +1,5 @@
 import type { Cluster, DryRunResult } from '../cluster/cluster.js';
-import { KplanError } from '../objects/errors.js';
+import { hasCode, KplanError } from '../objects/errors.js';
 import { equal } from '../objects/json.js';
 import { contentOf, describeRef, type KubeObject } from '../objects/object.js';
 import type { Sendable } from './requests.js';
@@ -35,7 +35,7 @@ export async function untilSettled<T>(plan: () => Promise<T>): Promise<T> {
     try {
       return await plan();
     } catch (error) {
-      if (attempt === ATTEMPTS || !(error instanceof KplanError) || error.code !== CHANGED) throw error;
+      if (attempt === ATTEMPTS || !hasCode(error, CHANGED)) throw error;
     }
   }
 }

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { Host } from '../host/host.js';
 import { withTempFolder } from '../host/temporary.js';
-import { KplanError } from '../objects/errors.js';
+import { hasCode, KplanError } from '../objects/errors.js';
 import { isObject, listAt, mapChildren, type Json, type Key } from '../objects/json.js';
 import type { Manifest } from '../objects/manifests.js';
 import { decodeText } from '../objects/text.js';
@@ -34,7 +34,7 @@ export function buildFiles(build: Build, host: Host): Promise<Manifest[]> {
     try {
       return await buildKustomization(path.join(root, build.folder), host);
     } catch (error) {
-      if (!(error instanceof KplanError) || error.code !== 'kustomize-failed') throw error;
+      if (!hasCode(error, 'kustomize-failed')) throw error;
       const message = `${build.source}: ${error.message
         .replace(/^cannot build .*?: /, '')
         .replaceAll(`${root}/`, '')

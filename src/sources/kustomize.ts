@@ -1,7 +1,7 @@
 import type { Host } from '../host/host.js';
 import { runProgram } from '../host/programs.js';
 import { withTempFolder } from '../host/temporary.js';
-import { KplanError } from '../objects/errors.js';
+import { hasCode, KplanError } from '../objects/errors.js';
 import { parseManifests, type Manifest } from '../objects/manifests.js';
 
 const PROGRAMS = [
@@ -26,7 +26,7 @@ export async function buildKustomization(
       if (status === 0) return parseManifests(stdout, folder);
       throw new KplanError('kustomize-failed', `cannot build ${folder}: ${withoutData(stderr)}`);
     } catch (error) {
-      if (!(error instanceof KplanError) || error.code !== 'program-not-found') throw error;
+      if (!hasCode(error, 'program-not-found')) throw error;
     }
   }
   throw new KplanError('program-not-found', `neither kubectl nor kustomize was found, to build ${folder}`, {

@@ -1,4 +1,4 @@
-import { entriesOf, type Entry } from '../../helm-diff/formats/entries.js';
+import { itemsOf, type Entry } from '../../helm-diff/formats/entries.js';
 import {
   diffFormat,
   jsonFormat,
@@ -28,7 +28,7 @@ const CHANGES_FOUND =
 /** Prints a plan as helm-diff would, and gives its exit code. Its formats have no place for problems: those go to standard error. */
 export async function printDiff(plan: Plan, printing: Printing, io: Io): Promise<number> {
   const { format, report, options } = printing;
-  const entries = entriesOf(plan, report);
+  const entries = itemsOf(plan, report);
   await io.stdout(await reportOf(plan, entries, printing, io));
   if (format !== 'dyff') io.stderr(joinLines(noticeLines(plan).map((line) => line.replace(/^# /, ''))));
   await savePlan(plan, options, io);

@@ -1,10 +1,10 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { checked } from '../../objects/checked.js';
-import { KplanError } from '../../objects/errors.js';
+import { hasCode, KplanError } from '../../objects/errors.js';
 import { gunzip } from '../../objects/gzip.js';
 import { getIn } from '../../objects/json.js';
 import type { KubeObject } from '../../objects/object.js';
-import { bytesAt } from '../../orchestrators/sveltos/content/references.js';
+import { bytesAt } from '../../objects/secret.js';
 import { labelOf } from '../../orchestrators/sveltos/model/profile.js';
 import { incompleteTarget, problemFrom } from '../../plan/incomplete.js';
 import { parsePlan } from '../../plan/saved.js';
@@ -93,7 +93,7 @@ async function readBody({ name, kind, parts }: Body, namespace: string, reader: 
   const pieces = parts.map(async (part, index) => {
     const which = `part ${index + 1} of ${parts.length} of ${source} (${kind} ${namespace}/${part.name})`;
     const object = await reader.get(PART_TYPES[kind], { namespace, name: part.name }).catch((cause: unknown) => {
-      if (!(cause instanceof KplanError) || cause.code !== 'forbidden') throw cause;
+      if (!hasCode(cause, 'forbidden')) throw cause;
       const why = kind === 'Secret' ? 'The profile reads a Secret, so its plan is kept in Secrets. ' : '';
       throw new KplanError('forbidden', `no permission to read ${which}`, {
         hint: `${why}Ask for the right to get ${kind}s in ${namespace}.`,

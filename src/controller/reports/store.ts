@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { equal, getIn, listAt, stringAt, type JsonObject } from '../../objects/json.js';
 import { keyOf, keyOfObject, type KubeObject } from '../../objects/object.js';
-import { bytesAt } from '../../orchestrators/sveltos/content/references.js';
+import { bytesAt } from '../../objects/secret.js';
 import type { Planned } from '../../orchestrators/sveltos/targets/plan-member.js';
 import type { Mode } from '../../plan/types.js';
 import type { Api } from '../api.js';

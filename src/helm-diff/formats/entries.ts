@@ -20,7 +20,7 @@ export interface Entry extends Pair {
 }
 
 /** In helm-diff's order. Any entry at all means that there are changes. */
-export function entriesOf(plan: Plan, options: HelmDiffOptions): Entry[] {
+export function itemsOf(plan: Plan, options: HelmDiffOptions): Entry[] {
   const pairs = plan.targets
     .flatMap(({ changes }) => changes)
     .filter(({ action }) => action !== 'unchanged' && action !== 'orphan')

@@ -4,7 +4,7 @@ import type { Host } from '../../host/host.js';
 import { runProgram, type Finished } from '../../host/programs.js';
 import { withTempFolder, writePrivate } from '../../host/temporary.js';
 import { withTimeLimit } from '../../host/time-limit.js';
-import { KplanError } from '../../objects/errors.js';
+import { hasCode, KplanError } from '../../objects/errors.js';
 import { fromBase64 } from '../../objects/text.js';
 import { LIBRARY } from './library.js';
 import { literalOf } from './literal.js';
@@ -91,7 +91,7 @@ function runChart(jobs: readonly Job[], host: TemplateHost): Promise<Finished> {
     try {
       return await withTimeLimit(host, { ms: TIME_LIMIT_MS, error: tooSlow }, (timed) => runProgram(program, timed));
     } catch (error) {
-      if (!(error instanceof KplanError) || error.code !== 'limit-exceeded') throw error;
+      if (!hasCode(error, 'limit-exceeded')) throw error;
       return { status: null, stdout: '', stderr: error.message };
     }
   });

@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import type { Host } from '../../host/host.js';
 import { runProgram } from '../../host/programs.js';
 import { withTempFolder, writePrivate } from '../../host/temporary.js';
-import { KplanError } from '../../objects/errors.js';
+import { hasCode, KplanError } from '../../objects/errors.js';
 import { parseManifests } from '../../objects/manifests.js';
 import { describeRef, refOf } from '../../objects/object.js';
 import { isSecret } from '../../objects/secret.js';
@@ -38,7 +38,7 @@ export function yttOverlay(host: Host): Overlay {
       try {
         return isMissing ? undefined : await evaluate(rule, sources);
       } catch (error) {
-        isMissing = error instanceof KplanError && error.code === 'program-not-found';
+        isMissing = hasCode(error, 'program-not-found');
         if (!isMissing) throw error;
         return undefined;
       }

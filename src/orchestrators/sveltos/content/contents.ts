@@ -2,6 +2,7 @@ import { KplanError } from '../../../objects/errors.js';
 import { isGzip } from '../../../objects/gzip.js';
 import { parseManifests, type Manifest } from '../../../objects/manifests.js';
 import { describeRef, refOf, withNamespace } from '../../../objects/object.js';
+import { bytesAt } from '../../../objects/secret.js';
 import { compareText, decodeText } from '../../../objects/text.js';
 import { toYaml } from '../../../objects/yaml-write.js';
 import { noteLeaves } from '../../../secrets/ledger.js';
@@ -9,7 +10,7 @@ import { folderIn, isUnder, readArchive } from '../../../sources/archive.js';
 import { buildFiles } from '../../../sources/kustomize-archive.js';
 import type { KustomizationRef, SourceRef } from '../model/profile-schema.js';
 import type { TemplateScope } from '../model/scope.js';
-import { bytesAt, entriesIn, hasMark, readEntries } from './references.js';
+import { entriesIn, hasMark, readEntries } from './references.js';
 import { openSource, type Source } from './sources.js';
 
 /** The objects of one policyRef or kustomizationRef. */

@@ -3,13 +3,12 @@ import { checked } from '../../../objects/checked.js';
 import { getIn, isList, isObject, omit, own, stringAt, type Json } from '../../../objects/json.js';
 import { stringifyJson } from '../../../objects/json-text.js';
 import type { Manifest } from '../../../objects/manifests.js';
-import { groupOf, keyOfObject, type KubeObject } from '../../../objects/object.js';
+import { groupOf, type KubeObject } from '../../../objects/object.js';
 import { parsePointer } from '../../../objects/path.js';
 import { escapeRegExp } from '../../../objects/text.js';
 import { parseYaml } from '../../../objects/yaml-read.js';
-import { toYaml } from '../../../objects/yaml-write.js';
 import { noteLeaves } from '../../../secrets/ledger.js';
-import { buildFiles } from '../../../sources/kustomize-archive.js';
+import { patchManifests } from '../../../sources/kustomize-patches.js';
 import { patchSchema, type Patch } from '../model/profile-schema.js';
 import type { TemplateScope } from '../model/scope.js';
 import { isTarget } from './patch-target.js';
@@ -59,12 +58,15 @@ export async function applyPatches(
   patches: readonly Patch[],
   host: Host,
 ): Promise<readonly Manifest[]> {
-  let [current, waiting]: [readonly Manifest[], Patch[]] = [manifests, []];
+  const build = (objects: readonly Manifest[], batch: readonly Patch[]): Promise<readonly Manifest[]> =>
+    patchManifests({ manifests: objects, patches: batch, source: "the profile's patches" }, host);
+  let current = manifests;
+  let waiting: Patch[] = [];
   for (const patch of patches) {
     const body = bodyOf(patch);
     if (isList(body) && body.some(isRemoval)) {
       // What there is to remove depends on the patches before this one.
-      current = await build(current, waiting, host);
+      current = await build(current, waiting);
       waiting = current
         .filter(({ object }) => isTarget(object, patch.target))
         .flatMap(({ object }) => patchFor(object, body));
@@ -72,7 +74,7 @@ export async function applyPatches(
       waiting.push(patch);
     }
   }
-  return build(current, waiting, host);
+  return build(current, waiting);
 }
 
 function isRemoval(operation: Json): boolean {
@@ -93,20 +95,4 @@ function patchFor(object: KubeObject, operations: readonly Json[]): Patch[] {
   const { name, namespace = '' } = object.metadata;
   const target = { group: groupOf(object.apiVersion), kind: object.kind, name: escapeRegExp(name), namespace };
   return kept.length > 0 ? [{ patch: stringifyJson(kept), target }] : [];
-}
-
-async function build(
-  manifests: readonly Manifest[],
-  patches: readonly Patch[],
-  host: Host,
-): Promise<readonly Manifest[]> {
-  if (patches.length === 0 || manifests.length === 0) return manifests;
-  const kustomization = { resources: ['objects.yaml'], patches, sortOptions: { order: 'fifo' } };
-  const files = new Map([
-    ['kustomization.yaml', Buffer.from(JSON.stringify(kustomization))],
-    ['objects.yaml', Buffer.from(manifests.map(({ object }) => toYaml(object)).join('---\n'))],
-  ]);
-  const sources = new Map(manifests.map(({ object, source }) => [keyOfObject(object), source]));
-  const built = await buildFiles({ files, folder: '.', source: "the profile's patches" }, host);
-  return built.map(({ object }) => ({ object, source: sources.get(keyOfObject(object)) ?? "the profile's patches" }));
 }

@@ -1,5 +1,5 @@
 import { KplanError } from '../../../objects/errors.js';
-import { entriesOf, stringAt } from '../../../objects/json.js';
+import { entriesOf } from '../../../objects/json.js';
 import { describeRef, refOf, type KubeObject, type Ref } from '../../../objects/object.js';
 import { compareText, decodeText } from '../../../objects/text.js';
 import type { DataRef } from '../model/profile-schema.js';
@@ -70,11 +70,6 @@ export async function followData(reference: Reference, scope: Scope): Promise<Ku
 
 export function hasMark(object: KubeObject, mark: 'template' | 'lua'): boolean {
   return object.metadata.annotations?.[`projectsveltos.io/${mark}`] !== undefined;
-}
-
-export function bytesAt(object: KubeObject | null, key: string): Buffer | undefined {
-  const encoded = stringAt(object, object?.kind === 'Secret' ? 'data' : 'binaryData', key);
-  return encoded === undefined ? undefined : Buffer.from(encoded, 'base64');
 }
 
 /** In the order of their keys. */

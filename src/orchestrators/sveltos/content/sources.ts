@@ -1,13 +1,14 @@
-import type { Host } from '../../../host/host.js';
-import { download, publicUrl, type Login } from '../../../host/net/download.js';
+import { publicUrl } from '../../../host/net/download.js';
 import { KplanError } from '../../../objects/errors.js';
 import { stringAt } from '../../../objects/json.js';
 import { describeRef, refOf, type KubeObject } from '../../../objects/object.js';
+import { bytesAt } from '../../../objects/secret.js';
 import { toBase64 } from '../../../objects/text.js';
 import { noteLeaves } from '../../../secrets/ledger.js';
+import { fetchArtifact } from '../../../sources/artifact.js';
 import type { SourceRef } from '../model/profile-schema.js';
 import type { Scope } from '../model/scope.js';
-import { bytesAt, follow, followData, type Reference } from './references.js';
+import { follow, followData, type Reference } from './references.js';
 
 export const FLUX_KINDS = ['GitRepository', 'OCIRepository', 'Bucket'];
 const FLUX_VERSION = 'source.toolkit.fluxcd.io/v1';
@@ -42,7 +43,7 @@ export async function openFluxSource(reference: Reference, scope: Scope): Promis
       hint: 'Check it with `flux get sources all`.',
     });
   }
-  return { label, object, bytes: await fetchOnce({ url, label, digest }, scope) };
+  return { label, object, bytes: await fetchArtifact({ url, label, digest }, scope.downloads, scope.host.signal) };
 }
 
 async function openUrl(remote: NonNullable<SourceRef['remoteURL']>, scope: Scope): Promise<Source> {
@@ -60,30 +61,5 @@ async function openUrl(remote: NonNullable<SourceRef['remoteURL']>, scope: Scope
   noteLeaves(scope.secrets, [token ?? null, password, basic ?? null]);
   const authorization = token ? `Bearer ${token}` : basic && `Basic ${basic}`;
   const login = { authorization, authority, insecure: remote.insecureSkipTLSVerify };
-  return { label, bytes: await fetchOnce({ url: remote.url, label, login }, scope) };
-}
-
-interface Address {
-  readonly url: string;
-  readonly label: string;
-  /** Tells apart the artifacts that Flux serves at one URL over time. */
-  readonly digest?: string;
-  readonly login?: Login;
-}
-
-function fetchOnce(address: Address, { downloads, host }: Scope): Promise<Buffer> {
-  const { url, label, login } = address;
-  const fetch = (shared: Host): Promise<Buffer> =>
-    download(url, shared, login).catch((cause: unknown) => {
-      if (!(cause instanceof KplanError) || cause.code !== 'download-failed') throw cause;
-      throw new KplanError(
-        'source-unreachable',
-        label === publicUrl(url) ? cause.message : `${label}: ${cause.message}`,
-        {
-          hint: 'Run kplan where that address can be reached. For a Flux source, that is inside the management cluster.',
-          cause,
-        },
-      );
-    });
-  return downloads({ what: label, identity: address, fetch }, host.signal);
+  return { label, bytes: await fetchArtifact({ url: remote.url, label, login }, scope.downloads, scope.host.signal) };
 }
