@@ -112,6 +112,10 @@ function unknownFlag(written: string, flags: Flags, { command, ifUnknown }: Pars
   );
 }
 
+export function switchedOn(name: string): GivenFlag {
+  return { name, value: 'true' };
+}
+
 export function valuesOf(args: Arguments, ...names: readonly string[]): string[] {
   return args.flags.filter(({ name }) => names.includes(name)).map(({ value }) => value);
 }

@@ -18,7 +18,7 @@ export interface Program {
   readonly ifMissing: string;
 }
 
-type ProgramHost = Pick<Host, 'env' | 'cwd' | 'signal' | 'noteLeftover'>;
+export type ProgramHost = Pick<Host, 'env' | 'cwd' | 'signal' | 'noteLeftover'>;
 
 export interface Finished {
   /** Null when a signal ended it. */

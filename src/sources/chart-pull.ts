@@ -1,9 +1,11 @@
 // Downloads a chart from a repository or a registry, with the real helm.
 import fs from 'node:fs';
 import path from 'node:path';
+import { switchedOn } from '../flags/flags.js';
+import { runHelm, type HelmForm, type HelmRun } from '../host/helm.js';
 import type { Environment, Host } from '../host/host.js';
 import { publicUrl } from '../host/net/download.js';
-import { runProgram, type Finished } from '../host/programs.js';
+import type { Finished } from '../host/programs.js';
 import { withTempFolder, writePrivate } from '../host/temporary.js';
 import { KplanError } from '../objects/errors.js';
 import type { Downloads } from './download-cache.js';
@@ -46,20 +48,18 @@ function download(pull: ChartPull, host: Host): Promise<Buffer> {
     const settings = path.join(folder, '.helm');
     const caFile = pull.authority && writePrivate(path.join(settings, 'ca.crt'), pull.authority);
     const env = writeSettings(pull, caFile, settings);
-    const helm = async (...args: string[]): Promise<void> => {
-      const ifMissing = 'Put Helm 3 or 4 on the PATH, or set HELM_BIN.';
-      const program = { command: host.env.HELM_BIN || 'helm', args, env, ifMissing };
-      checkSuccess(await runProgram(program, { ...host, cwd: folder }), pull);
-    };
-    if (!isOci(pull)) await helm('repo', 'update');
-    await helm(
-      'pull',
-      `${isOci(pull) ? pull.repository : REPOSITORY_NAME}/${pull.name}`,
-      `--version=${pull.version}`,
-      ...(caFile ? [`--ca-file=${caFile}`] : []),
-      ...(pull.insecure ? ['--insecure-skip-tls-verify'] : []),
-      ...(isOci(pull) && pull.plainHttp ? ['--plain-http'] : []),
-    );
+    const run = async (form: HelmForm, rest: Pick<HelmRun, 'flags' | 'positionals'> = {}): Promise<void> =>
+      checkSuccess(await runHelm({ form, ...rest, env }, { ...host, cwd: folder }), pull);
+    if (!isOci(pull)) await run('repo-update');
+    await run('pull', {
+      flags: [
+        { name: 'version', value: pull.version },
+        ...(caFile ? [{ name: 'ca-file', value: caFile }] : []),
+        ...(pull.insecure ? [switchedOn('insecure-skip-tls-verify')] : []),
+        ...(isOci(pull) && pull.plainHttp ? [switchedOn('plain-http')] : []),
+      ],
+      positionals: [`${isOci(pull) ? pull.repository : REPOSITORY_NAME}/${pull.name}`],
+    });
     const archive = fs.readdirSync(folder).find((name) => name !== path.basename(settings));
     return fs.readFileSync(path.join(folder, archive ?? ''));
   });
@@ -83,7 +83,6 @@ function writeSettings(pull: ChartPull, caFile: string | undefined, folder: stri
     HELM_REPOSITORY_CONFIG: write('repositories.yaml', { repositories: isOci(pull) ? [] : [listed] }),
     HELM_REPOSITORY_CACHE: path.join(folder, 'cache'),
     HELM_CONTENT_CACHE: path.join(folder, 'content'),
-    HELM_DEBUG: undefined,
     ...(auths && { HELM_REGISTRY_CONFIG: write('registry.json', { auths }) }),
   };
 }

@@ -1,8 +1,8 @@
 // Writes kplan into Helm's plugins folder.
 import fs from 'node:fs';
 import path from 'node:path';
+import { HOW_TO_GET_HELM, runHelm } from '../../host/helm.js';
 import type { Host } from '../../host/host.js';
-import { runProgram } from '../../host/programs.js';
 import { KplanError, messageOf } from '../../objects/errors.js';
 import { stringAt } from '../../objects/json.js';
 import { parseYaml } from '../../objects/yaml-read.js';
@@ -65,12 +65,12 @@ export async function installHelmPlugin(
 }
 
 async function pluginRoots(host: Host): Promise<string[]> {
-  const ifMissing = 'Install Helm 3 or 4 and put it on the PATH, or name it in HELM_BIN.';
-  const command = host.env.HELM_BIN || 'helm';
-  const { status, stdout, stderr } = await runProgram({ command, args: ['env', 'HELM_PLUGINS'], ifMissing }, host);
+  const { status, stdout, stderr } = await runHelm({ form: 'plugins-folder' }, host);
   const roots = stdout.trim().split(path.delimiter).filter(Boolean);
   if (status === 0 && roots.length > 0) return roots.map((root) => path.resolve(host.cwd, root));
-  throw new KplanError('helm-failed', `helm did not name its plugins folder: ${stderr.trim()}`, { hint: ifMissing });
+  throw new KplanError('helm-failed', `helm did not name its plugins folder: ${stderr.trim()}`, {
+    hint: HOW_TO_GET_HELM,
+  });
 }
 
 function foldersIn(root: string): string[] {

@@ -1,7 +1,8 @@
 import os from 'node:os';
 import path from 'node:path';
+import { runHelm, type HelmRun } from '../../host/helm.js';
 import type { Host } from '../../host/host.js';
-import { runProgram, type Finished } from '../../host/programs.js';
+import type { Finished } from '../../host/programs.js';
 import { withTempFolder, writePrivate } from '../../host/temporary.js';
 import { withTimeLimit } from '../../host/time-limit.js';
 import { hasCode, KplanError } from '../../objects/errors.js';
@@ -81,15 +82,15 @@ function runChart(jobs: readonly Job[], host: TemplateHost): Promise<Finished> {
       const call = `include "kplan/templates/_${id}.tpl" ${literalOf(template.data)}`;
       write(`templates/${id}.yaml`, `t${id}: "{{ ${call} | b64enc }}"\n`);
     }
-    const program = {
-      command: host.env.HELM_BIN || 'helm',
-      args: ['template', chart],
-      env: { KUBECONFIG: os.devNull, HELM_DEBUG: undefined, HELM_KUBECONTEXT: undefined },
+    const run: HelmRun = {
+      form: 'template',
+      positionals: [chart],
+      env: { KUBECONFIG: os.devNull, HELM_KUBECONTEXT: undefined },
       ifMissing: 'kplan renders Go templates with Helm 3 or 4: put helm on the PATH, or set HELM_BIN.',
     };
     const tooSlow = new KplanError('limit-exceeded', `did not finish in ${TIME_LIMIT_MS / 1000} s`);
     try {
-      return await withTimeLimit(host, { ms: TIME_LIMIT_MS, error: tooSlow }, (timed) => runProgram(program, timed));
+      return await withTimeLimit(host, { ms: TIME_LIMIT_MS, error: tooSlow }, (timed) => runHelm(run, timed));
     } catch (error) {
       if (!hasCode(error, 'limit-exceeded')) throw error;
       return { status: null, stdout: '', stderr: error.message };

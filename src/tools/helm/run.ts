@@ -1,57 +1,36 @@
-// The only place that starts helm on a user's behalf. Each form is one that cannot write, whatever flags it is given.
+// Runs helm with the user's own flags, pointed at one cluster or at none.
 import type { GivenFlag } from '../../flags/flags.js';
+import { asksServer, runHelm, type HelmRun } from '../../host/helm.js';
 import type { Environment, Host } from '../../host/host.js';
-import { runProgram, type Finished } from '../../host/programs.js';
+import type { Finished } from '../../host/programs.js';
 import type { Session } from '../../intent/tool.js';
 import { KplanError } from '../../objects/errors.js';
 import { CONNECTION_FLAGS } from './flags.js';
 import { LOG_REQUESTS, silenceLimit, withoutRequestLog } from './silence.js';
 
-const FORMS = {
-  install: ['install', '--dry-run=server', '--output=json'],
-  upgrade: ['upgrade', '--dry-run=server', '--output=json'],
-  template: ['template'],
-  'template-with-lookup': ['template', '--dry-run=server'],
-  'show-chart': ['show', 'chart'],
-  version: ['version', '--template={{.Version}}'],
-} as const;
+type UserRun = Pick<HelmRun, 'form' | 'flags' | 'positionals'>;
 
-/** Never passed on. The forms set the first two; `hide-secret` would blank the manifest; the rest go through the environment. */
-const WITHHELD = ['dry-run', 'output', 'output-dir', 'hide-secret', 'debug', ...Object.keys(CONNECTION_FLAGS)];
-
-export interface HelmRun {
-  readonly form: keyof typeof FORMS;
-  readonly flags?: readonly GivenFlag[];
-  readonly positionals?: readonly string[];
+/** Helm addresses the session's cluster and no other. */
+export async function runInSession(run: UserRun, session: Session): Promise<Finished> {
+  const { connection, host } = session;
+  const isWatched = asksServer(run.form);
+  const flags = [
+    ...withoutConnection(run),
+    ...(connection.kubeconfig ? [{ name: 'kubeconfig', value: connection.kubeconfig }] : []),
+    ...(isWatched ? [LOG_REQUESTS] : []),
+  ];
+  const silence = isWatched ? silenceLimit(host.env) : undefined;
+  const finished = await runHelm({ ...run, flags, env: addressOf(session), silence }, host);
+  return { ...finished, stderr: withoutRequestLog(finished.stderr) };
 }
 
-/** With a session, helm addresses that session's cluster and no other. */
-export async function runHelm(
-  { form, flags = [], positionals = [] }: HelmRun,
-  where: Session | { readonly host: Host; readonly namespace?: string },
-): Promise<Finished> {
-  const { host } = where;
-  // Each flag is one word and the positionals follow `--`, so nothing can swallow or override the form's own flags.
-  const passed = flags
-    .filter(({ name }) => !WITHHELD.includes(name))
-    .map(({ name, value }) => (name === 'wait' && value === 'true' ? '--wait' : `--${name}=${value}`));
-  const kubeconfig =
-    'cluster' in where && where.connection.kubeconfig ? [`--kubeconfig=${where.connection.kubeconfig}`] : [];
-  const asksServer = FORMS[form].some((word) => word === '--dry-run=server');
-  const finished = await runProgram(
-    {
-      command: host.env.HELM_BIN || 'helm',
-      args: [...FORMS[form], ...passed, ...kubeconfig, ...(asksServer ? [LOG_REQUESTS] : []), '--', ...positionals],
-      env: {
-        HELM_DEBUG: undefined,
-        ...('cluster' in where ? addressOf(where) : { HELM_NAMESPACE: where.namespace ?? 'default' }),
-      },
-      silence: asksServer ? silenceLimit(host.env) : undefined,
-      ifMissing: 'Install Helm 3 or 4 and put it on the PATH, or name it in HELM_BIN.',
-    },
-    host,
-  );
-  return { ...finished, stderr: withoutRequestLog(finished.stderr) };
+export function runOffline(run: UserRun, host: Host, namespace = 'default'): Promise<Finished> {
+  return runHelm({ ...run, flags: withoutConnection(run), env: { HELM_NAMESPACE: namespace } }, host);
+}
+
+/** These go through the environment, where a token is not for all to read. */
+function withoutConnection({ flags = [] }: UserRun): GivenFlag[] {
+  return flags.filter(({ name }) => !Object.hasOwn(CONNECTION_FLAGS, name));
 }
 
 function addressOf({ cluster, connection, host }: Session): Environment {
@@ -79,7 +58,7 @@ export interface HelmVersion {
 const OLDEST_MINOR = 13;
 
 export async function helmVersion(host: Host): Promise<HelmVersion> {
-  const { stdout, stderr } = await runHelm({ form: 'version' }, { host });
+  const { stdout, stderr } = await runHelm({ form: 'version' }, host);
   const [, major = NaN, minor = NaN] = (/^v?(\d+)\.(\d+)/m.exec(stdout) ?? []).map(Number);
   if (major >= 4 || (major === 3 && minor >= OLDEST_MINOR)) return { major, minor };
   const found = (stdout || stderr).trim().split('\n')[0];

@@ -1,11 +1,11 @@
 // Helm waits for ever on a request. Its log tells a server that has stopped answering from a release that is large.
-import { parseDuration, usageError } from '../../flags/flags.js';
+import { parseDuration, usageError, type GivenFlag } from '../../flags/flags.js';
 import type { Environment } from '../../host/host.js';
 import type { TimeLimit } from '../../host/time-limit.js';
 import { KplanError } from '../../objects/errors.js';
 
 /** Has Helm's client write a line for each answer that it gets. */
-export const LOG_REQUESTS = '--v=6';
+export const LOG_REQUESTS: GivenFlag = { name: 'v', value: '6' };
 
 /** Ample for what Helm does between two requests: downloading a chart, rendering it, and any post-renderer. */
 const USUAL_SILENCE = '90s';

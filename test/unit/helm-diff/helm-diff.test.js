@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { withoutUnknownFlags } from '../../../src/helm-diff/flags.js';
 import { goPattern } from '../../../src/helm-diff/settings.js';
 import { pluginArguments, withKubectlVerb } from '../../../src/cli/plugins/arguments.js';
-import { entriesOf } from '../../../src/helm-diff/formats/entries.js';
+import { itemsOf } from '../../../src/helm-diff/formats/entries.js';
 import { diffFormat, jsonFormat, simpleFormat, structuredFormat } from '../../../src/helm-diff/formats/formats.js';
 import { defineFlags } from '../../../src/flags/flags.js';
 import { awkwardPlan, change, object, planOf, target, upgradePlan } from '../report/plans.js';
@@ -10,7 +10,7 @@ import { awkwardPlan, change, object, planOf, target, upgradePlan } from '../rep
 const FORMATS = { diff: diffFormat, simple: simpleFormat, json: jsonFormat, structured: structuredFormat };
 const draw = (format, plan, given) => {
   const options = { namespace: 'shop', ...given };
-  return FORMATS[format](entriesOf(plan, options), options);
+  return FORMATS[format](itemsOf(plan, options), options);
 };
 const of = (...changes) => planOf(target({ changes }));
 const config = (name, data, metadata) => object('ConfigMap', name, { data }, metadata);

@@ -2,7 +2,7 @@ import type { Host } from '../../../host/host.js';
 import { leavesOf } from '../../../secrets/leaves.js';
 import type { ChartSettings, Side } from '../../files.js';
 import { manifestReader } from '../manifest.js';
-import { runHelm } from '../run.js';
+import { runOffline } from '../run.js';
 import { helmError } from '../secrets.js';
 import { defaultSecretsOf, loadStreams, possibleSecretsIn, withStreamFiles } from '../values-input.js';
 import { HelmFailure, mergedValues, templateOutput } from './render.js';
@@ -21,7 +21,7 @@ export async function renderChart(
         flags: [{ name: 'include-crds', value: 'true' }, ...given],
         positionals: [release, chart],
       } as const;
-      const [rendered, values] = await Promise.all([runHelm(run, { host, namespace }), mergedValues(given, { host })]);
+      const [rendered, values] = await Promise.all([runOffline(run, host, namespace), mergedValues(given, { host })]);
       const manifests = manifestReader()(templateOutput(rendered), chart);
       const labelled = leavesOf(values).filter((leaf) => leaf.isLabelledSecret);
       return { manifests, secrets: [...labelled.map(({ text }) => text), ...(await defaultSecretsOf(chart, host))] };

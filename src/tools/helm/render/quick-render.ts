@@ -12,7 +12,7 @@ import { parseYaml } from '../../../objects/yaml-read.js';
 import { CONNECTION_FLAGS, UPGRADE_ONLY, VALUE_FLAGS } from '../flags.js';
 import { recordFrom, type ReleaseRecord } from '../record.js';
 import { sizeProblems } from '../record-size.js';
-import { runHelm } from '../run.js';
+import { runInSession } from '../run.js';
 import { dryRun, mergedValues, type DryRun, type RenderRequest } from './render.js';
 import { isSelfContained } from './template-text.js';
 
@@ -49,7 +49,7 @@ export function quickRender(request: RenderRequest): Promise<QuickRender> | unde
             { name: 'include-crds', value: String(includeCrds) },
           ];
           const passed = flags.filter(({ name }) => !Object.hasOwn(UPGRADE_ONLY, name));
-          const { status, stdout } = await runHelm(
+          const { status, stdout } = await runInSession(
             { form: 'template', flags: [...own, ...passed], positionals: command.args.positionals },
             session,
           );

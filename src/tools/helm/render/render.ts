@@ -1,6 +1,6 @@
 // Gets from helm the record that the user's command would store.
 import path from 'node:path';
-import { isOn, type GivenFlag } from '../../../flags/flags.js';
+import { isOn, switchedOn, type GivenFlag } from '../../../flags/flags.js';
 import type { Finished } from '../../../host/programs.js';
 import { withTempFolder, writePrivate } from '../../../host/temporary.js';
 import type { Session } from '../../../intent/tool.js';
@@ -14,7 +14,7 @@ import type { Deploy } from '../command.js';
 import { UPGRADE_ONLY, VALUE_FLAGS } from '../flags.js';
 import { parseRecord, recordFrom, type ReleaseRecord } from '../record.js';
 import { sizeProblems } from '../record-size.js';
-import { runHelm, type HelmVersion } from '../run.js';
+import { runInSession, runOffline, type HelmVersion } from '../run.js';
 
 export interface RenderRequest {
   readonly command: Deploy;
@@ -26,8 +26,6 @@ export interface RenderRequest {
 
 /** Helm would not render. Its text is not yet fit to show. */
 export class HelmFailure extends Error {}
-
-const on = (name: string): GivenFlag => ({ name, value: 'true' });
 
 function succeeded({ status, stdout, stderr }: Finished): string {
   if (status !== 0)
@@ -63,8 +61,8 @@ export async function dryRun({ command, flags, session, version }: RenderRequest
   const positionals = command.args.positionals;
   // Helm leaves validation to servers that can do it, so skipping its own changes no verdict, and saves it a large download.
   const run = (...extra: GivenFlag[]): Promise<Finished> =>
-    runHelm(
-      { form: command.verb, flags: [...flags, on('disable-openapi-validation'), ...extra], positionals },
+    runInSession(
+      { form: command.verb, flags: [...flags, switchedOn('disable-openapi-validation'), ...extra], positionals },
       session,
     );
   let finished = await run();
@@ -72,7 +70,7 @@ export async function dryRun({ command, flags, session, version }: RenderRequest
     // This throws first if the fault is a helm too old for the dry run.
     const { major, minor } = await version();
     if (/cannot be imported/.test(finished.stderr) && (major > 3 || minor >= 17))
-      finished = await run(on('take-ownership'));
+      finished = await run(switchedOn('take-ownership'));
   }
   if (finished.status !== 0 && NOT_ABOUT_THE_CHART.test(finished.stderr)) return undefined;
   const json = jsonIn(succeeded(finished));
@@ -120,7 +118,10 @@ export async function template(
     // Helm 4 has no form that looks objects up without also refusing unknown kinds.
     const form = major === 3 ? 'template-with-lookup' : 'template';
     return templateOutput(
-      await runHelm({ form, flags: [inherited, ...passed, ...own], positionals: command.args.positionals }, session),
+      await runInSession(
+        { form, flags: [inherited, ...passed, ...own], positionals: command.args.positionals },
+        session,
+      ),
     );
   });
 }
@@ -147,7 +148,7 @@ const SOURCE_FLAGS =
 export async function describe(request: RenderRequest, baseline: ReleaseRecord | undefined): Promise<ReleaseRecord> {
   const { command, flags, session } = request;
   const [shown, given] = await Promise.all([
-    runHelm(
+    runInSession(
       { form: 'show-chart', flags: flags.filter(({ name }) => SOURCE_FLAGS.test(name)), positionals: [command.chart] },
       session,
     ),
@@ -172,7 +173,7 @@ export function mergedValues(
     writePrivate(path.join(folder, 'Chart.yaml'), 'apiVersion: v2\nname: values\nversion: 1.0.0\n');
     writePrivate(path.join(folder, 'templates/values.yaml'), 'values: {{ toJson .Values | b64enc | quote }}\n');
     const stdout = succeeded(
-      await runHelm({ form: 'template', flags: valueFlags, positionals: ['values', folder] }, { host }),
+      await runOffline({ form: 'template', flags: valueFlags, positionals: ['values', folder] }, host),
     );
     return objectAt(parseJson(fromBase64(stringAt(parseYaml(stdout, "helm's output"), 'values') ?? '')));
   });
