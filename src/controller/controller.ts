@@ -39,7 +39,7 @@ export function leaseNameOf(shardKey: string): string {
 
 /** Keeps the reports of one shard until `host.signal` aborts. */
 export async function runController(options: ControllerOptions, log: Log, host: Host): Promise<void> {
-  const { connection, shardKey, concurrency, resyncMs, mode } = options;
+  const { connection, shardKey, concurrency, resyncMs, clusterTimeLimitMs, mode } = options;
   const kubeconfig = await loadKubeconfig(connection, host);
   const settings = resolveSettings(kubeconfig, connection, host);
   const api = openApi(settings, host);
@@ -62,13 +62,12 @@ export async function runController(options: ControllerOptions, log: Log, host: 
       trust: 'nothing',
       options: { mode },
       downloads: sharedDownloads(termHost, { result: resyncMs, failure: FAILURE_KEPT_MS }),
-      timeLimitMs: options.clusterTimeLimitMs,
       host: termHost,
     } as const;
     const onSurvey = (succeeded: boolean): void => void (healthy.survey = succeeded);
     healthy.survey = false;
     metrics.leader.set(1);
-    await new Term({ fleet, api, shardKey, concurrency, resyncMs, log, metrics, onSurvey }).run();
+    await new Term({ fleet, api, shardKey, concurrency, resyncMs, clusterTimeLimitMs, log, metrics, onSurvey }).run();
     metrics.leader.set(0);
     healthy.survey = true;
   };

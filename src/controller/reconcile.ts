@@ -6,8 +6,9 @@ import type { Assignment } from '../orchestrators/sveltos/model/scope.js';
 import { readSummaries } from '../orchestrators/sveltos/model/summaries.js';
 import { isDryRun, listProfiles } from '../orchestrators/sveltos/targets/candidates.js';
 import { CLUSTER_KINDS } from '../orchestrators/sveltos/targets/inventory.js';
-import { planMember, type FleetSetting } from '../orchestrators/sveltos/targets/plan-member.js';
+import { memberTimeLimit, planMember, type FleetSetting } from '../orchestrators/sveltos/targets/plan-member.js';
 import { assignmentsFor } from '../orchestrators/sveltos/targets/selection.js';
+import { asOneOfMany } from '../planner/fan-out.js';
 import { batchingRenderer } from '../sources/go-template/batch.js';
 import type { Api } from './api.js';
 import type { Log } from './log.js';
@@ -31,6 +32,7 @@ export interface Reconciler {
   /** Empty for the controller that takes the clusters with no shard. */
   readonly shardKey: string;
   readonly resyncMs: number;
+  readonly clusterTimeLimitMs: number;
   readonly log: Log;
   readonly metrics: Metrics;
 }
@@ -66,7 +68,7 @@ export async function reconcile(
   management: Management,
   reconciler: Reconciler,
 ): Promise<boolean> {
-  const { fleet, reader, api, metrics, log, resyncMs } = reconciler;
+  const { fleet, reader, api, metrics, log, resyncMs, clusterTimeLimitMs } = reconciler;
   const { assignments } = workload;
   const cluster = { kind: name.kind, name: name.name };
   const shelf: Shelf = { namespace: name.namespace, cluster, reader, api, metrics, signal: fleet.host.signal };
@@ -79,9 +81,12 @@ export async function reconcile(
   const stopTimer = metrics.seconds.startTimer();
   // A renderer of its own, so that one cluster's endless template holds up no other.
   const setting = { ...fleet, management, live: management, render: batchingRenderer(fleet.host) };
-  const plans = await planMember({ object: workload.cluster }, assignments, setting);
+  const member = { object: workload.cluster };
+  const plans = await asOneOfMany(fleet.host, memberTimeLimit(clusterTimeLimitMs), (host) =>
+    planMember(member, assignments, { ...setting, host }),
+  );
   stopTimer();
-  const about = { plannedAt, freshForMs: 2 * resyncMs + fleet.timeLimitMs, mode: fleet.options.mode };
+  const about = { plannedAt, freshForMs: 2 * resyncMs + clusterTimeLimitMs, mode: fleet.options.mode };
   const failures: unknown[] = [];
   for (const planned of plans) {
     try {

@@ -4,13 +4,8 @@ import { parseKubeconfig, type Kubeconfig } from '../cluster/kubeconfig.js';
 import { resolveSettings, type Settings } from '../cluster/settings.js';
 import type { Host } from '../host/host.js';
 import { writePrivate } from '../host/temporary.js';
-import { KplanError } from '../objects/errors.js';
-import { entriesOf, getIn, stringAt } from '../objects/json.js';
-import { describeRef, type KubeObject } from '../objects/object.js';
-import { bytesAt } from '../objects/secret.js';
-import { decodeText, toBase64 } from '../objects/text.js';
-import type { Member } from '../orchestrators/sveltos/targets/inventory.js';
-import type { Management } from './management.js';
+import { toBase64 } from '../objects/text.js';
+import type { InputText } from '../sources/files.js';
 
 /**
  * What a kubeconfig from a Secret may use of this machine. Whoever can write the Secret could otherwise run programs
@@ -32,34 +27,33 @@ export interface Opened {
 }
 
 /** Opens one cluster, as the given user if any. */
-export type Door = (as: string | undefined) => Opened;
+export type Opener = (as: string | undefined) => Opened;
 
-export interface DoorSetting {
-  readonly management: Management;
+export interface AccessSetting {
   readonly own: OwnAccess;
   readonly trust: Trust;
-  /** Where helm's kubeconfig goes: private, and there for as long as the door is used. */
+  /** Where helm's kubeconfig goes: private, and there for as long as the cluster is used. */
   readonly kubeconfigFile: string;
   readonly host: Host;
 }
 
-export function ownDoor({ connect, options }: OwnAccess, host: Host): Door {
+export function openerFor({ connect, options }: OwnAccess, host: Host): Opener {
   return (as) => {
     const connection = { ...options, ...(as && { as }) };
     return { cluster: connect(connection, host.signal), connection };
   };
 }
 
-export async function doorTo({ object, context }: Member, setting: DoorSetting): Promise<Door> {
-  const { management, own, trust, kubeconfigFile, host } = setting;
-  if (context !== undefined) return ownDoor({ ...own, options: { ...own.options, context } }, host);
-  const { text, source } = await kubeconfigOf(object, management);
-  const config = withTrust(parseKubeconfig(text, source, trust === 'everything' ? host.cwd : undefined), trust, host);
+/** For a kubeconfig that someone else wrote. */
+export function openerFromKubeconfig({ text, source }: InputText, setting: AccessSetting): Opener {
+  const { own, trust, kubeconfigFile, host } = setting;
+  const folder = trust === 'everything' ? host.cwd : undefined;
+  const config = withTrust(parseKubeconfig(text, source, folder), trust, host);
   // Helm reads YAML a little differently, so it gets what was checked and never the Secret's own text.
   const forHelm = trust === 'everything' ? text : kubeconfigFrom(resolveSettings(config, {}, host));
   const kubeconfig = writePrivate(kubeconfigFile, forHelm);
-  const connect = connector(parseKubeconfig(forHelm, source, trust === 'everything' ? host.cwd : undefined), host);
-  return ownDoor({ connect, options: { kubeconfig, requestTimeoutMs: own.options.requestTimeoutMs } }, host);
+  const connect = connector(parseKubeconfig(forHelm, source, folder), host);
+  return openerFor({ connect, options: { kubeconfig, requestTimeoutMs: own.options.requestTimeoutMs } }, host);
 }
 
 function withTrust(config: Kubeconfig, trust: Trust, { cwd }: Host): Kubeconfig {
@@ -68,31 +62,6 @@ function withTrust(config: Kubeconfig, trust: Trust, { cwd }: Host): Kubeconfig 
     ...config,
     clusters: new Map([...config.clusters].map(([name, entry]) => [name, { ...entry, folder: cwd }])),
   };
-}
-
-async function kubeconfigOf(cluster: KubeObject, management: Management): Promise<{ text: string; source: string }> {
-  const { namespace, name } = cluster.metadata;
-  const hint = 'Plan it by a kubeconfig context of your own, with -f and --clusters FILE.';
-  if (getIn(cluster, ['spec', 'pullMode']) === true) {
-    throw new KplanError('pull-mode', 'the cluster is in pull mode, so the management cluster has no way into it', {
-      hint,
-    });
-  }
-  if (getIn(cluster, ['spec', 'workloadIdentity'])) {
-    throw new KplanError('workload-identity', "the cluster's credentials come from a cloud provider", { hint });
-  }
-  const isSveltos = cluster.kind === 'SveltosCluster';
-  const secretName = isSveltos
-    ? stringAt(cluster, 'spec', 'kubeconfigName') || `${name}-sveltos-kubeconfig`
-    : `${name}-kubeconfig`;
-  const ref = { apiVersion: 'v1', kind: 'Secret', namespace, name: secretName };
-  const secret = await management.get(ref);
-  const keys = entriesOf(secret?.data).map(([key]) => key);
-  const key = stringAt(cluster, 'spec', 'kubeconfigKeyName') || (keys.includes('value') ? 'value' : keys[0]);
-  const bytes = bytesAt(secret, key ?? '');
-  if (bytes) return { text: decodeText(bytes), source: describeRef(ref) };
-  const fault = secret ? `has no key ${key ?? 'at all'}` : 'does not exist';
-  throw new KplanError('kubeconfig-not-found', `the cluster's kubeconfig ${describeRef(ref)} ${fault}`, { hint });
 }
 
 function kubeconfigFrom({ endpoint, identity, actAs }: Settings): string {

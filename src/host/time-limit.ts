@@ -30,9 +30,11 @@ export async function withTimeLimit<H extends Pick<Host, 'signal'>, T>(
 
 /** Holds the planning of one cluster to `--timeout`, if there is one. */
 export function withinTimeout<T>(host: Host, ms: number | undefined, plan: (host: Host) => Promise<T>): Promise<T> {
-  if (ms === undefined) return plan(host);
-  const error = new KplanError('timed-out', `no plan within ${ms / 1000} s`, { hint: 'Raise --timeout.' });
-  return withTimeLimit(host, { ms, error }, plan);
+  return ms === undefined ? plan(host) : withTimeLimit(host, planningLimit(ms), plan);
+}
+
+export function planningLimit(ms: number): TimeLimit {
+  return { ms, error: new KplanError('timed-out', `no plan within ${ms / 1000} s`, { hint: 'Raise --timeout.' }) };
 }
 
 /** Stops waiting for work that is shared with others, and so goes on. */

@@ -1,3 +1,23 @@
+/** Faults of the command or its files, which every cluster would meet alike. */
+const INPUT_FAULTS = [
+  'usage',
+  'file-not-found',
+  'file-unreadable',
+  'invalid-yaml',
+  'invalid-manifest',
+  'invalid-selector',
+  'no-objects',
+  'program-not-found',
+  'unsupported-driver',
+  'unsupported-flag',
+  'unsupported-helm',
+  'kustomize-failed',
+  'download-failed',
+];
+
+/** Faults of one cluster, which every part of its plan would meet alike. */
+const CLUSTER_FAULTS = ['cluster-unreachable', 'cluster-untrusted', 'unauthorized', 'changed-while-planning'];
+
 /** Planning cannot go on. The message names the file, line or flag at fault; the hint gives the way out. */
 export class KplanError extends Error {
   override readonly name = 'KplanError';
@@ -10,6 +30,14 @@ export class KplanError extends Error {
     this.code = code;
     this.hint = details.hint;
   }
+}
+
+export function isInputFault(error: unknown): boolean {
+  return error instanceof KplanError && INPUT_FAULTS.includes(error.code);
+}
+
+export function isClusterFault(error: unknown): boolean {
+  return error instanceof KplanError && CLUSTER_FAULTS.includes(error.code);
 }
 
 export function hasCode(error: unknown, code: string): error is KplanError {

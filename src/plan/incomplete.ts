@@ -1,6 +1,8 @@
 import { KplanError, messageOf } from '../objects/errors.js';
 import type { Problem, Target } from './types.js';
 
+export type TargetName = Pick<Target, 'cluster' | 'profile'>;
+
 /** An error that stopped the planning of one target, as data. */
 export function problemFrom(error: unknown): Problem {
   const known = error instanceof KplanError ? error : undefined;
@@ -8,6 +10,6 @@ export function problemFrom(error: unknown): Problem {
   return known?.hint ? { ...problem, hint: known.hint } : problem;
 }
 
-export function incompleteTarget(name: Pick<Target, 'cluster' | 'profile'>, problems: readonly Problem[]): Target {
+export function incompleteTarget(name: TargetName, problems: readonly Problem[]): Target {
   return { ...name, complete: false, releases: [], changes: [], drift: [], hooks: [], problems };
 }

@@ -4,25 +4,25 @@ import { withinTimeout } from '../host/time-limit.js';
 import type { Plan } from '../plan/types.js';
 import type { CommandLine } from '../tools/registry.js';
 import { planCommand } from './command.js';
-import type { FanOut } from './contexts.js';
+import type { ContextsRequest } from './contexts.js';
 import type { PlanOptions } from './options.js';
 import { assemblePlan } from './plan.js';
 
 /** Plans a tool's command line: on its own cluster, or on each of the contexts given. */
 export async function planCommandLine(
   { tool, verb, args }: CommandLine,
-  fanOut: Partial<FanOut>,
+  request: Partial<ContextsRequest>,
   options: PlanOptions,
   host: Host,
 ): Promise<Plan> {
   const command = tool.command(verb, args, host);
-  const { contexts, timeoutMs } = fanOut;
+  const { contexts, timeoutMs } = request;
   if (contexts) {
     if (contexts.length === 0) throw usageError('--contexts needs a name or a glob');
     if (valueOf(args, 'context', 'kube-context', 'kubeconfig-context'))
       throw usageError("--contexts cannot be used with the tool's own context flag");
     const { planContexts } = await import('./contexts.js');
-    return assemblePlan(await planContexts(command, { ...fanOut, contexts }, options, host), options);
+    return assemblePlan(await planContexts(command, { ...request, contexts }, options, host), options);
   }
   return assemblePlan([await withinTimeout(host, timeoutMs, (timed) => planCommand(command, options, timed))], options);
 }

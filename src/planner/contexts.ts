@@ -1,18 +1,17 @@
-import pLimit from 'p-limit';
 import { connector } from '../cluster/connect.js';
 import { contextNames, loadKubeconfig } from '../cluster/kubeconfig.js';
 import { usageError } from '../flags/flags.js';
 import type { Host } from '../host/host.js';
-import { withinTimeout } from '../host/time-limit.js';
+import { planningLimit } from '../host/time-limit.js';
 import type { ToolCommand } from '../intent/tool.js';
-import { KplanError } from '../objects/errors.js';
+import { isInputFault, KplanError } from '../objects/errors.js';
 import { matchesGlob } from '../objects/text.js';
-import { incompleteTarget, problemFrom } from '../plan/incomplete.js';
-import type { Target } from '../plan/types.js';
 import { planOn } from './command.js';
+import { fanOut, targetOrIncomplete } from './fan-out.js';
+import type { PlannedTarget } from './gating.js';
 import type { PlanOptions } from './options.js';
 
-export interface FanOut {
+export interface ContextsRequest {
   /** Globs over the names of kubeconfig contexts. */
   readonly contexts: readonly string[];
   readonly concurrency?: number;
@@ -22,44 +21,30 @@ export interface FanOut {
 
 const CLUSTERS_AT_ONCE = 16;
 const TIMEOUT_MS = 300_000;
-/** Faults of the command itself, which every cluster would report alike. */
-const BAD_INPUT =
-  /^(usage|file-|invalid-(yaml|manifest|selector)|no-objects|program-not-found|unsupported-|kustomize-failed|download-failed)/;
 
-/** Plans one command on each matching context. A cluster that fails or stalls costs only its own target. */
+/** Plans one command on each matching context. */
 export async function planContexts(
   command: ToolCommand,
-  fanOut: FanOut,
+  request: ContextsRequest,
   options: PlanOptions,
   host: Host,
-): Promise<Target[]> {
+): Promise<PlannedTarget[]> {
   const { server, cluster } = command.connection;
   if (server ?? cluster)
     throw usageError('--contexts cannot be used with a flag or variable that names one server or cluster');
   const kubeconfig = await loadKubeconfig(command.connection, host);
-  const names = matching(fanOut.contexts, contextNames(kubeconfig));
+  const names = matching(request.contexts, contextNames(kubeconfig));
   const open = connector(kubeconfig, host);
 
-  let done = 0;
-  const limit = pLimit(fanOut.concurrency ?? CLUSTERS_AT_ONCE);
-  const report = (): void => host.progress({ activity: 'Planning clusters', done, total: names.length });
-  report();
-  return limit.map(names, async (context) => {
+  const limits = {
+    concurrency: request.concurrency ?? CLUSTERS_AT_ONCE,
+    timeLimit: planningLimit(request.timeoutMs ?? TIMEOUT_MS),
+  };
+  return fanOut(names, limits, host, (context, own) => {
     const connection = { ...command.connection, context };
-    try {
-      return await withinTimeout({ ...host, progress: () => {} }, fanOut.timeoutMs ?? TIMEOUT_MS, (timed) =>
-        planOn(command, { cluster: open(connection, timed.signal), connection, host: timed }, options),
-      );
-    } catch (failure) {
-      if (!host.signal.aborted && !(failure instanceof KplanError && BAD_INPUT.test(failure.code))) {
-        return incompleteTarget({ cluster: context }, [problemFrom(failure)]);
-      }
-      limit.clearQueue();
-      throw failure;
-    } finally {
-      done++;
-      report();
-    }
+    const plan = (): Promise<PlannedTarget> =>
+      planOn(command, { cluster: open(connection, own.signal), connection, host: own }, options);
+    return targetOrIncomplete({ cluster: context }, plan, { endsRun: isInputFault });
   });
 }
 

@@ -1,6 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Intent } from '../intent/step.js';
-import type { Target } from '../plan/types.js';
+import type { TargetName } from '../plan/incomplete.js';
 import type { Forecast } from '../predict/predict.js';
 import { ruled } from './apply-rules.js';
 import { findingOf } from './findings.js';
@@ -11,7 +11,7 @@ import type { PlanOptions } from './options.js';
 import { forecastFromSources } from './source-mode.js';
 
 export interface TargetRequest {
-  readonly name: Pick<Target, 'cluster' | 'profile'>;
+  readonly name: TargetName;
   readonly intent: Intent;
   /** With none, only sources are compared. */
   readonly cluster: Cluster | null;

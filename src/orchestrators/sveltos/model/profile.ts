@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { checked } from '../../../objects/checked.js';
 import { KplanError } from '../../../objects/errors.js';
 import { entriesOf, getIn, isList, isObject, type Json, type Key } from '../../../objects/json.js';
+import type { Manifest } from '../../../objects/manifests.js';
 import { groupOf, type KubeObject } from '../../../objects/object.js';
 import { formatPath } from '../../../objects/path.js';
 import { suggest } from '../../../objects/suggest.js';
@@ -27,6 +28,13 @@ export interface Profile extends ProfileName {
 
 export function isProfile({ apiVersion, kind }: KubeObject): boolean {
   return groupOf(apiVersion) === PROFILE_GROUP && PROFILE_KINDS.some((known) => known === kind);
+}
+
+/** Other projects have a kind of this name too. One of theirs in a file would be passed over in silence. */
+export function checkProfileGroup({ object, source }: Manifest): void {
+  if (object.kind !== 'ClusterProfile' || isProfile(object)) return;
+  const message = `${source}: the ClusterProfile ${object.metadata.name} is of ${object.apiVersion}, not Sveltos's`;
+  throw new KplanError('invalid-profile', message, { hint: `Its apiVersion must be ${PROFILE_GROUP}/v1beta1.` });
 }
 
 /** `ClusterProfile/deploy-kyverno`. Among the profiles of one cluster, it names just one. */

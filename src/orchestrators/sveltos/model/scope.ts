@@ -38,9 +38,11 @@ export interface Assignment {
   readonly withdrawn: boolean;
 }
 
+export type DeploymentType = 'Remote' | 'Local';
+
 /** A cluster that a profile writes to: the managed one, or for `Local` references the management cluster. */
 export interface Site {
-  readonly deploymentType: 'Remote' | 'Local';
+  readonly deploymentType: DeploymentType;
   readonly session: Session;
   readonly claims: Claims;
   /** Sveltos's record of this profile on the managed cluster, if it has one. */

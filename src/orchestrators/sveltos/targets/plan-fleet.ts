@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import type { Cluster, ConnectionOptions } from '../../../cluster/cluster.js';
 import { connector } from '../../../cluster/connect.js';
 import { loadKubeconfig } from '../../../cluster/kubeconfig.js';
@@ -12,18 +11,20 @@ import type { Manifest } from '../../../objects/manifests.js';
 import { keyOfObject } from '../../../objects/object.js';
 import { counted } from '../../../objects/text.js';
 import { withRunWide } from '../../../plan/run-wide.js';
+import type { Problem, Unchecked } from '../../../plan/types.js';
+import { fanOut } from '../../../planner/fan-out.js';
 import type { PlannedTarget } from '../../../planner/gating.js';
 import type { PlanOptions } from '../../../planner/options.js';
 import { sharedDownloads } from '../../../sources/download-cache.js';
 import { batchingRenderer } from '../../../sources/go-template/batch.js';
-import { labelOf, PROFILE_GROUP } from '../model/profile.js';
+import { checkProfileGroup, labelOf, PROFILE_GROUP } from '../model/profile.js';
 import type { Assignment } from '../model/scope.js';
 import { readSummaries } from '../model/summaries.js';
 import { chooseCandidates, readsAny, type Candidates } from './candidates.js';
 import { listMembers, readClustersFile, type Member } from './inventory.js';
 import { keepsCluster, onlyNamespace, type Narrowing } from './narrowing.js';
-import { planMember, type FleetSetting } from './plan-member.js';
-import { assignmentsFor, selects } from './selection.js';
+import { memberTimeLimit, planMember, type FleetSetting, type Planned } from './plan-member.js';
+import { assignmentsFor, selects, type Candidate } from './selection.js';
 import { unselectiveProfiles } from './unselective.js';
 
 export interface FleetRequest {
@@ -47,72 +48,96 @@ export interface FleetPlan {
   readonly notes: readonly string[];
 }
 
+/** What there is to plan, before any member is reached. */
+interface Survey extends Pick<FleetSetting, 'management' | 'live'> {
+  readonly files: readonly Manifest[] | undefined;
+  readonly candidates: Candidates;
+  /** Before `--cluster` narrows them. */
+  readonly allMembers: readonly Member[];
+  readonly members: readonly Member[];
+  readonly unchecked: readonly Unchecked[];
+}
+
 /** Plans Sveltos profiles on their clusters. Throws only if there is no telling what the targets are. */
 export async function planFleet(request: FleetRequest, options: PlanOptions, host: Host): Promise<FleetPlan> {
-  const { connection, clustersFile, narrowing } = request;
+  const { connection, clustersFile, trust } = request;
   const own = { connect: connector(await loadKubeconfig(connection, host), host), options: connection };
   const hub = clustersFile === undefined ? own.connect(connection) : undefined;
   try {
-    const files =
-      request.files.length > 0 ? await readStandIns(request.files, hub?.namespace ?? 'default', host) : undefined;
-    host.progress({ activity: 'Reading profiles and clusters' });
-    if (hub) await checkIsManagement(hub);
-    const live = hub ? managementOf(hub) : NO_MANAGEMENT;
-    const management = files
-      ? withStandIns(
-          live,
-          files.map(({ object }) => object),
-        )
-      : live;
-    const optional = optionalReads();
-    const [candidates, all] = await Promise.all([
-      chooseCandidates(live, files, request, optional),
-      clustersFile === undefined
-        ? listMembers(management, onlyNamespace(narrowing))
-        : readClustersFile(clustersFile, host),
-    ]);
-    const members = all.filter(({ object }) => keepsCluster(narrowing, object.metadata));
-    checkNarrowed(request, members, candidates);
-
-    const shared = {
-      render: batchingRenderer(host),
-      downloads: sharedDownloads(host),
-      timeLimitMs: request.clusterTimeLimitMs,
-    };
-    const setting = { ...shared, management, live, hasManagement: !!hub, own, trust: request.trust, options, host };
-    let done = 0;
-    const progress = (): void => host.progress({ activity: 'Planning clusters', done, total: members.length });
-    progress();
-    const plans = await pLimit(request.concurrency).map(members, async (member) => {
-      const assignments = await assignmentsOf(member, { candidates, files: files ?? [] }, setting);
-      const planned = assignments.length > 0 ? await planMember(member, assignments, setting) : [];
-      done++;
-      progress();
-      return planned;
+    const survey = await surveyFleet(request, hub, host);
+    const { management, live, members } = survey;
+    const shared = { render: batchingRenderer(host), downloads: sharedDownloads(host) };
+    const setting = { ...shared, management, live, hasManagement: hub !== undefined, own, trust, options, host };
+    const limits = { concurrency: request.concurrency, timeLimit: memberTimeLimit(request.clusterTimeLimitMs) };
+    const plans = await fanOut(members, limits, host, async (member, memberHost) => {
+      const assignments = await assignmentsOf(member, survey, setting);
+      return assignments.length > 0 ? planMember(member, assignments, { ...setting, host: memberHost }) : [];
     });
+
     const planned = plans.flat();
-    const idle = candidates.chosen.filter(({ profile }) => !planned.some((plan) => plan.profile === profile));
-    const notes = idle.map(
-      ({ profile }) => `${labelOf(profile)} matches none of the ${counted(members.length, 'cluster')}`,
-    );
-    const nothing = files
-      ? 'the files hold no profile, and no profile reads what they hold'
-      : 'no profile has syncMode DryRun; name one with --profile, or pass files with -f';
-    const namespace = clustersFile === undefined ? onlyNamespace(narrowing) : undefined;
-    const problems = await unselectiveProfiles(
-      candidates.chosen.map(({ profile }) => profile),
-      { clusters: all.map(({ object }) => object), namespace, prerequisites: candidates.prerequisites, management },
-    );
+    const targets = planned.flatMap((plan) => plan.targets);
+    const problems = await unselectiveAmong(survey, request);
     return {
-      targets: withRunWide(
-        planned.flatMap(({ targets }) => targets),
-        { problems, unchecked: optional.unchecked() },
-      ),
-      notes: planned.length + notes.length > 0 ? notes : [nothing],
+      targets: withRunWide(targets, { problems, unchecked: survey.unchecked }),
+      notes: notesOn(planned, survey),
     };
   } finally {
     hub?.close();
   }
+}
+
+/** `hub` is the management cluster, if there is one. */
+async function surveyFleet(request: FleetRequest, hub: Cluster | undefined, host: Host): Promise<Survey> {
+  const { clustersFile, narrowing } = request;
+  const hasFiles = request.files.length > 0;
+  const files = hasFiles ? await readProfileFiles(request.files, hub?.namespace ?? 'default', host) : undefined;
+  host.progress({ activity: 'Reading profiles and clusters' });
+  if (hub) await checkIsManagement(hub);
+  const live = hub ? managementOf(hub) : NO_MANAGEMENT;
+  const standIns = files?.map(({ object }) => object);
+  const management = standIns ? withStandIns(live, standIns) : live;
+  const optional = optionalReads();
+  const [candidates, allMembers] = await Promise.all([
+    chooseCandidates(live, files, request, optional),
+    clustersFile === undefined
+      ? listMembers(management, onlyNamespace(narrowing))
+      : readClustersFile(clustersFile, host),
+  ]);
+  const members = allMembers.filter(({ object }) => keepsCluster(narrowing, object.metadata));
+  checkNarrowed(request, members, candidates);
+  return { files, live, management, candidates, allMembers, members, unchecked: optional.unchecked() };
+}
+
+async function readProfileFiles(inputs: readonly string[], namespace: string, host: Host): Promise<Manifest[]> {
+  const manifests = await readStandIns(inputs, { namespace, clusterScoped: ['ClusterProfile', 'ClusterSet'] }, host);
+  if (manifests.length === 0) {
+    throw new KplanError('no-objects', `${inputs.join(', ')}: holds no objects`, {
+      hint: 'Pass profiles, ConfigMaps and Secrets.',
+    });
+  }
+  manifests.forEach(checkProfileGroup);
+  return manifests;
+}
+
+function unselectiveAmong(survey: Survey, { clustersFile, narrowing }: FleetRequest): Promise<Problem[]> {
+  const { candidates, allMembers, management } = survey;
+  const profiles = candidates.chosen.map(({ profile }) => profile);
+  return unselectiveProfiles(profiles, {
+    clusters: allMembers.map(({ object }) => object),
+    namespace: clustersFile === undefined ? onlyNamespace(narrowing) : undefined,
+    prerequisites: candidates.prerequisites,
+    management,
+  });
+}
+
+function notesOn(planned: readonly Planned[], { candidates, members, files }: Survey): string[] {
+  const idle = candidates.chosen.filter(({ profile }) => !planned.some((plan) => plan.profile === profile));
+  if (planned.length + idle.length > 0) {
+    return idle.map(({ profile }) => `${labelOf(profile)} matches none of the ${counted(members.length, 'cluster')}`);
+  }
+  return files
+    ? ['the files hold no profile, and no profile reads what they hold']
+    : ['no profile has syncMode DryRun; name one with --profile, or pass files with -f'];
 }
 
 async function checkIsManagement(hub: Cluster): Promise<void> {
@@ -152,17 +177,16 @@ function checkNarrowed(
 
 async function assignmentsOf(
   { object: cluster }: Member,
-  { candidates, files }: { readonly candidates: Candidates; readonly files: readonly Manifest[] },
+  { candidates, files = [] }: Survey,
   { management, live, render }: FleetSetting,
 ): Promise<Assignment[]> {
   const keys = new Set(files.map(({ object }) => keyOfObject(object)));
   const isAltered = keys.has(keyOfObject(cluster));
-  const touched = await Promise.all(
-    candidates.bystanders.map(
-      async ({ profile }) =>
-        isAltered || ((await selects(profile, cluster, management)) && readsAny(keys, { profile, cluster, render })),
-    ),
-  );
+  const isTouched = async ({ profile }: Candidate): Promise<boolean> => {
+    if (isAltered) return true;
+    return (await selects(profile, cluster, management)) && readsAny(keys, { profile, cluster, render });
+  };
+  const touched = await Promise.all(candidates.bystanders.map(isTouched));
   const all = [...candidates.chosen, ...candidates.bystanders.filter((_, index) => touched[index])];
   if (all.length === 0) return [];
   return assignmentsFor(cluster, all, { management, summaries: await readSummaries(live, cluster) });

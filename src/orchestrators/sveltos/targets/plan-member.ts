@@ -1,15 +1,16 @@
-import { doorTo, ownDoor, type Door, type Opened, type OwnAccess, type Trust } from '../../../fleet/access.js';
+import type { OwnAccess, Trust } from '../../../fleet/access.js';
 import type { Management } from '../../../fleet/management.js';
 import type { Host } from '../../../host/host.js';
 import { withCredentialFile } from '../../../host/temporary.js';
-import { untilAborted, withTimeLimit } from '../../../host/time-limit.js';
+import { untilAborted, type TimeLimit } from '../../../host/time-limit.js';
 import type { Intent } from '../../../intent/step.js';
 import type { Session } from '../../../intent/tool.js';
 import { KplanError } from '../../../objects/errors.js';
 import { keyOf, type KubeObject } from '../../../objects/object.js';
 import { compareText } from '../../../objects/text.js';
-import { incompleteTarget, problemFrom } from '../../../plan/incomplete.js';
-import type { Problem, Target } from '../../../plan/types.js';
+import { incompleteTarget, type TargetName } from '../../../plan/incomplete.js';
+import type { Problem } from '../../../plan/types.js';
+import { targetOrIncomplete } from '../../../planner/fan-out.js';
 import type { PlannedTarget } from '../../../planner/gating.js';
 import { observedIntent } from '../../../planner/observing.js';
 import type { PlanOptions } from '../../../planner/options.js';
@@ -22,8 +23,9 @@ import type { Render } from '../../../sources/go-template/batch.js';
 import { profileIntent, writesLocally } from '../deploy/intent.js';
 import type { Claims } from '../model/conflicts.js';
 import { labelOf, tenantOf, type Profile } from '../model/profile.js';
-import type { Assignment, Scope, Site } from '../model/scope.js';
+import type { Assignment, DeploymentType, Scope, Site } from '../model/scope.js';
 import { readSummaries, type Summary } from '../model/summaries.js';
+import { connectionsTo, type MemberConnections } from './connections.js';
 import { nameOf, type Member } from './inventory.js';
 import { caveatsFor, reasonToSkip } from './readiness.js';
 
@@ -39,8 +41,6 @@ export interface FleetSetting {
   readonly options: PlanOptions;
   readonly render: Render;
   readonly downloads: Downloads;
-  /** For all of one cluster's profiles. */
-  readonly timeLimitMs: number;
   readonly host: Host;
 }
 
@@ -59,10 +59,19 @@ export interface Planned {
   readonly inputs: readonly Input[];
 }
 
-interface Visit extends FleetSetting {
+/** The planning of one cluster's profiles. */
+interface MemberRun extends FleetSetting {
   readonly cluster: KubeObject;
-  readonly open: (deploymentType: Site['deploymentType'], as: string | undefined) => Promise<Opened>;
-  readonly claims: Readonly<Record<Site['deploymentType'], Claims>>;
+  readonly connections: MemberConnections;
+  readonly claims: Readonly<Record<DeploymentType, Claims>>;
+}
+
+/** For all of one cluster's profiles together. */
+export function memberTimeLimit(ms: number): TimeLimit {
+  const error = new KplanError('timed-out', `the cluster was not planned within ${ms / 1000} s`, {
+    hint: 'Check that it is up, or allow more time with --timeout.',
+  });
+  return { ms, error };
 }
 
 /** Plans a cluster's profiles in turn. Whatever goes wrong costs only the targets that it touches. */
@@ -71,85 +80,54 @@ export function planMember(
   assignments: readonly Assignment[],
   setting: FleetSetting,
 ): Promise<Planned[]> {
-  const error = new KplanError('timed-out', `the cluster was not planned within ${setting.timeLimitMs / 1000} s`, {
-    hint: 'Check that it is up, or allow more time with --timeout.',
+  const { host } = setting;
+  return withCredentialFile(host, async (kubeconfigFile) => {
+    const run: MemberRun = {
+      ...setting,
+      // The renderer is shared with other clusters, and goes on without this one.
+      render: (template) => untilAborted(setting.render(template), host.signal),
+      cluster: member.object,
+      connections: connectionsTo(member, { ...setting, kubeconfigFile }),
+      claims: { Remote: new Map(), Local: new Map() },
+    };
+    const plans: Planned[] = [];
+    for (const assignment of assignments) plans.push(await planAssignment(assignment, run));
+    await run.connections.close();
+    return plans;
   });
-  return withTimeLimit(setting.host, { ms: setting.timeLimitMs, error }, (host) =>
-    withCredentialFile(host, async (kubeconfigFile) => {
-      // The profiles share a connection, and so also the finding that the cluster is down.
-      let door: Promise<Door> | undefined;
-      const opened = new Map<string, Promise<Opened>>();
-      const open: Visit['open'] = (deploymentType, as) => {
-        const key = `${deploymentType} ${as}`;
-        const enter = async (): Promise<Opened> =>
-          (deploymentType === 'Local'
-            ? managementDoor(setting, host)
-            : await (door ??= doorTo(member, { ...setting, kubeconfigFile, host })))(as);
-        const opening = opened.get(key) ?? enter();
-        opened.set(key, opening);
-        return opening;
-      };
-      // These are shared with other clusters, and go on without this one.
-      const render: Render = (template) => untilAborted(setting.render(template), host.signal);
-      const visit = {
-        ...setting,
-        host: { ...host, progress: (): void => {} },
-        render,
-        cluster: member.object,
-        open,
-        claims: { Remote: new Map(), Local: new Map() },
-      };
-      const plans: Planned[] = [];
-      for (const assignment of assignments) plans.push(await planAssignment(assignment, visit));
-      await Promise.allSettled([...opened.values()].map(async (opening) => (await opening).cluster.close()));
-      setting.host.signal.throwIfAborted();
-      return plans;
-    }),
-  );
 }
 
-function managementDoor({ hasManagement, own }: FleetSetting, host: Host): Door {
-  if (hasManagement) return ownDoor(own, host);
-  throw new KplanError(
-    'no-management-cluster',
-    'a Local reference deploys to the management cluster, and --clusters names none',
-    {
-      hint: 'Leave --clusters out to plan against the management cluster.',
-    },
-  );
-}
-
-async function planAssignment(assignment: Assignment, visit: Visit): Promise<Planned> {
+async function planAssignment(assignment: Assignment, run: MemberRun): Promise<Planned> {
   const { profile } = assignment;
-  const { cluster, render, downloads, host } = visit;
+  const { cluster, render, downloads, host } = run;
   const inputs = new Map<string, Input>();
   const scope: Scope = {
     profile,
     cluster,
-    management: noting(visit.management, inputs),
+    management: noting(run.management, inputs),
     render,
     downloads,
     host,
     secrets: emptyLedger(),
   };
+  const maskSecrets = (message: string): string =>
+    run.options.showSecrets ? message : maskMessage(message, scope.secrets.texts);
+  const deploymentTypes: DeploymentType[] = writesLocally(assignment) ? ['Remote', 'Local'] : ['Remote'];
   const targets: PlannedTarget[] = [];
-  for (const deploymentType of writesLocally(assignment) ? (['Remote', 'Local'] as const) : (['Remote'] as const)) {
+  for (const deploymentType of deploymentTypes) {
     const name = {
       cluster: nameOf(cluster) + (deploymentType === 'Local' ? ' (management)' : ''),
       profile: labelOf(profile),
     };
-    const target = await planSite({ name, assignment, deploymentType }, visit, scope).catch((error: unknown) => {
-      const problem = problemFrom(error);
-      const message = visit.options.showSecrets ? problem.message : maskMessage(problem.message, scope.secrets.texts);
-      return incompleteTarget(name, [{ ...problem, message }]);
-    });
+    const plan = (): Promise<PlannedTarget> => planSite({ name, assignment, deploymentType }, run, scope);
+    const target = await targetOrIncomplete(name, plan, { maskMessage: maskSecrets });
     targets.push({ ...target, problems: target.problems.map((problem) => named(problem, name)) });
   }
   return { profile, targets, inputs: [...inputs].sort(([a], [b]) => compareText(a, b)).map(([, input]) => input) };
 }
 
 /** One template fails on some clusters and not on others, so its error says where, even when read alone. */
-function named(problem: Problem, { cluster, profile }: Pick<Target, 'cluster' | 'profile'>): Problem {
+function named(problem: Problem, { cluster, profile }: TargetName): Problem {
   return problem.code === 'template-missing-key'
     ? { ...problem, message: `${problem.message} (${profile} on ${cluster})` }
     : problem;
@@ -170,27 +148,27 @@ function noting(management: Management, inputs: Map<string, Input>): Management 
 }
 
 interface SiteRequest extends Pick<Site, 'deploymentType'> {
-  readonly name: Pick<Target, 'cluster' | 'profile'>;
+  readonly name: TargetName;
   readonly assignment: Assignment;
 }
 
 async function planSite(
   { name, assignment, deploymentType }: SiteRequest,
-  visit: Visit,
+  run: MemberRun,
   scope: Scope,
 ): Promise<PlannedTarget> {
-  const { options, host, live, management } = visit;
+  const { options, host, live, management } = run;
   const { profile, replaces, withdrawn } = assignment;
-  const summaries: Summary[] = await readSummaries(management, visit.cluster);
+  const summaries: Summary[] = await readSummaries(management, run.cluster);
   const summary = summaries.find((candidate) => candidate.profile === name.profile);
-  const skipped = reasonToSkip(assignment, visit.cluster, summary);
+  const skipped = reasonToSkip(assignment, run.cluster, summary);
   if (skipped) return { ...incompleteTarget(name, [skipped]), complete: true };
 
-  const { cluster, connection } = await visit.open(deploymentType, tenantOf(profile));
+  const { cluster, connection } = await run.connections.open(deploymentType, tenantOf(profile));
   // First, so that a cluster that is down costs no download and no render.
   await cluster.discover();
   const setting = { cluster, connection, mode: options.mode, showSecrets: options.showSecrets, host };
-  const site = { deploymentType, claims: visit.claims[deploymentType], summary, summaries };
+  const site = { deploymentType, claims: run.claims[deploymentType], summary, summaries };
   // A profile that is only in the files has deployed nothing.
   const deployed = replaces ?? (assignment.isNew ? undefined : profile);
   const former =
@@ -202,6 +180,6 @@ async function planSite(
   const target = await untilSettled(async () =>
     planTarget({ name, cluster, intent: await observedIntent(setting, decide) }, options),
   );
-  const caveats = deploymentType === 'Remote' ? caveatsFor(assignment, visit.cluster, summaries) : [];
+  const caveats = deploymentType === 'Remote' ? caveatsFor(assignment, run.cluster, summaries) : [];
   return { ...target, problems: [...target.problems, ...caveats] };
 }

@@ -1,0 +1,60 @@
+// One member's profiles share their connections, and so also the finding that a cluster is down.
+import {
+  openerFor,
+  openerFromKubeconfig,
+  type AccessSetting,
+  type Opened,
+  type Opener,
+} from '../../../fleet/access.js';
+import type { Management } from '../../../fleet/management.js';
+import { KplanError } from '../../../objects/errors.js';
+import type { DeploymentType } from '../model/scope.js';
+import type { Member } from './inventory.js';
+import { kubeconfigOf } from './kubeconfig.js';
+
+export interface MemberConnections {
+  /** `Remote` is the member, and `Local` the management cluster. `as` is the tenant, if there is one. */
+  open(deploymentType: DeploymentType, as: string | undefined): Promise<Opened>;
+  close(): Promise<void>;
+}
+
+interface ConnectionSetting extends AccessSetting {
+  readonly management: Management;
+  /** Whether `own` leads to a management cluster, or only to the contexts of a clusters file. */
+  readonly hasManagement: boolean;
+}
+
+export function connectionsTo(member: Member, setting: ConnectionSetting): MemberConnections {
+  let remote: Promise<Opener> | undefined;
+  const connect = async (deploymentType: DeploymentType, as: string | undefined): Promise<Opened> => {
+    if (deploymentType === 'Local') return managementOpener(setting)(as);
+    remote ??= memberOpener(member, setting);
+    return (await remote)(as);
+  };
+  const openings = new Map<string, Promise<Opened>>();
+  return {
+    open(deploymentType, as) {
+      const key = `${deploymentType} ${as}`;
+      const opening = openings.get(key) ?? connect(deploymentType, as);
+      openings.set(key, opening);
+      return opening;
+    },
+    async close() {
+      await Promise.allSettled([...openings.values()].map(async (opening) => (await opening).cluster.close()));
+    },
+  };
+}
+
+async function memberOpener({ object, context }: Member, setting: ConnectionSetting): Promise<Opener> {
+  const { own, management, host } = setting;
+  if (context !== undefined) return openerFor({ ...own, options: { ...own.options, context } }, host);
+  return openerFromKubeconfig(await kubeconfigOf(object, management), setting);
+}
+
+function managementOpener({ hasManagement, own, host }: ConnectionSetting): Opener {
+  if (hasManagement) return openerFor(own, host);
+  const message = 'a Local reference deploys to the management cluster, and --clusters names none';
+  throw new KplanError('no-management-cluster', message, {
+    hint: 'Leave --clusters out to plan against the management cluster.',
+  });
+}
