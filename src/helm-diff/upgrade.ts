@@ -60,8 +60,8 @@ export async function upgradeIntents(upgrade: Upgrade, session: Session): Promis
   const decided = await helm.command('upgrade', args, session.host).intent(session);
   const intent = { ...decided, unchecked: session.optional.unchecked() };
   const problems = [...(intent.problems ?? []), ...unsettled(history), ...unheeded(upgrade)];
-  const [before = [], after = []] = intent.hookManifests?.().map((hooks) => compared(hooks, upgrade)) ?? [];
-  const hooks = sourceIntent(before, after).steps;
+  const { recorded = [], rendered = [] } = intent.hookManifests ?? {};
+  const hooks = sourceIntent(compared(recorded, upgrade), compared(rendered, upgrade)).steps;
 
   const showsCrds = isOn({ ...args, flags: upgrade.flags }, 'include-crds');
   const isInManifest = ({ source = '', aside }: Step): boolean =>

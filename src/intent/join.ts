@@ -1,26 +1,48 @@
+// Several deploys to one cluster, as one intent.
 import type { Host } from '../host/host.js';
-import { KplanError } from '../objects/errors.js';
+import { isClusterFault, KplanError } from '../objects/errors.js';
 import { problemFrom } from '../plan/incomplete.js';
-import type { Intent } from './step.js';
+import { isError } from '../plan/problems.js';
+import type { Problem } from '../plan/types.js';
+import type { Intent, Step } from './step.js';
 
-/** Faults of the whole target: going on to its next part would only meet them again. */
-const FATAL = ['cluster-unreachable', 'cluster-untrusted', 'unauthorized', 'changed-while-planning'];
-
-/** A part of a profile that cannot be planned costs only itself, and is named. */
+/** A part that cannot be planned costs only itself, and is named. A fault of the cluster would stop every part. */
 export function failedIntent(error: unknown, host: Pick<Host, 'signal'>): Intent {
   host.signal.throwIfAborted();
-  if (!(error instanceof KplanError) || FATAL.includes(error.code)) throw error;
+  if (!(error instanceof KplanError) || isClusterFault(error)) throw error;
   return { steps: [], problems: [problemFrom(error)], incomplete: true };
 }
 
-export function joinIntents(intents: readonly Intent[]): Intent {
-  const problems = intents.flatMap((intent) => intent.problems ?? []);
+/** The steps, which the tool never gets to if any of these problems is an error. */
+export function blocked(steps: readonly Step[], problems: readonly Problem[]): Step[] {
+  return problems.some(isError) ? steps.map((step) => ({ ...step, blocked: true })) : [...steps];
+}
+
+export interface Joining {
+  /** Whether the errors of this part keep all later parts from running. By default, each part runs regardless. */
+  readonly stopsTheRest?: (part: Intent) => boolean;
+}
+
+/** The parts, one after another. Every field is named, so that one which is added to `Intent` cannot be lost here. */
+export function joinIntents(parts: readonly Intent[], { stopsTheRest }: Joining = {}): Intent {
+  const problems = parts.flatMap((part) => part.problems ?? []);
+  const errorsBefore = (index: number): Problem[] =>
+    parts.slice(0, index).flatMap((part) => (stopsTheRest?.(part) && part.problems) || []);
   return {
-    steps: intents.flatMap(({ steps }) => steps),
-    releases: intents.flatMap(({ releases = [] }) => releases),
+    steps: parts.flatMap(({ steps }, index) => blocked(steps, errorsBefore(index))),
+    releases: parts.flatMap(({ releases = [] }) => releases),
     problems: [...new Map(problems.map((problem) => [JSON.stringify(problem), problem])).values()],
-    ifFailing: intents.flatMap(({ ifFailing = [] }) => ifFailing),
-    secrets: intents.flatMap(({ secrets = [] }) => secrets),
-    ...(intents.some(({ incomplete }) => incomplete) && { incomplete: true }),
-  };
+    unchecked: parts.flatMap(({ unchecked = [] }) => unchecked),
+    ifFailing: parts.flatMap(({ ifFailing = [] }) => ifFailing),
+    secrets: parts.flatMap(({ secrets = [] }) => secrets),
+    secretPlaces: {
+      inObject: (object) => parts.flatMap(({ secretPlaces }) => secretPlaces?.inObject(object) ?? []),
+      inValues: (values) => parts.flatMap(({ secretPlaces }) => secretPlaces?.inValues(values) ?? []),
+    },
+    hookManifests: {
+      recorded: parts.flatMap(({ hookManifests }) => hookManifests?.recorded ?? []),
+      rendered: parts.flatMap(({ hookManifests }) => hookManifests?.rendered ?? []),
+    },
+    incomplete: parts.some(({ incomplete }) => incomplete),
+  } satisfies Required<Intent>;
 }

@@ -23,9 +23,9 @@ export interface Intent {
     readonly inValues: (values: JsonObject) => readonly (readonly Key[])[];
   };
   /** All of a release's hooks, whether they run or not: as recorded, and as rendered. helm-diff compares them. */
-  readonly hookManifests?: () => readonly [readonly Manifest[], readonly Manifest[]];
+  readonly hookManifests?: { readonly recorded: readonly Manifest[]; readonly rendered: readonly Manifest[] };
   /** Some part could not be evaluated; a problem says which. */
-  readonly incomplete?: true;
+  readonly incomplete?: boolean;
 }
 
 export interface Step {

@@ -13,8 +13,11 @@ const SHORT = 3;
 /** Of an object that is secret as a whole, values this long are also kept out of messages and other objects. */
 const TELLING = 8;
 
-/** Tells the planner what came out of Secrets, and what such things replace: an old password is a password too. */
-export function withSecrets(intent: Intent, found: SecretLedger): Intent {
+/**
+ * Tells the planner what came out of Secrets, and what such things replace: an old password is a password too.
+ * `markPrefix` starts the labels and annotations that the orchestrator adds, which are no secret.
+ */
+export function withSecrets(intent: Intent, found: SecretLedger, markPrefix: string): Intent {
   if (found.texts.size + found.values.size + found.objects.size === 0) return intent;
   const ledger = { ...found, texts: new Set(found.texts) };
   const valuePlaces = [...noteReplacedValues(intent, ledger)];
@@ -32,7 +35,8 @@ export function withSecrets(intent: Intent, found: SecretLedger): Intent {
     ...intent,
     secrets: [...(intent.secrets ?? []), ...ledger.texts, ...quotable],
     secretPlaces: {
-      inObject: (object) => (ledger.objects.has(keyOfObject(object)) ? wholeOf(object) : holdsSecret(object)),
+      inObject: (object) =>
+        ledger.objects.has(keyOfObject(object)) ? wholeOf(object, markPrefix) : holdsSecret(object),
       inValues: (values) => [
         ...valuePlaces.filter(([side]) => side === values).flatMap(([, places]) => places),
         ...holdsSecret(values),
@@ -51,11 +55,11 @@ function finderOf(texts: ReadonlySet<string>): (value: Json) => Places {
     });
 }
 
-/** All but its name, and Sveltos's marks. */
-function wholeOf(object: KubeObject): Places {
+/** All but its name, and the orchestrator's marks. */
+function wholeOf(object: KubeObject, markPrefix: string): Places {
   const written = ['labels', 'annotations'].flatMap((field) =>
     entriesOf(own(object.metadata, field)).flatMap(([key]) =>
-      key.startsWith('projectsveltos.io/') ? [] : [['metadata', field, key]],
+      key.startsWith(markPrefix) ? [] : [['metadata', field, key]],
     ),
   );
   return [...Object.keys(omit(object, ['apiVersion', 'kind', 'metadata'])).map((key) => [key]), ...written];

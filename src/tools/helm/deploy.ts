@@ -1,5 +1,6 @@
 // helm install and helm upgrade.
 import { isOn, type GivenFlag } from '../../flags/flags.js';
+import { blocked } from '../../intent/join.js';
 import { distinct } from '../../intent/placing.js';
 import type { Intent, Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
@@ -10,7 +11,7 @@ import { foreignDeletions, isPlainInstall, updateSteps, type Update } from './de
 import { readHistory, storageType, type History } from './history.js';
 import { hookSteps } from './hooks.js';
 import { withSchemas } from './observe.js';
-import { blocked, namespaceObject, reconciled, recordStep, setUpStep } from './phases.js';
+import { namespaceObject, reconciled, recordStep, setUpStep } from './phases.js';
 import { flagProblems, historyProblems, ownershipProblems } from './preflight.js';
 import { releaseState } from './record.js';
 import { quickRender } from './render/quick-render.js';
@@ -134,7 +135,7 @@ export async function deployIntent(
       ...foreignDeletions(objects),
       ...renderWarnings(rendered, baseline, objects),
     ],
-    hookManifests: () => [recordedHooks, rendered.hooks],
+    hookManifests: { recorded: recordedHooks, rendered: rendered.hooks },
     ifFailing: aftermath(command, operation),
     secrets,
   };

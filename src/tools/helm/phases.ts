@@ -2,16 +2,9 @@
 import type { ResourceType } from '../../cluster/cluster.js';
 import type { Step } from '../../intent/step.js';
 import { keyOf, refOf, type KubeObject } from '../../objects/object.js';
-import type { Problem } from '../../plan/types.js';
 import { baseStep, creation, type Method } from './decide.js';
 import type { Observed } from './observe.js';
 import { failure } from './preflight.js';
-
-export function blocked(steps: readonly Step[], problems: readonly Problem[]): Step[] {
-  return problems.some(({ severity }) => severity === 'error')
-    ? steps.map((step) => ({ ...step, blocked: true }))
-    : [...steps];
-}
 
 /** Helm writes its record first. A small stand-in for it meets the same missing namespace, quota and admission. */
 export function recordStep(type: ResourceType, revision: number, method: Method): Step {

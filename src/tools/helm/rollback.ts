@@ -1,4 +1,5 @@
 import { isOn, refuseFlags } from '../../flags/flags.js';
+import { blocked } from '../../intent/join.js';
 import { distinct } from '../../intent/placing.js';
 import type { Intent } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
@@ -8,7 +9,7 @@ import { foreignDeletions, updateSteps, type Update } from './decide.js';
 import { readHistory, storageType } from './history.js';
 import { hookSteps } from './hooks.js';
 import { withSchemas } from './observe.js';
-import { blocked, recordStep } from './phases.js';
+import { recordStep } from './phases.js';
 import { failure, flagProblems } from './preflight.js';
 import { releaseState, type ReleaseRecord } from './record.js';
 import { helmVersion } from './run.js';

@@ -1,4 +1,5 @@
 import { isOn } from '../../flags/flags.js';
+import { blocked, joinIntents } from '../../intent/join.js';
 import { distinct } from '../../intent/placing.js';
 import type { Intent, Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
@@ -6,7 +7,6 @@ import type { Uninstall } from './command.js';
 import { foreignDeletions, POLICY, removal } from './decide.js';
 import { readHistory } from './history.js';
 import { hookSteps } from './hooks.js';
-import { blocked } from './phases.js';
 import { failure } from './preflight.js';
 import { releaseState } from './record.js';
 import { helmVersion } from './run.js';
@@ -19,14 +19,7 @@ export async function uninstallIntent(command: Uninstall, session: Session, embe
   const parts = await Promise.all(
     command.releases.map((name) => uninstallOne(command, { name, major }, session, embedding)),
   );
-  const problemsUpTo = (index: number): NonNullable<Intent['problems']> =>
-    parts.slice(0, index).flatMap(({ problems = [] }) => problems);
-  return {
-    steps: parts.flatMap(({ steps }, index) => blocked(steps, problemsUpTo(index))),
-    releases: parts.flatMap(({ releases = [] }) => releases),
-    problems: problemsUpTo(parts.length),
-    secrets: parts.flatMap(({ secrets = [] }) => secrets),
-  };
+  return joinIntents(parts, { stopsTheRest: () => true });
 }
 
 async function uninstallOne(

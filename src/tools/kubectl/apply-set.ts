@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { usageError } from '../../flags/flags.js';
 import { runProgram } from '../../host/programs.js';
+import { blocked } from '../../intent/join.js';
 import type { Intent, Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import { groupKindOf, groupOf, refOf, withLabels, type KubeObject, type StringMap } from '../../objects/object.js';
@@ -69,7 +70,7 @@ export async function applySetOf(reference: string, session: Session): Promise<A
       const faults = faultsOf(parent, id, members);
       const all = [parent, ...steps, ...pruned];
       return {
-        steps: faults.length > 0 ? all.map((step) => ({ ...step, blocked: true })) : all,
+        steps: blocked(all, faults),
         problems: [...faults, ...problems],
       };
     },

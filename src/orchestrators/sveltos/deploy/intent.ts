@@ -11,7 +11,7 @@ import { instantiateChart, mergedValues, releaseKeyOf } from '../content/values.
 import type { Profile } from '../model/profile.js';
 import type { HelmChart, Patch, SourceRef } from '../model/profile-schema.js';
 import type { Assignment, Scope, Site, TemplateScope } from '../model/scope.js';
-import type { Feature } from './marks.js';
+import { MARK_PREFIX, type Feature } from './marks.js';
 import { definitionsIn, releasesIntent, uninstallUnlisted } from './releases.js';
 import { resourceSteps, type Deployable } from './resources.js';
 import { staleIntent } from './stale.js';
@@ -36,7 +36,11 @@ export async function profileIntent(
   const charts = former && site.deploymentType === 'Remote' ? await formerCharts({ ...scope, ...former }) : [];
   const hadPatches = !!former && former.profile.spec.patches.length + former.profile.spec.patchesFrom.length > 0;
   const intent = withdrawn ? withdrawal(charts, site, scope) : deployment({ former: charts, hadPatches }, site, scope);
-  return withSecrets(await intent.catch((error: unknown) => failedIntent(error, scope.host)), scope.secrets);
+  return withSecrets(
+    await intent.catch((error: unknown) => failedIntent(error, scope.host)),
+    scope.secrets,
+    MARK_PREFIX,
+  );
 }
 
 /**

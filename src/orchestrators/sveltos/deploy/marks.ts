@@ -7,9 +7,9 @@ import { labelOf, PROFILE_GROUP, type Profile } from '../model/profile.js';
 import type { Scope } from '../model/scope.js';
 import { clusterTypeOf } from '../model/summaries.js';
 
-const PREFIX = 'projectsveltos.io/';
+export const MARK_PREFIX = 'projectsveltos.io/';
 const MARK = /^projectsveltos\.io\/(reason|hash|clustersummary|deploymenttype|(reference|owner)-\w+)$/;
-export const REASON_LABEL = `${PREFIX}reason`;
+export const REASON_LABEL = `${MARK_PREFIX}reason`;
 /** What `LeavePolicies` takes off an object. */
 export const OWNERSHIP_MARKS = [
   'reference-kind',
@@ -18,7 +18,7 @@ export const OWNERSHIP_MARKS = [
   'owner-kind',
   'owner-name',
   'owner-tier',
-].map((mark) => PREFIX + mark);
+].map((mark) => MARK_PREFIX + mark);
 
 /** The two lists of a profile that hold plain objects, as Sveltos's label calls them. */
 export type Feature = 'Resources' | 'Kustomize';
@@ -34,7 +34,7 @@ export interface Holder {
 
 /** Older versions of Sveltos used labels for some marks. */
 export function markOf({ metadata }: KubeObject, mark: string): string | undefined {
-  return metadata.annotations?.[PREFIX + mark] ?? metadata.labels?.[PREFIX + mark];
+  return metadata.annotations?.[MARK_PREFIX + mark] ?? metadata.labels?.[MARK_PREFIX + mark];
 }
 
 export function clusterMarkOf(cluster: KubeObject): string {
@@ -61,7 +61,7 @@ export function withMarks(
     clustersummary: clusterMarkOf(cluster),
     deploymenttype: origin.ref.deploymentType,
   };
-  const annotations = Object.fromEntries(Object.entries(marks).map(([mark, value]) => [PREFIX + mark, value]));
+  const annotations = Object.fromEntries(Object.entries(marks).map(([mark, value]) => [MARK_PREFIX + mark, value]));
   return withExtras(withLabels(withAnnotations(object, annotations), { [REASON_LABEL]: origin.feature }), profile);
 }
 

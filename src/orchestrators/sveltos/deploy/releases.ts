@@ -4,7 +4,6 @@ import type { Intent, Step } from '../../../intent/step.js';
 import type { Manifest } from '../../../objects/manifests.js';
 import { groupKindOf } from '../../../objects/object.js';
 import { CRD } from '../../../predict/surroundings.js';
-import { blocked } from '../../../tools/helm/phases.js';
 import { instantiateChart, mergedValues, releaseKeyOf } from '../content/values.js';
 import { conflictOver } from '../model/conflicts.js';
 import { labelOf } from '../model/profile.js';
@@ -42,15 +41,13 @@ export async function releasesIntent(setting: ChartsSetting, site: Site, scope: 
   if (listed.length === charts.length)
     intents.push(await uninstallUnlisted({ listed, former: setting.former }, site, scope));
 
-  const conflicts = (intent: Intent): boolean => !!intent.releases?.some(({ action }) => action === 'conflict');
-  const halting = (steps: readonly Step[]): readonly Step[] =>
-    spec.continueOnError ? steps : steps.map((step) => ({ ...step, haltsOthers: true }));
-  return joinIntents(
-    intents.map((intent, index) => {
-      const stoppedBy = spec.continueOnConflict ? undefined : intents.slice(0, index).find(conflicts);
-      return { ...intent, steps: blocked(halting(intent.steps), stoppedBy?.problems ?? []) };
-    }),
-  );
+  const halting = (intent: Intent): Intent => ({
+    ...intent,
+    steps: intent.steps.map((step) => ({ ...step, haltsOthers: true })),
+  });
+  const stopsTheRest = ({ releases = [] }: Intent): boolean =>
+    !spec.continueOnConflict && releases.some(({ action }) => action === 'conflict');
+  return joinIntents(spec.continueOnError ? intents : intents.map(halting), { stopsTheRest });
 }
 
 function holderOfRelease(key: string, { claims, summaries }: Site): Holder | undefined {

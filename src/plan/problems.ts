@@ -1,0 +1,5 @@
+import type { Problem } from './types.js';
+
+export function isError({ severity }: Problem): boolean {
+  return severity === 'error';
+}
