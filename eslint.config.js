@@ -1,48 +1,34 @@
 import js from '@eslint/js';
 import globals from 'globals';
 import ts from 'typescript-eslint';
+import imports from './scripts/lib/import-rules.mjs';
 
-/** What each folder of src/ may import besides itself. Everything points towards `objects` and `plan`. */
-const CORE = ['objects', 'plan'];
-const PLANNING = [...CORE, 'host', 'merge', 'compare', 'secrets', 'cluster', 'predict', 'tools', 'planner'];
-const MAY_IMPORT = {
-  objects: [],
-  plan: ['objects'],
-  host: ['objects'],
-  report: CORE,
-  merge: CORE,
-  compare: [...CORE, 'merge'],
-  secrets: [...CORE, 'compare'],
-  cluster: [...CORE, 'host', 'merge'],
-  predict: [...CORE, 'merge', 'cluster'],
-  tools: [...CORE, 'host', 'merge', 'secrets', 'cluster', 'predict'],
-  planner: PLANNING,
-  fleet: PLANNING,
-  controller: [...PLANNING, 'fleet'],
-  cli: [...PLANNING, 'fleet', 'controller', 'report'],
+/** The folders of src/. docs/architecture.md says what each is for. */
+const LAYERS = {
+  /** Imports point down this list. So the engine, which is planner/ and all below it, knows no tool. */
+  order: [
+    ...['bin', 'index.ts', 'cli', 'controller', 'orchestrators', 'helm-diff', 'tools'],
+    ...['planner', 'predict', 'intent', 'fleet', 'sources', 'compare', 'secrets', 'rules', 'report', 'cluster'],
+    ...['merge', 'host', 'flags', 'plan', 'objects', 'version.ts'],
+  ],
+  /** These import less than all that is below them. */
+  only: {
+    predict: ['intent', 'cluster', 'merge', 'plan', 'objects'],
+    compare: ['merge', 'plan', 'objects'],
+    secrets: ['plan', 'objects'],
+    report: ['plan', 'objects'],
+    merge: ['plan', 'objects'],
+  },
+  /** A tool decides what to send. What comes of that is found out without it. */
+  never: { tools: ['planner', 'predict', 'compare', 'rules', 'report'] },
+  /** These import none of Node's modules for I/O. */
+  pure: ['predict', 'compare', 'secrets', 'report', 'merge', 'flags', 'plan', 'objects'],
+  /** In these, no subfolder imports another. */
+  separate: ['tools', 'orchestrators'],
 };
-const PURE = ['objects', 'plan', 'report', 'merge', 'compare', 'secrets', 'predict'];
-
-const importRules = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
-  const forbidden = Object.keys(MAY_IMPORT).filter((other) => other !== folder && !allowed.includes(other));
-  const patterns = [
-    forbidden.length > 0 && {
-      regex: `^(\\.\\./)+(${forbidden.join('|')})/`,
-      message: `${folder}/ may import only: ${allowed.join(', ') || 'itself'}.`,
-    },
-    PURE.includes(folder) && {
-      regex: '^node:(fs|child_process|net|tls|http|https|http2|os|process|worker_threads)(/|$)',
-      message: `${folder}/ is pure: I/O comes in as an argument.`,
-    },
-  ];
-  return {
-    files: [`src/${folder}/**/*.ts`],
-    rules: { 'no-restricted-imports': ['error', { patterns: patterns.filter(Boolean) }] },
-  };
-});
 
 export default ts.config(
-  { ignores: ['dist', 'node_modules'] },
+  { ignores: ['dist', 'node_modules', 'coverage'] },
   js.configs.recommended,
   ts.configs.recommended,
   {
@@ -56,12 +42,14 @@ export default ts.config(
   },
   {
     files: ['src/**/*.ts'],
+    plugins: { imports },
     rules: {
+      'imports/layers': ['error', LAYERS],
+      'imports/no-circles': 'error',
       'no-console': 'error',
       'no-param-reassign': 'error',
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
     },
   },
   { files: ['src/report/html/page.js', 'test/**/page.test.js'], languageOptions: { globals: globals.browser } },
-  ...importRules,
 );

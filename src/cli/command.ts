@@ -27,6 +27,15 @@ export interface Command {
   run(invocation: Invocation, io: Io): Promise<number>;
 }
 
+export interface ListedCommand {
+  readonly summary: string;
+  /** A command's code is loaded only when it is used. */
+  readonly load: () => Promise<Command>;
+}
+
+/** By name. */
+export type CommandList = Readonly<Record<string, ListedCommand>>;
+
 export interface Invocation {
   /** kplan's options from before the command's name. */
   readonly leading: Arguments;

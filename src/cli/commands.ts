@@ -1,12 +1,6 @@
-import type { Command } from './command.js';
+import type { CommandList } from './command.js';
 
-export interface CommandEntry {
-  readonly summary: string;
-  /** A command's code is loaded only when it is used. */
-  readonly load: () => Promise<Command>;
-}
-
-export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
+export const COMMANDS: CommandList = {
   helm: {
     summary: 'Preview helm install, upgrade, rollback or uninstall',
     load: async () => (await import('./commands/tool.js')).helmCommand,
@@ -45,6 +39,6 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
   },
   completion: {
     summary: 'Print completion for bash, zsh or fish',
-    load: async () => (await import('./commands/completion.js')).completionCommand,
+    load: async () => (await import('./commands/completion.js')).completionCommand(COMMANDS),
   },
 };

@@ -1,8 +1,8 @@
 import type { Host } from '../host/host.js';
 import { KplanError } from '../objects/errors.js';
 import { toBase64 } from '../objects/text.js';
-import { runExecPlugin, type Issued } from './exec-plugin.js';
-import type { ClientCertificate, Identity } from './identity.js';
+import { runExecPlugin, type ClientCertificate, type Issued } from './exec-plugin.js';
+import type { Identity } from './identity.js';
 import { readFile } from './kubeconfig.js';
 
 export interface Credential {

@@ -7,7 +7,7 @@ import { addressOf } from '../host/net/proxy-choice.js';
 import { openTunnel } from '../host/net/tunnel.js';
 import { KplanError, messageOf, systemCodeOf } from '../objects/errors.js';
 import type { Endpoint } from './endpoint.js';
-import type { ClientCertificate } from './identity.js';
+import type { ClientCertificate } from './exec-plugin.js';
 
 export interface Route {
   readonly endpoint: Endpoint;

@@ -8,7 +8,6 @@ import { stringifyJson } from '../objects/json-text.js';
 import { toBase64 } from '../objects/text.js';
 import { parseYaml } from '../objects/yaml-read.js';
 import type { Endpoint } from './endpoint.js';
-import type { ClientCertificate } from './identity.js';
 import { folderFor, invalidKubeconfig, textOf, type Entry } from './kubeconfig.js';
 
 /** A program that prints an ExecCredential, as `aws eks get-token` does. */
@@ -21,6 +20,11 @@ export interface ExecPlugin {
   readonly interactiveMode: string;
   /** Given to a plugin that asks with `provideClusterInfo`. */
   readonly cluster: JsonObject | undefined;
+}
+
+export interface ClientCertificate {
+  readonly cert: string;
+  readonly key: string;
 }
 
 export interface Issued {

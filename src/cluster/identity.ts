@@ -1,13 +1,8 @@
 // Who a kubeconfig's user is.
 import { entriesOf, listAt, own, stringAt, type Json } from '../objects/json.js';
 import type { Endpoint } from './endpoint.js';
-import { readExecPlugin, type ExecPlugin } from './exec-plugin.js';
+import { readExecPlugin, type ClientCertificate, type ExecPlugin } from './exec-plugin.js';
 import { invalidKubeconfig, pathOf, pemOf, textOf, type Entry } from './kubeconfig.js';
-
-export interface ClientCertificate {
-  readonly cert: string;
-  readonly key: string;
-}
 
 export interface Identity {
   readonly token?: string;

@@ -1,7 +1,7 @@
 import { isObject, own, stringAt, type Json } from '../objects/json.js';
 import type { Cluster, TypeSchema } from './cluster.js';
 import { rootOf } from './discovery.js';
-import { schemaIn } from './openapi.js';
+import { publishedSchema } from './openapi.js';
 import { failureOf, isSuccess, type Reply } from './reply.js';
 import type { SchemaCache } from './schema-cache.js';
 import type { Transport } from './transport.js';
@@ -31,7 +31,7 @@ export function schemaReader(transport: Transport, cache: SchemaCache): Cluster[
   return (type) =>
     remembered(schemas, `${type.apiVersion} ${type.kind}`, async () => {
       const document = await remembered(documents, type.apiVersion, () => readDocument(type.apiVersion));
-      return document === undefined ? undefined : schemaIn(document, type);
+      return document === undefined ? undefined : publishedSchema(document, type);
     });
 }
 

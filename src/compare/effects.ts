@@ -1,8 +1,8 @@
 import { equal, getIn, listAt, own, stringAt, type Json } from '../objects/json.js';
 import { groupKindOf, type KubeObject } from '../objects/object.js';
+import type { Sides } from '../objects/sides.js';
 import { DATA_KINDS } from '../plan/data-kinds.js';
 import { EFFECTS, type Action, type Effect, type LostData } from '../plan/types.js';
-import type { Sides } from '../rules/rules.js';
 import { widensRbac } from './rbac.js';
 
 export interface Transition {

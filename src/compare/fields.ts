@@ -2,8 +2,8 @@ import { differences, type Difference } from '../objects/differences.js';
 import { getIn, mapChildren, setIn, type Json } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { formatPath, parsePointer } from '../objects/path.js';
+import type { Sides } from '../objects/sides.js';
 import type { FieldChange } from '../plan/types.js';
-import type { Sides } from '../rules/rules.js';
 
 export const UNKNOWN = '(known after apply)';
 

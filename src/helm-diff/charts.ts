@@ -4,11 +4,10 @@ import type { Host } from '../host/host.js';
 import { sourceIntent } from '../intent/from-manifests.js';
 import type { Intent } from '../intent/step.js';
 import type { Manifest } from '../objects/manifests.js';
-import type { Side } from '../tools/files.js';
 import { POLICY } from '../tools/helm/decide.js';
 import { UPGRADE_ONLY } from '../tools/helm/flags.js';
 import { HOOK, type ReleaseName } from '../tools/helm/manifest.js';
-import { renderChart } from '../tools/helm/render/offline.js';
+import { renderChart, type ManifestSet } from '../tools/helm/render/offline.js';
 
 export interface Comparison {
   /** Those that Helm knows. */
@@ -40,7 +39,7 @@ export async function renderOffline(
   chart: string,
   comparison: Comparison,
   host: Host,
-): Promise<Side> {
+): Promise<ManifestSet> {
   const passed = comparison.flags.filter(
     (flag) => !Object.hasOwn(UPGRADE_ONLY, flag.name) && flag.name !== 'server-side',
   );

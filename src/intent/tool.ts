@@ -30,3 +30,11 @@ export interface Session {
   /** Leave secrets in the text of errors. */
   readonly showSecrets?: boolean;
 }
+
+export interface CommandLine {
+  readonly tool: Tool;
+  readonly verb: string;
+  readonly args: Arguments;
+  /** Those of the guest flags that were given. */
+  readonly guests: Arguments;
+}

@@ -1,8 +1,8 @@
 import { usageError, valueOf } from '../flags/flags.js';
 import type { Host } from '../host/host.js';
 import { withinTimeout } from '../host/time-limit.js';
+import type { CommandLine } from '../intent/tool.js';
 import type { Plan } from '../plan/types.js';
-import type { CommandLine } from '../tools/registry.js';
 import { planCommand } from './command.js';
 import type { ContextsRequest } from './contexts.js';
 import type { PlanOptions } from './options.js';

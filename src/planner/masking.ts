@@ -8,7 +8,7 @@ import type { Prediction } from '../predict/prediction.js';
 import { knownSecrets } from '../secrets/known.js';
 import { leavesOf } from '../secrets/leaves.js';
 import { maskerFor, NO_MASK, type Masker } from '../secrets/mask.js';
-import { PLAIN_MASK } from '../secrets/mask-style.js';
+import { PLAIN_MASK } from '../secrets/mask-pair.js';
 import type { PlanOptions } from './options.js';
 
 export function maskerOf(

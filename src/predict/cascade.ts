@@ -1,10 +1,10 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { OptionalReads } from '../cluster/optional-reads.js';
 import type { Step } from '../intent/step.js';
+import { CRD } from '../merge/definitions.js';
 import { stringAt } from '../objects/json.js';
 import { groupKindOf, keyOf, refOf } from '../objects/object.js';
 import { objectsDeletedWith } from './data-loss.js';
-import { CRD } from './surroundings.js';
 
 const PROTECTED_NAMESPACES = ['default', 'kube-system', 'kube-public'];
 

@@ -2,6 +2,7 @@
 import type { Cluster, ResourceType } from '../cluster/cluster.js';
 import type { OptionalReads, Purpose } from '../cluster/optional-reads.js';
 import type { Step } from '../intent/step.js';
+import { CRD, schemaIn } from '../merge/definitions.js';
 import { droppedPaths, dropsFields } from '../merge/dropped-fields.js';
 import type { Schema } from '../merge/schema.js';
 import { listAt, own, stringAt } from '../objects/json.js';
@@ -9,7 +10,6 @@ import { describeRef, groupKindOf, keyOf, keyOfObject, type KubeObject } from '.
 import { compareText } from '../objects/text.js';
 import type { LostData } from '../plan/types.js';
 import type { Prediction } from './prediction.js';
-import { CRD, schemaIn } from './surroundings.js';
 
 interface Counting {
   readonly cluster: Cluster;

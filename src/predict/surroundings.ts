@@ -1,9 +1,8 @@
 import type { Step } from '../intent/step.js';
+import { CRD, kindDefinedBy, schemaIn } from '../merge/definitions.js';
 import type { Schema } from '../merge/schema.js';
-import { equal, getIn, isObject, listAt, own, stringAt } from '../objects/json.js';
-import { groupKindOf, groupOf, keyOf, versionOf, type KubeObject, type Ref } from '../objects/object.js';
-
-export const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
+import { equal } from '../objects/json.js';
+import { groupKindOf, keyOf, type KubeObject, type Ref } from '../objects/object.js';
 
 /** What the steps before one step will have done, which a dry run of it cannot see. */
 export interface Surroundings {
@@ -19,18 +18,6 @@ export interface Redefinition {
   /** Undefined for a kind or version that is not served yet. */
   readonly before: Schema | undefined;
   readonly after: Schema;
-}
-
-/** `Kind.group` of the objects that a CRD defines. */
-export function kindDefinedBy(definition: KubeObject): string {
-  return `${stringAt(definition, 'spec', 'names', 'kind')}.${stringAt(definition, 'spec', 'group')}`;
-}
-
-export function schemaIn(definition: KubeObject | null, apiVersion: string): Schema | undefined {
-  if (stringAt(definition, 'spec', 'group') !== groupOf(apiVersion)) return undefined;
-  const version = listAt(definition, 'spec', 'versions').find((item) => own(item, 'name') === versionOf(apiVersion));
-  const schema = getIn(version, ['schema', 'openAPIV3Schema']);
-  return own(version, 'served') === true && isObject(schema) ? (schema as Schema) : undefined;
 }
 
 /** Gives the surroundings of the step at any index. */

@@ -1,12 +1,13 @@
 import { keyOf, refOf, type KubeObject } from '../objects/object.js';
 import { findAll } from '../objects/path.js';
+import type { Sides } from '../objects/sides.js';
 import { matchesGlob } from '../objects/text.js';
 import type { Problem } from '../plan/types.js';
 import { filtered } from './filters.js';
 import { tidied, withIdentityOf, withoutPlaces } from './hiding.js';
 import { onlyOwned, ownersIn, withoutManager } from './managers.js';
 import { isInScope, isKind, type Jq, type Rule, type RuleSet, type View } from './rule.js';
-import type { RuledPair, Rules, Sides } from './rules.js';
+import type { RuledPair, Rules } from './rules.js';
 
 type Shown = Parameters<Rules['shows']>[0];
 

@@ -2,9 +2,9 @@
 import { KplanError } from '../objects/errors.js';
 import { equal, isList, isObject } from '../objects/json.js';
 import { describeRef, refOf, type KubeObject } from '../objects/object.js';
+import type { Sides } from '../objects/sides.js';
 import { withIdentityOf } from './hiding.js';
 import type { Jq, JqResult, Rule } from './rule.js';
-import type { Sides } from './rules.js';
 
 type Filter = Extract<Rule, { type: 'filter' }>;
 

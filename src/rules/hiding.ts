@@ -3,7 +3,7 @@ import { differences } from '../objects/differences.js';
 import { equal, isList, isObject, removeIn, stringAt, type Json, type Key } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { valueAt } from '../objects/path.js';
-import type { Sides } from './rules.js';
+import type { Sides } from '../objects/sides.js';
 
 export type Places = readonly (readonly Key[])[];
 

@@ -3,20 +3,24 @@ import path from 'node:path';
 import { readText } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { parseYaml } from '../objects/yaml-read.js';
-import type { PlanOptions } from '../planner/options.js';
 import type { Config } from './config.js';
 import { ruleSetOf, type RuleOptions } from './from-options.js';
-import { gateNamed } from './gate-policy.js';
+import { gateNamed, type GatePolicy } from './gate-policy.js';
 import type { Jq } from './rule.js';
+import type { Rules } from './rules.js';
+
+export interface LoadedRules {
+  readonly rules?: Rules;
+  /** The rules less those of a kplan.yaml that was only found, where it has any. See `GatePolicy.foundFile`. */
+  readonly trustedRules?: Rules;
+  readonly gates?: GatePolicy;
+}
 
 const CONFIG_NAME = 'kplan.yaml';
 const NO_CONFIG: Config = { rules: [], view: {}, failOn: [], acceptances: [] };
 
 /** The file's rules and gates, then those given. jq and the file's schema load only when needed. */
-export async function loadRules(
-  options: RuleOptions,
-  host: Host,
-): Promise<Pick<PlanOptions, 'rules' | 'trustedRules' | 'gates'>> {
+export async function loadRules(options: RuleOptions, host: Host): Promise<LoadedRules> {
   const given = ruleSetOf(options);
   const foundFile = options.config === undefined ? nearestConfig(host.cwd) : undefined;
   const file = options.config ?? foundFile;

@@ -13,11 +13,11 @@ import {
   type Key,
 } from '../objects/json.js';
 import { isSecret } from '../objects/secret.js';
+import type { Side, Sides } from '../objects/sides.js';
 import { matchesGlob } from '../objects/text.js';
 import { withoutPlaces, type Places } from './hiding.js';
-import type { RuledPair, Sides } from './rules.js';
+import type { RuledPair } from './rules.js';
 
-type Side = keyof Sides;
 const SIDES = ['before', 'after'] as const;
 
 export function ownersIn(pair: RuledPair, side: Side, pattern: string): Owner[] {

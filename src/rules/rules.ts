@@ -1,5 +1,6 @@
 import type { Json, Key } from '../objects/json.js';
 import type { KubeObject, Ref } from '../objects/object.js';
+import type { Sides } from '../objects/sides.js';
 import type { Change, Problem } from '../plan/types.js';
 
 /** The user's rules, ready to run. They act on masked states, after the dry runs: they cannot alter a request or unmask. */
@@ -12,11 +13,6 @@ export interface Rules {
   shows(object: Ref & Partial<Pick<Change, 'action'>>): boolean;
   /** A warning for each rule that has matched nothing so far, in any target. */
   unmatched(): readonly Problem[];
-}
-
-export interface Sides {
-  readonly before: KubeObject | null;
-  readonly after: KubeObject | null;
 }
 
 export interface RuledPair extends Sides {

@@ -2,10 +2,18 @@
 import { differences, type Difference } from '../objects/differences.js';
 import { mapChildren, type Json, type JsonObject, type Key } from '../objects/json.js';
 import { isStandIn } from './keys.js';
-import type { MaskSide, MaskStyle } from './mask-style.js';
 import type { Places } from './places.js';
 import { merged, textOf, withSpansReplaced, type Span } from './span.js';
 import { finderFor, type SecretFinder } from './text.js';
+
+/** `same`: the value does not change, or the object has only one side. `old` and `new`: the two sides of a change. */
+export type MaskSide = 'same' | 'old' | 'new';
+
+/** The text that stands for a secret. It must differ between `old` and `new`, or the change would vanish. */
+export type MaskStyle = (side: MaskSide, bytes: number) => string;
+
+/** Tells nothing of the value, not even its length. */
+export const PLAIN_MASK: MaskStyle = (side) => (side === 'same' ? '(sensitive)' : `(sensitive, ${side})`);
 
 export interface Masking<T> {
   readonly find: SecretFinder;

@@ -1,13 +1,12 @@
 import type { JsonObject } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { isSecret } from '../objects/secret.js';
-import type { Sides } from '../rules/rules.js';
+import type { Sides } from '../objects/sides.js';
 import { seeingThroughBase64 } from './encoded.js';
 import { evidentSecretsIn } from './evident.js';
 import type { KnownSecrets } from './known.js';
 import { leavesOf } from './leaves.js';
-import { maskPair } from './mask-pair.js';
-import type { MaskStyle } from './mask-style.js';
+import { maskPair, type MaskStyle } from './mask-pair.js';
 import { maskMessages } from './messages.js';
 import { mayHoldEvidentSecrets, secretPlacesIn, type Places } from './places.js';
 import { merged, type Span } from './span.js';

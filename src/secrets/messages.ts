@@ -2,7 +2,7 @@
 import { seeingThroughBase64 } from './encoded.js';
 import { shapedSecretsIn } from './evident.js';
 import { fragmentsIn } from './fragments.js';
-import { PLAIN_MASK } from './mask-style.js';
+import { PLAIN_MASK } from './mask-pair.js';
 import { publicAmong } from './public-words.js';
 import { merged, withSpansReplaced } from './span.js';
 import { finderFor, type SecretFinder } from './text.js';

@@ -1,11 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { GivenFlag } from '../flags/flags.js';
 import type { Host } from '../host/host.js';
 import { sourceIntent } from '../intent/from-manifests.js';
 import type { Intent } from '../intent/step.js';
-import type { Manifest } from '../objects/manifests.js';
 import { readManifests } from '../sources/files.js';
+import type { ChartSettings, ManifestSet } from './helm/render/offline.js';
 
 export interface FilesRequest {
   readonly before: string;
@@ -14,26 +13,13 @@ export interface FilesRequest {
   readonly chart: ChartSettings;
 }
 
-export interface ChartSettings {
-  readonly release: string;
-  readonly namespace: string | undefined;
-  /** Helm's own, such as `values` and `set`. */
-  readonly flags: readonly GivenFlag[];
-  readonly showSecrets: boolean;
-}
-
-export interface Side {
-  readonly manifests: readonly Manifest[];
-  readonly secrets?: readonly string[];
-}
-
 /** Compares two files, folders, kustomizations or charts. */
 export async function filesIntent({ before, after, chart }: FilesRequest, host: Host): Promise<Intent> {
   const [old, next] = await Promise.all([readSide(before, chart, host), readSide(after, chart, host)]);
   return { ...sourceIntent(old.manifests, next.manifests), secrets: [...(old.secrets ?? []), ...(next.secrets ?? [])] };
 }
 
-async function readSide(place: string, chart: ChartSettings, host: Host): Promise<Side> {
+async function readSide(place: string, chart: ChartSettings, host: Host): Promise<ManifestSet> {
   const holds = (...names: string[]): boolean =>
     names.some((name) => fs.existsSync(path.resolve(host.cwd, place, name)));
   if (holds('Chart.yaml') || place.endsWith('.tgz'))

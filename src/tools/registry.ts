@@ -1,5 +1,5 @@
-import { parseArguments, usageError, type Arguments, type Flags } from '../flags/flags.js';
-import type { Tool } from '../intent/tool.js';
+import { parseArguments, usageError, type Flags } from '../flags/flags.js';
+import type { CommandLine, Tool } from '../intent/tool.js';
 import { suggest } from '../objects/suggest.js';
 
 export const TOOLS = {
@@ -11,14 +11,6 @@ export type ToolName = keyof typeof TOOLS;
 
 export function isToolName(word: string): word is ToolName {
   return Object.hasOwn(TOOLS, word);
-}
-
-export interface CommandLine {
-  readonly tool: Tool;
-  readonly verb: string;
-  readonly args: Arguments;
-  /** Those of the guest flags that were given. */
-  readonly guests: Arguments;
 }
 
 /** Reads the words after a tool's name. `guestFlags` may stand among them, unless the verb has a flag of the same name. */

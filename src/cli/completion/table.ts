@@ -1,5 +1,5 @@
 import type { Flags } from '../../flags/flags.js';
-import { COMMANDS } from '../commands.js';
+import type { CommandList } from '../command.js';
 import { PLAN_FLAGS } from '../options.js';
 
 /**
@@ -8,9 +8,9 @@ import { PLAN_FLAGS } from '../options.js';
  */
 export type CompletionTable = readonly (readonly [key: string, words: readonly string[]])[];
 
-export async function completionTable(): Promise<CompletionTable> {
+export async function completionTable(list: CommandList): Promise<CompletionTable> {
   const commands = await Promise.all(
-    Object.entries(COMMANDS).map(async ([name, { load }]) => {
+    Object.entries(list).map(async ([name, { load }]) => {
       const { flags, plans, subcommands = [], flagsOf } = await load();
       const own = { ...(plans && PLAN_FLAGS), ...flags };
       const verbs = subcommands.map(async (verb) =>
@@ -20,9 +20,7 @@ export async function completionTable(): Promise<CompletionTable> {
     }),
   );
   const early = { ...PLAN_FLAGS, contexts: { value: 'GLOB' }, version: {} };
-  return [...entriesFor('kplan', Object.keys(COMMANDS), early), ...commands.flat()].filter(
-    ([, words]) => words.length > 0,
-  );
+  return [...entriesFor('kplan', Object.keys(list), early), ...commands.flat()].filter(([, words]) => words.length > 0);
 }
 
 function entriesFor(command: string, subcommands: readonly string[], flags: Flags): CompletionTable {

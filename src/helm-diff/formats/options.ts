@@ -1,3 +1,5 @@
+import type { MaskSide, MaskStyle } from '../../secrets/mask-pair.js';
+
 export interface HelmDiffOptions {
   /** The release's namespace, which helm-diff also shows for cluster-scoped objects. */
   readonly namespace: string;
@@ -14,9 +16,7 @@ export interface HelmDiffOptions {
   readonly decodeSecrets?: boolean;
 }
 
-/** helm-diff's masks. `same`, `old` and `new` are the sides of secrets/mask-style.ts. */
-export const MASK_WORDS = { same: 'REDACTED', old: '--------', new: '++++++++' } as const;
+/** helm-diff's masks. */
+export const MASK_WORDS: Readonly<Record<MaskSide, string>> = { same: 'REDACTED', old: '--------', new: '++++++++' };
 
-export function byteCountMask(side: keyof typeof MASK_WORDS, bytes: number): string {
-  return `${MASK_WORDS[side]} # (${bytes} bytes)`;
-}
+export const byteCountMask: MaskStyle = (side, bytes) => `${MASK_WORDS[side]} # (${bytes} bytes)`;

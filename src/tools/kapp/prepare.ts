@@ -2,6 +2,7 @@
 import type { Discovery } from '../../cluster/cluster.js';
 import { usageError } from '../../flags/flags.js';
 import { missingKind } from '../../intent/placing.js';
+import { kindDefinedBy } from '../../merge/definitions.js';
 import { getIn, objectAt, setIn, stringAt, type Key } from '../../objects/json.js';
 import type { Manifest } from '../../objects/manifests.js';
 import {
@@ -13,7 +14,6 @@ import {
   type StringMap,
 } from '../../objects/object.js';
 import type { Problem } from '../../plan/types.js';
-import { kindDefinedBy } from '../../predict/surroundings.js';
 import type { App } from './app.js';
 import type { PathRule } from './config.js';
 import { DEFINITION } from './defaults/kinds.js';

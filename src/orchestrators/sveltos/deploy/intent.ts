@@ -2,8 +2,8 @@
 import { failedIntent, joinIntents } from '../../../intent/join.js';
 import type { Intent, Step } from '../../../intent/step.js';
 import { withSecrets } from '../../../intent/with-secrets.js';
+import { CRD } from '../../../merge/definitions.js';
 import { groupKindOf, keyOf } from '../../../objects/object.js';
-import { CRD } from '../../../predict/surroundings.js';
 import { readKustomization, readPolicies, type Content } from '../content/contents.js';
 import { applyPatches, readPatches } from '../content/patches.js';
 import { withTemplates } from '../content/templating.js';

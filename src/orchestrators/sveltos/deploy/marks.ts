@@ -3,6 +3,7 @@ import { entriesOf, listAt, own, removeIn, setIn, stringAt } from '../../../obje
 import { goJson } from '../../../objects/json-text.js';
 import { groupOf, withAnnotations, withLabels, type KubeObject, type StringMap } from '../../../objects/object.js';
 import type { Content } from '../content/contents.js';
+import type { Holder } from '../model/conflicts.js';
 import { labelOf, PROFILE_GROUP, type Profile } from '../model/profile.js';
 import type { Scope } from '../model/scope.js';
 import { clusterTypeOf } from '../model/summaries.js';
@@ -22,15 +23,6 @@ export const OWNERSHIP_MARKS = [
 
 /** The two lists of a profile that hold plain objects, as Sveltos's label calls them. */
 export type Feature = 'Resources' | 'Kustomize';
-
-/** Who holds an object or a release. */
-export interface Holder {
-  /** `ClusterProfile/name` */
-  readonly profile: string;
-  readonly tier: number;
-  /** The ConfigMap or other source; absent for a release. */
-  readonly reference?: { readonly label: string; readonly tier: number };
-}
 
 /** Older versions of Sveltos used labels for some marks. */
 export function markOf({ metadata }: KubeObject, mark: string): string | undefined {

@@ -1,15 +1,14 @@
 // All the Helm releases of a profile, on one cluster: who owns each, in what order, and which are no longer wanted.
 import { failedIntent, joinIntents } from '../../../intent/join.js';
 import type { Intent, Step } from '../../../intent/step.js';
+import { CRD } from '../../../merge/definitions.js';
 import type { Manifest } from '../../../objects/manifests.js';
 import { groupKindOf } from '../../../objects/object.js';
-import { CRD } from '../../../predict/surroundings.js';
 import { instantiateChart, mergedValues, releaseKeyOf } from '../content/values.js';
-import { conflictOver } from '../model/conflicts.js';
+import { conflictOver, type Holder } from '../model/conflicts.js';
 import { labelOf } from '../model/profile.js';
 import { helmChartSchema, type HelmChart } from '../model/profile-schema.js';
 import type { Scope, Site, TemplateScope } from '../model/scope.js';
-import type { Holder } from './marks.js';
 import { askedRelease, deployRelease, lastRecord, uninstallRelease, type WantedRelease } from './release.js';
 
 export interface ChartsSetting extends Omit<WantedRelease, 'chart' | 'values'> {

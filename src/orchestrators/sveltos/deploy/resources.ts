@@ -1,18 +1,18 @@
 import type { Discovery } from '../../../cluster/cluster.js';
 import { distinct, missingKind, place, readLive, type Placed } from '../../../intent/placing.js';
 import type { Step, Write } from '../../../intent/step.js';
+import { CRD, kindDefinedBy, schemaIn } from '../../../merge/definitions.js';
 import { appliedBy } from '../../../merge/server-side.js';
 import { KplanError } from '../../../objects/errors.js';
 import { stringAt } from '../../../objects/json.js';
 import { describeRef, groupKindOf, keyOf, refOf, type KubeObject } from '../../../objects/object.js';
-import { CRD, kindDefinedBy, schemaIn } from '../../../predict/surroundings.js';
 import type { Content } from '../content/contents.js';
 import { withoutExcluded } from '../content/patch-target.js';
-import { conflictOver } from '../model/conflicts.js';
+import { conflictOver, type Holder } from '../model/conflicts.js';
 import { labelOf } from '../model/profile.js';
 import type { Scope, Site } from '../model/scope.js';
 import { awaitedBy } from '../model/summaries.js';
-import { holderOf, markOf, withMarks, withoutMarks, type Feature, type Holder } from './marks.js';
+import { holderOf, markOf, withMarks, withoutMarks, type Feature } from './marks.js';
 
 /** Sveltos passes a content type where the field manager belongs. */
 export const APPLY_MANAGER = 'application/apply-patch';

@@ -1,6 +1,14 @@
 import type { Ref } from '../../../objects/object.js';
 import type { Problem } from '../../../plan/types.js';
-import type { Holder } from '../deploy/marks.js';
+
+/** Who holds an object or a release. */
+export interface Holder {
+  /** `ClusterProfile/name` */
+  readonly profile: string;
+  readonly tier: number;
+  /** The ConfigMap or other source; absent for a release. */
+  readonly reference?: { readonly label: string; readonly tier: number };
+}
 
 /**
  * What the profiles planned so far will hold in one cluster, by object key or "namespace/release". Profiles are
