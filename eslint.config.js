@@ -51,5 +51,15 @@ export default ts.config(
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
     },
   },
+  {
+    files: ['src/**/*.ts'],
+    ignores: ['src/plan/problems.ts', 'src/plan/saved-shape.ts'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        { selector: "ObjectExpression > Property[key.name='severity']", message: 'Build it with problemOf.' },
+      ],
+    },
+  },
   { files: ['src/report/html/page.js', 'test/**/page.test.js'], languageOptions: { globals: globals.browser } },
 );

@@ -4,6 +4,7 @@ import { differences, type Difference } from '../objects/differences.js';
 import { entriesOf, equal, getIn, own } from '../objects/json.js';
 import { formatPath } from '../objects/path.js';
 import { isSecret } from '../objects/secret.js';
+import { problemOf } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
 import { ownersOf, type States } from './states.js';
 
@@ -16,14 +17,13 @@ export function surprises(states: States, explained: readonly string[]): Problem
         ([key]) => own(desired.data, key) === undefined && own(after.data, key) !== undefined,
       )
     : [];
-  const keyProblems = staying.map(([key]): Problem => ({
-    severity: 'warning',
-    code: 'secret-key-stays',
-    message: `the key "${key}" leaves the manifest, but stays in the Secret with its old value`,
-    object: ref,
-    path: formatPath(['data', key]),
-    hint: 'Removing a key from stringData does not remove it from data. Delete it by hand, or write the Secret with data.',
-  }));
+  const keyProblems = staying.map(([key]) =>
+    problemOf('secret-key-stays', `the key "${key}" leaves the manifest, but stays in the Secret with its old value`, {
+      object: ref,
+      path: formatPath(['data', key]),
+      hint: 'Removing a key from stringData does not remove it from data. Delete it by hand, or write the Secret with data.',
+    }),
+  );
 
   const lastKeys = new Set(explained.map((path) => path.slice(path.lastIndexOf('.') + 1)));
   const lost = differences(previous ?? before, desired).filter(
@@ -34,17 +34,20 @@ export function surprises(states: States, explained: readonly string[]): Problem
   );
   return [
     ...keyProblems,
-    ...lost.map(({ path, after: wanted }): Problem => ({
-      severity: 'warning',
-      code: 'edit-has-no-effect',
-      message: `the ${wanted == null ? 'removal of' : 'edit to'} ${formatPath(path)} will have no effect`,
-      object: ref,
-      path: formatPath(path),
-      hint:
-        wanted == null
-          ? 'Another field manager has set it too.'
-          : "The tool's merge or the server discards it. Replace the object, or use server-side apply.",
-    })),
+    ...lost.map(({ path, after: wanted }): Problem =>
+      problemOf(
+        'edit-has-no-effect',
+        `the ${wanted == null ? 'removal of' : 'edit to'} ${formatPath(path)} will have no effect`,
+        {
+          object: ref,
+          path: formatPath(path),
+          hint:
+            wanted == null
+              ? 'Another field manager has set it too.'
+              : "The tool's merge or the server discards it. Replace the object, or use server-side apply.",
+        },
+      ),
+    ),
   ];
 }
 

@@ -5,7 +5,8 @@ import type { Intent, Step } from '../intent/step.js';
 import type { Session } from '../intent/tool.js';
 import { stringifyJson } from '../objects/json-text.js';
 import { keyOf } from '../objects/object.js';
-import type { Problem } from '../plan/types.js';
+import { problemOf } from '../plan/problems.js';
+import type { Problem, Target } from '../plan/types.js';
 import { leavesOf } from '../secrets/leaves.js';
 import { helm } from '../tools/helm/helm.js';
 import type { History } from '../tools/helm/history.js';
@@ -33,8 +34,6 @@ export interface UpgradeIntents {
   readonly hookKeys: ReadonlySet<string>;
 }
 
-/** The code of a warning that means there is work to do, even with equal manifests. */
-export const UNSETTLED = 'release-not-deployed';
 /** `helm upgrade` has none of these: it asks the cluster, and leaves `crds/` alone. */
 const TEMPLATE_ONLY = ['kube-version', 'api-versions', 'include-crds'];
 
@@ -48,10 +47,15 @@ async function checkedHistory({ release: name, allowsUnreleased }: Upgrade, sess
   );
 }
 
+/** Whether there is work to do even with equal manifests, as the last revision was not deployed. */
+export function isUnsettled({ problems }: Target): boolean {
+  return problems.some(({ code }) => code === 'release-not-deployed');
+}
+
 function unsettled({ last }: History): Problem[] {
   if (!last || last.status === 'deployed' || last.status === 'uninstalled') return [];
   const message = `revision ${last.number} is ${last.status}, so the cluster may not hold what the stored manifest says`;
-  return [{ severity: 'warning', code: UNSETTLED, message, hint: '--mode server compares with the live objects.' }];
+  return [problemOf('release-not-deployed', message, { hint: '--mode server compares with the live objects.' })];
 }
 
 export async function upgradeIntents(upgrade: Upgrade, session: Session): Promise<UpgradeIntents> {
@@ -100,14 +104,7 @@ async function helmFlags(
 function unheeded({ flags }: Upgrade): Problem[] {
   if (!flags.some(({ name }) => name === 'api-versions')) return [];
   const message = "--api-versions is not used: the chart sees the cluster's own, as it will in the upgrade";
-  return [
-    {
-      severity: 'warning',
-      code: 'flag-not-used',
-      message,
-      hint: 'Add --disable-validation to render without the cluster.',
-    },
-  ];
+  return [problemOf('flag-not-used', message, { hint: 'Add --disable-validation to render without the cluster.' })];
 }
 
 /** `--disable-validation`: the stored release against a render that knows nothing of the cluster. */

@@ -1,8 +1,7 @@
 // Several deploys to one cluster, as one intent.
 import type { Host } from '../host/host.js';
 import { isClusterFault, KplanError } from '../objects/errors.js';
-import { problemFrom } from '../plan/incomplete.js';
-import { isError } from '../plan/problems.js';
+import { isError, problemFrom } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
 import type { Intent, Step } from './step.js';
 

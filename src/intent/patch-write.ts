@@ -4,6 +4,7 @@ import { threeWayStrategicPatch } from '../merge/strategic-diff.js';
 import { PatchError } from '../merge/strategy.js';
 import { isEmpty, type JsonObject } from '../objects/json.js';
 import type { Ref } from '../objects/object.js';
+import { problemOf } from '../plan/problems.js';
 import type { Write } from './step.js';
 
 /** An empty patch is not sent. */
@@ -23,6 +24,6 @@ export function strategicWrite(ref: Ref, states: ThreeWay, schema: Schema | unde
     if (!(error instanceof PatchError)) throw error;
     const message = `the tool cannot compute a patch: ${error.message}`;
     const hint = 'Correct the manifest. If the fault is in the old one or in the live object, replace the object once.';
-    return { mechanism: 'refuse', problem: { severity: 'error', code: 'patch-failed', message, object: ref, hint } };
+    return { mechanism: 'refuse', problem: problemOf('patch-failed', message, { object: ref, hint }) };
   }
 }

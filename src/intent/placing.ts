@@ -2,6 +2,7 @@
 import type { Cluster, Discovery, ResourceType } from '../cluster/cluster.js';
 import type { Manifest } from '../objects/manifests.js';
 import { keyOf, refOf, withNamespace, type KubeObject, type Ref } from '../objects/object.js';
+import { asWarning, problemOf } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
 
 export interface Placed extends Manifest {
@@ -43,13 +44,10 @@ export function missingKind(
   ref: Ref,
   hint = "Install the kind's CustomResourceDefinition first, or use a version that the cluster serves.",
 ): Problem {
-  return {
-    severity: 'error',
-    code: 'missing-kind',
-    message: `the cluster does not serve ${ref.kind} at ${ref.apiVersion}`,
+  return problemOf('missing-kind', `the cluster does not serve ${ref.kind} at ${ref.apiVersion}`, {
     object: ref,
     hint,
-  };
+  });
 }
 
 export interface Distinct<T> {
@@ -60,18 +58,14 @@ export interface Distinct<T> {
 /** Of several manifests for one object, the last is what stays. Where all are created, the second creation fails. */
 export function distinct<T extends Pick<Placed, 'ref' | 'source'>>(
   all: readonly T[],
-  severity: Problem['severity'] = 'warning',
+  { createsAll = false } = {},
 ): Distinct<T> {
   const last = new Map(all.map((item) => [keyOf(item.ref), item]));
   const isKept = (item: T): boolean => item.ref.name === '' || last.get(keyOf(item.ref)) === item;
-  const problems = all
-    .filter((item) => !isKept(item))
-    .map(({ ref, source }): Problem => ({
-      severity,
-      code: 'duplicate-object',
-      message: `it is defined more than once, in ${source} and ${last.get(keyOf(ref))?.source}; the plan shows the last`,
-      object: ref,
-      hint: 'Remove one, or rename it.',
-    }));
-  return { objects: all.filter(isKept), problems };
+  const duplicate = ({ ref, source }: T): Problem => {
+    const message = `it is defined more than once, in ${source} and ${last.get(keyOf(ref))?.source}; the plan shows the last`;
+    const problem = problemOf('duplicate-object', message, { object: ref, hint: 'Remove one, or rename it.' });
+    return createsAll ? problem : asWarning(problem);
+  };
+  return { objects: all.filter(isKept), problems: all.filter((item) => !isKept(item)).map(duplicate) };
 }

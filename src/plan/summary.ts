@@ -1,4 +1,5 @@
 import { equal } from '../objects/json.js';
+import { isError } from './problems.js';
 import {
   ACTIONS,
   EFFECTS,
@@ -50,7 +51,7 @@ export function hasChanges(targets: readonly Target[]): boolean {
 }
 
 export function willFail(target: Target): boolean {
-  return target.complete && target.problems.some(({ severity }) => severity === 'error');
+  return target.complete && target.problems.some(isError);
 }
 
 export function summarize(targets: readonly Target[]): Summary {
@@ -68,7 +69,7 @@ export function summarize(targets: readonly Target[]): Summary {
     rolledBack: count((change) => change.outcome === 'rolled-back'),
     unverified: count((change) => change.unverified !== undefined),
     drifted: sum((target) => target.drift.length),
-    errors: problems.filter(({ severity }) => severity === 'error').length,
+    errors: problems.filter(isError).length,
     warnings: problems.filter(({ severity }) => severity === 'warning').length,
     incomplete: sum((target) => (target.complete ? 0 : 1)),
     hiddenObjects: sum((target) => target.hidden?.objects ?? 0),

@@ -2,7 +2,8 @@
 import pLimit from 'p-limit';
 import type { Host } from '../host/host.js';
 import { withTimeLimit, type TimeLimit } from '../host/time-limit.js';
-import { incompleteTarget, problemFrom, type TargetName } from '../plan/incomplete.js';
+import { incompleteTarget, type TargetName } from '../plan/incomplete.js';
+import { problemFrom } from '../plan/problems.js';
 import type { PlannedTarget } from './gating.js';
 
 export interface FanOutLimits {

@@ -1,6 +1,7 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Intent } from '../intent/step.js';
 import type { TargetName } from '../plan/incomplete.js';
+import { isError } from '../plan/problems.js';
 import type { Forecast } from '../predict/predict.js';
 import { ruled } from './apply-rules.js';
 import { findingOf } from './findings.js';
@@ -38,14 +39,14 @@ export async function planTarget({ name, intent, cluster }: TargetRequest, given
     ...findings.flatMap(({ problems }) => problems),
     ...forecast.problems,
   ];
-  const errors = found.filter(({ severity }) => severity === 'error');
+  const errors = found.filter(isError);
   const hasStarted = predictions.some(
     ({ step, outcome }) => outcome === 'rejected' && !step.blocked && step.aside !== 'record',
   );
   const problems = [
     ...errors,
     ...(hasStarted ? (intent.ifFailing ?? []) : []),
-    ...found.filter(({ severity }) => severity !== 'error'),
+    ...found.filter((problem) => !isError(problem)),
   ];
 
   const hooks = runningHooks(predictions, masker, options);

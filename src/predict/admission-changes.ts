@@ -1,6 +1,7 @@
 import { equal, listAt, own, type Json } from '../objects/json.js';
 import { describeRef, groupOf } from '../objects/object.js';
 import { counted } from '../objects/text.js';
+import { problemOf } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
 import type { Prediction } from './prediction.js';
 
@@ -38,13 +39,10 @@ export function admissionChanges(predictions: readonly Prediction[]): Problem[] 
     const covered =
       describeRef(first.step.ref) + (others.length > 0 ? ` and ${counted(others.length, 'more object')}` : '');
     return [
-      {
-        severity: 'warning',
-        code: 'admission-changes',
-        message: `it may change or refuse ${covered}, written after it; no dry run can show that`,
+      problemOf('admission-changes', `it may change or refuse ${covered}, written after it; no dry run can show that`, {
         object: prediction.step.ref,
         hint: 'To be sure, deploy it first, then plan the rest.',
-      },
+      }),
     ];
   });
 }

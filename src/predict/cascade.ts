@@ -4,6 +4,7 @@ import type { Step } from '../intent/step.js';
 import { CRD } from '../merge/definitions.js';
 import { stringAt } from '../objects/json.js';
 import { groupKindOf, keyOf, refOf } from '../objects/object.js';
+import { problemOf } from '../plan/problems.js';
 import { objectsDeletedWith } from './data-loss.js';
 
 const PROTECTED_NAMESPACES = ['default', 'kube-system', 'kube-public'];
@@ -21,13 +22,10 @@ export async function withCascades(
   const discovery = await cluster.discover();
   const expanded = steps.map(async (step): Promise<Step[]> => {
     if (isDeletionOf(step, 'Namespace') && PROTECTED_NAMESPACES.includes(step.ref.name)) {
-      const problem = {
-        severity: 'error',
-        code: 'admission-denied',
-        message: 'this namespace may not be deleted',
+      const problem = problemOf('admission-denied', 'this namespace may not be deleted', {
         object: step.ref,
         hint: 'Leave it out of the command.',
-      } as const;
+      });
       return [{ ...step, write: { mechanism: 'refuse', problem } }];
     }
     const [group = '', kind = ''] = [

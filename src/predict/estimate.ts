@@ -11,8 +11,9 @@ import { conform } from '../merge/structural.js';
 import { omit, withoutNulls } from '../objects/json.js';
 import { LAST_APPLIED, type KubeObject } from '../objects/object.js';
 import { formatPath } from '../objects/path.js';
+import { problemOf } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
-import { problemOn, type Verdict } from './prediction.js';
+import type { Verdict } from './prediction.js';
 import { conflictProblem, droppedField, unknownField } from './refusals.js';
 
 /** The object that the request asks for, before the server prunes and defaults it. */
@@ -69,9 +70,8 @@ function customResource(
     ...violations
       .filter(({ path }) => path[0] !== 'status')
       .map(({ path, fault }) =>
-        problemOn(step, 'error', {
-          code: 'invalid-object',
-          message: `${formatPath(path)} ${fault}`,
+        problemOf('invalid-object', `${formatPath(path)} ${fault}`, {
+          object: step.ref,
           path: formatPath(path),
           hint: "Make the object fit its definition's schema.",
         }),

@@ -2,8 +2,8 @@ import type { Step } from '../intent/step.js';
 import { differences } from '../objects/differences.js';
 import { contentOf, type KubeObject } from '../objects/object.js';
 import { formatPath } from '../objects/path.js';
+import { problemOf } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
-import { problemOn } from './prediction.js';
 import { MUTABLE_SPEC } from './validation/frozen.js';
 
 export function saysImmutable(message: string): boolean {
@@ -20,9 +20,8 @@ export function immutableProblem(step: Step, blamed: string, asked: KubeObject |
     .filter((path) => path.startsWith(blamed) && /^($|[.[])/.test(path.slice(blamed.length)) && !mutable?.test(path));
   const named = changed.length > 0 ? changed.slice(0, MOST_NAMED) : [blamed];
   const more = changed.length > MOST_NAMED ? ` and ${changed.length - MOST_NAMED} more` : '';
-  return problemOn(step, 'error', {
-    code: 'immutable-field',
-    message: `${named.join(', ')}${more} ${named.length > 1 ? 'are' : 'is'} immutable`,
+  return problemOf('immutable-field', `${named.join(', ')}${more} ${named.length > 1 ? 'are' : 'is'} immutable`, {
+    object: step.ref,
     path: blamed === 'spec' ? (named[0] ?? blamed) : blamed,
     hint: `Keep the old value, or delete the ${step.ref.kind} so that it is created anew.`,
   });

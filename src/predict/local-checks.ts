@@ -4,8 +4,8 @@ import type { OptionalReads } from '../cluster/optional-reads.js';
 import type { Step } from '../intent/step.js';
 import type { KubeObject } from '../objects/object.js';
 import type { Problem } from '../plan/types.js';
-import { problemOn, type Verdict } from './prediction.js';
-import { MISSING_NAMESPACE } from './refusals.js';
+import type { Verdict } from './prediction.js';
+import { refusalProblem } from './refusals.js';
 import { localProblems } from './validation/local-problems.js';
 import { asRecreation, estimateIn, type Context } from './verify.js';
 
@@ -29,7 +29,7 @@ export function localChecks(cluster: Cluster, optional: OptionalReads): LocalChe
     const purpose = { what: `whether the namespace ${name} exists`, gates: ['missing-namespace'] };
     if (!namespaces.has(name)) namespaces.set(name, optional.ifAllowed(cluster.get(NAMESPACES, { name }), purpose));
     if ((await namespaces.get(name)) !== null) return [];
-    return [problemOn(step, 'error', { ...MISSING_NAMESPACE, message: `namespaces "${name}" not found` })];
+    return [refusalProblem(step, 'missing-namespace', `namespaces "${name}" not found`)];
   };
 
   return async (step, estimate, context) => {

@@ -9,6 +9,7 @@ import { satisfies } from '../objects/counterpart.js';
 import { equal } from '../objects/json.js';
 import { contentOf, type KubeObject } from '../objects/object.js';
 import { counted } from '../objects/text.js';
+import { problemOf } from '../plan/problems.js';
 import type { Mode, Problem, Unchecked } from '../plan/types.js';
 import { admissionChanges } from './admission-changes.js';
 import { withCascades } from './cascade.js';
@@ -128,11 +129,10 @@ function dryRunsForbidden(predictions: readonly Prediction[]): Problem[] {
   const count = predictions.filter(({ step, unverified }) => unverified === NO_PERMISSION && !step.aside).length;
   if (count === 0) return [];
   return [
-    {
-      severity: 'warning',
-      code: 'dry-run-forbidden',
-      message: `no permission to dry-run ${counted(count, 'object')}, so the plan is a three-way estimate there: admission, defaults and all but basic validation went unchecked`,
-      hint: 'A dry run needs the same permissions as the write.',
-    },
+    problemOf(
+      'dry-run-forbidden',
+      `no permission to dry-run ${counted(count, 'object')}, so the plan is a three-way estimate there: admission, defaults and all but basic validation went unchecked`,
+      { hint: 'A dry run needs the same permissions as the write.' },
+    ),
   ];
 }

@@ -1,5 +1,6 @@
 import type { Step } from '../intent/step.js';
 import type { KubeObject } from '../objects/object.js';
+import { isError } from '../plan/problems.js';
 import type { Action, Evidence, LostData, Outcome, Problem } from '../plan/types.js';
 
 /** What comes of one step, taken by itself. */
@@ -31,13 +32,5 @@ export interface Prediction extends Verdict {
 }
 
 export function isRefused({ problems }: Verdict): boolean {
-  return problems.some(({ severity }) => severity === 'error');
-}
-
-export function problemOn(
-  step: Step,
-  severity: Problem['severity'],
-  details: Omit<Problem, 'severity' | 'object'>,
-): Problem {
-  return { severity, ...details, object: step.ref };
+  return problems.some(isError);
 }

@@ -2,8 +2,9 @@ import type { Step } from '../intent/step.js';
 import { getIn, isEmpty } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { formatQuantity, parseQuantity } from '../objects/quantity.js';
+import { problemOf } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
-import { problemOn, type Verdict } from './prediction.js';
+import type { Verdict } from './prediction.js';
 import { total, usageOf, usageOfPods, type Usage } from './quota-usage.js';
 
 /** Each dry run meets an unspent quota. The ledger spends it step by step, as the real run will. */
@@ -23,9 +24,10 @@ export class QuotaLedger {
     const quotas = this.quotas.filter(({ metadata }) => metadata.namespace === step.ref.namespace);
     // Hooks come and go, so they hold no lasting share.
     if (quotas.length === 0 || !step.type || !predicted || typeof step.aside === 'object') return [];
+    const details = { object: step.ref, hint: 'Raise the quota, or ask for less.' };
     const own = growth(usageOf(step.live, step.type.resource), usageOf(predicted, step.type.resource));
     const refusals = quotas.flatMap((quota) => this.excess(quota, own, 'own'));
-    if (refusals.length > 0) return refusals.map((message) => quotaProblem(step, 'error', message));
+    if (refusals.length > 0) return refusals.map((message) => problemOf('quota-exceeded', message, details));
 
     const pods = growth(usageOfPods(step.live), usageOfPods(predicted));
     const warnings = quotas.flatMap((quota) => this.excess(quota, pods, 'pods'));
@@ -38,7 +40,9 @@ export class QuotaLedger {
         this.spent.set(key, (this.spent.get(key) ?? 0n) + amount);
       }
     }
-    return warnings.map((message) => quotaProblem(step, 'warning', `some of its pods will not start: ${message}`));
+    return warnings.map((message) =>
+      problemOf('pods-exceed-quota', `some of its pods will not start: ${message}`, details),
+    );
   }
 
   private excess(quota: KubeObject, usage: Usage, account: 'own' | 'pods'): string[] {
@@ -63,9 +67,4 @@ function growth(before: Usage, after: Usage): Usage {
       .map(([name, amount]) => [name, amount - (before.get(name) ?? 0n)] as const)
       .filter(([, amount]) => amount > 0n),
   );
-}
-
-function quotaProblem(step: Step, severity: Problem['severity'], message: string): Problem {
-  const code = severity === 'error' ? 'quota-exceeded' : 'pods-exceed-quota';
-  return problemOn(step, severity, { code, message, hint: 'Raise the quota, or ask for less.' });
 }

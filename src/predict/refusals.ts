@@ -4,9 +4,9 @@ import type { Step } from '../intent/step.js';
 import type { KubeObject } from '../objects/object.js';
 import { formatPath, parsePath } from '../objects/path.js';
 import { isSecret } from '../objects/secret.js';
+import { problemOf } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
 import { immutableProblem, saysImmutable } from './immutable.js';
-import { problemOn } from './prediction.js';
 
 const DENIAL = /admission webhook "[^"]*" denied|ValidatingAdmissionPolicy '|policy '.*' with binding '/;
 
@@ -21,6 +21,10 @@ export function lacksPermission({ code, message }: Status): boolean {
 
 export function refusesDryRun({ message }: Status): boolean {
   return /admission webhook "[^"]*" does not support dry run/.test(message);
+}
+
+export function webhookIsDown({ message }: Status): boolean {
+  return message.includes('failed calling webhook');
 }
 
 export function lacksNamespace({ code, kind }: Status): boolean {
@@ -56,27 +60,27 @@ export function conflictsIn({ causes }: Status): FieldConflict[] {
 }
 
 export function conflictProblem(step: Step, { path, manager }: FieldConflict): Problem {
-  return problemOn(step, 'error', {
-    code: 'field-conflict',
-    message: `conflict with the field manager "${manager}", which has set the field to something else`,
-    path,
-    manager,
-    hint: 'Take the field over with --force-conflicts, or leave it out of the manifest.',
-  });
+  return problemOf(
+    'field-conflict',
+    `conflict with the field manager "${manager}", which has set the field to something else`,
+    {
+      object: step.ref,
+      path,
+      manager,
+      hint: 'Take the field over with --force-conflicts, or leave it out of the manifest.',
+    },
+  );
 }
 
+const CHECK_FIELD = "Check its spelling and indentation, or upgrade the kind's definition first.";
+
 export function unknownField(step: Step, path: string): Problem {
-  return problemOn(step, 'error', {
-    code: 'unknown-field',
-    message: `unknown field ${path}`,
-    path,
-    hint: "Check its spelling and indentation, or upgrade the kind's definition first.",
-  });
+  return problemOf('unknown-field', `unknown field ${path}`, { object: step.ref, path, hint: CHECK_FIELD });
 }
 
 export function droppedField(step: Step, path: string): Problem {
   const message = `unknown field ${path} will be dropped without an error`;
-  return { ...unknownField(step, path), severity: 'warning', code: 'unknown-field-dropped', message };
+  return problemOf('unknown-field-dropped', message, { object: step.ref, path, hint: CHECK_FIELD });
 }
 
 function unknownFieldsIn(message: string): string[] {
@@ -87,7 +91,7 @@ function unknownFieldsIn(message: string): string[] {
 export function problemsOfWarnings(step: Step, warnings: readonly string[]): Problem[] {
   return warnings.map((warning) => {
     const [field] = unknownFieldsIn(warning);
-    return field ? droppedField(step, field) : problemOn(step, 'warning', { code: 'server-warning', message: warning });
+    return field ? droppedField(step, field) : problemOf('server-warning', warning, { object: step.ref });
   });
 }
 
@@ -99,41 +103,43 @@ export function problemsOfRefusal(step: Step, status: Status, asked: KubeObject 
   if (unknown.length > 0) return unknown.map((path) => unknownField(step, path));
 
   const causes = status.code === 422 && !DENIAL.test(status.message) ? status.causes.filter(({ field }) => field) : [];
-  if (causes.length === 0)
-    return [problemOn(step, 'error', { ...classify(status), message: tidy(step, status.message) })];
+  if (causes.length === 0) return [refusalProblem(step, codeOf(status), tidy(step, status.message))];
   const problems = causes.map(({ field, message }) => {
     const path = planPath(field);
     if (saysImmutable(message)) return immutableProblem(step, path, asked);
-    const text = tidy(step, field === 'patch' ? message : `${path}: ${message}`);
-    return problemOn(step, 'error', { ...INVALID, message: text, ...(field !== 'patch' && { path }) });
+    if (field === 'patch') return refusalProblem(step, 'invalid-object', tidy(step, message));
+    return refusalProblem(step, 'invalid-object', tidy(step, `${path}: ${message}`), path);
   });
   return [...new Map(problems.map((problem) => [problem.message, problem])).values()];
 }
 
-export const MISSING_NAMESPACE = {
-  code: 'missing-namespace',
-  hint: 'Create the namespace first (Helm: --create-namespace).',
-};
-const INVALID = { code: 'invalid-object', hint: 'Correct the manifest.' };
+const HINTS = {
+  'webhook-unavailable': 'Bring the webhook back up, or remove its configuration.',
+  'quota-exceeded': 'Raise the quota, or ask for less.',
+  'missing-namespace': 'Create the namespace first (Helm: --create-namespace).',
+  'invalid-object': 'Correct the manifest.',
+  'admission-denied': "Change the object to suit the policy, or ask the policy's owner.",
+  'already-exists': 'Apply or replace it instead, or delete it first.',
+  'not-found': 'Create it first.',
+  'stale-object': 'Remove metadata.resourceVersion and metadata.uid from the manifest.',
+  'request-refused': "The message is the API server's own.",
+} as const;
+type RefusalCode = keyof typeof HINTS;
 
-function classify(status: Status): Pick<Problem, 'code' | 'hint'> {
+export function refusalProblem(step: Step, code: RefusalCode, message: string, path?: string): Problem {
+  return problemOf(code, message, { object: step.ref, path, hint: HINTS[code] });
+}
+
+function codeOf(status: Status): RefusalCode {
   const { code, reason, message } = status;
-  if (/failed calling webhook/.test(message)) {
-    return { code: 'webhook-unavailable', hint: 'Bring the webhook back up, or remove its configuration.' };
-  }
-  if (/(exceeded|failed|unknown for) quota/.test(message))
-    return { code: 'quota-exceeded', hint: 'Raise the quota, or ask for less.' };
-  if (lacksNamespace(status)) return MISSING_NAMESPACE;
-  if (isMalformed(status) || code === 413) return INVALID;
-  if (DENIAL.test(message) || code === 403) {
-    return { code: 'admission-denied', hint: "Change the object to suit the policy, or ask the policy's owner." };
-  }
-  if (reason === 'AlreadyExists')
-    return { code: 'already-exists', hint: 'Apply or replace it instead, or delete it first.' };
-  if (code === 404) return { code: 'not-found', hint: 'Create it first.' };
-  if (code === 409)
-    return { code: 'stale-object', hint: 'Remove metadata.resourceVersion and metadata.uid from the manifest.' };
-  return { code: 'request-refused', hint: "The message is the API server's own." };
+  if (webhookIsDown(status)) return 'webhook-unavailable';
+  if (/(exceeded|failed|unknown for) quota/.test(message)) return 'quota-exceeded';
+  if (lacksNamespace(status)) return 'missing-namespace';
+  if (isMalformed(status) || code === 413) return 'invalid-object';
+  if (DENIAL.test(message) || code === 403) return 'admission-denied';
+  if (reason === 'AlreadyExists') return 'already-exists';
+  if (code === 404) return 'not-found';
+  return code === 409 ? 'stale-object' : 'request-refused';
 }
 
 const LONGEST_VALUE = 120;

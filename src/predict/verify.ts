@@ -4,8 +4,9 @@ import type { Step } from '../intent/step.js';
 import { differences } from '../objects/differences.js';
 import { equal, removeIn, setIn } from '../objects/json.js';
 import { describeRef, type KubeObject } from '../objects/object.js';
+import { asWarning, problemOf } from '../plan/problems.js';
 import { estimate } from './estimate.js';
-import { isRefused, problemOn, type Verdict } from './prediction.js';
+import { isRefused, type Verdict } from './prediction.js';
 import {
   isMalformed,
   lacksNamespace,
@@ -13,6 +14,7 @@ import {
   problemsOfRefusal,
   problemsOfWarnings,
   refusesDryRun,
+  webhookIsDown,
 } from './refusals.js';
 import { dryRunStandIn, ownRequest, replacement, type Sendable } from './requests.js';
 import { dryRunMove, movesServerSide } from './server-side-move.js';
@@ -72,7 +74,7 @@ async function refused(step: Step, status: Status, context: Context): Promise<Ve
   if (refusesDryRun(status)) return unverified(step, status.message, context);
   const isMissing = /not found|no \w+ with name/i.test(status.message) && !lacksNamespace(status);
   const [needed] = isMissing ? context.surroundings.createdAndNamedIn(status.message) : [];
-  if (needed && !/failed calling webhook/.test(status.message)) {
+  if (needed && !webhookIsDown(status)) {
     return unverified(step, `it needs ${describeRef(needed)}, which this command creates`, context);
   }
   const { predicted } = await estimateIn(step, context);
@@ -132,7 +134,7 @@ export function asRecreation(step: Step, creation: Verdict): Verdict {
   if (!isRefused(creation) || step.aside) return { ...creation, recreated: true };
   const fate = step.restoresOnFailure ? 'be created again as it was' : 'not come back';
   const message = `it will be deleted before the new one is refused, and will ${fate}`;
-  const problems = [...creation.problems, problemOn(step, 'warning', { code: 'deleted-before-refusal', message })];
+  const problems = [...creation.problems, problemOf('deleted-before-refusal', message, { object: step.ref })];
   return {
     ...creation,
     problems,
@@ -149,7 +151,7 @@ async function underNewSchema(step: Sendable, { before, after }: Redefinition, c
     const verdict = await send(step, context);
     // A rule that is not checked locally may be just what the new definition relaxes.
     if (!verdict.problems.some(({ code }) => code === 'invalid-object')) return verdict;
-    const doubts = verdict.problems.map((problem) => ({ ...problem, severity: 'warning' as const }));
+    const doubts = verdict.problems.map(asWarning);
     return { ...underNew, problems: doubts, unverified: NEW_DEFINITION };
   }
   const verdict = await send(step, context);

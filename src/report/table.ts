@@ -1,6 +1,7 @@
 import { equal } from '../objects/json.js';
 import { groupOf, keyOf } from '../objects/object.js';
 import { counted } from '../objects/text.js';
+import { isError } from '../plan/problems.js';
 import { isChanged, releaseChanges } from '../plan/summary.js';
 import type { Action, Change, Plan, Problem, Release, Target } from '../plan/types.js';
 import { joinLines, problemLines } from './notices.js';
@@ -91,7 +92,7 @@ const SVELTOS_ACTIONS: Readonly<Record<Action, string>> = {
 };
 
 function sveltosRows({ releases, changes, problems, complete }: Target): Cells[] {
-  const errors = problems.filter(({ severity }) => severity === 'error');
+  const errors = problems.filter(isError);
   const errorOn = new Map(errors.toReversed().map((error) => [error.object && keyOf(error.object), error]));
   const listed = changes.filter((change) => isChanged(change) || !change.release || errorOn.has(keyOf(change)));
   const keys = new Set(listed.map(keyOf));

@@ -2,6 +2,7 @@ import { keyOf, refOf, type KubeObject } from '../objects/object.js';
 import { findAll } from '../objects/path.js';
 import type { Sides } from '../objects/sides.js';
 import { matchesGlob } from '../objects/text.js';
+import { problemOf } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
 import { filtered } from './filters.js';
 import { tidied, withIdentityOf, withoutPlaces } from './hiding.js';
@@ -115,10 +116,7 @@ function testsOf({ kinds = [], namespaces = [], names = [], actions = [] }: View
 }
 
 function warning(label: string): Problem {
-  return {
-    severity: 'warning',
-    code: 'rule-unmatched',
-    message: `${label} matched nothing`,
+  return problemOf('rule-unmatched', `${label} matched nothing`, {
     hint: 'Check its spelling, or remove it if it is no longer needed.',
-  };
+  });
 }

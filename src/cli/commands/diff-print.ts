@@ -7,7 +7,7 @@ import {
   templateData,
 } from '../../helm-diff/formats/formats.js';
 import type { HelmDiffOptions } from '../../helm-diff/formats/options.js';
-import { UNSETTLED } from '../../helm-diff/upgrade.js';
+import { isUnsettled } from '../../helm-diff/upgrade.js';
 import { willFail } from '../../plan/summary.js';
 import type { Plan } from '../../plan/types.js';
 import { loadRenderer } from '../../report/load.js';
@@ -39,8 +39,8 @@ export async function printDiff(plan: Plan, printing: Printing, io: Io): Promise
   if (plan.targets.some(({ complete }) => !complete) || (fails && isChecked)) return 1;
   if (reportTripped(plan, options, io)) return 4;
   // On 0, helmfile skips the upgrade.
-  const isUnsettled = plan.targets.some(({ problems }) => problems.some(({ code }) => code === UNSETTLED));
-  if (!options.detailedExitcode || (entries.length === 0 && !fails && !isUnsettled)) return 0;
+  const hasWork = entries.length > 0 || fails || plan.targets.some(isUnsettled);
+  if (!options.detailedExitcode || !hasWork) return 0;
   io.stderr(CHANGES_FOUND);
   return 2;
 }

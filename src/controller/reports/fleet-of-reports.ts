@@ -18,6 +18,7 @@ import {
 import { selects } from '../../orchestrators/sveltos/targets/selection.js';
 import { prerequisitesOf, unselectiveProfiles } from '../../orchestrators/sveltos/targets/unselective.js';
 import { incompleteTarget } from '../../plan/incomplete.js';
+import { problemFrom } from '../../plan/problems.js';
 import { withRunWide } from '../../plan/run-wide.js';
 import { FORMAT_VERSION, type Plan, type Problem, type Target } from '../../plan/types.js';
 import { REPORTS, reportSpecSchema } from './format.js';
@@ -109,11 +110,8 @@ async function gapsAmong(
       if (known.has(`${name.cluster} ${name.profile}`) || !(await selects(profile, cluster, management))) continue;
       const hint =
         "Try again in a moment, and check that a controller runs for this cluster's shard. `--template` plans on the spot.";
-      missing.push(
-        incompleteTarget(name, [
-          { severity: 'error', code: 'report-missing', message: 'there is no report yet', hint },
-        ]),
-      );
+      const error = new KplanError('report-missing', 'there is no report yet', { hint });
+      missing.push(incompleteTarget(name, [problemFrom(error)]));
     }
   }
   const fleet = {

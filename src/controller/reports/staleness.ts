@@ -3,6 +3,7 @@ import type { Management } from '../../fleet/management.js';
 import { describeRef, type KubeObject, type Ref } from '../../objects/object.js';
 import { PROFILE_GROUP } from '../../orchestrators/sveltos/model/profile.js';
 import { isDryRun } from '../../orchestrators/sveltos/targets/candidates.js';
+import { problemOf } from '../../plan/problems.js';
 import type { Problem, Unchecked } from '../../plan/types.js';
 import type { ReportSpec, ReportStatus } from './format.js';
 
@@ -34,12 +35,9 @@ export async function stalenessOf(report: Dated, management: Management, now: Da
     (await inputChange(report, get)) ??
     (now > new Date(staleAfter) ? 'the controller has not renewed it' : undefined);
   if (!reason) return { problems: [], unchecked: optional.unchecked() };
-  const stale: Problem = {
-    severity: 'warning',
-    code: 'report-stale',
-    message: `this report is stale: it was planned at ${plannedAt}, and ${reason} since`,
+  const stale = problemOf('report-stale', `this report is stale: it was planned at ${plannedAt}, and ${reason} since`, {
     hint: 'Check that the controller is running. `--template` plans on the spot instead.',
-  };
+  });
   return { problems: [stale], unchecked: [] };
 }
 

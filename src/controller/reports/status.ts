@@ -1,6 +1,7 @@
 import { listAt, stringAt, type JsonObject } from '../../objects/json.js';
 import type { KubeObject } from '../../objects/object.js';
 import type { Planned } from '../../orchestrators/sveltos/targets/plan-member.js';
+import { isError } from '../../plan/problems.js';
 import { hasChanges, releaseChanges, summarize, willFail } from '../../plan/summary.js';
 import type { Target } from '../../plan/types.js';
 import type { PackedBody } from './bodies.js';
@@ -43,7 +44,7 @@ export function statusOf(
   };
 
   const result = resultOf(targets);
-  const error = targets.flatMap(({ problems }) => problems).find(({ severity }) => severity === 'error');
+  const error = targets.flatMap(({ problems }) => problems).find(isError);
   // Whoever can read the report need not be able to read its Secrets, so it quotes nothing from them.
   const cause = bodies.some(({ kind }) => kind === 'Secret') ? error?.code : error?.message.slice(0, 1000);
   const condition = (type: string, status: 'True' | 'False' | 'Unknown', message = ''): JsonObject => {

@@ -6,9 +6,9 @@ import { getIn, isList, type Json, type Key } from '../../objects/json.js';
 import { pairLists } from '../../objects/list-pairs.js';
 import type { KubeObject } from '../../objects/object.js';
 import { formatPath, type Segment } from '../../objects/path.js';
+import { asWarning, isError, problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import { immutableProblem } from '../immutable.js';
-import { problemOn } from '../prediction.js';
 import { droppedField, unknownField } from '../refusals.js';
 import type { Fault } from './fault.js';
 import { frozenBreaches } from './frozen.js';
@@ -23,7 +23,7 @@ export function localProblems(step: Step, predicted: KubeObject | null, schema: 
   if (!predicted) return [];
   const misshapen = shapeProblems(step, schema);
   // The server cannot decode it, so it gets no further.
-  if (misshapen.some(({ severity }) => severity === 'error')) return misshapen;
+  if (misshapen.some(isError)) return misshapen;
   const invalid = newFaults(predicted, step.live).map((fault) => faultProblem(step, predicted, fault));
   return [...misshapen, ...invalid, ...frozenProblems(step, predicted)];
 }
@@ -52,12 +52,8 @@ function newFaults(predicted: KubeObject, live: KubeObject | null): Fault[] {
 function faultProblem(step: Step, object: KubeObject, { keys, message, isDoubtful }: Fault): Problem {
   const path = pathTo(object, keys);
   const hint = isDoubtful ? `${DOUBT} The server's settings or admission may allow it.` : 'Correct the manifest.';
-  return problemOn(step, isDoubtful ? 'warning' : 'error', {
-    code: 'invalid-object',
-    message: `${path} ${message}`,
-    path,
-    hint,
-  });
+  const problem = problemOf('invalid-object', `${path} ${message}`, { object: step.ref, path, hint });
+  return isDoubtful ? asWarning(problem) : problem;
 }
 
 function frozenProblems(step: Step, predicted: KubeObject): Problem[] {
@@ -66,7 +62,7 @@ function frozenProblems(step: Step, predicted: KubeObject): Problem[] {
   return frozenBreaches({ previous, live, predicted, isReplacement: step.write.mechanism === 'replace' }).map(
     ({ path, isCertain }) => {
       const problem = immutableProblem(step, path, predicted);
-      return isCertain ? problem : { ...problem, severity: 'warning', hint: `${DOUBT} ${problem.hint}` };
+      return isCertain ? problem : asWarning({ ...problem, hint: `${DOUBT} ${problem.hint}` });
     },
   );
 }

@@ -3,6 +3,7 @@ import { patchWrite, strategicWrite } from '../../intent/patch-write.js';
 import type { Step, Write } from '../../intent/step.js';
 import { threeWayMergePatch, throughDoubles, twoWayMergePatch } from '../../merge/merge-patch.js';
 import { keyOf, type KubeObject } from '../../objects/object.js';
+import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import { idOf, ownerOf, withOwnership, type ReleaseName } from './manifest.js';
 import { takesStrategicPatch, type Observed } from './observe.js';
@@ -109,7 +110,7 @@ function writeOver(
     const message = 'it exists, but is not in the last revision, and Helm 3 refuses to roll back over it';
     return {
       mechanism: 'refuse',
-      problem: { severity: 'error', code: 'not-in-release', message, object: ref, hint: 'Delete it first.' },
+      problem: problemOf('not-in-release', message, { object: ref, hint: 'Delete it first.' }),
     };
   }
   if (method.forceReplace) return { mechanism: 'replace' };
@@ -133,13 +134,10 @@ export function foreignDeletions(steps: readonly Step[]): Problem[] {
     if (write.mechanism !== 'delete' || !owner || owner === release) return [];
     const hint = `To keep it, annotate it with ${POLICY}=keep before an upgrade or a rollback.`;
     return [
-      {
-        severity: 'warning',
-        code: 'deletes-foreign-object',
-        message: `it will be deleted, though the release ${owner} now owns it`,
+      problemOf('deletes-foreign-object', `it will be deleted, though the release ${owner} now owns it`, {
         object: ref,
         hint,
-      },
+      }),
     ];
   });
 }

@@ -5,6 +5,7 @@ import { distinct } from '../../intent/placing.js';
 import type { Intent, Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import { equal } from '../../objects/json.js';
+import { problemOf } from '../../plan/problems.js';
 import type { Problem, Release } from '../../plan/types.js';
 import type { Deploy } from './command.js';
 import { foreignDeletions, isPlainInstall, updateSteps, type Update } from './decide.js';
@@ -86,7 +87,7 @@ export async function deployIntent(
   const all = observed.map((item) => ({ ...item, random: rendered.randomIn(item.object) }));
   const takesOwnership = isOn(args, 'take-ownership');
   const createsAll = !baseline && !method.serverSide && all.every(({ live }) => !live);
-  const { objects: desired, problems: duplicates } = distinct(all, createsAll ? 'error' : 'warning');
+  const { objects: desired, problems: duplicates } = distinct(all, { createsAll });
   const deployed = deployedKeys(baseline, baseline && (await history.last?.read()), setting);
   const update: Update = { method, operation, previous: distinct(previous).objects, desired, takesOwnership, deployed };
 
@@ -155,12 +156,5 @@ function aftermath(command: Deploy, operation: 'install' | 'upgrade'): Problem[]
   if (!rollsBack(command)) return [];
   const undoing = operation === 'install' ? 'uninstall the release again' : 'roll back to the last good revision';
   const hint = 'The changes marked as rolled back are live until then, and a rollback can fail too.';
-  return [
-    {
-      severity: 'warning',
-      code: 'rollback-follows',
-      message: `a rollback follows the failure: Helm will ${undoing}`,
-      hint,
-    },
-  ];
+  return [problemOf('rollback-follows', `a rollback follows the failure: Helm will ${undoing}`, { hint })];
 }

@@ -2,9 +2,9 @@
 import type { ResourceType } from '../../cluster/cluster.js';
 import type { Step } from '../../intent/step.js';
 import { keyOf, refOf, type KubeObject } from '../../objects/object.js';
+import { problemOf } from '../../plan/problems.js';
 import { baseStep, creation, type Method } from './decide.js';
 import type { Observed } from './observe.js';
-import { failure } from './preflight.js';
 
 /** Helm writes its record first. A small stand-in for it meets the same missing namespace, quota and admission. */
 export function recordStep(type: ResourceType, revision: number, method: Method): Step {
@@ -56,11 +56,10 @@ export function reconciled(namespaces: readonly Step[], objects: readonly Step[]
   );
   if (!twin || (twin.live && twin.write.mechanism !== 'apply')) return [namespaces, objects];
   if (twin.write.mechanism === 'apply') return [namespaces.map((step) => ({ ...step, aside: 'record' })), objects];
-  const problem = failure(
-    'already-exists',
-    '--create-namespace will have created it by then',
-    'Take the Namespace out of the chart.',
-  );
-  const refused: Step = { ...twin, write: { mechanism: 'refuse', problem: { ...problem, object: twin.ref } } };
+  const problem = problemOf('already-exists', '--create-namespace will have created it by then', {
+    object: twin.ref,
+    hint: 'Take the Namespace out of the chart.',
+  });
+  const refused: Step = { ...twin, write: { mechanism: 'refuse', problem } };
   return [namespaces, objects.map((step) => (step === twin ? refused : step))];
 }

@@ -1,58 +1,40 @@
 // Reasons for which Helm gives up before it writes any of the release's objects.
 import { isOn } from '../../flags/flags.js';
 import { keyOf } from '../../objects/object.js';
+import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import type { Deploy } from './command.js';
 import { isPlainInstall, type Update } from './decide.js';
 import type { History } from './history.js';
 import { belongsTo, ownerOf } from './manifest.js';
 
-export function failure(code: string, message: string, hint: string): Problem {
-  return { severity: 'error', code, message, hint };
-}
-
 export function historyProblems({ verb, args }: Deploy, name: string, { last, baseline }: History): Problem[] {
   if (verb === 'install') {
-    const isFree = !last || (isOn(args, 'replace') && ['uninstalled', 'failed'].includes(last.status));
-    return isFree
-      ? []
-      : [
-          failure(
-            'release-exists',
-            `the name ${name} is in use: revision ${last.number} is ${last.status}`,
-            'Use helm upgrade --install.',
-          ),
-        ];
+    if (!last || (isOn(args, 'replace') && ['uninstalled', 'failed'].includes(last.status))) return [];
+    const message = `the name ${name} is in use: revision ${last.number} is ${last.status}`;
+    return [problemOf('release-exists', message, { hint: 'Use helm upgrade --install.' })];
   }
   if (last?.status.startsWith('pending-')) {
     const message = `another operation is in progress: revision ${last.number} of ${name} is ${last.status}`;
-    return [
-      failure('operation-in-progress', message, `Wait for it. If it was interrupted, run: helm rollback ${name}`),
-    ];
+    const hint = `Wait for it. If it was interrupted, run: helm rollback ${name}`;
+    return [problemOf('operation-in-progress', message, { hint })];
   }
   if (baseline || (isOn(args, 'install') && (!last || last.status === 'uninstalled'))) return [];
-  return [
-    failure(
-      'release-not-found',
-      `${name} has no deployed releases`,
-      'Add --install, or check the namespace and the context.',
-    ),
-  ];
+  const hint = 'Add --install, or check the namespace and the context.';
+  return [problemOf('release-not-found', `${name} has no deployed releases`, { hint })];
 }
 
 /** An object that is new to the release, or to this API version, must be absent or already marked as the release's. */
 export function ownershipProblems({ desired, previous, method, takesOwnership }: Update): Problem[] {
   const recorded = new Set(previous.map(({ ref }) => `${ref.apiVersion} ${keyOf(ref)}`));
+  if (takesOwnership) return [];
   return desired.flatMap(({ ref, live }) => {
-    if (takesOwnership || !live || recorded.has(`${ref.apiVersion} ${keyOf(ref)}`) || belongsTo(live, method.release))
-      return [];
+    if (!live || recorded.has(`${ref.apiVersion} ${keyOf(ref)}`) || belongsTo(live, method.release)) return [];
     const owner = ownerOf(live);
-    const message = `it exists and cannot be imported into the release: ${owner ? `it is marked as part of ${owner}` : 'Helm does not manage it'}`;
+    const reason = owner ? `it is marked as part of ${owner}` : 'Helm does not manage it';
+    const hint = 'Adopt it with --take-ownership, delete it, or give yours another name.';
     return [
-      {
-        ...failure('ownership', message, 'Adopt it with --take-ownership, delete it, or give yours another name.'),
-        object: ref,
-      },
+      problemOf('ownership', `it exists and cannot be imported into the release: ${reason}`, { object: ref, hint }),
     ];
   });
 }
@@ -62,21 +44,12 @@ export function flagProblems(update: Update): Problem[] {
   const { serverSide, forceReplace, forceConflicts } = update.method;
   if (isPlainInstall(update)) return [];
   if (serverSide && forceReplace) {
-    return [
-      failure(
-        'incompatible-flags',
-        'cannot use server-side apply and --force-replace together',
-        'Add --server-side=false, or use --force-conflicts instead.',
-      ),
-    ];
+    const hint = 'Add --server-side=false, or use --force-conflicts instead.';
+    return [problemOf('incompatible-flags', 'cannot use server-side apply and --force-replace together', { hint })];
   }
-  return forceConflicts && !serverSide
-    ? [
-        failure(
-          'incompatible-flags',
-          '--force-conflicts needs server-side apply, and this release is applied client-side',
-          'Add --server-side=true, or leave the flag out.',
-        ),
-      ]
-    : [];
+  if (forceConflicts && !serverSide) {
+    const message = '--force-conflicts needs server-side apply, and this release is applied client-side';
+    return [problemOf('incompatible-flags', message, { hint: 'Add --server-side=true, or leave the flag out.' })];
+  }
+  return [];
 }

@@ -1,7 +1,7 @@
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
+import { asWarning, problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
-import { failure } from './preflight.js';
 
 const RECORD_LIMIT = 1_048_576;
 /** Go's gzip and Node's differ a little, and the stored record is not quite the dry run's. */
@@ -16,6 +16,8 @@ export async function sizeProblems(json: string): Promise<Problem[]> {
   const size = await stored(9);
   if (isSafe(size)) return [];
   const message = `the release record would take about ${size} bytes, and the limit is ${RECORD_LIMIT}`;
-  const problem = failure('release-too-large', message, 'Leave files out of the chart with .helmignore, or split it.');
-  return [size > RECORD_LIMIT * (1 + MARGIN) ? problem : { ...problem, severity: 'warning' }];
+  const problem = problemOf('release-too-large', message, {
+    hint: 'Leave files out of the chart with .helmignore, or split it.',
+  });
+  return [size > RECORD_LIMIT * (1 + MARGIN) ? problem : asWarning(problem)];
 }

@@ -4,13 +4,14 @@ import { distinct } from '../../intent/placing.js';
 import type { Intent } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import type { Manifest } from '../../objects/manifests.js';
+import { problemOf } from '../../plan/problems.js';
 import type { Rollback } from './command.js';
 import { foreignDeletions, updateSteps, type Update } from './decide.js';
 import { readHistory, storageType } from './history.js';
 import { hookSteps } from './hooks.js';
 import { withSchemas } from './observe.js';
 import { recordStep } from './phases.js';
-import { failure, flagProblems } from './preflight.js';
+import { flagProblems } from './preflight.js';
 import { releaseState, type ReleaseRecord } from './record.js';
 import { helmVersion } from './run.js';
 import { secretsBehind, storedRevision } from './secrets.js';
@@ -36,11 +37,9 @@ export async function rollbackIntent({ args, release: name, revision }: Rollback
     return {
       steps: [],
       problems: [
-        failure(
-          'release-not-found',
-          `there is no release ${name} in ${release.namespace}`,
-          'Check the namespace and the context.',
-        ),
+        problemOf('release-not-found', `there is no release ${name} in ${release.namespace}`, {
+          hint: 'Check the namespace and the context.',
+        }),
       ],
     };
   const wanted = revision || history.last.number - 1;
@@ -52,7 +51,9 @@ export async function rollbackIntent({ args, release: name, revision }: Rollback
     const kept = history.revisions.map(({ number }) => number).join(', ');
     return {
       steps: [],
-      problems: [failure('revision-not-found', `${name} has no revision ${wanted}`, `Its revisions are: ${kept}.`)],
+      problems: [
+        problemOf('revision-not-found', `${name} has no revision ${wanted}`, { hint: `Its revisions are: ${kept}.` }),
+      ],
     };
   }
 

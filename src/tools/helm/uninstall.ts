@@ -3,11 +3,11 @@ import { blocked, joinIntents } from '../../intent/join.js';
 import { distinct } from '../../intent/placing.js';
 import type { Intent, Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
+import { problemOf } from '../../plan/problems.js';
 import type { Uninstall } from './command.js';
 import { foreignDeletions, POLICY, removal } from './decide.js';
 import { readHistory } from './history.js';
 import { hookSteps } from './hooks.js';
-import { failure } from './preflight.js';
 import { releaseState } from './record.js';
 import { helmVersion } from './run.js';
 import { secretsBehind, storedRevision } from './secrets.js';
@@ -35,11 +35,9 @@ async function uninstallOne(
   ]);
   const last = await history.last?.read();
   if (!last || (last.status === 'uninstalled' && isOn(args, 'keep-history'))) {
-    const missing = failure(
-      'release-not-found',
-      `there is no installed release ${name} in ${release.namespace}`,
-      'Check the namespace and the context.',
-    );
+    const missing = problemOf('release-not-found', `there is no installed release ${name} in ${release.namespace}`, {
+      hint: 'Check the namespace and the context.',
+    });
     return { steps: [], problems: !last && isOn(args, 'ignore-not-found') ? [] : [missing] };
   }
   const releases = [{ ...release, action: 'uninstall', before: releaseState(last), after: null } as const];

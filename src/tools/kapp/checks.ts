@@ -1,13 +1,10 @@
 // The grounds on which kapp refuses a whole deploy, before it writes to any object.
 import { own } from '../../objects/json.js';
 import { refOf, type KubeObject } from '../../objects/object.js';
+import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import { IS_APP_LABEL, type App } from './app.js';
 import type { Setting } from './prepare.js';
-
-function refusal(code: string, message: string, hint: string, object?: KubeObject): Problem {
-  return { severity: 'error', code, message, hint, ...(object && { object: refOf(object) }) };
-}
 
 /** The value of the app label on an object of another app. */
 export function otherOwnerOf({ metadata }: KubeObject, { label }: App): string | undefined {
@@ -19,14 +16,17 @@ export function ownedByAnother(object: KubeObject, app: App, names: ReadonlyMap<
   const value = otherOwnerOf(object, app);
   const owner = names.has(value) ? `the kapp app ${names.get(value)}` : `another app (${app.label.key}=${value})`;
   const hint = 'Remove it from that app, or take it with --dangerous-override-ownership-of-existing-resources.';
-  return refusal('ownership', `it belongs to ${owner}`, hint, object);
+  return problemOf('ownership', `it belongs to ${owner}`, { object: refOf(object), hint });
 }
 
 export function recordsAmong(existing: readonly KubeObject[]): Problem[] {
   return existing
     .filter(({ metadata }) => own(metadata.labels, IS_APP_LABEL) !== undefined)
     .map((object) =>
-      refusal('kapp-refuses', 'it is the record of a kapp app', 'Rename the ConfigMap or the app.', object),
+      problemOf('kapp-refuses', 'it is the record of a kapp app', {
+        object: refOf(object),
+        hint: 'Rename the ConfigMap or the app.',
+      }),
     );
 }
 
@@ -44,20 +44,21 @@ export function breachesOfFlags(input: readonly KubeObject[], { options, app, na
     ...input
       .filter((object) => !isAllowed(object))
       .map((object) =>
-        refusal('kapp-refuses', '--allow-check rules it out', 'Add --allow-ns or --allow-cluster.', object),
+        problemOf('kapp-refuses', '--allow-check rules it out', {
+          object: refOf(object),
+          hint: 'Add --allow-ns or --allow-cluster.',
+        }),
       ),
     ...Object.keys(appLabels)
       .filter(isRelabelled)
       .map((key) =>
-        refusal('kapp-refuses', `the app's label ${key} cannot change`, 'Give --labels its present value.'),
+        problemOf('kapp-refuses', `the app's label ${key} cannot change`, { hint: 'Give --labels its present value.' }),
       ),
     ...(isEmpty
       ? [
-          refusal(
-            'kapp-refuses',
-            'there is nothing to deploy',
-            'To delete all, add --dangerous-allow-empty-list-of-resources.',
-          ),
+          problemOf('kapp-refuses', 'there is nothing to deploy', {
+            hint: 'To delete all, add --dangerous-allow-empty-list-of-resources.',
+          }),
         ]
       : []),
   ];

@@ -2,6 +2,8 @@
 import type { Intent, Step } from '../../intent/step.js';
 import { getIn } from '../../objects/json.js';
 import { describeRef, refOf, type KubeObject, type Ref } from '../../objects/object.js';
+import type { ProblemCode } from '../../plan/codes.js';
+import { isError, problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import { leavesOf } from '../../secrets/leaves.js';
 import { subjectOf, type KappChange } from './changes.js';
@@ -21,17 +23,16 @@ export interface Observed {
   readonly occupants: ReadonlyMap<string, KubeObject>;
 }
 
-const RACE: Problem = {
-  severity: 'warning',
-  code: 'kapp-stops-early',
-  message: 'kapp sends several changes at once and exits at the first refusal, so some shown as applied may not be',
-  hint: 'With --exit-early-on-apply-error=false it applies all that does not depend on a refused change.',
-};
+const RACE = problemOf(
+  'kapp-stops-early',
+  'kapp sends several changes at once and exits at the first refusal, so some shown as applied may not be',
+  { hint: 'With --exit-early-on-apply-error=false it applies all that does not depend on a refused change.' },
+);
 
 export function decide({ changes, config, problems, occupants }: Observed, setting: Setting): Intent {
   const { waves, stuck } = orderOf(changes, config);
   const all = [...problems, ...cycleAmong(stuck), ...changes.flatMap((change) => noticesOf(change, setting))];
-  const isBlocked = all.some(({ severity }) => severity === 'error');
+  const isBlocked = all.some(isError);
   const refsOf = (nodes: Iterable<Node>): Ref[] => [...nodes].map(({ change }) => refOf(subjectOf(change)));
 
   const steps = [...waves, stuck].flatMap((wave, index) => {
@@ -59,14 +60,12 @@ export function decide({ changes, config, problems, occupants }: Observed, setti
 function cycleAmong(stuck: readonly Node[]): Problem[] {
   const names = stuck.slice(0, 4).map(({ change }) => describeRef(refOf(subjectOf(change))));
   const message = `the change rules make a cycle, which holds up ${names.join(', ')}${stuck.length > 4 ? ' and more' : ''}`;
-  return stuck.length > 0
-    ? [{ severity: 'error', code: 'kapp-refuses', message, hint: 'Remove one of the rules.' }]
-    : [];
+  return stuck.length > 0 ? [problemOf('kapp-refuses', message, { hint: 'Remove one of the rules.' })] : [];
 }
 
 function noticesOf(change: KappChange, setting: Setting): Problem[] {
-  const notice = (code: string, message: string, hint: string): Problem[] => [
-    { severity: 'warning', code, message, object: refOf(subjectOf(change)), hint },
+  const notice = (code: ProblemCode, message: string, hint: string): Problem[] => [
+    problemOf(code, message, { object: refOf(subjectOf(change)), hint }),
   ];
   if (change.op === 'wait') {
     return notice(

@@ -5,6 +5,7 @@ import type { Session } from '../../intent/tool.js';
 import { groupKindOf, groupOf, type KubeObject } from '../../objects/object.js';
 import { compareText } from '../../objects/text.js';
 import { gatesOfDeleting } from '../../plan/data-kinds.js';
+import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import { kappKey } from './marks.js';
 import type { Setting } from './prepare.js';
@@ -77,10 +78,9 @@ function podsIn({ types }: Discovery): ResourceType[] {
 
 function unlisted(resources: readonly string[]): Problem {
   const more = resources.length > 5 ? ` and ${resources.length - 5} more kinds` : '';
-  return {
-    severity: 'warning',
-    code: 'list-forbidden',
-    message: `no permission to list ${resources.slice(0, 5).join(', ')}${more}, so the plan shows no deletions there`,
-    hint: 'With the same credentials kapp skips them too; with stronger ones it may delete more.',
-  };
+  return problemOf(
+    'list-forbidden',
+    `no permission to list ${resources.slice(0, 5).join(', ')}${more}, so the plan shows no deletions there`,
+    { hint: 'With the same credentials kapp skips them too; with stronger ones it may delete more.' },
+  );
 }

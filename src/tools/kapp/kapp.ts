@@ -1,4 +1,5 @@
 import type { Session, Tool } from '../../intent/tool.js';
+import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import { findApp, type App } from './app.js';
 import { decide } from './decide.js';
@@ -37,10 +38,9 @@ async function settingOf(options: KappOptions, { cluster }: Session): Promise<Se
 }
 
 function noSuchApp({ name, namespace }: App): Problem {
-  return {
-    severity: 'warning',
-    code: 'app-not-found',
-    message: `there is no kapp app ${name} in the namespace ${namespace}, so nothing is deleted`,
-    hint: 'Check -a and -n.',
-  };
+  return problemOf(
+    'app-not-found',
+    `there is no kapp app ${name} in the namespace ${namespace}, so nothing is deleted`,
+    { hint: 'Check -a and -n.' },
+  );
 }

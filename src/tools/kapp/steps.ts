@@ -3,7 +3,7 @@ import type { Step, Write } from '../../intent/step.js';
 import { getIn, omit } from '../../objects/json.js';
 import { contentOf, groupKindOf, refOf, type KubeObject } from '../../objects/object.js';
 import { findAll, toPointer } from '../../objects/path.js';
-import type { Problem } from '../../plan/types.js';
+import { problemOf } from '../../plan/problems.js';
 import { CONFIG_MAPS, IS_APP_LABEL, UNKNOWN_LABEL, type App } from './app.js';
 import { subjectOf, type Compared, type KappChange } from './changes.js';
 import { originalOf } from './history.js';
@@ -50,13 +50,10 @@ export function stepOf(change: KappChange, setting: Setting, occupant: KubeObjec
 }
 
 function unknownStrategy(object: KubeObject, verb: string, strategy: string): Details {
-  const problem: Problem = {
-    severity: 'error',
-    code: 'kapp-refuses',
-    message: `kapp has no ${verb} strategy ${JSON.stringify(strategy)}`,
+  const problem = problemOf('kapp-refuses', `kapp has no ${verb} strategy ${JSON.stringify(strategy)}`, {
     object: refOf(object),
     hint: `Correct the annotation ${PREFIX}${verb}-strategy.`,
-  };
+  });
   return { write: { mechanism: 'refuse', problem } };
 }
 

@@ -6,6 +6,7 @@ import { blocked } from '../../intent/join.js';
 import type { Intent, Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import { groupKindOf, groupOf, refOf, withLabels, type KubeObject, type StringMap } from '../../objects/object.js';
+import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import { baseStep } from './observe.js';
 import { namespacesOf, pruneSteps } from './prune.js';
@@ -87,20 +88,26 @@ async function toolingOf({ host }: Session): Promise<string | undefined> {
   return version && `kubectl/${version}`;
 }
 
-function faultsOf({ ref, live }: Step, id: string, members: readonly Step[]): Problem[] {
-  const isCustom = !['Secret', 'ConfigMap'].includes(groupKindOf(ref));
-  const parentFault = !live
-    ? isCustom && 'a custom resource must exist before it can be the parent of an ApplySet'
-    : !live.metadata.annotations?.[TOOLING]?.startsWith('kubectl')
-      ? 'it exists, and is not the parent of an ApplySet that kubectl manages'
-      : live.metadata.labels?.[ID] !== id && `it lacks the label ${ID}=${id}`;
-  const labelled = members.filter(({ desired }) => desired?.metadata.labels?.[PART_OF] !== undefined);
-  return [
-    ...(parentFault ? [{ object: ref, message: parentFault, hint: 'Give --applyset another name.' }] : []),
-    ...labelled.map((member) => ({
-      object: member.ref,
-      message: `the manifest already has the label ${PART_OF}`,
-      hint: 'Remove it.',
-    })),
-  ].map((fault) => ({ severity: 'error', code: 'ownership', ...fault }));
+function faultsOf(parent: Step, id: string, members: readonly Step[]): Problem[] {
+  const fault = faultOfParent(parent, id);
+  const ofParent = fault
+    ? [problemOf('ownership', fault, { object: parent.ref, hint: 'Give --applyset another name.' })]
+    : [];
+  const ofMembers = members
+    .filter(({ desired }) => desired?.metadata.labels?.[PART_OF] !== undefined)
+    .map(({ ref }) =>
+      problemOf('ownership', `the manifest already has the label ${PART_OF}`, { object: ref, hint: 'Remove it.' }),
+    );
+  return [...ofParent, ...ofMembers];
+}
+
+function faultOfParent({ ref, live }: Step, id: string): string | undefined {
+  if (!live) {
+    const isCustom = !['Secret', 'ConfigMap'].includes(groupKindOf(ref));
+    return isCustom ? 'a custom resource must exist before it can be the parent of an ApplySet' : undefined;
+  }
+  const { annotations, labels } = live.metadata;
+  if (!annotations?.[TOOLING]?.startsWith('kubectl'))
+    return 'it exists, and is not the parent of an ApplySet that kubectl manages';
+  return labels?.[ID] === id ? undefined : `it lacks the label ${ID}=${id}`;
 }

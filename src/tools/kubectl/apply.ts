@@ -80,22 +80,19 @@ function applyStep(item: Observed, object: KubeObject, method: Method, schema: T
   const step = { ...baseStep(item, method.manager), submitted: object, fieldValidation: method.fieldValidation };
   if (refusal) return step;
   if (ref.name === '')
-    return refusing(step, {
-      code: 'invalid-object',
-      message: 'generateName cannot be used with apply',
-      hint: 'Use kubectl create.',
-    });
+    return refusing(step, 'invalid-object', 'generateName cannot be used with apply', 'Use kubectl create.');
   if (method.serverSide) return { ...step, write: serverSideWrite(live, method) };
 
   const submitted = withLastApplied(object);
   if (!live) return { ...step, submitted: withoutNulls(submitted), write: { mechanism: 'create' } };
   const previous = lastApplied(live);
   if (previous === 'damaged') {
-    return refusing(step, {
-      code: 'patch-failed',
-      message: 'its last-applied annotation is not valid JSON',
-      hint: 'Run kubectl apply set-last-applied.',
-    });
+    return refusing(
+      step,
+      'patch-failed',
+      'its last-applied annotation is not valid JSON',
+      'Run kubectl apply set-last-applied.',
+    );
   }
   const states = { previous: previous ?? {}, submitted, live };
   const write = schema?.strategic

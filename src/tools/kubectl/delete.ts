@@ -25,7 +25,7 @@ export async function deleteIntent(
     if (item.live) return [deletion(item.live, item.type, item.source)];
     return isOn(args, 'ignore-not-found')
       ? []
-      : [refusing(gone, { code: 'not-found', message: 'it does not exist', hint: 'Add --ignore-not-found.' })];
+      : [refusing(gone, 'not-found', 'it does not exist', 'Add --ignore-not-found.')];
   });
   return { steps };
 }

@@ -9,6 +9,8 @@ import { stringAt } from '../../objects/json.js';
 import type { Manifest } from '../../objects/manifests.js';
 import { refOf, type KubeObject } from '../../objects/object.js';
 import { matchesSelector, parseSelector } from '../../objects/selector.js';
+import type { ProblemCode } from '../../plan/codes.js';
+import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import { readManifests } from '../../sources/files.js';
 import { buildKustomization } from '../../sources/kustomize.js';
@@ -63,13 +65,10 @@ export async function observe(manifests: readonly Manifest[], { cluster, connect
       );
     if (!connection.namespace || !ref.namespace || ref.namespace === connection.namespace) return undefined;
     const message = `its namespace does not match --namespace=${connection.namespace}`;
-    return {
-      severity: 'error',
-      code: 'namespace-mismatch',
-      message,
+    return problemOf('namespace-mismatch', message, {
       object: ref,
       hint: 'Leave out the flag, or the namespace in the manifest.',
-    };
+    });
   };
   return placed.map((item, index) => ({ ...item, live: live[index] ?? null, refusal: refusalOf(item) }));
 }
@@ -97,8 +96,8 @@ export function baseStep({ ref, type, object, live, source, refusal }: Observed,
   };
 }
 
-export function refusing(step: Step, problem: Omit<Problem, 'severity' | 'object'>): Step {
-  return { ...step, write: { mechanism: 'refuse', problem: { severity: 'error', ...problem, object: step.ref } } };
+export function refusing(step: Step, code: ProblemCode, message: string, hint: string): Step {
+  return { ...step, write: { mechanism: 'refuse', problem: problemOf(code, message, { object: step.ref, hint }) } };
 }
 
 export function deletion(live: KubeObject, type: Placed['type'], source: string): Step {

@@ -15,7 +15,7 @@ export async function wholeObjectIntent(
   args: Arguments,
   session: Session,
 ): Promise<Intent> {
-  const { objects, problems } = distinct(await observe(manifests, session), verb === 'create' ? 'error' : 'warning');
+  const { objects, problems } = distinct(await observe(manifests, session), { createsAll: verb === 'create' });
   const mechanism = verb === 'replace' && isOn(args, 'force') ? 'recreate' : verb;
   const steps = objects.map((item): Step => {
     const { object, live, refusal } = item;
@@ -27,12 +27,9 @@ export async function wholeObjectIntent(
     };
     if (refusal) return step;
     if (mechanism === 'replace' && !live)
-      return refusing(step, { code: 'not-found', message: 'it does not exist', hint: 'Create or apply it instead.' });
+      return refusing(step, 'not-found', 'it does not exist', 'Create or apply it instead.');
     if (mechanism === 'create' && live)
-      return refusing(
-        { ...step, live: null },
-        { code: 'already-exists', message: 'it already exists', hint: 'Apply or replace it instead.' },
-      );
+      return refusing({ ...step, live: null }, 'already-exists', 'it already exists', 'Apply or replace it instead.');
     return { ...step, write: { mechanism } };
   });
   return { steps, problems };

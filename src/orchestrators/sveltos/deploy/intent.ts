@@ -4,6 +4,7 @@ import type { Intent, Step } from '../../../intent/step.js';
 import { withSecrets } from '../../../intent/with-secrets.js';
 import { CRD } from '../../../merge/definitions.js';
 import { groupKindOf, keyOf } from '../../../objects/object.js';
+import { problemOf } from '../../../plan/problems.js';
 import { readKustomization, readPolicies, type Content } from '../content/contents.js';
 import { applyPatches, readPatches } from '../content/patches.js';
 import { withTemplates } from '../content/templating.js';
@@ -70,7 +71,7 @@ async function withdrawal(former: readonly HelmChart[], site: Site, scope: Scope
     leave || site.deploymentType === 'Local' ? { steps: [] } : uninstallUnlisted({ listed: [], former }, site, scope),
     staleIntent({ features: FEATURES, kept: [], leave }, site, scope),
   ]);
-  return joinIntents([{ steps: [], problems: [{ severity: 'warning', code: 'stops-matching', message }] }, ...parts]);
+  return joinIntents([{ steps: [], problems: [problemOf('stops-matching', message)] }, ...parts]);
 }
 
 async function deployment(

@@ -10,6 +10,7 @@ import { equal, isEmpty, type JsonObject } from '../../../objects/json.js';
 import { stringifyJson } from '../../../objects/json-text.js';
 import type { Manifest } from '../../../objects/manifests.js';
 import { isWithin, toPointer } from '../../../objects/path.js';
+import { problemOf } from '../../../plan/problems.js';
 import type { Problem, Release, ReleaseState } from '../../../plan/types.js';
 import { parseHelmCommand } from '../../../tools/helm/command.js';
 import { helmIntent } from '../../../tools/helm/helm.js';
@@ -192,19 +193,13 @@ async function leftAlone(
   });
   const isMissing = ({ live, write }: Step): boolean =>
     site.session.mode !== 'source' && !live && write.mechanism === 'none';
-  const warning = (code: string, message: string): Problem => ({ severity: 'warning', code, message });
-  const problems = [
-    ...steps.filter(isMissing).map(({ ref }) => ({
-      ...warning(
-        'release-object-missing',
-        `it is gone from the cluster, and stays so until the release ${release} is next upgraded`,
-      ),
-      object: ref,
-    })),
-    ...(equal(values, record.values)
-      ? []
-      : [warning('values-kept', `the release ${release} has values that the profile does not set, and keeps them`)]),
-  ];
+  const gone = `it is gone from the cluster, and stays so until the release ${release} is next upgraded`;
+  const problems = steps.filter(isMissing).map(({ ref }) => problemOf('release-object-missing', gone, { object: ref }));
+  if (!equal(values, record.values)) {
+    problems.push(
+      problemOf('values-kept', `the release ${release} has values that the profile does not set, and keeps them`),
+    );
+  }
   return {
     steps: steps.filter((step) => !isMissing(step)),
     releases: [askedRelease(wanted, record, 'none')],
@@ -215,5 +210,5 @@ async function leftAlone(
 function unverifiedChart({ provenanceVerification, signatureVerification, releaseName }: HelmChart): Problem[] {
   if (!provenanceVerification && !signatureVerification) return [];
   const message = `the signature of the chart for ${releaseName} went unchecked, and Sveltos deploys it only if that is valid`;
-  return [{ severity: 'warning', code: 'signature-unchecked', message }];
+  return [problemOf('signature-unchecked', message)];
 }

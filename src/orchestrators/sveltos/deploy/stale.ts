@@ -3,6 +3,7 @@ import type { Intent, Step } from '../../../intent/step.js';
 import { groupKindOf, keyOf, keyOfObject, refOf, type KubeObject } from '../../../objects/object.js';
 import { counted } from '../../../objects/text.js';
 import { gatesOfDeleting } from '../../../plan/data-kinds.js';
+import { problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
 import { labelOf } from '../model/profile.js';
 import type { Scope, Site } from '../model/scope.js';
@@ -50,12 +51,13 @@ export async function staleIntent({ features, kept, leave }: Sweep, site: Site, 
   }
 
   const moved = owned.filter((ref) => site.summary && (produced.get(keyOf(ref)) ?? ref).apiVersion !== ref.apiVersion);
-  const problems = moved.map(({ type: _, ...object }): Problem => ({
-    severity: 'warning',
-    code: 'stale-api-version',
-    message: `Sveltos has deployed this kind as ${object.apiVersion}, and may delete the object as stale after applying it at another version`,
-    object,
-  }));
+  const problems = moved.map(({ type: _, ...object }) =>
+    problemOf(
+      'stale-api-version',
+      `Sveltos has deployed this kind as ${object.apiVersion}, and may delete the object as stale after applying it at another version`,
+      { object },
+    ),
+  );
   return { steps, problems: [...problems, ...unsearched(types.filter((_, index) => !lists[index]))] };
 }
 
@@ -97,11 +99,10 @@ function unsearched(types: readonly ResourceType[]): Problem[] {
   if (types.length === 0) return [];
   const names = types.slice(0, 3).map(groupKindOf).join(', ') + (types.length > 3 ? ', …' : '');
   return [
-    {
-      severity: 'warning',
-      code: 'stale-unchecked',
-      message: `no permission to list ${counted(types.length, 'kind')} (${names}), so deletions of such objects are missing`,
-      hint: 'Finding stale objects takes the right to list across namespaces.',
-    },
+    problemOf(
+      'stale-unchecked',
+      `no permission to list ${counted(types.length, 'kind')} (${names}), so deletions of such objects are missing`,
+      { hint: 'Finding stale objects takes the right to list across namespaces.' },
+    ),
   ];
 }

@@ -1,4 +1,5 @@
 import type { Ref } from '../../../objects/object.js';
+import { problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
 
 /** Who holds an object or a release. */
@@ -23,13 +24,8 @@ export function conflictOver(
   newcomer: Holder,
   object?: Ref,
 ): Problem | undefined {
-  const conflict = (message: string, hint: string): Problem => ({
-    severity: 'error',
-    code: 'profile-conflict',
-    message: `${what} ${message}`,
-    hint,
-    ...(object && { object }),
-  });
+  const conflict = (message: string, hint: string): Problem =>
+    problemOf('profile-conflict', `${what} ${message}`, { object, hint });
   if (!holder || newcomer.tier < holder.tier) return undefined;
   if (holder.profile !== newcomer.profile) {
     return conflict(

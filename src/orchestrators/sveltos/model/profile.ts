@@ -6,6 +6,7 @@ import type { Manifest } from '../../../objects/manifests.js';
 import { groupOf, type KubeObject } from '../../../objects/object.js';
 import { formatPath } from '../../../objects/path.js';
 import { suggest } from '../../../objects/suggest.js';
+import { problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
 import { specSchema, type Spec } from './profile-schema.js';
 
@@ -55,12 +56,7 @@ export function readProfile(object: KubeObject, file?: string): Profile {
     const known = entriesOf(getIn(read as Json, keys.slice(0, -1))).map(([key]) => key);
     const meant = suggest(String(keys.at(-1)), known);
     const message = `${where}: unknown field ${formatPath(keys)}, which is ignored`;
-    return {
-      severity: 'warning',
-      code: 'unknown-profile-field',
-      message,
-      ...(meant && { hint: `Did you mean ${meant}?` }),
-    };
+    return problemOf('unknown-profile-field', message, { hint: meant && `Did you mean ${meant}?` });
   });
   return { ...name, spec: read.spec, object, warnings };
 }

@@ -1,13 +1,10 @@
 // What, besides its contents, decides whether and when Sveltos acts on a profile.
 import type { KubeObject } from '../../../objects/object.js';
+import { problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
 import type { Assignment } from '../model/scope.js';
 import { awaitedBy, type Summary } from '../model/summaries.js';
 import { isPaused, isReady } from './inventory.js';
-
-function warning(code: string, message: string): Problem {
-  return { severity: 'warning', code, message };
-}
 
 /** Why Sveltos would send nothing at all. */
 export function reasonToSkip(
@@ -16,9 +13,9 @@ export function reasonToSkip(
   summary: Summary | undefined,
 ): Problem | undefined {
   if (!isReady(cluster))
-    return warning('cluster-not-ready', 'the cluster is not ready, so Sveltos deploys nothing to it yet');
+    return problemOf('cluster-not-ready', 'the cluster is not ready, so Sveltos deploys nothing to it yet');
   if (withdrawn || profile.spec.syncMode !== 'OneTime' || !summary?.provisioned) return undefined;
-  return warning(
+  return problemOf(
     'deployed-once',
     'the profile has syncMode OneTime and is deployed here, so no edit to it reaches this cluster',
   );
@@ -33,10 +30,10 @@ export function caveatsFor(
   return [
     ...profile.warnings,
     ...(isPaused(cluster)
-      ? [warning('cluster-paused', 'the cluster is paused, so this happens only once it is resumed')]
+      ? [problemOf('cluster-paused', 'the cluster is paused, so this happens only once it is resumed')]
       : []),
     ...awaited.map((label) =>
-      warning(
+      problemOf(
         'dependency-pending',
         `Sveltos first waits for ${label} on this cluster; the plan does not see what that profile adds`,
       ),

@@ -3,6 +3,7 @@ import type { Management } from '../../../fleet/management.js';
 import { listAt } from '../../../objects/json.js';
 import { refOf, type KubeObject } from '../../../objects/object.js';
 import { counted } from '../../../objects/text.js';
+import { problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
 import { labelOf, type Profile } from '../model/profile.js';
 import { selects } from './selection.js';
@@ -25,13 +26,16 @@ export async function unselectiveProfiles(profiles: readonly Profile[], fleet: K
     const maySelectElsewhere = namespace !== undefined && profile.namespace !== namespace;
     if (maySelectElsewhere || prerequisites.has(profile.name) || (await selectsAny(profile, clusters, management)))
       continue;
-    problems.push({
-      severity: 'warning',
-      code: 'no-cluster-selected',
-      message: `${labelOf(profile)} matches none of the ${counted(clusters.length, 'cluster')}, so it deploys nothing`,
-      object: refOf(profile.object),
-      hint: "Check its clusterSelector, clusterRefs and setRefs against the clusters' labels.",
-    });
+    problems.push(
+      problemOf(
+        'no-cluster-selected',
+        `${labelOf(profile)} matches none of the ${counted(clusters.length, 'cluster')}, so it deploys nothing`,
+        {
+          object: refOf(profile.object),
+          hint: "Check its clusterSelector, clusterRefs and setRefs against the clusters' labels.",
+        },
+      ),
+    );
   }
   return problems;
 }

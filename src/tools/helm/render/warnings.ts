@@ -1,6 +1,7 @@
 import type { Step } from '../../../intent/step.js';
 import { formatPath, parsePointer } from '../../../objects/path.js';
 import { isSecret } from '../../../objects/secret.js';
+import { problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
 import type { ReleaseRecord } from '../record.js';
 import { definitionFiles, type Rendering } from './rendering.js';
@@ -11,11 +12,10 @@ export function renderWarnings(
   baseline: ReleaseRecord | undefined,
   steps: readonly Step[],
 ): Problem[] {
-  const erratic: Problem = {
-    severity: 'warning',
-    code: 'random-value',
-    message: 'the chart renders a different set of objects each time, so the real run may not match this plan',
-  };
+  const erratic = problemOf(
+    'random-value',
+    'the chart renders a different set of objects each time, so the real run may not match this plan',
+  );
   return [
     ...steps.flatMap(rotations),
     ...(rendered.isErratic ? [erratic] : []),
@@ -30,14 +30,11 @@ function rotations({ ref, unknown = [], previous, live }: Step): Problem[] {
   if (paths[0] === undefined || !(previous ?? live)) return [];
   const fate = isSecret(ref) ? 'so this secret will rotate' : 'so it changes with every upgrade';
   return [
-    {
-      severity: 'warning',
-      code: 'random-value',
-      message: `${paths.join(', ')} is generated anew on each render, ${fate}`,
+    problemOf('random-value', `${paths.join(', ')} is generated anew on each render, ${fate}`, {
       object: ref,
       path: paths[0],
       hint: "Set it in the release's values, or have the chart keep the live value with lookup.",
-    },
+    }),
   ];
 }
 
@@ -50,12 +47,5 @@ function ignoredDefinitions({ record, definitions }: Rendering, baseline: Releas
   if (changed.length === 0) return [];
   const files = changed.length > 3 ? `${changed.length} files under crds/` : changed.join(', ');
   const hint = 'Apply them yourself, before the upgrade: kubectl apply --server-side -f crds/';
-  return [
-    {
-      severity: 'warning',
-      code: 'crds-not-upgraded',
-      message: `the chart changes ${files}, but an upgrade leaves crds/ alone`,
-      hint,
-    },
-  ];
+  return [problemOf('crds-not-upgraded', `the chart changes ${files}, but an upgrade leaves crds/ alone`, { hint })];
 }
