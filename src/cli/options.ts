@@ -38,7 +38,7 @@ export const PLAN_FLAGS: Flags = {
   ...RULE_FLAGS,
 };
 
-export interface Options extends ExitPolicy {
+export interface CommandOptions extends ExitPolicy {
   readonly plan: PlanOptions;
   readonly render: RenderOptions & { readonly format: Format };
   readonly out: string | undefined;
@@ -52,7 +52,7 @@ export function readInvocation({ leading, words }: Invocation, command: string, 
   return { ...given, flags: [...leading.flags, ...given.flags] };
 }
 
-export async function readOptions(args: Arguments, io: Io): Promise<Options> {
+export async function readOptions(args: Arguments, io: Io): Promise<CommandOptions> {
   const mode = modeOf(args, io.env);
   const rules = await loadRules(readRuleFlags(args), io);
   return {

@@ -6,10 +6,10 @@ import type { Plan } from '../plan/types.js';
 import { loadRenderer } from '../report/load.js';
 import { visible } from '../report/visible.js';
 import type { Io } from './command.js';
-import type { Options } from './options.js';
+import type { CommandOptions } from './options.js';
 
 /** Prints the plan, saves it if asked to, and gives the exit code. */
-export async function present(plan: Plan, options: Options, io: Io): Promise<number> {
+export async function present(plan: Plan, options: CommandOptions, io: Io): Promise<number> {
   await io.stdout((await loadRenderer(options.render.format))(plan, options.render));
   await savePlan(plan, options, io);
   reportTripped(plan, options, io);
@@ -17,13 +17,13 @@ export async function present(plan: Plan, options: Options, io: Io): Promise<num
 }
 
 /** Names the gates that tripped, for formats that have no place for them. Returns whether any did. */
-export function reportTripped(plan: Plan, options: Options, io: Io): boolean {
+export function reportTripped(plan: Plan, options: CommandOptions, io: Io): boolean {
   const tripped = trippedGates(plan, options);
   if (tripped.length > 0) io.stderr(`kplan: --fail-on tripped: ${visible(tripped.join(', '))}\n`);
   return tripped.length > 0;
 }
 
-export async function savePlan(plan: Plan, { out }: Options, io: Io): Promise<void> {
+export async function savePlan(plan: Plan, { out }: CommandOptions, io: Io): Promise<void> {
   if (out === undefined) return;
   const json = (await loadRenderer('json'))(plan, {});
   // Standard output may be a socket, which cannot be opened by name.

@@ -49,6 +49,12 @@ export interface ConnectionOptions {
   readonly requestTimeoutMs?: number;
 }
 
+/** A cluster, with what a program that kplan starts must be given to reach the same. */
+export interface OpenedCluster {
+  readonly cluster: Cluster;
+  readonly connection: ConnectionOptions;
+}
+
 export interface ResourceType {
   readonly apiVersion: string;
   readonly kind: string;

@@ -1,7 +1,7 @@
 // Where a kubeconfig's cluster is, and how it is trusted.
 import type { Host } from '../host/host.js';
 import { chooseProxy } from '../host/net/proxy-choice.js';
-import { invalidKubeconfig, pemOf, textOf, type Entry } from './kubeconfig.js';
+import { invalidKubeconfig, pemOf, textOf, type KubeconfigEntry } from './kubeconfig.js';
 
 export interface Endpoint {
   /** May have a path, as behind Rancher. */
@@ -14,7 +14,7 @@ export interface Endpoint {
   readonly disableCompression: boolean;
 }
 
-export function readEndpoint(cluster: Entry, host: Pick<Host, 'env'>): Endpoint {
+export function readEndpoint(cluster: KubeconfigEntry, host: Pick<Host, 'env'>): Endpoint {
   const authority = pemOf(cluster, 'certificate-authority');
   const insecure = cluster.fields['insecure-skip-tls-verify'] === true;
   if (authority && insecure) {

@@ -8,7 +8,7 @@ import { stringifyJson } from '../objects/json-text.js';
 import { toBase64 } from '../objects/text.js';
 import { parseYaml } from '../objects/yaml-read.js';
 import type { Endpoint } from './endpoint.js';
-import { folderFor, invalidKubeconfig, textOf, type Entry } from './kubeconfig.js';
+import { folderFor, invalidKubeconfig, textOf, type KubeconfigEntry } from './kubeconfig.js';
 
 /** A program that prints an ExecCredential, as `aws eks get-token` does. */
 export interface ExecPlugin {
@@ -39,9 +39,9 @@ const INTERACTIVE_MODES = ['Never', 'IfAvailable', 'Always'];
 /** Long enough for a login in a browser. At a terminal there is no limit: Ctrl-C is at hand. */
 const UNATTENDED_LIMIT_MS = 180_000;
 
-export function readExecPlugin(user: Entry, cluster: Entry, endpoint: Endpoint): ExecPlugin {
+export function readExecPlugin(user: KubeconfigEntry, cluster: KubeconfigEntry, endpoint: Endpoint): ExecPlugin {
   const folder = folderFor(user, 'exec');
-  const exec: Entry = { ...user, fields: objectAt(user.fields, 'exec') };
+  const exec: KubeconfigEntry = { ...user, fields: objectAt(user.fields, 'exec') };
   const [command, apiVersion = ''] = [textOf(exec, 'command'), textOf(exec, 'apiVersion')];
   const interactiveMode = textOf(exec, 'interactiveMode') ?? 'IfAvailable';
   if (!command) throw invalidKubeconfig(user.where, 'exec names no command');
@@ -64,7 +64,7 @@ export function readExecPlugin(user: Entry, cluster: Entry, endpoint: Endpoint):
   };
 }
 
-function clusterInfo({ fields }: Entry, endpoint: Endpoint): JsonObject {
+function clusterInfo({ fields }: KubeconfigEntry, endpoint: Endpoint): JsonObject {
   const extension = listAt(fields, 'extensions').find(
     (item) => own(item, 'name') === 'client.authentication.k8s.io/exec',
   );

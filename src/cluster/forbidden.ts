@@ -4,7 +4,7 @@ import { groupOf } from '../objects/object.js';
 import { compareText } from '../objects/text.js';
 import type { ResourceType } from './cluster.js';
 
-export interface Read {
+export interface ForbiddenRead {
   readonly verb: 'get' | 'list';
   readonly type: ResourceType;
   /** Absent for all namespaces, and for a cluster-scoped kind. */
@@ -12,16 +12,16 @@ export interface Read {
 }
 
 export class Forbidden extends KplanError {
-  readonly reads: readonly Read[];
+  readonly reads: readonly ForbiddenRead[];
 
-  constructor(reads: readonly Read[], { message, hint }: Pick<KplanError, 'message' | 'hint'>) {
+  constructor(reads: readonly ForbiddenRead[], { message, hint }: Pick<KplanError, 'message' | 'hint'>) {
     super('forbidden', message, { hint });
     this.reads = reads;
   }
 }
 
 /** `list deployments.apps in shop`, in the words of an RBAC rule. */
-export function describeRead({ verb, type, namespace }: Read): string {
+export function describeRead({ verb, type, namespace }: ForbiddenRead): string {
   const group = groupOf(type.apiVersion);
   const scope = namespace ? ` in ${namespace}` : ' in all namespaces';
   return `${verb} ${type.resource}${group && `.${group}`}${type.namespaced ? scope : ''}`;

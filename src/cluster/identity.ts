@@ -2,7 +2,7 @@
 import { entriesOf, listAt, own, stringAt, type Json } from '../objects/json.js';
 import type { Endpoint } from './endpoint.js';
 import { readExecPlugin, type ClientCertificate, type ExecPlugin } from './exec-plugin.js';
-import { invalidKubeconfig, pathOf, pemOf, textOf, type Entry } from './kubeconfig.js';
+import { invalidKubeconfig, pathOf, pemOf, textOf, type KubeconfigEntry } from './kubeconfig.js';
 
 export interface Identity {
   readonly token?: string;
@@ -14,7 +14,7 @@ export interface Identity {
 
 export type Impersonation = Readonly<Record<string, readonly string[]>>;
 
-export function readIdentity(user: Entry, cluster: Entry, endpoint: Endpoint): Identity {
+export function readIdentity(user: KubeconfigEntry, cluster: KubeconfigEntry, endpoint: Endpoint): Identity {
   const [cert, key] = [pemOf(user, 'client-certificate'), pemOf(user, 'client-key')];
   if (cert && !key) throw invalidKubeconfig(user.where, 'has a client certificate but no client key');
   const [username = '', password = ''] = [textOf(user, 'username'), textOf(user, 'password')];
@@ -33,7 +33,7 @@ export function readIdentity(user: Entry, cluster: Entry, endpoint: Endpoint): I
 }
 
 /** The token that the legacy OIDC provider has stored. Refreshing it would mean writing to the kubeconfig. */
-function providerToken({ where, fields }: Entry): string | undefined {
+function providerToken({ where, fields }: KubeconfigEntry): string | undefined {
   const provider = own(fields, 'auth-provider');
   if (provider == null) return undefined;
   const name = stringAt(provider, 'name');
@@ -45,7 +45,7 @@ function providerToken({ where, fields }: Entry): string | undefined {
 }
 
 /** The headers that ask to act as someone else. */
-export function impersonation(user: Entry): Impersonation {
+export function impersonation(user: KubeconfigEntry): Impersonation {
   const [name, uid] = [textOf(user, 'as'), textOf(user, 'as-uid')];
   const texts = (list: Json | undefined): string[] => listAt(list).map(String);
   const headers: [string, string[]][] = [

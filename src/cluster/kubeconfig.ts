@@ -15,12 +15,12 @@ export interface Kubeconfig {
   /** False for one that came from a cluster, which has no say over this machine's files, programs or pod. */
   readonly local: boolean;
   readonly currentContext: string | undefined;
-  readonly clusters: ReadonlyMap<string, Entry>;
-  readonly users: ReadonlyMap<string, Entry>;
-  readonly contexts: ReadonlyMap<string, Entry>;
+  readonly clusters: ReadonlyMap<string, KubeconfigEntry>;
+  readonly users: ReadonlyMap<string, KubeconfigEntry>;
+  readonly contexts: ReadonlyMap<string, KubeconfigEntry>;
 }
 
-export interface Entry {
+export interface KubeconfigEntry {
   /** Names it in errors: `/home/me/.kube/config: user "admin"`. */
   readonly where: string;
   /** What its relative paths start from; undefined where it may name no file and no program. */
@@ -55,10 +55,10 @@ export async function loadKubeconfig(
 export function parseKubeconfig(text: string, source: string, folder?: string): Kubeconfig {
   const config = parseYaml(text, source) ?? {};
   if (!isObject(config) || (config.kind ?? 'Config') !== 'Config') throw invalidKubeconfig(source, 'not a kubeconfig');
-  const section = (noun: string): Map<string, Entry> => {
+  const section = (noun: string): Map<string, KubeconfigEntry> => {
     const items = own(config, `${noun}s`) ?? [];
     if (!isList(items)) throw invalidKubeconfig(source, `${noun}s must be a list`);
-    const entries = new Map<string, Entry>();
+    const entries = new Map<string, KubeconfigEntry>();
     for (const item of items) {
       const name = nameIn(own(item, 'name'));
       const where = `${source}: ${noun} ${JSON.stringify(name)}`;
@@ -83,7 +83,7 @@ function nameIn(value: Json | undefined): string {
 
 /** The first file to define a name, or the current context, wins. */
 function merge(configs: readonly Kubeconfig[]): Kubeconfig {
-  const section = (name: 'clusters' | 'users' | 'contexts'): Map<string, Entry> =>
+  const section = (name: 'clusters' | 'users' | 'contexts'): Map<string, KubeconfigEntry> =>
     new Map(configs.toReversed().flatMap((config) => [...config[name]]));
   return {
     sources: configs.flatMap(({ sources }) => sources),
@@ -101,14 +101,14 @@ export function contextNames({ contexts }: Kubeconfig): string[] {
 }
 
 /** A text field; undefined if it is absent or empty. */
-export function textOf({ where, fields }: Entry, field: string): string | undefined {
+export function textOf({ where, fields }: KubeconfigEntry, field: string): string | undefined {
   const value = own(fields, field) ?? '';
   if (typeof value !== 'string') throw invalidKubeconfig(where, `${field} must be a string`, 'Put it in quotes.');
   return value || undefined;
 }
 
 /** The folder of an entry that is about to use `field` to reach this machine. */
-export function folderFor({ where, folder }: Entry, field: string): string {
+export function folderFor({ where, folder }: KubeconfigEntry, field: string): string {
   if (folder !== undefined) return folder;
   throw invalidKubeconfig(
     where,
@@ -118,7 +118,7 @@ export function folderFor({ where, folder }: Entry, field: string): string {
 }
 
 /** A field that names a file, as an absolute path. */
-export function pathOf(entry: Entry, field: string): string | undefined {
+export function pathOf(entry: KubeconfigEntry, field: string): string | undefined {
   const file = textOf(entry, field);
   return file && path.resolve(folderFor(entry, field), file);
 }
@@ -132,7 +132,7 @@ export function readFile(file: string): string {
 }
 
 /** PEM text from `<field>-data` or the file in `<field>`. */
-export function pemOf(entry: Entry, field: string): string | undefined {
+export function pemOf(entry: KubeconfigEntry, field: string): string | undefined {
   const [data, file] = [textOf(entry, `${field}-data`), pathOf(entry, field)];
   if (data && file) throw invalidKubeconfig(entry.where, `has both ${field} and ${field}-data`, 'Remove one of them.');
   const pem = data ? Buffer.from(data, 'base64').toString() : file && readFile(file);

@@ -2,16 +2,18 @@
 import path from 'node:path';
 import type { Host } from '../host/host.js';
 import type { ConnectionOptions } from './cluster.js';
-import type { Entry } from './kubeconfig.js';
-
-type Place = Pick<Host, 'cwd'>;
+import type { KubeconfigEntry } from './kubeconfig.js';
 
 /** A file named by a flag replaces both of the entry's spellings. */
-function fileFlag(field: string, file: string | undefined, { cwd }: Place): Entry['fields'] {
+function fileFlag(field: string, file: string | undefined, { cwd }: Pick<Host, 'cwd'>): KubeconfigEntry['fields'] {
   return file ? { [field]: path.resolve(cwd, file), [`${field}-data`]: undefined } : {};
 }
 
-export function withClusterFlags(entry: Entry, options: ConnectionOptions, host: Place): Entry {
+export function withClusterFlags(
+  entry: KubeconfigEntry,
+  options: ConnectionOptions,
+  host: Pick<Host, 'cwd'>,
+): KubeconfigEntry {
   const { server, tlsServerName, certificateAuthority, insecureSkipTlsVerify } = options;
   const fields = {
     ...entry.fields,
@@ -27,7 +29,11 @@ export function withClusterFlags(entry: Entry, options: ConnectionOptions, host:
   return { ...entry, fields };
 }
 
-export function withUserFlags(entry: Entry, options: ConnectionOptions, host: Place): Entry {
+export function withUserFlags(
+  entry: KubeconfigEntry,
+  options: ConnectionOptions,
+  host: Pick<Host, 'cwd'>,
+): KubeconfigEntry {
   const { token, username, password, as, asUid, asGroups } = options;
   const fields = {
     ...entry.fields,

@@ -3,7 +3,7 @@ import { isList, isObject, objectAt, own, stringAt, type Json } from '../objects
 import { describeRef, type KubeObject } from '../objects/object.js';
 import type { DryRunRequest, DryRunResult, ListQuery, ResourceType, Wanted } from './cluster.js';
 import { rootOf } from './discovery.js';
-import { Forbidden, type Read } from './forbidden.js';
+import { Forbidden, type ForbiddenRead } from './forbidden.js';
 import type { Request } from './message.js';
 import { failureOf, isSuccess, isVerdict, type Reply } from './reply.js';
 import type { Transport } from './transport.js';
@@ -45,7 +45,7 @@ function objectIn(reply: Reply): KubeObject | undefined {
   return isSuccess(reply) && isWhole ? (json as KubeObject) : undefined;
 }
 
-function failedRead(reply: Reply, attempt: string, read: Read): KplanError {
+function failedRead(reply: Reply, attempt: string, read: ForbiddenRead): KplanError {
   const failure = failureOf(reply, attempt);
   return failure.code === 'forbidden' ? new Forbidden([read], failure) : failure;
 }

@@ -6,7 +6,14 @@ import { KplanError } from '../objects/errors.js';
 import type { ConnectionOptions } from './cluster.js';
 import { readEndpoint, type Endpoint } from './endpoint.js';
 import { impersonation, readIdentity, type Identity, type Impersonation } from './identity.js';
-import { contextNames, invalidKubeconfig, readFile, textOf, type Entry, type Kubeconfig } from './kubeconfig.js';
+import {
+  contextNames,
+  invalidKubeconfig,
+  readFile,
+  textOf,
+  type Kubeconfig,
+  type KubeconfigEntry,
+} from './kubeconfig.js';
 import { withClusterFlags, withUserFlags } from './overrides.js';
 
 /** One context of a kubeconfig, after the overrides: all that is needed to reach its cluster. */
@@ -18,7 +25,7 @@ export interface Settings {
   readonly actAs: Impersonation;
 }
 
-type Place = Pick<Host, 'env' | 'cwd'>;
+type LocalHost = Pick<Host, 'env' | 'cwd'>;
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
@@ -26,7 +33,7 @@ const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 export function resolveSettings(
   config: Kubeconfig,
   options: ConnectionOptions,
-  host: Place,
+  host: LocalHost,
   serviceAccount = SERVICE_ACCOUNT,
 ): Settings {
   const name = options.context || config.currentContext;
@@ -36,7 +43,7 @@ export function resolveSettings(
   const pod = config.local ? podEntries(host, serviceAccount) : undefined;
   const usesPod = pod && !clusterName && !options.server;
   // With --server, a context's cluster need not exist.
-  const lookUp = (key: string): Entry | undefined =>
+  const lookUp = (key: string): KubeconfigEntry | undefined =>
     options.server ? config.clusters.get(key) : named(config, 'cluster', key);
   const cluster = usesPod ? pod.cluster : clusterName ? lookUp(clusterName) : undefined;
   const user = usesPod
@@ -46,7 +53,7 @@ export function resolveSettings(
       : config.users.get(userName ?? '');
   if (!cluster && !options.server) throw noCluster(config, name);
 
-  const blank: Entry = { where: 'the command line', folder: host.cwd, fields: {} };
+  const blank: KubeconfigEntry = { where: 'the command line', folder: host.cwd, fields: {} };
   const clusterEntry = withClusterFlags(cluster ?? blank, options, host);
   const userEntry = withUserFlags(user ?? blank, options, host);
   const endpoint = readEndpoint(clusterEntry, host);
@@ -60,7 +67,7 @@ export function resolveSettings(
   };
 }
 
-function named(config: Kubeconfig, noun: 'context' | 'cluster' | 'user', name: string): Entry {
+function named(config: Kubeconfig, noun: 'context' | 'cluster' | 'user', name: string): KubeconfigEntry {
   const entries = config[`${noun}s`];
   const entry = entries.get(name);
   if (entry) return entry;
@@ -88,7 +95,10 @@ function noCluster(config: Kubeconfig, context: string | undefined): KplanError 
 }
 
 /** What a pod's service account stands for; undefined outside a pod. */
-function podEntries({ env }: Place, folder: string): { cluster: Entry; user: Entry; namespace: string } | undefined {
+function podEntries(
+  { env }: LocalHost,
+  folder: string,
+): { cluster: KubeconfigEntry; user: KubeconfigEntry; namespace: string } | undefined {
   const { KUBERNETES_SERVICE_HOST: address, KUBERNETES_SERVICE_PORT: port } = env;
   const has = (file: string): boolean => fs.existsSync(path.join(folder, file));
   if (!address || !port || !has('token')) return undefined;

@@ -1,6 +1,6 @@
 import { counterpartValue, isZero, satisfies } from '../objects/counterpart.js';
 import type { Difference } from '../objects/differences.js';
-import { equal, getIn, type Json, type Key } from '../objects/json.js';
+import { equal, getIn, type Json, type Place } from '../objects/json.js';
 import { isWithin, toPointer } from '../objects/path.js';
 import { RESTART_ANNOTATION } from '../plan/by-hand.js';
 import type { FieldChange } from '../plan/types.js';
@@ -16,9 +16,12 @@ export function explain(difference: Difference, states: States): Pick<FieldChang
   return owners.any ? { cause, manager: owners.any } : { cause };
 }
 
-type Place = readonly Key[] | undefined;
-
-function causeOf(beforeKeys: Place, afterKeys: Place, states: States, isForeign: boolean): FieldChange['cause'] {
+function causeOf(
+  beforeKeys: Place | undefined,
+  afterKeys: Place | undefined,
+  states: States,
+  isForeign: boolean,
+): FieldChange['cause'] {
   const { previous, desired, submitted, before, after, unknown } = states;
   if (afterKeys && unknown.some((pointer) => isWithin(toPointer(afterKeys), pointer))) return 'unknown';
   const seenFromBefore = (source: Json): Json | undefined => beforeKeys && counterpartValue(before, beforeKeys, source);

@@ -1,7 +1,7 @@
 import { readOwners } from '../merge/ownership.js';
 import { counterpartValue, satisfies } from '../objects/counterpart.js';
 import { differences } from '../objects/differences.js';
-import { entriesOf, equal, getIn, isObject, removeIn, setIn, type Json, type Key } from '../objects/json.js';
+import { entriesOf, equal, getIn, isObject, removeIn, setIn, type Json, type Place } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { isController, isControlPlane, RESTART_ANNOTATION } from '../plan/by-hand.js';
 import { isForeign, ownersOf, type States } from './states.js';
@@ -9,7 +9,7 @@ import { isForeign, ownersOf, type States } from './states.js';
 export interface LastingDrift {
   /** The live object as it would be without the edits that will stay. */
   readonly undrifted: KubeObject;
-  managerAt(liveKeys: readonly Key[] | undefined): string | undefined;
+  managerAt(liveKeys: Place | undefined): string | undefined;
 }
 
 /** `intended` is the desired object as the server would store it, where that is known. */
@@ -53,15 +53,15 @@ export function lastingDrift(states: States, intended: KubeObject | undefined): 
   };
 }
 
-interface Place {
+interface LiveField {
   /** In the live object. */
-  readonly keys: readonly Key[];
+  readonly keys: Place;
   readonly wanted: Json | undefined;
 }
 
 /** A map that only live has is split into its entries, since each may have another owner. */
-function leafDifferences(desired: KubeObject, live: KubeObject): Place[] {
-  const split = (keys: readonly Key[], value: Json | undefined): Place[] =>
+function leafDifferences(desired: KubeObject, live: KubeObject): LiveField[] {
+  const split = (keys: Place, value: Json | undefined): LiveField[] =>
     isObject(value) && typeof keys.at(-1) !== 'number'
       ? entriesOf(value).flatMap(([key, child]) => split([...keys, key], child))
       : [{ keys, wanted: undefined }];
@@ -70,7 +70,7 @@ function leafDifferences(desired: KubeObject, live: KubeObject): Place[] {
   );
 }
 
-function compareKeys(a: readonly Key[], b: readonly Key[]): number {
+function compareKeys(a: Place, b: Place): number {
   const at = a.findIndex((key, index) => key !== b[index]);
   const [left = '', right = ''] = [a[at], b[at]];
   return left < right ? -1 : left > right ? 1 : 0;

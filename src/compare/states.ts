@@ -1,5 +1,5 @@
 import { holds, readOwners } from '../merge/ownership.js';
-import type { Json, Key } from '../objects/json.js';
+import type { Json, Place } from '../objects/json.js';
 import type { KubeObject, Ref } from '../objects/object.js';
 
 /** One object's states, unmasked, without status or bookkeeping, and with a Secret's `stringData` folded into `data`. */
@@ -39,7 +39,7 @@ const KUBECTL_APPLIERS = [
 /** Sveltos's two. It also takes over releases from the helm command, whose fields are then no one's edits. */
 const SVELTOS_APPLIERS = ['manager', 'application/apply-patch'];
 
-export function ownersOf({ before, managedFields, manager }: States, keys: readonly Key[] | undefined): Owners {
+export function ownersOf({ before, managedFields, manager }: States, keys: Place | undefined): Owners {
   const holders = keys
     ? readOwners(managedFields).filter((owner) => owner.subresource !== 'status' && holds(owner, before, keys))
     : [];

@@ -7,12 +7,12 @@ import type { Host } from '../host/host.js';
 import type { Mode } from '../plan/types.js';
 import { sharedDownloads } from '../sources/download-cache.js';
 import { openApi } from './api.js';
+import { LeaderTerm } from './leader-term.js';
 import { whileLeading } from './lease.js';
 import type { Log } from './log.js';
 import { createMetrics } from './metrics.js';
 import { serveProbes, type Address } from './probes.js';
 import { shortDigest } from './reports/format.js';
-import { Term } from './term.js';
 
 export interface ControllerOptions {
   /** For the management cluster. */
@@ -67,7 +67,17 @@ export async function runController(options: ControllerOptions, log: Log, host: 
     const onSurvey = (succeeded: boolean): void => void (healthy.survey = succeeded);
     healthy.survey = false;
     metrics.leader.set(1);
-    await new Term({ fleet, api, shardKey, concurrency, resyncMs, clusterTimeLimitMs, log, metrics, onSurvey }).run();
+    await new LeaderTerm({
+      fleet,
+      api,
+      shardKey,
+      concurrency,
+      resyncMs,
+      clusterTimeLimitMs,
+      log,
+      metrics,
+      onSurvey,
+    }).run();
     metrics.leader.set(0);
     healthy.survey = true;
   };

@@ -1,4 +1,4 @@
-import type { Read } from '../fleet/management.js';
+import type { ManagementRead } from '../fleet/management.js';
 import { groupKindOf } from '../objects/object.js';
 import { matchesSelector, parseSelector, type Selector } from '../objects/selector.js';
 import type { Event } from './watch.js';
@@ -9,7 +9,7 @@ export class Dependencies {
   private readonly readers = new Map<string, Map<string, Selector>>();
   private readonly places = new Map<string, Set<string>>();
 
-  add(job: string, { type, namespace = '', name = '', labelSelector = '' }: Read): void {
+  add(job: string, { type, namespace = '', name = '', labelSelector = '' }: ManagementRead): void {
     const place = `${groupKindOf(type)} ${namespace}/${name}`;
     this.readers.set(place, (this.readers.get(place) ?? new Map()).set(job, parseSelector(labelSelector)));
     this.places.set(job, (this.places.get(job) ?? new Set<string>()).add(place));

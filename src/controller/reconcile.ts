@@ -15,7 +15,7 @@ import type { Log } from './log.js';
 import type { Metrics } from './metrics.js';
 import { reportNameOf } from './reports/format.js';
 import { resultOf } from './reports/status.js';
-import { storeReport, sweep, type Shelf } from './reports/store.js';
+import { storeReport, sweep, type ReportStore } from './reports/store.js';
 
 const SHARD_ANNOTATION = 'sharding.projectsveltos.io/key';
 
@@ -71,10 +71,10 @@ export async function reconcile(
   const { fleet, reader, api, metrics, log, resyncMs, clusterTimeLimitMs } = reconciler;
   const { assignments } = workload;
   const cluster = { kind: name.kind, name: name.name };
-  const shelf: Shelf = { namespace: name.namespace, cluster, reader, api, metrics, signal: fleet.host.signal };
+  const store: ReportStore = { namespace: name.namespace, cluster, reader, api, metrics, signal: fleet.host.signal };
   const kept = new Set(assignments.map(({ profile }) => reportNameOf({ profile, cluster })));
   // Before planning too, which may take its whole time limit.
-  await sweep(kept, shelf);
+  await sweep(kept, store);
   if (!workload.cluster || assignments.length === 0) return true;
 
   const plannedAt = new Date();
@@ -90,7 +90,7 @@ export async function reconcile(
   const failures: unknown[] = [];
   for (const planned of plans) {
     try {
-      await storeReport(planned, about, shelf);
+      await storeReport(planned, about, store);
     } catch (error) {
       failures.push(error);
       continue;
@@ -105,7 +105,7 @@ export async function reconcile(
     });
     metrics.plans.inc({ result });
   }
-  await sweep(kept, shelf);
+  await sweep(kept, store);
   if (failures.length > 0) throw failures[0];
   return plans.every(({ targets }) => resultOf(targets) !== 'Incomplete');
 }

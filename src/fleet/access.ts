@@ -1,4 +1,4 @@
-import type { Cluster, ConnectionOptions } from '../cluster/cluster.js';
+import type { ConnectionOptions, OpenedCluster } from '../cluster/cluster.js';
 import { connector, type Connector } from '../cluster/connect.js';
 import { parseKubeconfig, type Kubeconfig } from '../cluster/kubeconfig.js';
 import { resolveSettings, type Settings } from '../cluster/settings.js';
@@ -20,14 +20,8 @@ export interface OwnAccess {
   readonly options: ConnectionOptions;
 }
 
-export interface Opened {
-  readonly cluster: Cluster;
-  /** What helm must be given to reach the same. */
-  readonly connection: ConnectionOptions;
-}
-
 /** Opens one cluster, as the given user if any. */
-export type Opener = (as: string | undefined) => Opened;
+export type Opener = (as: string | undefined) => OpenedCluster;
 
 export interface AccessSetting {
   readonly own: OwnAccess;

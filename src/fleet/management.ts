@@ -1,14 +1,9 @@
 import type { Cluster, ListQuery, ResourceType } from '../cluster/cluster.js';
-import { groupOf, keyOf, keyOfObject, type KubeObject, type Ref } from '../objects/object.js';
+import { groupOf, keyOf, keyOfObject, type GroupKind, type KubeObject, type Ref } from '../objects/object.js';
 import { foldStringData } from '../objects/secret.js';
 import { matchesSelector, parseSelector } from '../objects/selector.js';
 
-export interface GroupKind {
-  readonly group: string;
-  readonly kind: string;
-}
-
-/** What Sveltos would find in its management cluster. A kind that is not served has no objects. */
+/** What an orchestrator would find in its management cluster. A kind that is not served has no objects. */
 export interface Management {
   /** `ref.namespace` is ignored for a cluster-scoped kind. */
   get(ref: Ref): Promise<KubeObject | null>;
@@ -16,7 +11,7 @@ export interface Management {
 }
 
 /** One object, or all that fit a query. */
-export interface Read extends ListQuery {
+export interface ManagementRead extends ListQuery {
   readonly type: ResourceType;
   readonly name?: string;
 }
@@ -24,16 +19,16 @@ export interface Read extends ListQuery {
 export const NO_MANAGEMENT: Management = { get: async () => null, list: async () => [] };
 
 /** Reads each thing once, so that all who share it see one state. `beforeRead` lets a controller start to watch it. */
-export function managementOf(cluster: Cluster, beforeRead?: (read: Read) => Promise<void>): Management {
+export function managementOf(cluster: Cluster, beforeRead?: (read: ManagementRead) => Promise<void>): Management {
   const answers = new Map<string, Promise<readonly KubeObject[]>>();
-  const fetch = async (read: Read): Promise<readonly KubeObject[]> => {
+  const fetch = async (read: ManagementRead): Promise<readonly KubeObject[]> => {
     await beforeRead?.(read);
     const { type, name, ...query } = read;
     if (name === undefined) return cluster.list(type, query);
     const object = await cluster.get(type, { namespace: query.namespace, name });
     return object ? [object] : [];
   };
-  const once = (read: Read): Promise<readonly KubeObject[]> => {
+  const once = (read: ManagementRead): Promise<readonly KubeObject[]> => {
     const key = JSON.stringify([read.type.apiVersion, read.type.kind, read.namespace, read.name, read.labelSelector]);
     const answer = answers.get(key) ?? fetch(read);
     answers.set(key, answer);

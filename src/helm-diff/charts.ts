@@ -9,7 +9,7 @@ import { UPGRADE_ONLY } from '../tools/helm/flags.js';
 import { HOOK, type ReleaseName } from '../tools/helm/manifest.js';
 import { renderChart, type ManifestSet } from '../tools/helm/render/offline.js';
 
-export interface Comparison {
+export interface ChartComparison {
   /** Those that Helm knows. */
   readonly flags: readonly GivenFlag[];
   readonly hooks: 'all' | 'except-tests' | 'none';
@@ -17,7 +17,7 @@ export interface Comparison {
 }
 
 /** Without the hooks that are not to be compared. */
-export function compared(manifests: readonly Manifest[], { hooks }: Pick<Comparison, 'hooks'>): Manifest[] {
+export function compared(manifests: readonly Manifest[], { hooks }: Pick<ChartComparison, 'hooks'>): Manifest[] {
   return manifests.filter(({ object }) => {
     const events = object.metadata.annotations?.[HOOK];
     return events === undefined || hooks === 'all' || (hooks === 'except-tests' && !/^test(-success)?$/.test(events));
@@ -37,7 +37,7 @@ export function keeping(intent: Intent): Intent {
 export async function renderOffline(
   { name, namespace }: ReleaseName,
   chart: string,
-  comparison: Comparison,
+  comparison: ChartComparison,
   host: Host,
 ): Promise<ManifestSet> {
   const passed = comparison.flags.filter(
@@ -52,7 +52,7 @@ export async function renderOffline(
 export async function chartsIntent(
   release: ReleaseName,
   charts: readonly [string | undefined, string],
-  comparison: Comparison,
+  comparison: ChartComparison,
   host: Host,
 ): Promise<Intent> {
   const sides = await Promise.all(

@@ -11,13 +11,13 @@ import type { PlanOptions } from '../planner/options.js';
 import { planTarget } from '../planner/target.js';
 import { untilSettled } from '../predict/staleness.js';
 import { helmConnection } from '../tools/helm/command.js';
-import { chartsIntent, type Comparison } from './charts.js';
+import { chartsIntent, type ChartComparison } from './charts.js';
 import { CHART_FLAGS, HELM_UPGRADE_FLAGS, type SubcommandName } from './flags.js';
 import { isModeNamed } from './settings.js';
 import { releasesIntent, revisionsIntent, rollbackIntent } from './stored.js';
 import { unvalidatedIntent, upgradeIntents } from './upgrade.js';
 
-export interface Planned {
+export interface PlannedDiff {
   readonly target: Target;
   readonly namespace: string;
 }
@@ -27,10 +27,10 @@ export async function planSubcommand(
   args: Arguments,
   options: PlanOptions,
   host: Host,
-): Promise<Planned> {
+): Promise<PlannedDiff> {
   const connection = helmConnection(args, host.env);
   const [first = '', second = ''] = args.positionals;
-  const comparison: Comparison = {
+  const comparison: ChartComparison = {
     flags: only(args, { ...CHART_FLAGS, ...HELM_UPGRADE_FLAGS }),
     hooks: isOn(args, 'no-hooks') ? 'none' : isOn(args, 'include-tests') ? 'all' : 'except-tests',
     showSecrets: options.showSecrets ?? false,

@@ -15,10 +15,10 @@ import { inheritedValues } from '../tools/helm/render/render.js';
 import { helmVersion } from '../tools/helm/run.js';
 import { secretsBehind, storedRevision } from '../tools/helm/secrets.js';
 import type { LoadedFlag } from '../tools/helm/values-input.js';
-import { compared, keeping, renderOffline, type Comparison } from './charts.js';
+import { compared, keeping, renderOffline, type ChartComparison } from './charts.js';
 import { historyOf, manifestsOf, noSuchRelease } from './stored.js';
 
-export interface Upgrade extends Comparison {
+export interface Upgrade extends ChartComparison {
   readonly release: string;
   readonly chart: string;
   readonly allowsUnreleased: boolean;

@@ -1,6 +1,6 @@
 import type { Manifest } from '../objects/manifests.js';
 import { keyOf, refOf } from '../objects/object.js';
-import { distinct } from './placing.js';
+import { distinct } from './resolve.js';
 import type { Intent, Step } from './step.js';
 
 /** Two sets of manifests, paired by identity, for `source` mode. */

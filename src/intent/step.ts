@@ -1,5 +1,5 @@
 import type { FieldValidation, ResourceType } from '../cluster/cluster.js';
-import type { Json, JsonObject, Key } from '../objects/json.js';
+import type { Json, JsonObject, Place } from '../objects/json.js';
 import type { Manifest } from '../objects/manifests.js';
 import type { KubeObject, Ref } from '../objects/object.js';
 import type { Hook, Problem, Release, Unchecked } from '../plan/types.js';
@@ -19,8 +19,8 @@ export interface Intent {
   readonly secrets?: readonly string[];
   /** Places that are secret whatever they hold, for values too short or too common to be looked for as text. */
   readonly secretPlaces?: {
-    readonly inObject: (object: KubeObject) => readonly (readonly Key[])[];
-    readonly inValues: (values: JsonObject) => readonly (readonly Key[])[];
+    readonly inObject: (object: KubeObject) => readonly Place[];
+    readonly inValues: (values: JsonObject) => readonly Place[];
   };
   /** All of a release's hooks, whether they run or not: as recorded, and as rendered. helm-diff compares them. */
   readonly hookManifests?: { readonly recorded: readonly Manifest[]; readonly rendered: readonly Manifest[] };

@@ -1,4 +1,4 @@
-import type { Cluster, ConnectionOptions } from '../cluster/cluster.js';
+import type { ConnectionOptions, OpenedCluster } from '../cluster/cluster.js';
 import type { OptionalReads } from '../cluster/optional-reads.js';
 import type { Arguments, Flags } from '../flags/flags.js';
 import type { Host } from '../host/host.js';
@@ -20,10 +20,7 @@ export interface ToolCommand {
   intent(session: Session): Promise<Intent>;
 }
 
-export interface Session {
-  readonly cluster: Cluster;
-  /** What `cluster` was opened with. A program that the tool starts must be given the same. */
-  readonly connection: ConnectionOptions;
+export interface Session extends OpenedCluster {
   readonly mode: Mode;
   readonly optional: OptionalReads;
   readonly host: Host;

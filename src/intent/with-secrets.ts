@@ -1,12 +1,10 @@
 import { counterpartValue } from '../objects/counterpart.js';
-import { entriesOf, getIn, omit, own, type Json, type JsonObject, type Key } from '../objects/json.js';
+import { entriesOf, getIn, omit, own, type Json, type JsonObject, type Place } from '../objects/json.js';
 import { keyOf, keyOfObject, type KubeObject } from '../objects/object.js';
 import { isSecret } from '../objects/secret.js';
 import { escapeRegExp } from '../objects/text.js';
 import { leafKeysOf, noteLeaves, type SecretLedger } from '../secrets/ledger.js';
 import type { Intent } from './step.js';
-
-type Places = (readonly Key[])[];
 
 /** The planner does not look for text this short inside other text. */
 const SHORT = 3;
@@ -45,7 +43,7 @@ export function withSecrets(intent: Intent, found: SecretLedger, markPrefix: str
   };
 }
 
-function finderOf(texts: ReadonlySet<string>): (value: Json) => Places {
+function finderOf(texts: ReadonlySet<string>): (value: Json) => readonly Place[] {
   const short = [...texts].filter((text) => text.length <= SHORT && /\w/.test(text)).map(escapeRegExp);
   const asWord = short.length > 0 ? new RegExp(`(?<![\\w./-])(${short.join('|')})(?![\\w./-])`) : undefined;
   return (value) =>
@@ -56,7 +54,7 @@ function finderOf(texts: ReadonlySet<string>): (value: Json) => Places {
 }
 
 /** All but its name, and the orchestrator's marks. */
-function wholeOf(object: KubeObject, markPrefix: string): Places {
+function wholeOf(object: KubeObject, markPrefix: string): readonly Place[] {
   const written = ['labels', 'annotations'].flatMap((field) =>
     entriesOf(own(object.metadata, field)).flatMap(([key]) =>
       key.startsWith(markPrefix) ? [] : [['metadata', field, key]],
@@ -66,9 +64,9 @@ function wholeOf(object: KubeObject, markPrefix: string): Places {
 }
 
 /** Where a Secret feeds a release, a value that is going away may have been one of that Secret's. */
-function noteReplacedValues({ releases = [] }: Intent, ledger: SecretLedger): Map<JsonObject, Places> {
+function noteReplacedValues({ releases = [] }: Intent, ledger: SecretLedger): Map<JsonObject, readonly Place[]> {
   const holdsSecret = finderOf(ledger.texts);
-  const places = new Map<JsonObject, Places>();
+  const places = new Map<JsonObject, readonly Place[]>();
   for (const { namespace, name, before, after } of releases) {
     const [was, is] = [before?.values ?? {}, after?.values ?? {}];
     const fromSecrets = ledger.values.get(`${namespace}/${name}`);

@@ -11,6 +11,7 @@ import {
   type Json,
   type JsonObject,
   type Key,
+  type Place,
 } from '../objects/json.js';
 import { parseJson } from '../objects/json-text.js';
 import type { KubeObject } from '../objects/object.js';
@@ -60,7 +61,7 @@ export function isLeaf(fields: JsonObject): boolean {
 }
 
 /** Whether the owner holds the value at `keys`, a part of it, or an atomic list or map around it. */
-export function holds({ fields }: Owner, object: Json, keys: readonly Key[]): boolean {
+export function holds({ fields }: Owner, object: Json, keys: Place): boolean {
   let [node, value]: [JsonObject | undefined, Json | undefined] = [fields, object];
   for (const [depth, key] of keys.entries()) {
     if (depth > 0 && isLeaf(node)) return true;

@@ -1,9 +1,9 @@
-import { entriesOf, getIn, isList, isObject, own, type Json, type Key } from './json.js';
+import { entriesOf, getIn, isList, isObject, own, type Json, type Key, type Place } from './json.js';
 import { pairLists } from './list-pairs.js';
 import { sameQuantity } from './quantity.js';
 
 /** The place in `to` that corresponds to `keys` in `from`, following list items that stand elsewhere there. */
-export function counterpart(from: Json | undefined, keys: readonly Key[], to: Json | undefined): Key[] | undefined {
+export function counterpart(from: Json | undefined, keys: Place, to: Json | undefined): Key[] | undefined {
   const found: Key[] = [];
   let [here, there] = [from, to];
   for (const key of keys) {
@@ -16,7 +16,7 @@ export function counterpart(from: Json | undefined, keys: readonly Key[], to: Js
   return found;
 }
 
-export function counterpartValue(from: Json | undefined, keys: readonly Key[], to: Json | undefined): Json | undefined {
+export function counterpartValue(from: Json | undefined, keys: Place, to: Json | undefined): Json | undefined {
   const found = counterpart(from, keys, to);
   return found && getIn(to, found);
 }

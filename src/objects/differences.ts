@@ -1,4 +1,4 @@
-import { equal, isEmpty, isList, isObject, keysOfBoth, own, type Json, type Key } from './json.js';
+import { equal, isEmpty, isList, isObject, keysOfBoth, own, type Json, type Key, type Place } from './json.js';
 import { pairLists } from './list-pairs.js';
 import type { Path } from './path.js';
 
@@ -8,8 +8,8 @@ export interface Difference {
   readonly before: Json | undefined;
   readonly after: Json | undefined;
   /** Where the place is on each side that has it. */
-  readonly beforeKeys: readonly Key[] | undefined;
-  readonly afterKeys: readonly Key[] | undefined;
+  readonly beforeKeys: Place | undefined;
+  readonly afterKeys: Place | undefined;
   /** The items of a keyed list changed their order. Both sides then hold the items' keys, in order. */
   readonly reordered?: true;
 }

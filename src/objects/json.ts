@@ -38,8 +38,10 @@ export function isEmpty(value: Json | undefined): boolean {
 }
 
 export type Key = string | number;
+/** Where a value is: the keys and indexes that lead to it. */
+export type Place = readonly Key[];
 
-export function getIn(value: Json | undefined, keys: readonly Key[]): Json | undefined {
+export function getIn(value: Json | undefined, keys: Place): Json | undefined {
   let current = value;
   for (const key of keys) current = isList(current) ? current[Number(key)] : own(current, String(key));
   return current;
@@ -61,7 +63,7 @@ export function objectAt(value: Json | undefined, ...keys: readonly Key[]): Json
 }
 
 /** A copy with `item` at `keys`. Missing parents are made as maps. */
-export function setIn<T extends Json | undefined>(value: T, keys: readonly Key[], item: Json): T {
+export function setIn<T extends Json | undefined>(value: T, keys: Place, item: Json): T {
   const [key, ...rest] = keys;
   if (key === undefined) return item as T;
   const child = setIn(getIn(value, [key]), rest, item) as Json;
@@ -70,7 +72,7 @@ export function setIn<T extends Json | undefined>(value: T, keys: readonly Key[]
 }
 
 /** A copy without what is at `keys`; the same value if nothing is there. */
-export function removeIn<T extends Json | undefined>(value: T, keys: readonly Key[]): T {
+export function removeIn<T extends Json | undefined>(value: T, keys: Place): T {
   const key = keys.at(-1);
   if (key === undefined || getIn(value, keys) === undefined) return value;
   const parent = getIn(value, keys.slice(0, -1));

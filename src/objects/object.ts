@@ -25,6 +25,11 @@ export interface Ref {
   readonly name: string;
 }
 
+export interface GroupKind {
+  readonly group: string;
+  readonly kind: string;
+}
+
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 /** Annotations in which deploy tools keep their copy of an object, or their notes on it. They are records, never changes. */
 const RECORD_ANNOTATIONS = [

@@ -1,5 +1,5 @@
 import { KplanError } from './errors.js';
-import { isList, isObject, own, type Json, type Key } from './json.js';
+import { isList, isObject, own, type Json, type Key, type Place } from './json.js';
 import { matchesGlob } from './text.js';
 
 /** Picks a list item by the values of its key fields, written as text: `{ name: 'main' }`. */
@@ -62,7 +62,7 @@ function parseItemKey(fields: string): ItemKey {
   );
 }
 
-export function toPointer(keys: readonly Key[]): string {
+export function toPointer(keys: Place): string {
   return keys.map((key) => `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
 }
 

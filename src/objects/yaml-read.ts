@@ -34,7 +34,7 @@ function kubernetesSchema(): Schema {
   });
 }
 
-export interface Place {
+export interface TextOrigin {
   /** Names the text in errors: a file, or "release x, revision 2". */
   readonly source: string;
   /** The line of the source on which the text starts. */
@@ -42,14 +42,15 @@ export interface Place {
 }
 
 /** Every document of a YAML text, read as Kubernetes reads it. Empty documents are null. */
-export function parseYamlDocuments(text: string, place: Place): Json[] {
+export function parseYamlDocuments(text: string, origin: TextOrigin): Json[] {
   const options = { schema: kubernetesSchema(), json: true, maxDepth: LIMITS.nesting } as LoadOptions;
   try {
     const documents = loadAll(text, undefined, options).map((document) => (document ?? null) as Json);
-    if (/(^|[\s[{,])\*[^\s*]/.test(text)) documents.forEach((document) => checkExpansion(document, text, place.source));
+    if (/(^|[\s[{,])\*[^\s*]/.test(text))
+      documents.forEach((document) => checkExpansion(document, text, origin.source));
     return text.includes('<<') ? documents.map(resolveMerges) : documents;
   } catch (error) {
-    throw error instanceof KplanError ? error : syntaxError(error, place);
+    throw error instanceof KplanError ? error : syntaxError(error, origin);
   }
 }
 
@@ -58,7 +59,7 @@ export function parseYaml(text: string, source: string): Json {
   return parseYamlDocuments(text, { source }).find((document) => document !== null) ?? null;
 }
 
-function syntaxError(error: unknown, { source, line = 1 }: Place): KplanError {
+function syntaxError(error: unknown, { source, line = 1 }: TextOrigin): KplanError {
   const known = error instanceof YAMLException ? error : undefined;
   const where = `${source}:${line + (known?.mark?.line ?? 0)}`;
   if (known?.reason.includes('maxDepth')) return limitExceeded(where, `${LIMITS.nesting} levels of nesting`);

@@ -1,4 +1,4 @@
-import type { Cluster, ConnectionOptions } from '../cluster/cluster.js';
+import type { OpenedCluster } from '../cluster/cluster.js';
 import { connect } from '../cluster/connect.js';
 import type { Host } from '../host/host.js';
 import type { ToolCommand } from '../intent/tool.js';
@@ -14,14 +14,12 @@ export async function planCommand(command: ToolCommand, options: PlanOptions, ho
   return planOn(command, { cluster: await connect(connection, host), connection, host }, options);
 }
 
-export interface Opened {
-  readonly cluster: Cluster;
-  readonly connection: ConnectionOptions;
-  readonly host: Host;
-}
-
 /** Closes the cluster when done. */
-export async function planOn(command: ToolCommand, opened: Opened, options: PlanOptions): Promise<PlannedTarget> {
+export async function planOn(
+  command: ToolCommand,
+  opened: OpenedCluster & { readonly host: Host },
+  options: PlanOptions,
+): Promise<PlannedTarget> {
   const { cluster, host } = opened;
   const setting = { ...opened, mode: options.mode, showSecrets: options.showSecrets };
   try {

@@ -56,8 +56,8 @@ function rulingOn(found: GateCase, hiddenBy: HiddenCase['hiddenBy'] | undefined,
   const isInFile = policy.inFile.some((gate) => gate === found.gate);
   const reason = acceptances.find((acceptance) => accepts(acceptance, found))?.reason;
   const trippedBecause = (detail: string): Ruling => ({ tripped: { ...found, detail }, holdsAgainstFlag: true });
-  const overruled = (deed: string): Ruling =>
-    trippedBecause(`${foundFile} ${deed} this, but opens a gate of --fail-on only if --config names it`);
+  const overruled = (verb: string): Ruling =>
+    trippedBecause(`${foundFile} ${verb} this, but opens a gate of --fail-on only if --config names it`);
 
   if (hiddenBy === 'found-file') return isGiven ? overruled('hides') : { holdsAgainstFlag: true };
   if (reason !== undefined && foundFile === undefined)

@@ -46,7 +46,7 @@ async function lostBy({ step, action, predicted }: Prediction, counting: Countin
 }
 
 /** Kubernetes puts these into every namespace. */
-const FURNITURE = ['ServiceAccount default', 'ConfigMap kube-root-ca.crt'];
+const IN_EVERY_NAMESPACE = ['ServiceAccount default', 'ConfigMap kube-root-ca.crt'];
 
 async function lostWithNamespace(step: Step, { cluster, optional }: Counting): Promise<LostData | undefined> {
   const isStored = ({ namespaced, verbs, kind }: ResourceType): boolean =>
@@ -61,7 +61,9 @@ async function lostWithNamespace(step: Step, { cluster, optional }: Counting): P
   );
   if (lists.includes(undefined)) return undefined;
   const objects = lists.flatMap((list) => list ?? []);
-  return { objects: objects.filter(({ kind, metadata }) => !FURNITURE.includes(`${kind} ${metadata.name}`)).length };
+  return {
+    objects: objects.filter(({ kind, metadata }) => !IN_EVERY_NAMESPACE.includes(`${kind} ${metadata.name}`)).length,
+  };
 }
 
 async function typeDefinedBy(definition: KubeObject | null, cluster: Cluster): Promise<ResourceType | undefined> {

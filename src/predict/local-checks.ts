@@ -7,7 +7,7 @@ import type { Problem } from '../plan/types.js';
 import type { Verdict } from './prediction.js';
 import { refusalProblem } from './refusals.js';
 import { localProblems } from './validation/local-problems.js';
-import { asRecreation, estimateIn, type Context } from './verify.js';
+import { asRecreation, estimateIn, type StepContext } from './verify.js';
 
 const NAMESPACES: ResourceType = {
   apiVersion: 'v1',
@@ -18,12 +18,12 @@ const NAMESPACES: ResourceType = {
 };
 
 /** Adds to an estimate what can be seen to be wrong with it. */
-export type LocalChecks = (step: Step, estimate: Verdict, context: Context) => Promise<Verdict>;
+export type LocalChecks = (step: Step, estimate: Verdict, context: StepContext) => Promise<Verdict>;
 
 /** Checks a step that is sent but was not dry-run. Each namespace is read once. */
 export function localChecks(cluster: Cluster, optional: OptionalReads): LocalChecks {
   const namespaces = new Map<string, Promise<KubeObject | null | undefined>>();
-  const missingNamespace = async (step: Step, { surroundings }: Context): Promise<Problem[]> => {
+  const missingNamespace = async (step: Step, { surroundings }: StepContext): Promise<Problem[]> => {
     const name = step.ref.namespace;
     if (step.live || !name || surroundings.creates({ apiVersion: 'v1', kind: 'Namespace', name })) return [];
     const purpose = { what: `whether the namespace ${name} exists`, gates: ['missing-namespace'] };

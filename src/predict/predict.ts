@@ -18,7 +18,7 @@ import { localChecks, type LocalChecks } from './local-checks.js';
 import type { Prediction, Verdict } from './prediction.js';
 import { sequence, type Judged } from './sequence.js';
 import { surveySteps } from './surroundings.js';
-import { asReplaced, estimateIn, NO_PERMISSION, verify, type Context } from './verify.js';
+import { asReplaced, estimateIn, NO_PERMISSION, verify, type StepContext } from './verify.js';
 
 export interface Forecast {
   readonly predictions: readonly Prediction[];
@@ -61,7 +61,7 @@ function isSent({ write }: Step): boolean {
   return !['none', 'delete', 'refuse'].includes(write.mechanism);
 }
 
-async function judge(step: Step, mode: Mode, context: Context, checkLocally: LocalChecks): Promise<Judged> {
+async function judge(step: Step, mode: Mode, context: StepContext, checkLocally: LocalChecks): Promise<Judged> {
   const first = await verdictOn(step, mode, context);
   const real = isSent(step) && first.evidence === 'local' ? await checkLocally(step, first, context) : first;
   const verdict = mode === 'full' && !step.aside ? await asReplaced(step, real, context) : real;
@@ -69,7 +69,7 @@ async function judge(step: Step, mode: Mode, context: Context, checkLocally: Loc
   return { ...verdict, step, unverified, intended: await intendedBy(step, verdict, context.cluster) };
 }
 
-async function verdictOn(step: Step, mode: Mode, context: Context): Promise<Verdict> {
+async function verdictOn(step: Step, mode: Mode, context: StepContext): Promise<Verdict> {
   const { write } = step;
   if (isSent(step) && mode !== 'three-way') return verify(step, context);
   const isAnew = write.mechanism === 'recreate' && step.live !== null;

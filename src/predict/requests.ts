@@ -34,7 +34,7 @@ const LONGEST_SAFE_NAME = 52;
 /** Kinds whose names are not free to choose. */
 const FIXED_NAMES = ['CustomResourceDefinition', 'APIService'];
 
-export interface StandIn {
+export interface Substitute {
   /** Where to create it instead, for an object whose own namespace is yet to come. */
   readonly namespace?: string;
   /** Use another name, as the real one is taken. */
@@ -42,15 +42,19 @@ export interface StandIn {
 }
 
 /** Dry-runs the creation of an object elsewhere or under another name, and reads the result as if it were not. */
-export async function dryRunStandIn(step: Sendable, standIn: StandIn, cluster: Cluster): Promise<DryRunResult> {
+export async function dryRunSubstitute(
+  step: Sendable,
+  substitute: Substitute,
+  cluster: Cluster,
+): Promise<DryRunResult> {
   const { ref, submitted, write } = step;
-  if (!submitted) throw new Error('a stand-in needs an object');
+  if (!submitted) throw new Error('a substitute needs an object');
   const mark = `x${crypto.randomUUID().slice(0, 7)}`;
-  const renames = standIn.rename && ref.name !== '' && !FIXED_NAMES.includes(ref.kind);
+  const renames = substitute.rename && ref.name !== '' && !FIXED_NAMES.includes(ref.kind);
   const name = renames
     ? ref.name.slice(0, Math.max(ref.name.length, LONGEST_SAFE_NAME) - mark.length) + mark
     : ref.name;
-  const namespace = standIn.namespace ?? ref.namespace;
+  const namespace = substitute.namespace ?? ref.namespace;
   const metadata = omit({ ...submitted.metadata, name }, [
     'resourceVersion',
     'uid',
@@ -63,7 +67,7 @@ export async function dryRunStandIn(step: Sendable, standIn: StandIn, cluster: C
       ref: { ...ref, namespace, name },
       submitted: withNamespace({ ...submitted, metadata }, namespace),
       write:
-        write.mechanism === 'apply' && name !== ref.name ? write : standIn.rename ? { mechanism: 'create' } : write,
+        write.mechanism === 'apply' && name !== ref.name ? write : substitute.rename ? { mechanism: 'create' } : write,
     }),
   );
   const restore = (value: Json): Json =>

@@ -1,6 +1,6 @@
 import type { Step } from '../intent/step.js';
 import { counterpart, counterpartValue } from '../objects/counterpart.js';
-import { equal, getIn, listAt, type Key } from '../objects/json.js';
+import { equal, getIn, listAt, type Key, type Place } from '../objects/json.js';
 import { groupKindOf, type KubeObject } from '../objects/object.js';
 import { findAll, parsePointer, toPointer } from '../objects/path.js';
 import { foldStringData, isSecret } from '../objects/secret.js';
@@ -11,7 +11,7 @@ export function unknownIn(step: Step, { predicted, recreated }: Verdict): string
   if (!predicted || !step.submitted || predicted === step.live) return [];
   const submitted = foldStringData(step.submitted);
   const live = recreated ? null : step.live;
-  const isFresh = (keys: readonly Key[]): boolean =>
+  const isFresh = (keys: Place): boolean =>
     !counterpartValue(predicted, keys, submitted) &&
     !equal(counterpartValue(predicted, keys, live), getIn(predicted, keys));
 

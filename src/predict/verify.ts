@@ -16,21 +16,21 @@ import {
   refusesDryRun,
   webhookIsDown,
 } from './refusals.js';
-import { dryRunStandIn, ownRequest, replacement, type Sendable } from './requests.js';
+import { dryRunSubstitute, ownRequest, replacement, type Sendable } from './requests.js';
 import { dryRunMove, movesServerSide } from './server-side-move.js';
 import { checkFreshness } from './staleness.js';
 import type { Redefinition, Surroundings } from './surroundings.js';
 
 export const NO_PERMISSION = 'no permission for a dry run';
 const NEW_DEFINITION = 'its definition comes or changes with this command';
-const STAND_IN_NAMESPACE = 'default';
+const SUBSTITUTE_NAMESPACE = 'default';
 
-export interface Context {
+export interface StepContext {
   readonly cluster: Cluster;
   readonly surroundings: Surroundings;
 }
 
-export async function estimateIn(step: Step, { cluster, surroundings }: Context): Promise<Verdict> {
+export async function estimateIn(step: Step, { cluster, surroundings }: StepContext): Promise<Verdict> {
   const isMerged = step.write.mechanism !== 'none' && step.write.mechanism !== 'delete';
   const schema =
     surroundings.redefinition?.after ??
@@ -38,11 +38,11 @@ export async function estimateIn(step: Step, { cluster, surroundings }: Context)
   return estimate(step, schema);
 }
 
-async function unverified(step: Step, reason: string, context: Context): Promise<Verdict> {
+async function unverified(step: Step, reason: string, context: StepContext): Promise<Verdict> {
   return { ...(await estimateIn(step, context)), unverified: reason };
 }
 
-export async function verify(step: Step, context: Context): Promise<Verdict> {
+export async function verify(step: Step, context: StepContext): Promise<Verdict> {
   const { type, write } = step;
   if (!type) return unverified(step, NEW_DEFINITION, context);
   const sendable = { ...step, type };
@@ -51,7 +51,7 @@ export async function verify(step: Step, context: Context): Promise<Verdict> {
   return redefinition ? underNewSchema(sendable, redefinition, context) : send(sendable, context);
 }
 
-async function send(step: Sendable, context: Context): Promise<Verdict> {
+async function send(step: Sendable, context: StepContext): Promise<Verdict> {
   const { cluster, surroundings } = context;
   const moves = movesServerSide(step);
   const result = await (moves ? dryRunMove(step, cluster) : cluster.dryRun(ownRequest(step)));
@@ -60,7 +60,7 @@ async function send(step: Sendable, context: Context): Promise<Verdict> {
 
   const { status } = result;
   const namespace = { apiVersion: 'v1', kind: 'Namespace', name: step.ref.namespace ?? '' };
-  if (lacksNamespace(status) && surroundings.creates(namespace)) return inStandInNamespace(step, context);
+  if (lacksNamespace(status) && surroundings.creates(namespace)) return inSubstituteNamespace(step, context);
   if (step.recreateIfInvalid && step.live && status.code === 422) return recreate(step, context);
   return refused(step, status, context);
 }
@@ -69,7 +69,7 @@ function accepted(step: Step, result: Extract<DryRunResult, { accepted: true }>)
   return { predicted: result.object, evidence: 'emulated', problems: problemsOfWarnings(step, result.warnings) };
 }
 
-async function refused(step: Step, status: Status, context: Context): Promise<Verdict> {
+async function refused(step: Step, status: Status, context: StepContext): Promise<Verdict> {
   if (lacksPermission(status)) return unverified(step, NO_PERMISSION, context);
   if (refusesDryRun(status)) return unverified(step, status.message, context);
   const isMissing = /not found|no \w+ with name/i.test(status.message) && !lacksNamespace(status);
@@ -91,7 +91,7 @@ async function behindConflict(
   step: Step,
   status: Status,
   asked: KubeObject | null,
-  { cluster }: Context,
+  { cluster }: StepContext,
 ): Promise<Verdict['problems']> {
   const { type, write } = step;
   if (status.code !== 409 || write.mechanism !== 'apply' || write.force || !type || movesServerSide(step)) return [];
@@ -99,10 +99,10 @@ async function behindConflict(
   return forced.accepted || forced.status.code === 409 ? [] : problemsOfRefusal(step, forced.status, asked);
 }
 
-async function inStandInNamespace(step: Sendable, context: Context): Promise<Verdict> {
-  const reason = `its namespace comes with this command, so it was checked in "${STAND_IN_NAMESPACE}"`;
+async function inSubstituteNamespace(step: Sendable, context: StepContext): Promise<Verdict> {
+  const reason = `its namespace comes with this command, so it was checked in "${SUBSTITUTE_NAMESPACE}"`;
   const ask = (rename: boolean): Promise<DryRunResult> =>
-    dryRunStandIn(step, { namespace: STAND_IN_NAMESPACE, rename }, context.cluster);
+    dryRunSubstitute(step, { namespace: SUBSTITUTE_NAMESPACE, rename }, context.cluster);
   let result = await ask(false);
   // An object of that name may be there already, and must not colour the answer.
   if (result.accepted ? result.object.metadata.resourceVersion : [409, 422].includes(result.status.code))
@@ -112,7 +112,7 @@ async function inStandInNamespace(step: Sendable, context: Context): Promise<Ver
   return { ...(await refused(step, result.status, context)), evidence: 'emulated' };
 }
 
-async function recreate(step: Sendable, context: Context): Promise<Verdict> {
+async function recreate(step: Sendable, context: StepContext): Promise<Verdict> {
   const creation: Sendable = {
     ...step,
     live: null,
@@ -120,7 +120,7 @@ async function recreate(step: Sendable, context: Context): Promise<Verdict> {
     write: step.write.mechanism === 'apply' ? step.write : { mechanism: 'create' },
   };
   if (!step.live) return send(creation, context);
-  const result = await dryRunStandIn(creation, { rename: true }, context.cluster);
+  const result = await dryRunSubstitute(creation, { rename: true }, context.cluster);
   if (result.accepted) return { ...accepted(step, result), recreated: true };
   const isInTheWay = /already (exists|allocated)|exceeded quota/.test(result.status.message);
   const verdict = isInTheWay
@@ -145,7 +145,7 @@ export function asRecreation(step: Step, creation: Verdict): Verdict {
 }
 
 /** The server still has the old schema. Its answer stands where the new one makes no difference to this object. */
-async function underNewSchema(step: Sendable, { before, after }: Redefinition, context: Context): Promise<Verdict> {
+async function underNewSchema(step: Sendable, { before, after }: Redefinition, context: StepContext): Promise<Verdict> {
   const [underOld, underNew] = [estimate(step, before), estimate(step, after)];
   if (before && equal(underOld.predicted, underNew.predicted) && !isRefused(underOld) && !isRefused(underNew)) {
     const verdict = await send(step, context);
@@ -167,7 +167,7 @@ async function underNewSchema(step: Sendable, { before, after }: Redefinition, c
 }
 
 /** For `full` mode: the object as it would be if the manifest replaced it. The verdict is still the real request's. */
-export async function asReplaced(step: Step, verdict: Verdict, context: Context): Promise<Verdict> {
+export async function asReplaced(step: Step, verdict: Verdict, context: StepContext): Promise<Verdict> {
   const { type, live, submitted } = step;
   if (!type || !live || !submitted || verdict.recreated || step.orphan) return verdict;
   const result = await context.cluster.dryRun(replacement({ ...step, type }, submitted));

@@ -5,16 +5,16 @@ import { contextOf, type RenderOptions } from './options.js';
 import { hunksOf } from './rows/hunks.js';
 import { yamlLines } from './rows/yaml-lines.js';
 
-export interface Side {
+export interface DiffFile {
   /** Follows `---` or `+++`. */
   readonly title: string;
   readonly value: Json | undefined;
 }
 
 /** Two values as YAML with sorted keys, in the unified format. No lines if they are equal. */
-export function unifiedDiff(before: Side, after: Side, options: RenderOptions): string[] {
+export function unifiedDiff(before: DiffFile, after: DiffFile, options: RenderOptions): string[] {
   const { bold, cyan, green, red } = colors.createColors(options.color === true);
-  const linesOf = ({ value }: Side): string[] => (value == null ? [] : yamlLines('', value, { sortKeys: true }));
+  const linesOf = ({ value }: DiffFile): string[] => (value == null ? [] : yamlLines('', value, { sortKeys: true }));
   const lines = diffLines(linesOf(before), linesOf(after));
   const output: string[] = [];
   let [oldLine, newLine, done] = [0, 0, 0];

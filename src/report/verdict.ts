@@ -6,7 +6,7 @@ import { hookDiffs } from './outline/hooks.js';
 import { visible } from './visible.js';
 import { EFFECT_WORDS } from './wording.js';
 
-export interface Verdict {
+export interface PlanVerdict {
   /** `stopped`: a gate that the plan was made with has tripped. */
   readonly state: 'incomplete' | 'fails' | 'stopped' | 'changes' | 'unchanged';
   /** One line. It says "No changes" only of a plan that is complete and will succeed, and then with every reservation. */
@@ -15,7 +15,7 @@ export interface Verdict {
 
 const GRAVEST_FIRST = ['incomplete', 'fails', 'stopped', 'changes'] as const;
 
-export function verdictOf(plan: Plan): Verdict {
+export function verdictOf(plan: Plan): PlanVerdict {
   const { targets } = plan;
   const summary = summarize(targets);
   const failing = targets.filter(willFail).length;

@@ -8,7 +8,7 @@ import type { Gate } from '../plan/gate-cases.js';
 import { ACTIONS } from '../plan/types.js';
 import { naming, rulesOf, shortened } from './from-options.js';
 import { gateNamed, type Acceptance } from './gate-policy.js';
-import type { Rule, RuleSet, Scope } from './rule.js';
+import type { Rule, RuleScope, RuleSet } from './rule.js';
 
 const described = <T extends z.ZodMiniType>(description: string, type: T): z.ZodMiniOptional<T> =>
   z.optional(type).check(z.describe(description));
@@ -21,12 +21,12 @@ const SCOPE = {
   namespace: described('A namespace, or a glob.', TEXT),
   name: described('A name, or a glob.', TEXT),
 };
-const ARGO_DEEDS = {
+const ARGO_INSTRUCTIONS = {
   jsonPointers: described('JSON pointers to ignore.', LIST),
   jqPathExpressions: described('jq expressions for the paths to ignore.', LIST),
   managedFieldsManagers: described('Field managers whose fields are ignored.', LIST),
 };
-const DEEDS = {
+const INSTRUCTIONS = {
   ignore: described('Paths or JSON pointers to leave out, with wildcards.', TEXTS),
   filter: described('jq programs to run on both sides. An object that gives nothing is left out.', TEXTS),
   ignoreManager: described('Field managers whose fields are left out.', TEXTS),
@@ -40,13 +40,13 @@ const ENTRY = z.strictObject(
     group: described('An API group, or a glob; "" is the core group. Any group if absent.', TEXT),
     ...SCOPE,
     labels: described('Labels that the object has, or a selector such as "tier in (a,b)".', LABELS),
-    ...DEEDS,
-    ...ARGO_DEEDS,
+    ...INSTRUCTIONS,
+    ...ARGO_INSTRUCTIONS,
   },
   'must be a map',
 );
 const ARGO_ENTRY = z.strictObject(
-  { group: described('An API group, or a glob. The core group if absent.', TEXT), ...SCOPE, ...ARGO_DEEDS },
+  { group: described('An API group, or a glob. The core group if absent.', TEXT), ...SCOPE, ...ARGO_INSTRUCTIONS },
   'must be a map',
 );
 const SHOW = z.strictObject(
@@ -132,7 +132,7 @@ function acceptanceOf({ gate, object, cluster, reason }: z.infer<typeof ACCEPTAN
 }
 
 /** `Kind namespace/name (group)` as the plan prints it, or with a slash after the kind as kubectl takes it. */
-function objectNamed(text: string, where: string): Scope {
+function objectNamed(text: string, where: string): RuleScope {
   const [, kind, namespace, name, group] =
     /^([^\s/]+)(?:\s+|\/)(?:([^\s/]+)\/)?([^\s/]+)(?: \((\S+)\))?$/.exec(text.trim()) ?? [];
   if (kind && name) return { group, kind, namespace, name };
@@ -146,7 +146,7 @@ function rulesOfEntry(entry: z.infer<typeof ENTRY>, where: string): Rule[] {
   const selector = naming(where, () =>
     typeof labels === 'string' ? parseSelector(labels) : labels && selectorFrom({ matchLabels: labels }),
   );
-  const scope: Scope = { group, kind, namespace, name, labels: selector };
+  const scope: RuleScope = { group, kind, namespace, name, labels: selector };
   const list = (texts: string | readonly string[] = []): string[] => [texts].flat();
   const [ignore, filter, ignoreManager, mask] = [entry.ignore, entry.filter, entry.ignoreManager, entry.mask].map(
     (texts) => list(texts),
@@ -155,7 +155,7 @@ function rulesOfEntry(entry: z.infer<typeof ENTRY>, where: string): Rule[] {
     ...rulesOf(
       { ignore, filter, ignoreManager, mask, onlyOwned: entry.onlyOwned },
       scope,
-      (deed) => `${where}.${deed}`,
+      (instruction) => `${where}.${instruction}`,
     ),
     ...rulesOf({ ignore: jsonPointers }, scope, () => `${where}.jsonPointers`),
     ...rulesOf({ ignoreManager: managedFieldsManagers }, scope, () => `${where}.managedFieldsManagers`),
@@ -166,7 +166,7 @@ function rulesOfEntry(entry: z.infer<typeof ENTRY>, where: string): Rule[] {
   ];
   if (rules.length > 0 || entry.onlyOwned === false) return rules;
   throw new KplanError('invalid-config', `${where} does nothing`, {
-    hint: `Give it one of: ${Object.keys({ ...DEEDS, ...ARGO_DEEDS }).join(', ')}.`,
+    hint: `Give it one of: ${Object.keys({ ...INSTRUCTIONS, ...ARGO_INSTRUCTIONS }).join(', ')}.`,
   });
 }
 

@@ -2,7 +2,7 @@
 import { KplanError } from '../objects/errors.js';
 import type { Gate } from '../plan/gate-cases.js';
 import type { Action } from '../plan/types.js';
-import { parsePattern, type Rule, type RuleSet, type Scope } from './rule.js';
+import { parsePattern, type Rule, type RuleScope, type RuleSet } from './rule.js';
 
 /** Each is the option of the same name; docs/rules.md describes them. */
 export interface RuleOptions {
@@ -21,18 +21,27 @@ export interface RuleOptions {
   readonly onlyAction?: readonly Action[];
 }
 
-type Deeds = Pick<RuleOptions, 'filter' | 'ignore' | 'ignoreManager' | 'onlyOwned' | 'mask'>;
+type Instructions = Pick<RuleOptions, 'filter' | 'ignore' | 'ignoreManager' | 'onlyOwned' | 'mask'>;
 
 /** `name` gives what stands before a rule's text in messages, such as `--ignore`. */
-export function rulesOf(deeds: Deeds, scope: Scope, name: (deed: keyof Deeds) => string): Rule[] {
-  const each = (deed: Exclude<keyof Deeds, 'onlyOwned'>, make: (text: string, label: string) => Rule): Rule[] =>
-    (deeds[deed] ?? []).map((text) => {
-      const label = `${name(deed)} ${shortened(text)}`;
-      if (text.trim() !== '') return naming(name(deed), () => make(text, label));
-      throw new KplanError('invalid-rule', `${name(deed)} is empty`, { hint: 'Give it a value, or leave it out.' });
+export function rulesOf(
+  instructions: Instructions,
+  scope: RuleScope,
+  name: (instruction: keyof Instructions) => string,
+): Rule[] {
+  const each = (
+    instruction: Exclude<keyof Instructions, 'onlyOwned'>,
+    make: (text: string, label: string) => Rule,
+  ): Rule[] =>
+    (instructions[instruction] ?? []).map((text) => {
+      const label = `${name(instruction)} ${shortened(text)}`;
+      if (text.trim() !== '') return naming(name(instruction), () => make(text, label));
+      throw new KplanError('invalid-rule', `${name(instruction)} is empty`, {
+        hint: 'Give it a value, or leave it out.',
+      });
     });
   return [
-    ...(deeds.onlyOwned ? [{ type: 'only-owned', label: name('onlyOwned'), scope } as const] : []),
+    ...(instructions.onlyOwned ? [{ type: 'only-owned', label: name('onlyOwned'), scope } as const] : []),
     ...each('ignoreManager', (manager, label) => ({ type: 'ignore-manager', manager, label, scope })),
     ...each('mask', (text, label) => ({ type: 'mask', path: parsePattern(text), label, scope })),
     ...each('ignore', (text, label) => ({ type: 'ignore', path: parsePattern(text), label, scope })),
@@ -43,7 +52,11 @@ export function rulesOf(deeds: Deeds, scope: Scope, name: (deed: keyof Deeds) =>
 export function ruleSetOf(options: RuleOptions): RuleSet {
   const { onlyKind: kinds, onlyNamespace: namespaces, onlyName: names, onlyAction: actions } = options;
   return {
-    rules: rulesOf(options, {}, (deed) => `--${deed.replace(/[A-Z]/, (capital) => `-${capital.toLowerCase()}`)}`),
+    rules: rulesOf(
+      options,
+      {},
+      (instruction) => `--${instruction.replace(/[A-Z]/, (capital) => `-${capital.toLowerCase()}`)}`,
+    ),
     view: { kinds, namespaces, names, actions },
   };
 }

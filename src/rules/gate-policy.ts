@@ -4,12 +4,12 @@ import { suggest } from '../objects/suggest.js';
 import { matchesGlob } from '../objects/text.js';
 import { GATES, GENERAL_GATES, type Gate } from '../plan/gate-cases.js';
 import type { GateCase } from '../plan/types.js';
-import { isInScope, type Scope } from './rule.js';
+import { isInScope, type RuleScope } from './rule.js';
 
 export interface Acceptance {
   readonly gate: Gate;
   /** Without one, it accepts only a case that concerns no object. */
-  readonly object?: Scope;
+  readonly object?: RuleScope;
   /** A glob. Any cluster if absent. */
   readonly cluster?: string;
   readonly reason: string;

@@ -1,15 +1,13 @@
 // Taking fields out of the two sides of a comparison.
 import { differences } from '../objects/differences.js';
-import { equal, isList, isObject, removeIn, stringAt, type Json, type Key } from '../objects/json.js';
+import { equal, isList, isObject, removeIn, stringAt, type Json, type Place } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { valueAt } from '../objects/path.js';
 import type { Sides } from '../objects/sides.js';
 
-export type Places = readonly (readonly Key[])[];
-
 /** Removes later list items first, so that the indexes of the earlier ones still hold. */
-export function withoutPlaces(object: KubeObject | null, places: Places): KubeObject | null {
-  const lastFirst = (a: readonly Key[], b: readonly Key[]): number => {
+export function withoutPlaces(object: KubeObject | null, places: readonly Place[]): KubeObject | null {
+  const lastFirst = (a: Place, b: Place): number => {
     const at = a.findIndex((key, index) => key !== b[index]);
     const [x, y] = [a[at], b[at]];
     if (x === undefined || y === undefined) return b.length - a.length;

@@ -11,11 +11,12 @@ import {
   type Json,
   type JsonObject,
   type Key,
+  type Place,
 } from '../objects/json.js';
 import { isSecret } from '../objects/secret.js';
 import type { Side, Sides } from '../objects/sides.js';
 import { matchesGlob } from '../objects/text.js';
-import { withoutPlaces, type Places } from './hiding.js';
+import { withoutPlaces } from './hiding.js';
 import type { RuledPair } from './rules.js';
 
 const SIDES = ['before', 'after'] as const;
@@ -30,7 +31,7 @@ export function ownersIn(pair: RuledPair, side: Side, pattern: string): Owner[] 
   });
 }
 
-function hide(sides: Sides, placesOf: (difference: Difference) => Record<Side, Places>): Sides {
+function hide(sides: Sides, placesOf: (difference: Difference) => Record<Side, readonly Place[]>): Sides {
   if (!sides.before || !sides.after) return sides;
   const found = differences(sides.before, sides.after)
     .filter(({ reordered }) => !reordered)
@@ -44,7 +45,7 @@ function hide(sides: Sides, placesOf: (difference: Difference) => Record<Side, P
   return { before, after };
 }
 
-function whole({ beforeKeys, afterKeys }: Difference): Record<Side, Places> {
+function whole({ beforeKeys, afterKeys }: Difference): Record<Side, readonly Place[]> {
   return { before: beforeKeys ? [beforeKeys] : [], after: afterKeys ? [afterKeys] : [] };
 }
 
@@ -76,7 +77,7 @@ export function withoutManager(pair: RuledPair, sides: Sides, manager: string): 
 }
 
 /** `keys` itself if the fields cover all that is there; otherwise the map entries under it that they cover. */
-function ownedAt(fields: JsonObject, object: Json, keys: readonly Key[]): Places {
+function ownedAt(fields: JsonObject, object: Json, keys: Place): readonly Place[] {
   let node: JsonObject | undefined = fields;
   for (const [depth, key] of keys.entries()) {
     if (depth > 0 && isLeaf(node)) return [keys];

@@ -9,7 +9,7 @@ import type { Action } from '../plan/types.js';
 export type Rule = {
   /** Names it in messages: `--ignore spec.replicas`. */
   readonly label: string;
-  readonly scope: Scope;
+  readonly scope: RuleScope;
 } & (
   | { readonly type: 'ignore' | 'mask'; readonly path: Path }
   | { readonly type: 'ignore-manager'; readonly manager: string }
@@ -19,7 +19,7 @@ export type Rule = {
 );
 
 /** The objects that a rule is for. Each text is a glob; whatever is absent matches anything. */
-export interface Scope {
+export interface RuleScope {
   readonly group?: string;
   readonly kind?: string;
   readonly namespace?: string;
@@ -52,7 +52,7 @@ export function parsePattern(text: string): Path {
 }
 
 /** Labels may be on either side, so that a rule holds for both sides or for neither. */
-export function isInScope(scope: Scope, ref: Ref, sides: readonly (KubeObject | null)[]): boolean {
+export function isInScope(scope: RuleScope, ref: Ref, sides: readonly (KubeObject | null)[]): boolean {
   const { group, kind, namespace, name, labels } = scope;
   const fits = (pattern: string | undefined, text = ''): boolean => pattern === undefined || matchesGlob(pattern, text);
   return (

@@ -1,4 +1,4 @@
-import type { Json, Key } from '../objects/json.js';
+import type { Json, Place } from '../objects/json.js';
 import type { KubeObject, Ref } from '../objects/object.js';
 import type { Sides } from '../objects/sides.js';
 import type { Change, Problem } from '../plan/types.js';
@@ -6,7 +6,7 @@ import type { Change, Problem } from '../plan/types.js';
 /** The user's rules, ready to run. They act on masked states, after the dry runs: they cannot alter a request or unmask. */
 export interface Rules {
   /** Places in this object that are secret besides the usual ones. */
-  secretPlaces(object: KubeObject): readonly (readonly Key[])[];
+  secretPlaces(object: KubeObject): readonly Place[];
   /** One result for each pair, in order; null leaves the object out. */
   filter(pairs: readonly RuledPair[]): Promise<readonly (Sides | null)[]>;
   /** The view filters. Drift has no action. */

@@ -1,5 +1,5 @@
 // Secrets that say what they are, whatever text they stand in.
-import { isStandIn } from './keys.js';
+import { isPlaceholder } from './keys.js';
 import { secretSettingsIn } from './settings.js';
 import { merged, secretGroups, textOf, type Span } from './span.js';
 
@@ -82,7 +82,7 @@ export function shapedSecretsIn(text: string): Span[] {
   if (text.length < SHORTEST_SHAPE) return [];
   return SHAPES.filter(({ sign }) => sign.test(text))
     .flatMap(({ pattern }) => secretGroups(text, pattern))
-    .filter((span) => !isStandIn(textOf(text, span)));
+    .filter((span) => !isPlaceholder(textOf(text, span)));
 }
 
 /** The values of a Secret that is written out as YAML inside a text, as Sveltos's policies are. */
@@ -101,7 +101,7 @@ function manifestSecretsIn(text: string): Span[] {
     }
     offset += document.length;
   }
-  return found.filter((span) => !isStandIn(textOf(text, span)));
+  return found.filter((span) => !isPlaceholder(textOf(text, span)));
 }
 
 /** In order, and without overlaps. `names` are those of known objects, which a setting may refer to. */

@@ -12,7 +12,7 @@ const WORD = /[\p{L}\p{N}]+/gu;
 const ORDINARY_WORD = /^([A-Za-z][a-z]+([A-Z][a-z]+)*|[A-Z]+|\d+|v\d\w*|[a-z]+(32|64))$/;
 
 /** A place in a secret that holds a word of some message. */
-interface Source extends Span {
+interface SpanOfSecret extends Span {
   readonly secret: string;
 }
 
@@ -21,7 +21,7 @@ export function fragmentsIn(messages: readonly string[], secrets: readonly strin
   const words = new Set(messages.flatMap((message) => message.match(WORD) ?? []));
   if (words.size === 0) return messages.map(() => []);
   const search = searchFor(words, SHORTEST_FRAGMENT);
-  const sources = new Map<string, Source>();
+  const sources = new Map<string, SpanOfSecret>();
   const short = secrets.flatMap((secret) => (secret.length <= LONGEST_SOURCE ? [secret] : generatedLinesOf(secret)));
   for (const secret of short) {
     for (const span of search(secret)) {
@@ -39,7 +39,7 @@ export function fragmentsIn(messages: readonly string[], secrets: readonly strin
 }
 
 /** An ordinary word tells only if it is most of the secret. */
-function isTelling({ secret, start, end }: Source): boolean {
+function isTelling({ secret, start, end }: SpanOfSecret): boolean {
   const word = secret.slice(start, end);
   if (ORDINARY_WORD.test(word)) return word.length * 2 > secret.length;
   const isWhole = !/[\p{L}\p{N}]/u.test(secret.charAt(start - 1) + secret.charAt(end));
@@ -47,7 +47,7 @@ function isTelling({ secret, start, end }: Source): boolean {
 }
 
 /** As far to each side as the message goes on to agree with the secret. */
-function widened(word: Span, message: string, { secret, start, end }: Source): Span {
+function widened(word: Span, message: string, { secret, start, end }: SpanOfSecret): Span {
   let before = 0;
   while (before < start && message[word.start - before - 1] === secret[start - before - 1]) before++;
   let after = 0;

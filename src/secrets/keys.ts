@@ -59,12 +59,12 @@ const STAND_INS = [
 
 /** Whether a setting holds a secret itself, rather than naming one or counting them. `names` are those of known objects. */
 export function isSecretSetting(key: string, value: string, names?: ReadonlySet<string>): boolean {
-  if (!isSecretKey(key) || isStandIn(value)) return false;
+  if (!isSecretKey(key) || isPlaceholder(value)) return false;
   const isCount = /(tokens?|secrets)$/i.test(key) && /^\d{1,6}$/.test(value);
   return !isCount && !namesSecret(key, value.trim(), names);
 }
 
-export function isStandIn(value: string): boolean {
+export function isPlaceholder(value: string): boolean {
   const bare = value.trim().replace(/^(Bearer|Basic) /, '');
   return STAND_INS.some((pattern) => pattern.test(bare));
 }

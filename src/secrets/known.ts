@@ -68,15 +68,15 @@ export function knownSecrets({ objects, values, texts, names }: SecretSources): 
   };
 }
 
-interface Survey {
+interface SurveyedStrings {
   readonly strings: Set<string>;
   readonly publicFields: Set<string>;
   readonly secretNames: Set<string>;
 }
 
 /** One walk over everything, since most strings are the same in each state of an object. */
-function surveyOf(trees: readonly Json[]): Survey {
-  const survey: Survey = { strings: new Set(), publicFields: new Set(), secretNames: new Set() };
+function surveyOf(trees: readonly Json[]): SurveyedStrings {
+  const survey: SurveyedStrings = { strings: new Set(), publicFields: new Set(), secretNames: new Set() };
   const visit = (value: Json | undefined, key: string, parentKey: string): void => {
     if (isList(value)) return value.forEach((item) => visit(item, key, parentKey));
     if (isObject(value)) {

@@ -1,5 +1,5 @@
 // The strings and numbers in Helm values, and which of them a key marks as secret.
-import { entriesOf, isList, isObject, stringAt, type Json, type Key } from '../objects/json.js';
+import { entriesOf, isList, isObject, stringAt, type Json, type Place } from '../objects/json.js';
 import { isSecretKey, namesSecret } from './keys.js';
 
 /** Under a secret-like key, these describe the secret. */
@@ -7,14 +7,14 @@ const DESCRIBES =
   /^(name|namespace|kind|type|labels|annotations|enabled|create|mountPath|path)$|(Name|Ref|File|Path)$|^existing/;
 
 export interface Leaf {
-  readonly keys: readonly Key[];
+  readonly keys: Place;
   readonly text: string;
   /** It is under a secret-like key, or is the `value` beside a secret-like `name`. */
   readonly isLabelledSecret: boolean;
 }
 
 /** Every string and number in a value. */
-export function leavesOf(value: Json | undefined, keys: readonly Key[] = [], isLabelledSecret = false): Leaf[] {
+export function leavesOf(value: Json | undefined, keys: Place = [], isLabelledSecret = false): Leaf[] {
   if (isList(value)) return value.flatMap((item, index) => leavesOf(item, [...keys, index], isLabelledSecret));
   if (value == null || typeof value === 'boolean' || value === '') return [];
   if (!isObject(value)) return [{ keys, text: String(value), isLabelledSecret }];

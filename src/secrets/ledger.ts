@@ -1,5 +1,5 @@
 import { differences } from '../objects/differences.js';
-import { entriesOf, getIn, isList, isObject, type Json, type Key } from '../objects/json.js';
+import { entriesOf, getIn, isList, isObject, type Json, type Place } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { fromBase64, toBase64 } from '../objects/text.js';
 import { parseYamlDocuments } from '../objects/yaml-read.js';
@@ -9,7 +9,7 @@ export interface SecretLedger {
   /** However short. */
   readonly texts: Set<string>;
   /** Places in the values of each "namespace/release". */
-  readonly values: Map<string, readonly (readonly Key[])[]>;
+  readonly values: Map<string, readonly Place[]>;
   /** Keys of the objects that are secret as a whole. */
   readonly objects: Set<string>;
 }
@@ -19,7 +19,7 @@ export function emptyLedger(): SecretLedger {
 }
 
 /** The keys that lead to each string, number and boolean. */
-export function leafKeysOf(value: Json | undefined, keys: readonly Key[] = []): (readonly Key[])[] {
+export function leafKeysOf(value: Json | undefined, keys: Place = []): Place[] {
   if (isList(value)) return value.flatMap((item, index) => leafKeysOf(item, [...keys, index]));
   if (isObject(value)) return entriesOf(value).flatMap(([key, item]) => leafKeysOf(item, [...keys, key]));
   return value == null ? [] : [keys];

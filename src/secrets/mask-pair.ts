@@ -1,8 +1,7 @@
 // Masks the two sides of a comparison together, so that a secret that changes still reads as a change.
 import { differences, type Difference } from '../objects/differences.js';
-import { mapChildren, type Json, type JsonObject, type Key } from '../objects/json.js';
-import { isStandIn } from './keys.js';
-import type { Places } from './places.js';
+import { mapChildren, type Json, type JsonObject, type Place } from '../objects/json.js';
+import { isPlaceholder } from './keys.js';
 import { merged, textOf, withSpansReplaced, type Span } from './span.js';
 import { finderFor, type SecretFinder } from './text.js';
 
@@ -19,9 +18,9 @@ export interface Masking<T> {
   readonly find: SecretFinder;
   readonly style: MaskStyle;
   /** Where a side is secret whatever it holds. */
-  readonly placesIn: (side: T) => Places;
+  readonly placesIn: (side: T) => readonly Place[];
   /** The length that a style may show, for the value at such a place. */
-  readonly measure: (text: string, keys: readonly Key[]) => number;
+  readonly measure: (text: string, keys: Place) => number;
 }
 
 /** What is to be done at and under one place of a side. */
@@ -34,7 +33,7 @@ interface Marks {
 
 /** One side of a changed value. */
 interface ChangedValue {
-  readonly keys: readonly Key[];
+  readonly keys: Place;
   readonly text: string;
   readonly side: MaskSide;
   readonly isSecret: boolean;
@@ -50,7 +49,7 @@ export function maskPair<T extends JsonObject>(
   const alone = maskBoth();
   if (!before || !after || (alone[0] === before && alone[1] === after)) return alone;
 
-  const changedValue = (side: 'old' | 'new', keys: readonly Key[] = [], value: Json = ''): ChangedValue => ({
+  const changedValue = (side: 'old' | 'new', keys: Place = [], value: Json = ''): ChangedValue => ({
     keys,
     text: String(value),
     side,
@@ -78,7 +77,7 @@ function marksOf<T extends JsonObject>(side: T | null, { placesIn }: Masking<T>)
   return root;
 }
 
-function marksAt(root: Marks, keys: readonly Key[]): Marks {
+function marksAt(root: Marks, keys: Place): Marks {
   let marks = root;
   for (const key of keys) {
     const next = marks.under.get(String(key)) ?? { under: new Map() };
@@ -88,7 +87,7 @@ function marksAt(root: Marks, keys: readonly Key[]): Marks {
   return marks;
 }
 
-function isSecretAt(root: Marks, keys: readonly Key[]): boolean {
+function isSecretAt(root: Marks, keys: Place): boolean {
   let marks: Marks | undefined = root;
   for (const key of keys) {
     if (marks?.isSecret) return true;
@@ -106,7 +105,7 @@ function masked<T extends JsonObject>(side: T | null, root: Marks, { find, style
     const spans = find(text);
     return spans.length > 0 ? withSpansReplaced(text, spans, unchanged) : value;
   };
-  const visit = (value: Json, marks: Marks | undefined, keys: readonly Key[], isInSecret: boolean): Json => {
+  const visit = (value: Json, marks: Marks | undefined, keys: Place, isInSecret: boolean): Json => {
     if (marks?.replacement !== undefined) return marks.replacement;
     const isSecret = isInSecret || marks?.isSecret === true;
     if (!marks && !isSecret) return searched(value);
@@ -158,5 +157,5 @@ function standingIn(text: string, other: string, find: SecretFinder): readonly S
       .filter((line) => line.startsWith(start) && line.endsWith(end))
       .map((line) => line.slice(start.length, line.length - end.length));
   });
-  return finderFor(parts.filter((part) => !isStandIn(part)))(text);
+  return finderFor(parts.filter((part) => !isPlaceholder(part)))(text);
 }

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../objects/json.js';
+import type { JsonObject, Place } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { isSecret } from '../objects/secret.js';
 import type { Sides } from '../objects/sides.js';
@@ -8,7 +8,7 @@ import type { KnownSecrets } from './known.js';
 import { leavesOf } from './leaves.js';
 import { maskPair, type MaskStyle } from './mask-pair.js';
 import { maskMessages } from './messages.js';
-import { mayHoldEvidentSecrets, secretPlacesIn, type Places } from './places.js';
+import { mayHoldEvidentSecrets, secretPlacesIn } from './places.js';
 import { merged, type Span } from './span.js';
 import { finderFor, type SecretFinder } from './text.js';
 
@@ -28,8 +28,8 @@ export const NO_MASK: Masker = {
 
 /** Places that are secret for a reason that only the caller knows. */
 export interface ExtraPlaces {
-  readonly inObject: (object: KubeObject) => Places;
-  readonly inValues: (values: JsonObject) => Places;
+  readonly inObject: (object: KubeObject) => readonly Place[];
+  readonly inValues: (values: JsonObject) => readonly Place[];
 }
 
 export function maskerFor(known: KnownSecrets, style: MaskStyle, extra: ExtraPlaces): Masker {

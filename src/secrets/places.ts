@@ -1,11 +1,18 @@
 // The places in an object whose values are secret, whatever they hold.
-import { entriesOf, isList, isObject, own, stringAt, type Json, type JsonObject, type Key } from '../objects/json.js';
+import {
+  entriesOf,
+  isList,
+  isObject,
+  own,
+  stringAt,
+  type Json,
+  type JsonObject,
+  type Key,
+  type Place,
+} from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { isSecret } from '../objects/secret.js';
 import { isSecretKey, isSecretSetting } from './keys.js';
-
-/** Each is the keys that lead to a value. */
-export type Places = readonly (readonly Key[])[];
 
 const DIGEST = /^(\w+[:-])?[\da-f]{32,}$/i;
 /** These select or describe objects, so every part of the cluster reads them. */
@@ -19,20 +26,20 @@ export function mayHoldEvidentSecrets({ kind }: KubeObject): boolean {
 }
 
 /** `names` are those of known objects, which a field may refer to. */
-export function secretPlacesIn(object: KubeObject, names?: ReadonlySet<string>): Places {
+export function secretPlacesIn(object: KubeObject, names?: ReadonlySet<string>): readonly Place[] {
   const places: Key[][] = [];
   const check = (label: string, value: Json | undefined, keys: Key[]): void => {
     if (isScalar(value) && isSecretSetting(label, String(value), names)) places.push(keys);
   };
 
-  const visitList = (list: readonly Json[], keys: readonly Key[], inSecret: boolean): void =>
+  const visitList = (list: readonly Json[], keys: Place, inSecret: boolean): void =>
     list.forEach((item, index) => {
       const flag = list[index - 1];
       if (isFlag(flag) && !isFlag(item)) check(flag, item, [...keys, index]);
       visit(item, [...keys, index], inSecret);
     });
 
-  const visitMap = (map: JsonObject, keys: readonly Key[], inSecret: boolean): void => {
+  const visitMap = (map: JsonObject, keys: Place, inSecret: boolean): void => {
     // Operators take whole Secrets as fields of their own objects.
     const isWholeSecret = map.kind === 'Secret' && map.apiVersion === 'v1';
     const label = stringAt(map, 'name') ?? stringAt(map, 'key');
@@ -50,7 +57,7 @@ export function secretPlacesIn(object: KubeObject, names?: ReadonlySet<string>):
     }
   };
 
-  const visit = (value: Json, keys: readonly Key[], inSecret: boolean): void => {
+  const visit = (value: Json, keys: Place, inSecret: boolean): void => {
     if (isList(value)) visitList(value, keys, inSecret);
     else if (isObject(value)) visitMap(value, keys, inSecret);
   };
@@ -69,7 +76,7 @@ function isFlag(value: Json | undefined): value is string {
 }
 
 /** What a secret-like key holds: its value, its list's items, its `value` field, or each entry of a map of passwords. */
-function heldBy(key: string, value: Json): [readonly Key[], Json | undefined][] {
+function heldBy(key: string, value: Json): [Place, Json | undefined][] {
   if (isList(value)) return value.map((item, index) => [[index], item]);
   if (!isObject(value)) return [[[], value]];
   const entries = entriesOf(value);
@@ -87,6 +94,6 @@ function revealing(annotations: Json, inSecret: boolean): string[] {
 }
 
 /** A checksum in an annotation. It is masked there, and is no password that could turn up elsewhere. */
-export function isDigestAt(object: KubeObject, keys: readonly Key[]): boolean {
+export function isDigestAt(object: KubeObject, keys: Place): boolean {
   return keys.at(-2) === 'annotations' && DIGEST.test(stringAt(object, ...keys) ?? '');
 }

@@ -9,7 +9,7 @@ const LOOK_BACK = 200;
 const LONGEST_REREAD = 1000;
 
 /** A key that was found, and what stands around it. */
-interface Setting {
+interface KeyInText {
   readonly key: string;
   readonly isKeyQuoted: boolean;
   readonly separator: string;
@@ -62,7 +62,7 @@ interface Values {
 const NAME_THEN_VALUE = /\\?["']?([\w.-]{2,100})\\?["']?(?:,|,?\s{1,200})\\?["']?value\\?["']?([:=] ?)/y;
 
 /** `name: DB_PASSWORD`, followed by its `value`. */
-function namedValue(text: string, { valueStart }: Setting): Values {
+function namedValue(text: string, { valueStart }: KeyInText): Values {
   const match = matchAt(text, valueStart, NAME_THEN_VALUE);
   const key = match?.[1] ?? '';
   if (!match || !isSecretKey(key)) return { key, spans: [] };
@@ -72,11 +72,11 @@ function namedValue(text: string, { valueStart }: Setting): Values {
   return { key, spans: valueSpans(text, setting) };
 }
 
-function ownValue(text: string, setting: Setting): Values {
+function ownValue(text: string, setting: KeyInText): Values {
   return { key: setting.key, spans: isSecretKey(setting.key) ? valueSpans(text, setting) : [] };
 }
 
-function valueSpans(text: string, setting: Setting): Span[] {
+function valueSpans(text: string, setting: KeyInText): Span[] {
   const { separator, lead, valueStart } = setting;
   if (separator === '>') return lead.endsWith('<') ? spanAt(text, valueStart, /[^<\n]+(?=<\/)/y) : [];
   if (separator.trim() === '') return afterSpace(text, setting);
@@ -99,12 +99,12 @@ function quotedAt(text: string, at: number): Span[] | undefined {
 }
 
 /** A setting that is commented out is still a secret. */
-function startsLine({ lead }: Setting): boolean {
+function startsLine({ lead }: KeyInText): boolean {
   return /^[ \t]*([#;]+ *)?(- +|export +|ENV +)?["']?$/.test(lead);
 }
 
 /** `--password x`, SQL's `PASSWORD 'x'`, and a line such as `requirepass x`. */
-function afterSpace(text: string, setting: Setting): Span[] {
+function afterSpace(text: string, setting: KeyInText): Span[] {
   const { key, lead, valueStart, isKeyQuoted } = setting;
   if (isKeyQuoted) return [];
   const quoted = quotedAt(text, valueStart);
@@ -128,7 +128,7 @@ const UP_TO_NEXT: Readonly<Record<string, RegExp>> = {
 };
 const WORD = /\S+?(?=["']?[;,]?(?:\s|$))/y;
 
-function afterEquals(text: string, setting: Setting): Span[] {
+function afterEquals(text: string, setting: KeyInText): Span[] {
   const { lead, valueStart, separator } = setting;
   // In a shell, `PASSWORD= command` sets nothing.
   if (/^=[ \t]/.test(separator) && !startsLine(setting)) return [];
@@ -137,7 +137,7 @@ function afterEquals(text: string, setting: Setting): Span[] {
   return spanAt(text, valueStart, enclosed ?? (startsLine(setting) ? REST_OF_LINE : WORD));
 }
 
-function afterColon(text: string, setting: Setting): Span[] {
+function afterColon(text: string, setting: KeyInText): Span[] {
   const { lead, separator, valueStart, isKeyQuoted } = setting;
   const isSpaced = /[ \t]$/.test(separator);
   if (text[valueStart] === '[') return itemsOfFlowList(text, valueStart);
@@ -160,7 +160,7 @@ function itemsOfFlowList(text: string, start: number): Span[] {
 }
 
 /** A plain scalar, a block scalar, or what is nested under the key: a list's items, or a `value`. */
-function yamlValue(text: string, { lead, valueStart }: Setting): Span[] {
+function yamlValue(text: string, { lead, valueStart }: KeyInText): Span[] {
   const onLine = spanAt(text, valueStart, /[^\s#](?:(?![ \t]#)[^\r\n])*/y);
   const [first] = onLine;
   const nested = linesUnder(text, valueStart, lead.length);

@@ -1,4 +1,3 @@
-import { itemsOf, type Entry } from '../../helm-diff/formats/entries.js';
 import {
   diffFormat,
   jsonFormat,
@@ -6,6 +5,7 @@ import {
   structuredFormat,
   templateData,
 } from '../../helm-diff/formats/formats.js';
+import { itemsOf, type ReportItem } from '../../helm-diff/formats/items.js';
 import type { HelmDiffOptions } from '../../helm-diff/formats/options.js';
 import { isUnsettled } from '../../helm-diff/upgrade.js';
 import { willFail } from '../../plan/summary.js';
@@ -13,13 +13,13 @@ import type { Plan } from '../../plan/types.js';
 import { loadRenderer } from '../../report/load.js';
 import { joinLines, noticeLines } from '../../report/notices.js';
 import type { Io } from '../command.js';
-import type { Options } from '../options.js';
+import type { CommandOptions } from '../options.js';
 import { reportTripped, savePlan } from '../present.js';
 
 export interface Printing {
   readonly format: string | undefined;
   readonly report: HelmDiffOptions;
-  readonly options: Options;
+  readonly options: CommandOptions;
 }
 
 const CHANGES_FOUND =
@@ -28,8 +28,8 @@ const CHANGES_FOUND =
 /** Prints a plan as helm-diff would, and gives its exit code. Its formats have no place for problems: those go to standard error. */
 export async function printDiff(plan: Plan, printing: Printing, io: Io): Promise<number> {
   const { format, report, options } = printing;
-  const entries = itemsOf(plan, report);
-  await io.stdout(await reportOf(plan, entries, printing, io));
+  const items = itemsOf(plan, report);
+  await io.stdout(await reportOf(plan, items, printing, io));
   if (format !== 'dyff') io.stderr(joinLines(noticeLines(plan).map((line) => line.replace(/^# /, ''))));
   await savePlan(plan, options, io);
 
@@ -39,29 +39,34 @@ export async function printDiff(plan: Plan, printing: Printing, io: Io): Promise
   if (plan.targets.some(({ complete }) => !complete) || (fails && isChecked)) return 1;
   if (reportTripped(plan, options, io)) return 4;
   // On 0, helmfile skips the upgrade.
-  const hasWork = entries.length > 0 || fails || plan.targets.some(isUnsettled);
+  const hasWork = items.length > 0 || fails || plan.targets.some(isUnsettled);
   if (!options.detailedExitcode || !hasWork) return 0;
   io.stderr(CHANGES_FOUND);
   return 2;
 }
 
-async function reportOf(plan: Plan, entries: readonly Entry[], { format, report }: Printing, io: Io): Promise<string> {
+async function reportOf(
+  plan: Plan,
+  items: readonly ReportItem[],
+  { format, report }: Printing,
+  io: Io,
+): Promise<string> {
   const file = io.env.HELM_DIFF_TPL;
   switch (format) {
     case 'simple':
-      return simpleFormat(entries, report);
+      return simpleFormat(items, report);
     case 'structured':
-      return structuredFormat(entries);
+      return structuredFormat(items);
     case 'json':
-      return jsonFormat(entries);
+      return jsonFormat(items);
     case 'template':
       return file
-        ? (await import('../../helm-diff/template.js')).renderReportTemplate(file, templateData(entries), io)
-        : jsonFormat(entries);
+        ? (await import('../../helm-diff/template.js')).renderReportTemplate(file, templateData(items), io)
+        : jsonFormat(items);
     case 'dyff':
       return (await loadRenderer('text'))(withoutBodies(plan, report.suppress ?? []), report);
     default:
-      return diffFormat(entries, report);
+      return diffFormat(items, report);
   }
 }
 

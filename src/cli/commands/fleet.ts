@@ -4,7 +4,7 @@ import { checkNarrowing, type Narrowing } from '../../orchestrators/sveltos/targ
 import { assemblePlan } from '../../planner/plan.js';
 import { visible } from '../../report/visible.js';
 import type { Command, Io } from '../command.js';
-import { readInvocation, readOptions, type Options } from '../options.js';
+import { readInvocation, readOptions, type CommandOptions } from '../options.js';
 import { present } from '../present.js';
 
 export const MANAGEMENT_FLAGS: Flags = {
@@ -43,7 +43,7 @@ export function narrowingOf(args: Arguments): Narrowing {
   });
 }
 
-export async function readFleetOptions(args: Arguments, io: Io): Promise<Options> {
+export async function readFleetOptions(args: Arguments, io: Io): Promise<CommandOptions> {
   const options = await readOptions(args, io);
   if (!isOn(args, 'values')) return options;
   if (isOn(args, 'raw-diff') || (valueOf(args, 'output') ?? 'values') !== 'values') {

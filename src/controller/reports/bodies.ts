@@ -9,14 +9,14 @@ import { digestOf, shortDigest, type Body } from './format.js';
 /** In base64 this is 1 MiB, so a part is within the limit however it is counted. */
 const PART_BYTES = 768 * 1024;
 
-export interface Part {
+export interface BodyPart {
   readonly name: string;
   readonly digest: string;
   readonly bytes: Buffer;
 }
 
 export interface PackedBody extends Omit<Body, 'parts'> {
-  readonly parts: readonly Part[];
+  readonly parts: readonly BodyPart[];
 }
 
 /** One target for each chart, and one for all else; so a change to one chart rewrites no other's body. */
@@ -79,7 +79,7 @@ export async function packBodies(
     if (json.length > LIMITS.decompressedBytes)
       throw limitExceeded(`the plan of ${name}`, mebibytes(LIMITS.decompressedBytes));
     const packed = await promisify(gzip)(json);
-    const parts = Array.from({ length: Math.ceil(packed.length / PART_BYTES) }, (_, index): Part => {
+    const parts = Array.from({ length: Math.ceil(packed.length / PART_BYTES) }, (_, index): BodyPart => {
       const bytes = packed.subarray(index * PART_BYTES, (index + 1) * PART_BYTES);
       const digest = digestOf(bytes);
       return { name: `kplan-${shortDigest(report.name)}-${digest.slice(-20)}`, digest, bytes };

@@ -23,7 +23,7 @@ import {
   type ReportStatus,
 } from './format.js';
 
-type Reader = Pick<Cluster, 'get'>;
+type ReportReader = Pick<Cluster, 'get'>;
 
 export interface OpenedReport {
   readonly targets: readonly Target[];
@@ -36,7 +36,7 @@ const TRIES = 5;
 const HEALS = 'A running controller writes it again. `--template` plans on the spot instead.';
 
 /** A body that cannot be read makes its target incomplete; the report's other bodies still show. */
-export async function openReport(listed: KubeObject, spec: ReportSpec, reader: Reader): Promise<OpenedReport> {
+export async function openReport(listed: KubeObject, spec: ReportSpec, reader: ReportReader): Promise<OpenedReport> {
   let report = listed;
   for (let tries = 1; ; tries++) {
     const { opened, intact } = await openOnce(report, spec, reader);
@@ -50,7 +50,7 @@ export async function openReport(listed: KubeObject, spec: ReportSpec, reader: R
 async function openOnce(
   report: KubeObject,
   spec: ReportSpec,
-  reader: Reader,
+  reader: ReportReader,
 ): Promise<{ opened: OpenedReport; intact: boolean }> {
   const { namespace = '' } = report.metadata;
   const name = { cluster: `${namespace}/${spec.cluster.name}`, profile: labelOf(spec.profile) };
@@ -89,7 +89,7 @@ function statusIn(report: KubeObject): ReportStatus {
   return status;
 }
 
-async function readBody({ name, kind, parts }: Body, namespace: string, reader: Reader): Promise<Plan> {
+async function readBody({ name, kind, parts }: Body, namespace: string, reader: ReportReader): Promise<Plan> {
   const source = `the stored plan of ${name}`;
   const pieces = parts.map(async (part, index) => {
     const which = `part ${index + 1} of ${parts.length} of ${source} (${kind} ${namespace}/${part.name})`;

@@ -1,6 +1,6 @@
 import { listAt, stringAt, type JsonObject } from '../../objects/json.js';
 import type { KubeObject } from '../../objects/object.js';
-import type { Planned } from '../../orchestrators/sveltos/targets/plan-member.js';
+import type { PlannedProfile } from '../../orchestrators/sveltos/targets/plan-member.js';
 import { isError } from '../../plan/problems.js';
 import { hasChanges, releaseChanges, summarize, willFail } from '../../plan/summary.js';
 import type { Target } from '../../plan/types.js';
@@ -22,7 +22,7 @@ export function resultOf(targets: readonly Target[]): Result {
 
 /** What `kubectl get` shows, and where the bodies are. */
 export function statusOf(
-  planned: Planned,
+  planned: PlannedProfile,
   bodies: readonly PackedBody[],
   timing: Timing,
   earlier: KubeObject,

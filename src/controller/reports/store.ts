@@ -2,11 +2,11 @@ import type { Cluster } from '../../cluster/cluster.js';
 import { equal, getIn, listAt, stringAt, type JsonObject } from '../../objects/json.js';
 import { keyOf, keyOfObject, type KubeObject } from '../../objects/object.js';
 import { bytesAt } from '../../objects/secret.js';
-import type { Planned } from '../../orchestrators/sveltos/targets/plan-member.js';
+import type { PlannedProfile } from '../../orchestrators/sveltos/targets/plan-member.js';
 import type { Mode } from '../../plan/types.js';
 import type { Api } from '../api.js';
 import type { Metrics } from '../metrics.js';
-import { packBodies, type PackedBody, type Part } from './bodies.js';
+import { packBodies, type BodyPart, type PackedBody } from './bodies.js';
 import {
   CLUSTER_ANNOTATION,
   CLUSTER_LABEL,
@@ -19,8 +19,8 @@ import {
 } from './format.js';
 import { statusOf, type Timing } from './status.js';
 
-/** Where one cluster's reports are kept. Only one worker at a time uses a cluster's shelf. */
-export interface Shelf {
+/** Where one cluster's reports are kept. Only one worker at a time uses a cluster's store. */
+export interface ReportStore {
   readonly namespace: string;
   readonly cluster: ReportSpec['cluster'];
   readonly reader: Cluster;
@@ -29,11 +29,11 @@ export interface Shelf {
   readonly signal: AbortSignal;
 }
 
-function queryOf({ namespace, cluster }: Shelf): { namespace: string; labelSelector: string } {
+function queryOf({ namespace, cluster }: ReportStore): { namespace: string; labelSelector: string } {
   return { namespace, labelSelector: `${CLUSTER_LABEL}=${clusterLabelOf(cluster)}` };
 }
 
-function metadataFor(name: string, owner: KubeObject, { cluster }: Shelf): JsonObject {
+function metadataFor(name: string, owner: KubeObject, { cluster }: ReportStore): JsonObject {
   const { apiVersion, kind, metadata } = owner;
   return {
     name,
@@ -48,11 +48,11 @@ function metadataFor(name: string, owner: KubeObject, { cluster }: Shelf): JsonO
  * leaves only parts that nothing points to, which `sweep` removes.
  */
 export async function storeReport(
-  planned: Planned,
+  planned: PlannedProfile,
   about: Timing & { readonly mode: Mode },
-  shelf: Shelf,
+  store: ReportStore,
 ): Promise<void> {
-  const { api, namespace, cluster, signal } = shelf;
+  const { api, namespace, cluster, signal } = store;
   const { profile } = planned;
   const spec = { profile: { kind: profile.kind, name: profile.name }, cluster };
   const name = reportNameOf(spec);
@@ -63,11 +63,11 @@ export async function storeReport(
   const body = {
     apiVersion: REPORTS.apiVersion,
     kind: REPORTS.kind,
-    metadata: metadataFor(name, profile.object, shelf),
+    metadata: metadataFor(name, profile.object, store),
     spec,
   };
-  const report = await ensure({ type: REPORTS, name, body }, (found) => equal(found.spec, spec), shelf);
-  for (const packed of bodies) for (const part of packed.parts) await storePart(part, packed.kind, report, shelf);
+  const report = await ensure({ type: REPORTS, name, body }, (found) => equal(found.spec, spec), store);
+  for (const packed of bodies) for (const part of packed.parts) await storePart(part, packed.kind, report, store);
   // The resourceVersion in `report` stops a leader that has been replaced from writing over its successor.
   const status = statusOf(planned, bodies, about, report);
   await api.send(
@@ -77,12 +77,12 @@ export async function storeReport(
 }
 
 async function storePart(
-  { name, digest, bytes }: Part,
+  { name, digest, bytes }: BodyPart,
   kind: PackedBody['kind'],
   report: KubeObject,
-  shelf: Shelf,
+  store: ReportStore,
 ): Promise<void> {
-  const metadata = metadataFor(name, report, shelf);
+  const metadata = metadataFor(name, report, store);
   const content = { [PART_KEY]: bytes.toString('base64') };
   const body = {
     apiVersion: 'v1',
@@ -90,16 +90,16 @@ async function storePart(
     metadata: { ...metadata, annotations: { ...(metadata.annotations as JsonObject), 'kplan.dev/digest': digest } },
     ...(kind === 'Secret' ? { type: 'kplan.dev/report-part', data: content } : { binaryData: content }),
   };
-  await ensure({ type: PART_TYPES[kind], name, body }, (found) => !!bytesAt(found, PART_KEY)?.equals(bytes), shelf);
+  await ensure({ type: PART_TYPES[kind], name, body }, (found) => !!bytesAt(found, PART_KEY)?.equals(bytes), store);
 }
 
 /** Leaves an object alone if it is intact and has its owner; otherwise makes it anew. */
 async function ensure(
   wanted: { readonly type: typeof REPORTS; readonly name: string; readonly body: JsonObject },
   isIntact: (found: KubeObject) => boolean,
-  shelf: Shelf,
+  store: ReportStore,
 ): Promise<KubeObject> {
-  const { api, reader, namespace, signal, metrics } = shelf;
+  const { api, reader, namespace, signal, metrics } = store;
   const { type, name, body } = wanted;
   const found = await reader.get(type, { namespace, name });
   const same = (...keys: (string | number)[]): boolean => getIn(found, keys) === getIn(body, keys);
@@ -110,21 +110,21 @@ async function ensure(
     isIntact(found)
   )
     return found;
-  if (found) await remove(found, shelf);
+  if (found) await remove(found, store);
   const created = await api.send({ method: 'POST', type, namespace, body }, signal);
   if (type !== REPORTS) metrics.parts.inc({ verb: 'write' });
   return created as KubeObject;
 }
 
 /** Removes the cluster's reports other than `kept`, and then every part that no report points to. */
-export async function sweep(kept: ReadonlySet<string>, shelf: Shelf): Promise<void> {
-  const { reader, namespace } = shelf;
+export async function sweep(kept: ReadonlySet<string>, store: ReportStore): Promise<void> {
+  const { reader, namespace } = store;
   // Parts are listed before the reports are read: one that a report points to by then is never taken for a leftover.
   const parts = await Promise.all(
-    Object.values(PART_TYPES).map((type) => reader.list(type, { ...queryOf(shelf), metadataOnly: true })),
+    Object.values(PART_TYPES).map((type) => reader.list(type, { ...queryOf(store), metadataOnly: true })),
   );
-  const reports = await reader.list(REPORTS, queryOf(shelf));
-  for (const report of reports) if (!kept.has(report.metadata.name)) await remove(report, shelf);
+  const reports = await reader.list(REPORTS, queryOf(store));
+  for (const report of reports) if (!kept.has(report.metadata.name)) await remove(report, store);
   const used = reports
     .filter(({ metadata }) => kept.has(metadata.name))
     .flatMap((report) => listAt(report, 'status', 'bodies'))
@@ -133,12 +133,12 @@ export async function sweep(kept: ReadonlySet<string>, shelf: Shelf): Promise<vo
         keyOf({ apiVersion: 'v1', kind: stringAt(body, 'kind') ?? '', namespace, name: stringAt(part, 'name') ?? '' }),
       ),
     );
-  for (const part of parts.flat()) if (!used.includes(keyOfObject(part))) await remove(part, shelf);
+  for (const part of parts.flat()) if (!used.includes(keyOfObject(part))) await remove(part, store);
 }
 
 async function remove(
   { kind, metadata: { name, uid } }: KubeObject,
-  { api, namespace, signal, metrics }: Shelf,
+  { api, namespace, signal, metrics }: ReportStore,
 ): Promise<void> {
   const type = kind === 'ConfigMap' || kind === 'Secret' ? PART_TYPES[kind] : REPORTS;
   await api.send({ method: 'DELETE', type, namespace, name, body: { preconditions: { uid } } }, signal);

@@ -6,9 +6,9 @@ import { stringifyJson } from '../../objects/json-text.js';
 import { joinLines } from '../../report/notices.js';
 import { hunksOf } from '../../report/rows/hunks.js';
 import { replaceUnseen, visible } from '../../report/visible.js';
-import type { ChangeType, Entry } from './entries.js';
+import type { ChangeType, ReportItem } from './items.js';
 import type { HelmDiffOptions } from './options.js';
-import { keyText } from './sides.js';
+import { keyText } from './shown-object.js';
 
 const EMPTIED = 'has changed, but diff is empty after suppression.';
 const STYLES = {
@@ -19,11 +19,11 @@ const STYLES = {
   MODIFY_SUPPRESSED: { past: EMPTIED, future: EMPTIED, color: 'blue' },
 } as const;
 
-export function diffFormat(entries: readonly Entry[], { color, context = -1 }: HelmDiffOptions): string {
+export function diffFormat(items: readonly ReportItem[], { color, context = -1 }: HelmDiffOptions): string {
   const colors = picocolors.createColors(color === true);
   const paints = { '+': colors.green, '-': colors.red, ' ': String };
   const output: string[] = [];
-  for (const { identity, type, lines, suppressed } of entries) {
+  for (const { identity, type, lines, suppressed } of items) {
     output.push(colors[STYLES[type].color](`${keyText(identity)} ${STYLES[type].past}`));
     if (suppressed) {
       output.push(colors.yellow(`+ Changes suppressed on sensitive content of type ${visible(identity.kind)}`));
@@ -42,25 +42,25 @@ export function diffFormat(entries: readonly Entry[], { color, context = -1 }: H
   return joinLines(output);
 }
 
-export function simpleFormat(entries: readonly Entry[], { color }: HelmDiffOptions): string {
+export function simpleFormat(items: readonly ReportItem[], { color }: HelmDiffOptions): string {
   const colors = picocolors.createColors(color === true);
-  const count = (wanted: ChangeType): number => entries.filter(({ type }) => type === wanted).length;
+  const count = (wanted: ChangeType): number => items.filter(({ type }) => type === wanted).length;
   return joinLines([
-    ...entries.map(({ identity, type }) => colors[STYLES[type].color](`${keyText(identity)} ${STYLES[type].future}`)),
+    ...items.map(({ identity, type }) => colors[STYLES[type].color](`${keyText(identity)} ${STYLES[type].future}`)),
     `Plan: ${count('ADD')} to add, ${count('MODIFY')} to change, ${count('REMOVE')} to destroy, ${count('OWNERSHIP')} to change ownership.`,
   ]);
 }
 
-export function jsonFormat(entries: readonly Entry[]): string {
-  const items = entries.map(({ identity: { api, kind, namespace, name }, type }) =>
+export function jsonFormat(items: readonly ReportItem[]): string {
+  const records = items.map(({ identity: { api, kind, namespace, name }, type }) =>
     stringifyJson({ api, kind, namespace, name, change: type }, 2),
   );
-  return replaceUnseen(`[${items.join(',')}]\n`);
+  return replaceUnseen(`[${records.join(',')}]\n`);
 }
 
 /** The value of `.` in a user's template. */
-export function templateData(entries: readonly Entry[]): JsonObject[] {
-  return entries.map(({ identity: { api, kind, namespace, name }, type }) => ({
+export function templateData(items: readonly ReportItem[]): JsonObject[] {
+  return items.map(({ identity: { api, kind, namespace, name }, type }) => ({
     API: visible(api),
     Kind: visible(kind),
     Namespace: visible(namespace),
@@ -69,19 +69,19 @@ export function templateData(entries: readonly Entry[]): JsonObject[] {
   }));
 }
 
-export function structuredFormat(entries: readonly Entry[]): string {
-  const items = entries.map((entry) => {
-    const { apiVersion, kind, namespace, name } = entry.identity;
+export function structuredFormat(items: readonly ReportItem[]): string {
+  const records = items.map((item) => {
+    const { apiVersion, kind, namespace, name } = item.identity;
     return {
-      ...{ apiVersion, kind, namespace, name, changeType: entry.type },
-      resourceStatus: { oldExists: entry.before !== undefined, newExists: entry.after !== undefined },
-      ...(entry.suppressed ? { changesSuppressed: true } : entry.type === 'MODIFY' && { changes: fieldChanges(entry) }),
+      ...{ apiVersion, kind, namespace, name, changeType: item.type },
+      resourceStatus: { oldExists: item.before !== undefined, newExists: item.after !== undefined },
+      ...(item.suppressed ? { changesSuppressed: true } : item.type === 'MODIFY' && { changes: fieldChanges(item) }),
     };
   });
-  return replaceUnseen(`${stringifyJson(items, 2)}\n`);
+  return replaceUnseen(`${stringifyJson(records, 2)}\n`);
 }
 
-function fieldChanges({ before, after }: Entry): JsonObject[] {
+function fieldChanges({ before, after }: ReportItem): JsonObject[] {
   return differences(before?.object, after?.object).map(({ beforeKeys, afterKeys }) => {
     const keys = afterKeys ?? beforeKeys ?? [];
     const parents = keys.slice(0, -1).map((key) => (typeof key === 'number' ? `[${key}]` : `.${key}`));

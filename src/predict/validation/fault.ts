@@ -1,9 +1,9 @@
 // What the checks of this folder have in common.
-import { getIn, isList, type Json, type Key } from '../../objects/json.js';
+import { getIn, isList, type Json, type Key, type Place } from '../../objects/json.js';
 
 /** Something that the API server's validation refuses. */
 export interface Fault {
-  readonly keys: readonly Key[];
+  readonly keys: Place;
   /** Follows the field's path: "must be at least 1". */
   readonly message: string;
   /** The server's settings, or admission, may let it pass. */
@@ -13,7 +13,7 @@ export interface Fault {
 /** A value, and where in its object it is. */
 export interface Field {
   readonly value: Json | undefined;
-  readonly keys: readonly Key[];
+  readonly keys: Place;
 }
 
 export function at({ value, keys }: Field, ...below: readonly Key[]): Field {
@@ -61,7 +61,7 @@ export function repeats(fields: readonly Field[]): Fault[] {
 }
 
 /** A form that a name must have. */
-export interface Form {
+export interface NameSyntax {
   readonly pattern: RegExp;
   readonly longest: number;
   readonly description: string;
@@ -71,7 +71,7 @@ const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
 const WORD = '[A-Za-z0-9]([-\\w.]*[A-Za-z0-9])?';
 const LOWER_CASE = 'lower-case letters, digits and dashes';
 
-export const FORMS = {
+export const NAME_SYNTAXES = {
   dnsLabel: { pattern: new RegExp(`^${LABEL}$`), longest: 63, description: LOWER_CASE },
   subdomain: {
     pattern: new RegExp(`^${LABEL}(\\.${LABEL})*$`),
@@ -94,10 +94,10 @@ export const FORMS = {
     description: 'a name of up to 63 letters, digits and - _ . after any domain and slash',
   },
   dataKey: { pattern: /^(?!\.\.|\.$)[-\w.]+$/, longest: 253, description: 'letters, digits and - _ .' },
-} as const satisfies Record<string, Form>;
+} as const satisfies Record<string, NameSyntax>;
 
 /** An empty text passes: whether one is required is another check. */
-export function inForm(field: Field, { pattern, longest, description }: Form): Fault[] {
+export function inSyntax(field: Field, { pattern, longest, description }: NameSyntax): Fault[] {
   const { value } = field;
   if (typeof value !== 'string' || value === '') return [];
   if (value.length > longest) return faultIf(true, field, `must be at most ${longest} characters`);

@@ -76,7 +76,7 @@ const FROZEN: ReadonlyMap<string, readonly Frozen[]> = new Map([
   ['CustomResourceDefinition.apiextensions.k8s.io', whole('spec.scope', 'spec.names.kind')],
 ]);
 
-export interface Update {
+export interface ProposedUpdate {
   readonly previous: KubeObject | null;
   readonly live: KubeObject;
   readonly predicted: KubeObject;
@@ -91,7 +91,7 @@ export interface Breach {
   readonly isCertain: boolean;
 }
 
-export function frozenBreaches(update: Update): Breach[] {
+export function frozenBreaches(update: ProposedUpdate): Breach[] {
   const breaches = frozenIn(update).flatMap((frozen) => {
     const changes = changesUnder(frozen, update);
     const isCertain = !isStillSchedulable(update.live) && changes.some((change) => isSure(change, frozen, update));
@@ -100,7 +100,7 @@ export function frozenBreaches(update: Update): Breach[] {
   return [...breaches, ...storageBreach(update)];
 }
 
-function frozenIn({ live, predicted }: Update): readonly Frozen[] {
+function frozenIn({ live, predicted }: ProposedUpdate): readonly Frozen[] {
   const kind = groupKindOf(live);
   const locked = ['data', 'binaryData', 'immutable'].map((path): Frozen => ({ path, hasNoDefaults: true }));
   const isLocked = (kind === 'ConfigMap' || kind === 'Secret') && live.immutable === true;
@@ -119,7 +119,10 @@ function isStillSchedulable(live: KubeObject): boolean {
 }
 
 /** Less those that the server's defaults and spelling make good. */
-function changesUnder({ path, except, isSetOnce, hasNoDefaults }: Frozen, { live, predicted }: Update): Difference[] {
+function changesUnder(
+  { path, except, isSetOnce, hasNoDefaults }: Frozen,
+  { live, predicted }: ProposedUpdate,
+): Difference[] {
   const keys = path.split('.');
   const isReal = ({ before, after, beforeKeys, afterKeys, path: below }: Difference): boolean => {
     const [side, place, value] = after === undefined ? [live, beforeKeys, before] : [predicted, afterKeys, after];
@@ -139,7 +142,7 @@ function changesUnder({ path, except, isSetOnce, hasNoDefaults }: Frozen, { live
 function isSure(
   { before, after, beforeKeys = [] }: Difference,
   frozen: Frozen,
-  { previous, live, isReplacement }: Update,
+  { previous, live, isReplacement }: ProposedUpdate,
 ): boolean {
   if (after !== undefined || frozen.hasNoDefaults) return true;
   // No default brings back a whole item or map that the user once wrote.
@@ -149,7 +152,7 @@ function isSure(
 }
 
 /** Only a bound claim can be resized, and never to what it has or less. */
-function storageBreach({ live, predicted }: Update): Breach[] {
+function storageBreach({ live, predicted }: ProposedUpdate): Breach[] {
   const keys = ['spec', 'resources', 'requests', 'storage'];
   const [was, is] = [parseQuantity(getIn(live, keys)), parseQuantity(getIn(predicted, keys))];
   if (groupKindOf(live) !== 'PersistentVolumeClaim' || was === undefined || is === undefined || was === is) return [];

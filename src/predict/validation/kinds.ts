@@ -5,10 +5,10 @@ import {
   at,
   doubtful,
   faultIf,
-  FORMS,
   HIGHEST_PORT,
-  inForm,
+  inSyntax,
   itemsAt,
+  NAME_SYNTAXES,
   repeats,
   required,
   within,
@@ -19,7 +19,7 @@ import { keyFaults, labelFaults } from './metadata.js';
 import { podFaults } from './pods.js';
 import { controllerFaults, cronJobFaults, deploymentFaults, jobFaults } from './workloads.js';
 
-type Rules = (object: Field) => Fault[];
+type KindCheck = (object: Field) => Fault[];
 
 const DATA_BYTES = 1024 * 1024;
 /** The server's default. */
@@ -48,7 +48,10 @@ function serviceFaults(spec: Field): Fault[] {
       `may not be None for the type ${String(type)}`,
     ),
     ...ports.flatMap(servicePortFaults),
-    ...names.flatMap((name) => [...(ports.length > 1 ? required(name) : []), ...inForm(name, FORMS.dnsLabel)]),
+    ...names.flatMap((name) => [
+      ...(ports.length > 1 ? required(name) : []),
+      ...inSyntax(name, NAME_SYNTAXES.dnsLabel),
+    ]),
     ...repeats(names),
     ...repeats(listeners),
     ...doubtful(nodePorts.flatMap((port) => within(port, ...NODE_PORTS))),
@@ -62,7 +65,7 @@ function servicePortFaults(port: Field): Fault[] {
     ...required(at(port, 'port')),
     ...within(at(port, 'port'), 1, HIGHEST_PORT),
     ...within(target, 0, HIGHEST_PORT),
-    ...inForm(target, FORMS.portName),
+    ...inSyntax(target, NAME_SYNTAXES.portName),
   ];
 }
 
@@ -76,12 +79,12 @@ function dataFaults(object: Field, encodings: Readonly<Record<string, BufferEnco
   );
   const bytes = entries.reduce((sum, entry) => sum + entry.bytes, 0);
   return [
-    ...entries.flatMap(({ key, field }) => keyFaults(at(object, field, key), key, FORMS.dataKey)),
+    ...entries.flatMap(({ key, field }) => keyFaults(at(object, field, key), key, NAME_SYNTAXES.dataKey)),
     ...faultIf(bytes > DATA_BYTES, at(object, 'data'), `must take at most ${DATA_BYTES} bytes`),
   ];
 }
 
-const secretFaults: Rules = (object) => {
+const secretFaults: KindCheck = (object) => {
   const needed = (KEYS_OF_SECRET_TYPES.get(own(object.value, 'type')) ?? []).map((key) => at(object, 'data', key));
   return [
     ...dataFaults(object, { data: 'base64' }),
@@ -96,7 +99,7 @@ function claimFaults(spec: Field): Fault[] {
 function ingressFaults(spec: Field): Fault[] {
   const rules = itemsAt(spec, 'rules');
   const hostFaults = ({ value, keys }: Field): Fault[] =>
-    inForm({ value: typeof value === 'string' ? value.replace(/^\*\./, '') : value, keys }, FORMS.subdomain);
+    inSyntax({ value: typeof value === 'string' ? value.replace(/^\*\./, '') : value, keys }, NAME_SYNTAXES.subdomain);
   const pathFaults = (path: Field): Fault[] => {
     const isLiteral = ['Exact', 'Prefix'].includes(stringAt(path.value, 'pathType') ?? '');
     const isRelative = !stringAt(path.value, 'path')?.startsWith('/');
@@ -125,13 +128,13 @@ function budgetFaults(spec: Field): Fault[] {
   return faultIf(hasBoth, spec, 'may not have both minAvailable and maxUnavailable');
 }
 
-const roleFaults: Rules = (object) =>
+const roleFaults: KindCheck = (object) =>
   itemsAt(object, 'rules').flatMap((rule) => {
     const fields = itemsAt(rule, 'nonResourceURLs').length > 0 ? ['verbs'] : ['verbs', 'apiGroups', 'resources'];
     return fields.flatMap((field) => required(at(rule, field)));
   });
 
-const bindingFaults: Rules = (object) => {
+const bindingFaults: KindCheck = (object) => {
   const isClusterWide = own(object.value, 'kind') === 'ClusterRoleBinding';
   const subjectFaults = (subject: Field): Fault[] => {
     const needsNamespace = isClusterWide && getIn(subject.value, ['kind']) === 'ServiceAccount';
@@ -141,11 +144,11 @@ const bindingFaults: Rules = (object) => {
 };
 
 const ofSpec =
-  (rules: Rules): Rules =>
+  (rules: KindCheck): KindCheck =>
   (object) =>
     rules(at(object, 'spec'));
 
-const RULES: ReadonlyMap<string, Rules> = new Map([
+const RULES: ReadonlyMap<string, KindCheck> = new Map([
   ['Pod', ofSpec((spec) => podFaults(spec, { isPod: true }))],
   ['Deployment.apps', ofSpec(deploymentFaults)],
   ['StatefulSet.apps', ofSpec(controllerFaults)],

@@ -2,7 +2,7 @@
 import type { Step } from '../../intent/step.js';
 import { isBuiltIn } from '../../merge/built-in.js';
 import type { Schema } from '../../merge/schema.js';
-import { getIn, isList, type Json, type Key } from '../../objects/json.js';
+import { getIn, isList, type Json, type Place } from '../../objects/json.js';
 import { pairLists } from '../../objects/list-pairs.js';
 import type { KubeObject } from '../../objects/object.js';
 import { formatPath, type Segment } from '../../objects/path.js';
@@ -68,7 +68,7 @@ function frozenProblems(step: Step, predicted: KubeObject): Problem[] {
 }
 
 /** With list items named by their keys, as elsewhere in a plan. */
-function pathTo(object: Json, keys: readonly Key[]): string {
+function pathTo(object: Json, keys: Place): string {
   const segments = keys.map((key, depth): Segment => {
     const list = getIn(object, keys.slice(0, depth));
     return isList(list) ? (pairLists(list, list).pairs[Number(key)]?.segment ?? key) : key;

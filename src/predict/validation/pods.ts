@@ -5,10 +5,10 @@ import {
   at,
   doubtful,
   faultIf,
-  FORMS,
   HIGHEST_PORT,
-  inForm,
+  inSyntax,
   itemsAt,
+  NAME_SYNTAXES,
   repeats,
   required,
   within,
@@ -40,7 +40,7 @@ export function podFaults(spec: Field, { otherVolumes = [], isPod }: PodSetting 
     ...repeats(volumes.map((volume) => at(volume, 'name'))),
     ...volumes.flatMap(volumeFaults),
     ...(isPod ? doubtful(unmounted) : unmounted),
-    ...inForm(at(spec, 'serviceAccountName'), FORMS.subdomain),
+    ...inSyntax(at(spec, 'serviceAccountName'), NAME_SYNTAXES.subdomain),
   ];
 }
 
@@ -48,7 +48,7 @@ function volumeFaults(volume: Field): Fault[] {
   const sources = entriesOf(volume.value).filter(([key, source]) => key !== 'name' && source !== null);
   return [
     ...required(at(volume, 'name')),
-    ...inForm(at(volume, 'name'), FORMS.dnsLabel),
+    ...inSyntax(at(volume, 'name'), NAME_SYNTAXES.dnsLabel),
     ...faultIf(sources.length > 1, volume, 'may have only one source'),
   ];
 }
@@ -58,7 +58,7 @@ function containerFaults(container: Field): Fault[] {
   const mounts = itemsAt(container, 'volumeMounts');
   return [
     ...required(at(container, 'name')),
-    ...inForm(at(container, 'name'), FORMS.dnsLabel),
+    ...inSyntax(at(container, 'name'), NAME_SYNTAXES.dnsLabel),
     ...required(at(container, 'image')),
     ...ports.flatMap(portFaults),
     ...repeats(ports.map((port) => at(port, 'name'))),
@@ -75,7 +75,7 @@ function portFaults(port: Field): Fault[] {
     ...required(at(port, 'containerPort')),
     ...within(at(port, 'containerPort'), 1, HIGHEST_PORT),
     ...within(at(port, 'hostPort'), 0, HIGHEST_PORT),
-    ...inForm(at(port, 'name'), FORMS.portName),
+    ...inSyntax(at(port, 'name'), NAME_SYNTAXES.portName),
   ];
 }
 
@@ -110,6 +110,6 @@ function probeFaults(probe: Field): Fault[] {
   const ports = handlers.map((handler) => at(handler, 'port'));
   return [
     ...faultIf(handlers.length !== 1, probe, `must have exactly one of ${HANDLERS.join(', ')}`),
-    ...ports.flatMap((port) => [...within(port, 1, HIGHEST_PORT), ...inForm(port, FORMS.portName)]),
+    ...ports.flatMap((port) => [...within(port, 1, HIGHEST_PORT), ...inSyntax(port, NAME_SYNTAXES.portName)]),
   ];
 }

@@ -1,6 +1,6 @@
 // Holds a built-in kind's manifest to the types in the server's OpenAPI schema.
 import { fieldOf, type Schema } from '../../merge/schema.js';
-import { entriesOf, isList, isObject, type Json, type Key } from '../../objects/json.js';
+import { entriesOf, isList, isObject, type Json, type Key, type Place } from '../../objects/json.js';
 import type { KubeObject } from '../../objects/object.js';
 import { parseQuantity } from '../../objects/quantity.js';
 import type { Fault } from './fault.js';
@@ -8,7 +8,7 @@ import type { Fault } from './fault.js';
 export interface Misfits {
   /** The server cannot decode these, or allows only other words. */
   readonly faults: readonly Fault[];
-  readonly unknownFields: readonly (readonly Key[])[];
+  readonly unknownFields: readonly Place[];
 }
 
 const INT32 = 2 ** 31;
@@ -17,7 +17,7 @@ const BASE64 = /^[A-Za-z\d+/]*={0,2}$/;
 export function misfitsOf(object: KubeObject, schema: Schema): Misfits {
   const faults: Fault[] = [];
   const unknownFields: Key[][] = [];
-  const visit = (value: Json, node: Schema | undefined, keys: readonly Key[]): void => {
+  const visit = (value: Json, node: Schema | undefined, keys: Place): void => {
     if (!node || value === null) return;
     const message = typeFault(value, node) ?? wordFault(value, node, keys);
     if (message) return void faults.push({ keys, message });
@@ -69,7 +69,7 @@ function isBase64(text: string): boolean {
 }
 
 /** An empty word takes the default. Not every version validates a claim template, and none reads a status. */
-function wordFault(value: Json, { enum: words }: Schema, keys: readonly Key[]): string | undefined {
+function wordFault(value: Json, { enum: words }: Schema, keys: Place): string | undefined {
   const isUnread = keys.includes('volumeClaimTemplates') || keys[0] === 'status';
   if (!words || value === '' || isUnread || words.includes(value)) return undefined;
   return `must be one of: ${words.filter(Boolean).join(', ')}`;

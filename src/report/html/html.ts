@@ -58,7 +58,7 @@ ${gatesHtml(plan)}${problemsHtml(plan, link)}${effectsHtml(plan, link)}${section
 `;
 }
 
-type Link = (ref: Ref, text?: string) => string;
+type LinkMaker = (ref: Ref, text?: string) => string;
 
 function section(title: string, items: readonly string[]): string {
   const list = items.map((item) => `<li>${item}</li>`).join('\n');
@@ -73,7 +73,7 @@ function gatesHtml(plan: Plan): string {
   return section('Gates', items);
 }
 
-function problemsHtml({ targets: all }: Plan, link: Link): string {
+function problemsHtml({ targets: all }: Plan, link: LinkMaker): string {
   const items = distinctProblems(all).map(({ problem, targets, others }) => {
     const heading = problemHeading(problem);
     return [
@@ -87,7 +87,7 @@ function problemsHtml({ targets: all }: Plan, link: Link): string {
   return section('Problems', items);
 }
 
-function effectsHtml({ targets }: Plan, link: Link): string {
+function effectsHtml({ targets }: Plan, link: LinkMaker): string {
   const changes = targets.flatMap((target) => target.changes);
   const items = EFFECTS.flatMap((effect) => {
     const having = changes.filter(({ effects }) => effects.includes(effect));

@@ -37,7 +37,7 @@ interface Variant {
   readonly routine?: boolean;
 }
 
-interface Sighting {
+interface Occurrence {
   readonly ref: Ref;
   readonly targets: readonly Target[];
   readonly signature: string;
@@ -54,8 +54,8 @@ export function pageDataOf(plan: Plan, context: number): PageData {
   const groups = groupAlike(plan.targets);
   const clusters = groupBy(groups.flat(), ({ cluster }) => cluster);
   const columnOf = new Map(clusters.map(([{ cluster }], index) => [cluster, index]));
-  const sightings = groups.flatMap((targets) => sightingsIn(targets, context));
-  const objects = groupBy(sightings, ({ ref }) => keyOf(ref)).map((same): PageObject => {
+  const occurrences = groups.flatMap((targets) => occurrencesIn(targets, context));
+  const objects = groupBy(occurrences, ({ ref }) => keyOf(ref)).map((same): PageObject => {
     const { ref } = same[0];
     const variants = groupBy(same, ({ targets, signature }) => `${targets[0]?.profile} ${signature}`).map((alike) => {
       const { remarks, ...variant } = alike[0].variant();
@@ -85,11 +85,11 @@ export function pageDataOf(plan: Plan, context: number): PageData {
   };
 }
 
-function sightingsIn(targets: readonly [Target, ...Target[]], context: number): Sighting[] {
+function occurrencesIn(targets: readonly [Target, ...Target[]], context: number): Occurrence[] {
   const [{ releases, changes, drift, hooks }] = targets;
   const notable = changes.filter((change) => isNotable(change) || change.unverified !== undefined);
   const { numberOf } = findRepeats(notable);
-  const seen = (ref: Ref, variant: Variant): Sighting => ({
+  const seen = (ref: Ref, variant: Variant): Occurrence => ({
     ref,
     targets,
     signature: JSON.stringify([

@@ -17,15 +17,15 @@ const PRIORITIES = [
 ] as const;
 export type Priority = (typeof PRIORITIES)[number];
 
-export interface Form {
+export interface PartForm {
   readonly text: string;
   readonly priority: Priority;
 }
 
 /** A piece of the comment. It is shown in the longest of its forms that fits, or not at all. */
-export interface Part {
+export interface CommentPart {
   /** From the shortest to the complete one, in falling priority. */
-  readonly forms: readonly Form[];
+  readonly forms: readonly PartForm[];
   /** Shown once, above the first of its parts that is shown. */
   readonly heading?: { readonly text: string };
 }
@@ -38,15 +38,15 @@ function sizeOf(text: string): number {
 }
 
 /** The lead and as much of the parts as `maxSize` allows, with a note if anything had to go. */
-export function fit(lead: string, parts: readonly Part[], maxSize: number): string {
+export function fit(lead: string, parts: readonly CommentPart[], maxSize: number): string {
   const whole = joined([lead], parts, (part) => part.forms.at(-1));
   if (Buffer.byteLength(whole) <= maxSize) return whole;
 
   let room = maxSize - sizeOf(lead) - sizeOf(noteOf(maxSize, parts.length, parts.length));
   if (room < 0) return cut(`${lead}${BETWEEN}Shortened to fit.\n`, maxSize);
-  const chosen = new Map<Part, Form>();
-  const headings = new Set<Part['heading']>([undefined]);
-  const rank = ({ form }: { form: Form }): number => PRIORITIES.indexOf(form.priority);
+  const chosen = new Map<CommentPart, PartForm>();
+  const headings = new Set<CommentPart['heading']>([undefined]);
+  const rank = ({ form }: { form: PartForm }): number => PRIORITIES.indexOf(form.priority);
   const wishes = parts.flatMap((part) => part.forms.map((form) => ({ part, form })));
   for (const { part, form } of wishes.sort((a, b) => rank(a) - rank(b))) {
     const shorter = chosen.get(part);
@@ -61,9 +61,13 @@ export function fit(lead: string, parts: readonly Part[], maxSize: number): stri
   return joined([lead, noteOf(maxSize, shortened, parts.length - chosen.size)], parts, (part) => chosen.get(part));
 }
 
-function joined(start: readonly string[], parts: readonly Part[], formOf: (part: Part) => Form | undefined): string {
+function joined(
+  start: readonly string[],
+  parts: readonly CommentPart[],
+  formOf: (part: CommentPart) => PartForm | undefined,
+): string {
   const texts = [...start];
-  let heading: Part['heading'];
+  let heading: CommentPart['heading'];
   for (const part of parts) {
     const form = formOf(part);
     if (!form) continue;

@@ -7,7 +7,7 @@ import { DEFAULT_CONTEXT } from '../rows/row.js';
 import { verdictOf } from '../verdict.js';
 import { clipped } from '../visible.js';
 import { effectText, problemBody, problemHeading, refText, someOf, targetText } from '../wording.js';
-import { fit, type Part } from './fit.js';
+import { fit, type CommentPart } from './fit.js';
 import { code, fenced } from './markup.js';
 import { sectionParts } from './sections.js';
 
@@ -19,12 +19,12 @@ export function renderMarkdown(plan: Plan, options: RenderOptions): string {
   const { state, line } = verdictOf(plan);
   const isFleet = plan.targets.length > 1;
   const [problems, effects] = [{ text: '#### Problems' }, { text: '#### Effects' }];
-  const parts: Part[] = [
+  const parts: CommentPart[] = [
     ...gateParts(plan),
     ...distinctProblems(plan.targets).map((problem) => ({ forms: problemForms(problem, isFleet), heading: problems })),
-    ...effectLists(plan.targets).map(({ effect, objects }): Part => {
+    ...effectLists(plan.targets).map(({ effect, objects }): CommentPart => {
       const listing = (most: number): string => `- **${effectText(effect)}**: ${someOf(objects.map(code), most)}`;
-      const forms: Part['forms'] = [
+      const forms: CommentPart['forms'] = [
         { text: listing(10), priority: 'effects' },
         { text: listing(Infinity), priority: 'remarks' },
       ];
@@ -36,7 +36,7 @@ export function renderMarkdown(plan: Plan, options: RenderOptions): string {
   return fit(`### ${VERDICT_MARKS[state]} ${line}`, parts, options.maxSize ?? GITHUB_COMMENT_SIZE);
 }
 
-function gateParts(plan: Plan): Part[] {
+function gateParts(plan: Plan): CommentPart[] {
   const heading = { text: '#### Gates' };
   return gateLists(plan).map(({ gate, state, cases }) => {
     const title = `- ${state === 'tripped' ? '⛔' : '☑️'} ${code(gate)} **${state}**`;
@@ -45,7 +45,7 @@ function gateParts(plan: Plan): Part[] {
         cases.map((line) => code(clipped(line, 300))),
         most,
       )}`;
-    const forms: Part['forms'] = [
+    const forms: CommentPart['forms'] = [
       { text: listing(10), priority: 'errors' },
       { text: listing(Infinity), priority: 'remarks' },
     ];
@@ -53,12 +53,12 @@ function gateParts(plan: Plan): Part[] {
   });
 }
 
-function uncheckedParts(plan: Plan): Part[] {
+function uncheckedParts(plan: Plan): CommentPart[] {
   const heading = { text: '#### Not checked' };
   return uncheckedLines(plan).map((line) => ({ forms: [{ text: `- ${code(line)}`, priority: 'warnings' }], heading }));
 }
 
-function problemForms({ problem, targets, others }: SharedProblem, isFleet: boolean): Part['forms'] {
+function problemForms({ problem, targets, others }: SharedProblem, isFleet: boolean): CommentPart['forms'] {
   const isError = problem.severity === 'error';
   const form = (body: readonly string[], most: number): string =>
     [

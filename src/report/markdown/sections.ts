@@ -4,12 +4,12 @@ import type { Action } from '../../plan/types.js';
 import { codeTag, escapeHtml } from '../escape-html.js';
 import { hookTitle } from '../outline/hooks.js';
 import { byKind, repeatsText, routineLists, unverifiedLists, type NameList } from '../outline/lists.js';
-import { clusterNames, type Entry, type HookEntry, type Section } from '../outline/outline.js';
+import { clusterNames, type Section, type ShownChange, type ShownHook } from '../outline/outline.js';
 import { driftRows } from '../rows/change-rows.js';
 import { rowText } from '../rows/row.js';
 import { visible } from '../visible.js';
 import { caveatsOf, effectText, hookText, refText, releaseText, someOf } from '../wording.js';
-import type { Form, Part, Priority } from './fit.js';
+import type { CommentPart, PartForm, Priority } from './fit.js';
 import { code, details, diffBlock, fenced } from './markup.js';
 
 const MARKS: Readonly<Record<Action, string>> = {
@@ -28,7 +28,7 @@ function collapsible(
   body: string,
   [ofLine, ofBody]: readonly [Priority, Priority],
   open = false,
-): Form[] {
+): PartForm[] {
   const line = { text: `<p>${summary}</p>`, priority: ofLine };
   return body ? [line, { text: details(summary, body, open), priority: ofBody }] : [line];
 }
@@ -37,8 +37,8 @@ function listBlock(lists: readonly NameList[]): string {
   return lists.map(({ label, names }) => `- ${code(label)}: ${names.map(code).join(', ')}`).join('\n');
 }
 
-export function sectionParts(section: Section, isFleet: boolean): Part[] {
-  const { targets, releases, repeated, entries, routine, usual } = section;
+export function sectionParts(section: Section, isFleet: boolean): CommentPart[] {
+  const { targets, releases, repeated, shownChanges: entries, routine, usual } = section;
   const [target] = targets;
   const names = clusterNames(targets);
   const explained = new Set(entries.map(({ change }) => change));
@@ -49,8 +49,8 @@ export function sectionParts(section: Section, isFleet: boolean): Part[] {
       : hasChanges([target])
         ? ''
         : 'Nothing to deploy.';
-  const optional = (present: unknown, forms: () => Form[]): Form[][] => (present ? [forms()] : []);
-  const all: Form[][] = [
+  const optional = (present: unknown, forms: () => PartForm[]): PartForm[][] => (present ? [forms()] : []);
+  const all: PartForm[][] = [
     ...optional(isFleet && state, () => [{ text: `**${state}**`, priority: 'releases' }]),
     ...optional(names.length > MOST_CLUSTERS_IN_HEADING + 1, () => [
       { text: details(`All ${names.length} clusters`, names.map(code).join(', ')), priority: 'remarks' },
@@ -66,7 +66,7 @@ export function sectionParts(section: Section, isFleet: boolean): Part[] {
     ...repeated.map(({ number, objects, rows }) =>
       collapsible(`Repeated change [${number}], in ${objects} objects`, diffBlock(rows), ['objects', 'shared diffs']),
     ),
-    ...entries.map(entryForms),
+    ...entries.map(changeForms),
     ...optional(routine.length, () =>
       collapsible(
         `${MARKS.update} <b>update</b> ${counted(routine.length, 'object')} with repeated changes only`,
@@ -114,18 +114,18 @@ export function sectionParts(section: Section, isFleet: boolean): Part[] {
   return all.map((forms) => ({ forms, heading }));
 }
 
-function hookForms(hook: HookEntry): Form[] {
+function hookForms(hook: ShownHook): PartForm[] {
   const { change } = hook;
   const summary = `${MARKS[change.action]} <b>${change.before ? 'changed' : 'new'}</b> ${codeTag(`${hookTitle(hook)} ${refText(change)}`)}`;
   return collapsible(summary, diffOf(hook).join('\n\n'), ['objects', change.before ? 'grave diffs' : 'diffs']);
 }
 
-function diffOf({ rows, repeats }: Entry): string[] {
+function diffOf({ rows, repeats }: ShownChange): string[] {
   const reference = `${rows.length > 0 ? 'Also' : 'Only'} repeated ${code(repeatsText(repeats))}.`;
   return [...(repeats.length > 0 ? [reference] : []), ...(rows.length > 0 ? [diffBlock(rows)] : [])];
 }
 
-function entryForms(entry: Entry): Form[] {
+function changeForms(entry: ShownChange): PartForm[] {
   const { change } = entry;
   const { action, effects, outcome, unverified, kind } = change;
   const tags = [...effects.map((effect) => `<b>${escapeHtml(effectText(effect))}</b>`), ...caveatsOf(change)];

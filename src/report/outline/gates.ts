@@ -15,10 +15,10 @@ export interface GateList {
   readonly cases: readonly string[];
 }
 
-type Placed = Pick<GateCase, 'cluster' | 'profile'>;
+type InTarget = Pick<GateCase, 'cluster' | 'profile'>;
 
 /** In a plan of several targets: ` in [a], [b]`. Nothing for what concerns the whole run. */
-function whereText(places: readonly Placed[], { targets }: Plan): string {
+function whereText(places: readonly InTarget[], { targets }: Plan): string {
   const names = [...new Set(places.map(targetText))].filter(Boolean).map((name) => `[${name}]`);
   return targets.length > 1 && names.length > 0 ? ` in ${someOf(names, MOST_TARGETS)}` : '';
 }
@@ -46,7 +46,7 @@ export function gateLists(plan: Plan): GateList[] {
 /** `which objects are deleted with X: no permission to list y`. Safe to show. */
 export function uncheckedLines(plan: Plan): string[] {
   const { targets, unchecked: runWide } = apartFromRunWide(plan.targets);
-  const all: (Unchecked & Placed)[] = [
+  const all: (Unchecked & InTarget)[] = [
     ...runWide,
     ...targets.flatMap(({ cluster, profile, unchecked = [] }) =>
       unchecked.map((one) => ({ ...one, cluster: cluster ?? undefined, profile })),

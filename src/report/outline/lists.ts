@@ -4,7 +4,7 @@ import { EFFECTS, type Change, type Effect, type Problem, type Target } from '..
 import { groupBy } from '../group-by.js';
 import { visible } from '../visible.js';
 import { caveatsOf, lostDataText, nameText, refText } from '../wording.js';
-import type { Entry } from './outline.js';
+import type { ShownChange } from './outline.js';
 
 /** Many objects in little room: a label such as `ConfigMap in shop`, and the names under it. */
 export interface NameList {
@@ -22,7 +22,7 @@ export function repeatsText(repeats: readonly number[]): string {
   return repeats.map((number) => `[${number}]`).join('');
 }
 
-export function routineLists(routine: readonly Entry[]): NameList[] {
+export function routineLists(routine: readonly ShownChange[]): NameList[] {
   const remarks = new Map(
     routine.map(({ change, repeats }) => [change, ` ${[repeatsText(repeats), ...caveatsOf(change)].join(', ')}`]),
   );

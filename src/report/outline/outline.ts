@@ -15,23 +15,23 @@ export interface Section {
   readonly releases: readonly { readonly release: Release; readonly rows: readonly Row[] }[];
   readonly repeated: readonly Repeated[];
   /** Objects with something of their own to show. */
-  readonly entries: readonly Entry[];
+  readonly shownChanges: readonly ShownChange[];
   /** Objects with repeated changes and nothing else. */
-  readonly routine: readonly Entry[];
+  readonly routine: readonly ShownChange[];
   /** Those that are new or changed. */
-  readonly hooks: readonly HookEntry[];
+  readonly hooks: readonly ShownHook[];
   /** Objects that change just as in the commonest plan of this profile, which a later section shows. */
   readonly usual?: { readonly title: string; readonly changes: readonly Change[] };
 }
 
-export interface Entry {
+export interface ShownChange {
   readonly change: Change;
   readonly rows: readonly Row[];
   /** The numbers of the repeated changes that it has too. */
   readonly repeats: readonly number[];
 }
 
-export interface HookEntry extends HookDiff, Entry {}
+export interface ShownHook extends HookDiff, ShownChange {}
 
 /** With fewer targets than this, referring from one to another costs the reader more than it saves. */
 const LEAST_TARGETS_TO_REFER = 4;
@@ -60,13 +60,13 @@ function sectionOf(targets: Group<Target>, changes: readonly Change[], context: 
   const { repeated, numberOf } = findRepeats(
     context === Infinity ? [] : [...changes, ...hooks.map(({ change }) => change)],
   );
-  const entryOf = (change: Change): Entry => ({
+  const entryOf = (change: Change): ShownChange => ({
     change,
     rows: changeRows(change, context, (field) => !field || !numberOf.has(field)),
     repeats: [...new Set(change.fields.flatMap((field) => numberOf.get(field) ?? []))].sort((a, b) => a - b),
   });
   const all = changes.map(entryOf);
-  const isRoutine = ({ change, rows, repeats }: Entry): boolean =>
+  const isRoutine = ({ change, rows, repeats }: ShownChange): boolean =>
     rows.length === 0 &&
     repeats.length > 0 &&
     change.action === 'update' &&
@@ -76,7 +76,7 @@ function sectionOf(targets: Group<Target>, changes: readonly Change[], context: 
     targets,
     releases: targets[0].releases.map((release) => ({ release, rows: valuesRows(release, context) })),
     repeated,
-    entries: all.filter((entry) => !isRoutine(entry)),
+    shownChanges: all.filter((entry) => !isRoutine(entry)),
     routine: all.filter(isRoutine),
     hooks: hooks.map((hook) => ({ ...hook, ...entryOf(hook.change) })),
   };

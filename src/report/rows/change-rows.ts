@@ -5,7 +5,7 @@ import type { Change, Drift, FieldChange, Release } from '../../plan/types.js';
 import { groupBy } from '../group-by.js';
 import { visible } from '../visible.js';
 import { gapRow, type Row } from './row.js';
-import { treeRows, type Place } from './tree-rows.js';
+import { treeRows, type ChangedValue } from './tree-rows.js';
 import { replacedRows, wholeRows } from './value-rows.js';
 
 export const UNKNOWN = '(known after apply)';
@@ -30,7 +30,7 @@ export function changeRows(
   if (before && after) {
     const byPath = new Map(groupBy(fields, ({ path }) => path).map((same) => [same[0].path, same]));
     // In a list without keys, a removed item and an edited one can have the same index.
-    const fieldAt = (place: Place): FieldChange | undefined => {
+    const fieldAt = (place: ChangedValue): FieldChange | undefined => {
       const same = byPath.get(place.path)?.filter(({ reordered }) => reordered === place.reordered) ?? [];
       return same.length === 1 ? same[0] : same.find((field) => equal(field.before, place.before));
     };
@@ -79,7 +79,7 @@ function noteOn(field: FieldChange | undefined): string | undefined {
 }
 
 /** One field under its whole path. */
-function fieldRows({ path, before, after }: Place, note: string | undefined, context: number): Row[] {
+function fieldRows({ path, before, after }: ChangedValue, note: string | undefined, context: number): Row[] {
   const label = `${visible(path)}:`;
   const rows =
     before === undefined || after === undefined

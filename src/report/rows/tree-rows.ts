@@ -8,7 +8,7 @@ import { replacedRows, unchangedRows, wholeRows } from './value-rows.js';
 import { labelOf, scalarText } from './yaml-lines.js';
 
 /** A changed place, named as the plan's `fields` name it. A reordered list has no sides. */
-export interface Place {
+export interface ChangedValue {
   readonly path: string;
   readonly before?: Json | undefined;
   readonly after?: Json | undefined;
@@ -18,8 +18,8 @@ export interface Place {
 export interface TreeOptions {
   readonly context: number;
   /** False leaves a change out, because it is shown elsewhere. */
-  readonly shows?: (place: Place) => boolean;
-  readonly noteOn?: (place: Place) => string | undefined;
+  readonly shows?: (place: ChangedValue) => boolean;
+  readonly noteOn?: (place: ChangedValue) => string | undefined;
 }
 
 /** An item without a key, such as an RBAC rule, is known only by its content: each field gets up to this many lines. */

@@ -3,7 +3,7 @@ import { hasChanges, willFail } from '../../plan/summary.js';
 import type { Action, Mode } from '../../plan/types.js';
 import { hookTitle } from '../outline/hooks.js';
 import { byKind, repeatsText, routineLists, unverifiedLists, type NameList } from '../outline/lists.js';
-import { clusterNames, type Entry, type HookEntry, type Section } from '../outline/outline.js';
+import { clusterNames, type Section, type ShownChange, type ShownHook } from '../outline/outline.js';
 import { driftRows } from '../rows/change-rows.js';
 import { visible } from '../visible.js';
 import { caveatsOf, effectOfChangeText, hookText, refText, releaseText } from '../wording.js';
@@ -42,7 +42,7 @@ export function headingBlock({ targets }: Section, mode: Mode | undefined, { bol
 }
 
 export function sectionBlocks(section: Section, colors: Colors): Block[] {
-  const { targets, releases, repeated, entries, routine, usual } = section;
+  const { targets, releases, repeated, shownChanges: entries, routine, usual } = section;
   const { bold, yellow } = colors;
   const [{ changes, drift, hooks }] = targets;
   const listed = (title: string, lists: readonly NameList[]): Block =>
@@ -61,7 +61,7 @@ export function sectionBlocks(section: Section, colors: Colors): Block[] {
       `${yellow('~ update')} ${bold(`${counted(routine.length, 'object')} with repeated changes only`)}`,
       routineLists(routine),
     ),
-    ...entries.map((entry) => entryBlock(entry, colors)),
+    ...entries.map((entry) => changeBlock(entry, colors)),
     usual
       ? listed(
           bold(`${counted(usual.changes.length, 'object changes', 'objects change')} as in ${usual.title} below`),
@@ -82,7 +82,7 @@ export function sectionBlocks(section: Section, colors: Colors): Block[] {
   ];
 }
 
-function entryBlock(entry: Entry, colors: Colors): Block {
+function changeBlock(entry: ShownChange, colors: Colors): Block {
   const { change } = entry;
   const { bold, dim, red, yellow } = colors;
   const [mark, color] = MARKS[change.action];
@@ -97,14 +97,14 @@ function entryBlock(entry: Entry, colors: Colors): Block {
   ];
 }
 
-function hookBlock(hook: HookEntry, colors: Colors): Block {
+function hookBlock(hook: ShownHook, colors: Colors): Block {
   const { change } = hook;
   const [mark, color] = MARKS[change.action];
   const title = `${mark} ${change.before ? 'changed' : 'new'} ${hookTitle(hook)}`;
   return [`${colors[color](title)} ${colors.bold(refText(change))}`, ...bodyOf(hook, colors)];
 }
 
-function bodyOf({ rows, repeats }: Entry, colors: Colors): Block {
+function bodyOf({ rows, repeats }: ShownChange, colors: Colors): Block {
   const reference = `    # ${rows.length > 0 ? 'also' : 'only'} repeated ${repeatsText(repeats)}`;
   return [...(repeats.length > 0 ? [colors.dim(reference)] : []), ...paintRows(rows, colors)];
 }

@@ -5,32 +5,21 @@ import { threeWayMergePatch, throughDoubles, twoWayMergePatch } from '../../merg
 import { keyOf, type KubeObject } from '../../objects/object.js';
 import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
-import { idOf, ownerOf, withOwnership, type ReleaseName } from './manifest.js';
-import { takesStrategicPatch, type Observed } from './observe.js';
+import { idOf, ownerOf, withOwnership } from './manifest.js';
+import type { WriteMethod } from './method.js';
+import { takesStrategicPatch, type ReleaseObject } from './observe.js';
 
-/** How this command writes. */
-export interface Method {
-  readonly release: ReleaseName;
-  readonly major: number;
-  readonly manager: string;
-  readonly serverSide: boolean;
-  readonly forceConflicts: boolean;
-  readonly forceReplace: boolean;
-  /** Hands the fields of earlier client-side writes to the apply manager first. */
-  readonly migrates: boolean;
-}
-
-export interface Update {
-  readonly method: Method;
+export interface ReleaseUpdate {
+  readonly method: WriteMethod;
   readonly operation: 'install' | 'upgrade' | 'rollback';
-  readonly previous: readonly Observed[];
-  readonly desired: readonly (Observed & { readonly random?: readonly string[] })[];
+  readonly previous: readonly ReleaseObject[];
+  readonly desired: readonly (ReleaseObject & { readonly random?: readonly string[] })[];
   readonly takesOwnership: boolean;
   /** The keys of the objects that Helm's records say are in the cluster. */
   readonly deployed: ReadonlySet<string>;
 }
 
-export function baseStep({ ref, type, live, source }: Observed, { release, manager }: Method): Step {
+export function baseStep({ ref, type, live, source }: ReleaseObject, { release, manager }: WriteMethod): Step {
   const states = { previous: null, desired: null, submitted: null, live };
   return {
     ref,
@@ -44,18 +33,18 @@ export function baseStep({ ref, type, live, source }: Observed, { release, manag
   };
 }
 
-export function creation(method: Method, force: boolean): Pick<Step, 'write' | 'fieldValidation'> {
+export function creation(method: WriteMethod, force: boolean): Pick<Step, 'write' | 'fieldValidation'> {
   return method.serverSide
     ? { write: { mechanism: 'apply', force }, fieldValidation: 'Strict' }
     : { write: { mechanism: 'create' } };
 }
 
 /** An install that adopts nothing creates everything, whatever fails. Otherwise Helm goes through its update. */
-export function isPlainInstall({ operation, desired }: Update): boolean {
+export function isPlainInstall({ operation, desired }: ReleaseUpdate): boolean {
   return operation === 'install' && desired.every(({ live }) => !live);
 }
 
-export function updateSteps(update: Update): Step[] {
+export function updateSteps(update: ReleaseUpdate): Step[] {
   const { method, previous, desired } = update;
   const recorded = new Map(previous.map(({ ref, object }) => [keyOf(ref), object]));
   const isPlain = isPlainInstall(update);
@@ -92,17 +81,17 @@ export function updateSteps(update: Update): Step[] {
 
 export const POLICY = 'helm.sh/resource-policy';
 
-export function removal(item: Observed, method: Method, isKept: boolean): Step {
+export function removal(item: ReleaseObject, method: WriteMethod, isKept: boolean): Step {
   const step = { ...baseStep(item, method), previous: item.object, needsSuccess: true } as const;
   return isKept ? { ...step, orphan: true } : { ...step, write: { mechanism: 'delete' } };
 }
 
-type Existing = Observed & { readonly live: KubeObject };
+type Existing = ReleaseObject & { readonly live: KubeObject };
 
 function writeOver(
   item: Existing,
   { previous, submitted }: { previous: KubeObject | null; submitted: KubeObject },
-  update: Update,
+  update: ReleaseUpdate,
 ): Write {
   const { method, operation } = update;
   const { ref, live } = item;

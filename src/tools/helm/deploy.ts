@@ -1,27 +1,29 @@
 // helm install and helm upgrade.
 import { isOn, type GivenFlag } from '../../flags/flags.js';
 import { blocked } from '../../intent/join.js';
-import { distinct } from '../../intent/placing.js';
+import { distinct } from '../../intent/resolve.js';
 import type { Intent, Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import { equal } from '../../objects/json.js';
 import { problemOf } from '../../plan/problems.js';
 import type { Problem, Release } from '../../plan/types.js';
 import type { Deploy } from './command.js';
-import { foreignDeletions, isPlainInstall, updateSteps, type Update } from './decide.js';
+import { foreignDeletions, isPlainInstall, updateSteps, type ReleaseUpdate } from './decide.js';
 import { readHistory, storageType, type History } from './history.js';
 import { hookSteps } from './hooks.js';
+import { methodOf, type Embedding } from './method.js';
 import { withSchemas } from './observe.js';
 import { namespaceObject, reconciled, recordStep, setUpStep } from './phases.js';
 import { flagProblems, historyProblems, ownershipProblems } from './preflight.js';
 import { releaseState } from './record.js';
+import { deployedKeys, releaseReader } from './release-reader.js';
 import { quickRender } from './render/quick-render.js';
 import { dryRun } from './render/render.js';
 import { rendering } from './render/rendering.js';
 import { renderWarnings } from './render/warnings.js';
 import { helmVersion, type HelmVersion } from './run.js';
 import { secretsBehind, storedRevision } from './secrets.js';
-import { deployedKeys, isServed, kindProblems, methodOf, settingOf, type Embedding } from './setting.js';
+import { isServed, kindProblems } from './served-kinds.js';
 
 const NO_HISTORY: History = { revisions: [], last: undefined, baseline: undefined };
 
@@ -41,24 +43,24 @@ export async function deployIntent(
   const slow = quick ? undefined : dryRun(request);
   // The cluster is read while helm works. Its errors are the clearer ones, so they come first.
   (quick ?? slow)?.catch(() => {});
-  const [setting, history] = await Promise.all([
-    settingOf(session, args),
+  const [reader, history] = await Promise.all([
+    releaseReader(session, args),
     command.release ? readHistory({ name: command.release, namespace }, cluster, host.env) : NO_HISTORY,
   ]);
   const baseline = command.verb === 'upgrade' ? await history.baseline?.read() : undefined;
   const wantsCrds = (!baseline || embedding?.upgradeCrds === true) && !isOn(args, 'skip-crds');
   const firstDryRun = Promise.resolve(slow ?? (await quick)?.(baseline, wantsCrds));
   firstDryRun.catch(() => {});
-  const stored = baseline ? [storedRevision(baseline, setting.read)] : [];
-  const previous = await setting.observe(
-    baseline ? setting.read(baseline.manifest, `revision ${baseline.revision} of ${baseline.name}`) : [],
+  const stored = baseline ? [storedRevision(baseline, reader.read)] : [];
+  const previous = await reader.observe(
+    baseline ? reader.read(baseline.manifest, `revision ${baseline.revision} of ${baseline.name}`) : [],
   );
 
   const rendered = await rendering({
     ...request,
     firstDryRun,
     baseline,
-    read: setting.read,
+    read: reader.read,
     wantsCrds,
   });
   const { record, major } = rendered;
@@ -73,14 +75,14 @@ export async function deployIntent(
   const recordedHooks = stored.flatMap(({ hooks }) => hooks);
   const createsNamespace = !baseline && isOn(args, 'create-namespace');
   const [observed, hooks, crds, namespaces, tooLarge, secrets] = await Promise.all([
-    setting.observe(manifests, definitions).then((items) => (method.serverSide ? items : withSchemas(items, cluster))),
-    setting.observeHooks(
+    reader.observe(manifests, definitions).then((items) => (method.serverSide ? items : withSchemas(items, cluster))),
+    reader.observeHooks(
       { recorded: recordedHooks, rendered: rendered.hooks, renderedAgain: rendered.hooksAgain },
       [`pre-${operation}`, `post-${operation}`],
       definitions,
     ),
-    setting.observe(rendered.definitions),
-    setting.observe(createsNamespace ? [{ object: namespaceObject(namespace), source: '--create-namespace' }] : []),
+    reader.observe(rendered.definitions),
+    reader.observe(createsNamespace ? [{ object: namespaceObject(namespace), source: '--create-namespace' }] : []),
     rendered.sizeProblems,
     secretsBehind([rendered, ...stored], session),
   ]);
@@ -88,8 +90,15 @@ export async function deployIntent(
   const takesOwnership = isOn(args, 'take-ownership');
   const createsAll = !baseline && !method.serverSide && all.every(({ live }) => !live);
   const { objects: desired, problems: duplicates } = distinct(all, { createsAll });
-  const deployed = deployedKeys(baseline, baseline && (await history.last?.read()), setting);
-  const update: Update = { method, operation, previous: distinct(previous).objects, desired, takesOwnership, deployed };
+  const deployed = deployedKeys(baseline, baseline && (await history.last?.read()), reader);
+  const update: ReleaseUpdate = {
+    method,
+    operation,
+    previous: distinct(previous).objects,
+    desired,
+    takesOwnership,
+    deployed,
+  };
 
   // Each of these stops Helm at a later point than the one before.
   const refusals = historyProblems(command, release.name, history);
@@ -147,7 +156,7 @@ function rollsBack({ args }: Deploy): boolean {
 }
 
 /** A rollback puts the old manifest back. What the command merely repaired stays repaired. */
-function isUndone({ previous, desired, live }: Step, command: Deploy, update: Update): boolean {
+function isUndone({ previous, desired, live }: Step, command: Deploy, update: ReleaseUpdate): boolean {
   const cleansUp = isOn(command.args, 'cleanup-on-fail') && !isPlainInstall(update);
   return rollsBack(command) ? !equal(previous, desired) : cleansUp && !live;
 }

@@ -5,10 +5,10 @@ import { helmCommand, type Deploy, type HelmCommand } from './command.js';
 import { deployIntent } from './deploy.js';
 import { HELM_VERBS } from './flags.js';
 import { readHistory } from './history.js';
+import type { Embedding } from './method.js';
 import { HelmFailure } from './render/render.js';
 import { rollbackIntent } from './rollback.js';
 import { helmError, secretsIn } from './secrets.js';
-import type { Embedding } from './setting.js';
 import { uninstallIntent } from './uninstall.js';
 import { credentialsIn, loadStreams, possibleSecretsIn, withStreamFiles, type LoadedFlag } from './values-input.js';
 

@@ -1,5 +1,5 @@
 // Pairs each hook with the last revision's, so that what is drawn at random does not read as a change. Pure.
-import type { Placed } from '../../intent/placing.js';
+import type { ResolvedManifest } from '../../intent/resolve.js';
 import { counterpart } from '../../objects/counterpart.js';
 import { differences } from '../../objects/differences.js';
 import { getIn, setIn, type Json } from '../../objects/json.js';
@@ -14,10 +14,10 @@ export interface HookBaseline {
 }
 
 export interface HookRenders {
-  readonly recorded: readonly Placed[];
-  readonly rendered: readonly Placed[];
+  readonly recorded: readonly ResolvedManifest[];
+  readonly rendered: readonly ResolvedManifest[];
   /** From a second render, in the same order. Without one, nothing is random. */
-  readonly renderedAgain?: readonly Placed[];
+  readonly renderedAgain?: readonly ResolvedManifest[];
 }
 
 /** One for each rendered hook, in order. */
@@ -27,9 +27,12 @@ export function hookBaselines({ recorded, rendered, renderedAgain = rendered }: 
 }
 
 /** By name; or, since a hook's name often holds the revision or a random word, by kind and template. */
-function partnersAmong(candidates: readonly Placed[], hooks: readonly Placed[]): (KubeObject | undefined)[] {
+function partnersAmong(
+  candidates: readonly ResolvedManifest[],
+  hooks: readonly ResolvedManifest[],
+): (KubeObject | undefined)[] {
   const left = new Set(candidates);
-  const take = (fits: (candidate: Placed) => boolean): KubeObject | undefined => {
+  const take = (fits: (candidate: ResolvedManifest) => boolean): KubeObject | undefined => {
     const found = [...left].find(fits);
     if (found) left.delete(found);
     return found?.object;

@@ -1,17 +1,18 @@
-import { missingKind, type Placed } from '../../intent/placing.js';
+import { missingKind, type ResolvedManifest } from '../../intent/resolve.js';
 import type { Step } from '../../intent/step.js';
 import { compareText } from '../../objects/text.js';
 import type { Hook } from '../../plan/types.js';
-import { baseStep, creation, type Method } from './decide.js';
+import { baseStep, creation } from './decide.js';
 import type { HookBaseline } from './hook-baselines.js';
 import { HOOK, idOf } from './manifest.js';
-import type { Observed } from './observe.js';
+import type { WriteMethod } from './method.js';
+import type { ReleaseObject } from './observe.js';
 
-export type ObservedHook = Observed & HookBaseline;
+export type ObservedHook = ReleaseObject & HookBaseline;
 
 const KNOWN_EVENT = /^((pre|post)-(install|upgrade|rollback|delete)|test|test-success)$/;
 
-function wordsIn({ object }: Placed, annotation: string): string[] {
+function wordsIn({ object }: ResolvedManifest, annotation: string): string[] {
   return (object.metadata.annotations?.[annotation] ?? '')
     .split(',')
     .map((word) => word.trim().toLowerCase())
@@ -19,7 +20,7 @@ function wordsIn({ object }: Placed, annotation: string): string[] {
 }
 
 /** One unknown event makes Helm drop the whole document. */
-export function runsOn(hook: Placed, events: readonly string[]): boolean {
+export function runsOn(hook: ResolvedManifest, events: readonly string[]): boolean {
   const words = wordsIn(hook, HOOK);
   return words.every((word) => KNOWN_EVENT.test(word)) && words.some((word) => events.includes(word));
 }
@@ -28,8 +29,8 @@ export function runsOn(hook: Placed, events: readonly string[]): boolean {
 export function hookSteps(
   hooks: readonly ObservedHook[],
   event: string,
-  method: Method,
-  isServed: (hook: Placed) => boolean,
+  method: WriteMethod,
+  isServed: (hook: ResolvedManifest) => boolean,
 ): Step[] {
   const steps = hooks
     .filter((hook) => runsOn(hook, [event]))

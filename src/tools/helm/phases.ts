@@ -3,11 +3,12 @@ import type { ResourceType } from '../../cluster/cluster.js';
 import type { Step } from '../../intent/step.js';
 import { keyOf, refOf, type KubeObject } from '../../objects/object.js';
 import { problemOf } from '../../plan/problems.js';
-import { baseStep, creation, type Method } from './decide.js';
-import type { Observed } from './observe.js';
+import { baseStep, creation } from './decide.js';
+import type { WriteMethod } from './method.js';
+import type { ReleaseObject } from './observe.js';
 
 /** Helm writes its record first. A small stand-in for it meets the same missing namespace, quota and admission. */
-export function recordStep(type: ResourceType, revision: number, method: Method): Step {
+export function recordStep(type: ResourceType, revision: number, method: WriteMethod): Step {
   const { name, namespace } = method.release;
   const labels = { owner: 'helm', name, status: 'pending-upgrade', version: String(revision) };
   const object: KubeObject = {
@@ -33,7 +34,7 @@ export function namespaceObject(name: string): KubeObject {
 }
 
 /** For `crds/` and `--create-namespace`. A POST lets what exists be; a server-side apply changes it. */
-export function setUpStep(item: Observed, method: Method, force: boolean): Step {
+export function setUpStep(item: ReleaseObject, method: WriteMethod, force: boolean): Step {
   const step = {
     ...baseStep(item, method),
     desired: item.object,

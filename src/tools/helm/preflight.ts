@@ -4,7 +4,7 @@ import { keyOf } from '../../objects/object.js';
 import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import type { Deploy } from './command.js';
-import { isPlainInstall, type Update } from './decide.js';
+import { isPlainInstall, type ReleaseUpdate } from './decide.js';
 import type { History } from './history.js';
 import { belongsTo, ownerOf } from './manifest.js';
 
@@ -25,7 +25,7 @@ export function historyProblems({ verb, args }: Deploy, name: string, { last, ba
 }
 
 /** An object that is new to the release, or to this API version, must be absent or already marked as the release's. */
-export function ownershipProblems({ desired, previous, method, takesOwnership }: Update): Problem[] {
+export function ownershipProblems({ desired, previous, method, takesOwnership }: ReleaseUpdate): Problem[] {
   const recorded = new Set(previous.map(({ ref }) => `${ref.apiVersion} ${keyOf(ref)}`));
   if (takesOwnership) return [];
   return desired.flatMap(({ ref, live }) => {
@@ -40,7 +40,7 @@ export function ownershipProblems({ desired, previous, method, takesOwnership }:
 }
 
 /** Helm 4's dry run accepts these; its real run fails on them, after the first hooks. */
-export function flagProblems(update: Update): Problem[] {
+export function flagProblems(update: ReleaseUpdate): Problem[] {
   const { serverSide, forceReplace, forceConflicts } = update.method;
   if (isPlainInstall(update)) return [];
   if (serverSide && forceReplace) {

@@ -1,28 +1,30 @@
 import { isOn, refuseFlags } from '../../flags/flags.js';
 import { blocked } from '../../intent/join.js';
-import { distinct } from '../../intent/placing.js';
+import { distinct } from '../../intent/resolve.js';
 import type { Intent } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import type { Manifest } from '../../objects/manifests.js';
 import { problemOf } from '../../plan/problems.js';
 import type { Rollback } from './command.js';
-import { foreignDeletions, updateSteps, type Update } from './decide.js';
+import { foreignDeletions, updateSteps, type ReleaseUpdate } from './decide.js';
 import { readHistory, storageType } from './history.js';
 import { hookSteps } from './hooks.js';
+import { methodOf } from './method.js';
 import { withSchemas } from './observe.js';
 import { recordStep } from './phases.js';
 import { flagProblems } from './preflight.js';
 import { releaseState, type ReleaseRecord } from './record.js';
+import { deployedKeys, releaseReader } from './release-reader.js';
 import { helmVersion } from './run.js';
 import { secretsBehind, storedRevision } from './secrets.js';
-import { deployedKeys, isServed, kindProblems, methodOf, settingOf } from './setting.js';
+import { isServed, kindProblems } from './served-kinds.js';
 
 /** A rollback renders nothing: it goes from the last revision's manifest, whatever its status, to a stored one. */
 export async function rollbackIntent({ args, release: name, revision }: Rollback, session: Session): Promise<Intent> {
   const { cluster, host } = session;
   const release = { name, namespace: cluster.namespace };
-  const [setting, history, { major }] = await Promise.all([
-    settingOf(session, args),
+  const [reader, history, { major }] = await Promise.all([
+    releaseReader(session, args),
     readHistory(release, cluster, host.env),
     helmVersion(host),
   ]);
@@ -58,21 +60,21 @@ export async function rollbackIntent({ args, release: name, revision }: Rollback
   }
 
   const method = methodOf(args, { release, major, auto: target.serverSide, migrates: true }, undefined);
-  const hooksOf = (record: ReleaseRecord): Manifest[] => setting.read(record.hooks, `the hooks of ${name}`);
+  const hooksOf = (record: ReleaseRecord): Manifest[] => reader.read(record.hooks, `the hooks of ${name}`);
   const [previous, desired, hooks] = await Promise.all([
-    setting.observe(setting.read(last.manifest, `revision ${last.revision} of ${name}`)),
-    setting
-      .observe(setting.read(target.manifest, `revision ${wanted} of ${name}`))
+    reader.observe(reader.read(last.manifest, `revision ${last.revision} of ${name}`)),
+    reader
+      .observe(reader.read(target.manifest, `revision ${wanted} of ${name}`))
       .then((items) => (method.serverSide ? items : withSchemas(items, cluster))),
-    setting.observeHooks({ recorded: hooksOf(last), rendered: hooksOf(target) }, ['pre-rollback', 'post-rollback']),
+    reader.observeHooks({ recorded: hooksOf(last), rendered: hooksOf(target) }, ['pre-rollback', 'post-rollback']),
   ]);
-  const update: Update = {
+  const update: ReleaseUpdate = {
     method,
     operation: 'rollback',
     previous: distinct(previous).objects,
     desired: distinct(desired).objects,
     takesOwnership: true,
-    deployed: deployedKeys(last, last, setting),
+    deployed: deployedKeys(last, last, reader),
   };
   const unfit = kindProblems(previous, desired);
   const unwritten = [...unfit, ...flagProblems(update)];
@@ -99,7 +101,7 @@ export async function rollbackIntent({ args, release: name, revision }: Rollback
     ],
     problems: [...unwritten, ...foreignDeletions(objects)],
     secrets: await secretsBehind(
-      [last, target].map((record) => storedRevision(record, setting.read)),
+      [last, target].map((record) => storedRevision(record, reader.read)),
       session,
     ),
   };

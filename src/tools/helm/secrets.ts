@@ -25,7 +25,7 @@ export async function secretsIn(namespaces: readonly string[], { cluster, option
 }
 
 /** The secrets behind some revisions: in their charts' defaults, in their hooks, and within reach of `lookup`. */
-export async function secretsBehind(revisions: readonly Revision[], session: Session): Promise<string[]> {
+export async function secretsBehind(revisions: readonly RevisionContents[], session: Session): Promise<string[]> {
   if (session.showSecrets) return [];
   const defaults = revisions.flatMap(({ record }) => leavesOf(record.chart.defaults)).filter(isTellingSecret);
   const inHooks = revisions.flatMap(({ hooks }) => hooks.map(({ object }) => object)).filter(isSecret);
@@ -45,9 +45,9 @@ export async function secretsBehind(revisions: readonly Revision[], session: Ses
   ];
 }
 
-type Revision = Pick<Rendering, 'record' | 'hooks' | 'traits'>;
+type RevisionContents = Pick<Rendering, 'record' | 'hooks' | 'traits'>;
 
-export function storedRevision(record: ReleaseRecord, read: ManifestReader): Revision {
+export function storedRevision(record: ReleaseRecord, read: ManifestReader): RevisionContents {
   return { record, hooks: read(record.hooks, `the hooks of ${record.name}`), traits: chartTraits(record) };
 }
 

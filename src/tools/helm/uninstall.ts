@@ -1,6 +1,6 @@
 import { isOn } from '../../flags/flags.js';
 import { blocked, joinIntents } from '../../intent/join.js';
-import { distinct } from '../../intent/placing.js';
+import { distinct } from '../../intent/resolve.js';
 import type { Intent, Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import { problemOf } from '../../plan/problems.js';
@@ -8,10 +8,12 @@ import type { Uninstall } from './command.js';
 import { foreignDeletions, POLICY, removal } from './decide.js';
 import { readHistory } from './history.js';
 import { hookSteps } from './hooks.js';
+import { methodOf, type Embedding } from './method.js';
 import { releaseState } from './record.js';
+import { releaseReader } from './release-reader.js';
 import { helmVersion } from './run.js';
 import { secretsBehind, storedRevision } from './secrets.js';
-import { isServed, kindProblems, methodOf, settingOf, type Embedding } from './setting.js';
+import { isServed, kindProblems } from './served-kinds.js';
 
 /** Helm takes the releases in turn, and stops at the first that fails. */
 export async function uninstallIntent(command: Uninstall, session: Session, embedding?: Embedding): Promise<Intent> {
@@ -29,8 +31,8 @@ async function uninstallOne(
   embedding?: Embedding,
 ): Promise<Intent> {
   const release = { name, namespace: session.cluster.namespace };
-  const [setting, history] = await Promise.all([
-    settingOf(session, args),
+  const [reader, history] = await Promise.all([
+    releaseReader(session, args),
     readHistory(release, session.cluster, session.host.env),
   ]);
   const last = await history.last?.read();
@@ -45,10 +47,10 @@ async function uninstallOne(
   if (last.status === 'uninstalled') return { steps: [], releases };
 
   const method = methodOf(args, { release, major, auto: true, migrates: false }, embedding);
-  const recorded = setting.read(last.hooks, `the hooks of ${name}`);
+  const recorded = reader.read(last.hooks, `the hooks of ${name}`);
   const [observed, hooks] = await Promise.all([
-    setting.observe(setting.read(last.manifest, `revision ${last.revision} of ${name}`)),
-    setting.observeHooks({ recorded, rendered: recorded }, ['pre-delete', 'post-delete']),
+    reader.observe(reader.read(last.manifest, `revision ${last.revision} of ${name}`)),
+    reader.observeHooks({ recorded, rendered: recorded }, ['pre-delete', 'post-delete']),
   ]);
   // Here the policy is read from the stored manifest, and any value keeps the object.
   const isKept = (item: (typeof observed)[number]): boolean => item.object.metadata.annotations?.[POLICY] !== undefined;
@@ -64,6 +66,6 @@ async function uninstallOne(
     steps: [...hooksOn('pre-delete'), ...blocked([...objects, ...hooksOn('post-delete')], unfit)],
     releases,
     problems: [...unfit, ...foreignDeletions(objects)],
-    secrets: await secretsBehind([storedRevision(last, setting.read)], session),
+    secrets: await secretsBehind([storedRevision(last, reader.read)], session),
   };
 }

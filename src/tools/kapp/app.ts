@@ -5,7 +5,7 @@ import { usageError } from '../../flags/flags.js';
 import { KplanError } from '../../objects/errors.js';
 import { isList, listAt, own, stringAt, type Json } from '../../objects/json.js';
 import { parseJson } from '../../objects/json-text.js';
-import type { KubeObject } from '../../objects/object.js';
+import type { GroupKind, KubeObject } from '../../objects/object.js';
 import { APP_LABEL, PREFIX } from './marks.js';
 import type { KappOptions } from './options.js';
 
@@ -20,11 +20,6 @@ export const CONFIG_MAPS: ResourceType = {
   verbs: ['get', 'list'],
 };
 const SUFFIX = '.apps.k14s.io';
-
-export interface GroupKind {
-  readonly group: string;
-  readonly kind: string;
-}
 
 export interface App {
   readonly name: string;

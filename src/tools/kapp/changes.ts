@@ -18,9 +18,9 @@ import {
 export type KappChange =
   | { readonly op: 'create' | 'wait'; readonly input: KubeObject; readonly source: string }
   | { readonly op: 'delete'; readonly live: KubeObject }
-  | Compared;
+  | ComparedChange;
 
-export interface Compared {
+export interface ComparedChange {
   /** With `keep`, kapp sends nothing. */
   readonly op: 'update' | 'keep';
   /** Labelled, and with its references pointed at versions. */
@@ -89,7 +89,11 @@ export async function changesBetween(
   ];
 }
 
-export async function compared({ object, source }: Manifest, live: KubeObject, rebaser: Rebaser): Promise<Compared> {
+export async function compared(
+  { object, source }: Manifest,
+  live: KubeObject,
+  rebaser: Rebaser,
+): Promise<ComparedChange> {
   const { object: rebased, differs, lacksYtt } = await compareWithLive(withoutIdentity(live), object, rebaser);
   const input = without(withoutHistory(object), rebaser.config.excluded);
   return { op: differs ? 'update' : 'keep', input, source, live, rebased, lacksYtt };

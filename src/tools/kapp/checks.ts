@@ -4,7 +4,7 @@ import { refOf, type KubeObject } from '../../objects/object.js';
 import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import { IS_APP_LABEL, type App } from './app.js';
-import type { Setting } from './prepare.js';
+import type { KappRun } from './prepare.js';
 
 /** The value of the app label on an object of another app. */
 export function otherOwnerOf({ metadata }: KubeObject, { label }: App): string | undefined {
@@ -31,7 +31,7 @@ export function recordsAmong(existing: readonly KubeObject[]): Problem[] {
 }
 
 /** What the flags rule out. */
-export function breachesOfFlags(input: readonly KubeObject[], { options, app, namespace }: Setting): Problem[] {
+export function breachesOfFlags(input: readonly KubeObject[], { options, app, namespace }: KappRun): Problem[] {
   const { allowed, appLabels } = options;
   const implied = [namespace, options.intoNamespace, ...options.namespaceMap.values()];
   const isAllowed = ({ metadata: { namespace: its } }: KubeObject): boolean =>

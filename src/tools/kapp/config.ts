@@ -6,7 +6,7 @@ import { readMatchers, type Matcher } from './matchers.js';
 
 export const CONFIG_API_VERSION = 'kapp.k14s.io/v1alpha1';
 
-export interface Config {
+export interface KappConfig {
   readonly rebaseRules: readonly RebaseRule[];
   readonly ownershipLabelRules: readonly PathRule[];
   readonly labelScopingRules: readonly (PathRule & { readonly isDefault: boolean })[];
@@ -47,7 +47,7 @@ export interface ChangeRules {
   readonly ignoreIfCyclical: boolean;
 }
 
-export function readConfig(document: Json, source: string): Config {
+export function readConfig(document: Json, source: string): KappConfig {
   if (own(document, 'apiVersion') !== CONFIG_API_VERSION || own(document, 'kind') !== 'Config') {
     throw invalidConfig(source, `expected a Config of ${CONFIG_API_VERSION}`);
   }
@@ -116,7 +116,7 @@ function readRebaseRule(rule: Json, where: string): RebaseRule[] {
 }
 
 /** The rules of `second` run after those of `first`. */
-export function joinConfigs(first: Config, second: Config): Config {
+export function joinConfigs(first: KappConfig, second: KappConfig): KappConfig {
   return {
     rebaseRules: [...first.rebaseRules, ...second.rebaseRules],
     ownershipLabelRules: [...first.ownershipLabelRules, ...second.ownershipLabelRules],

@@ -7,16 +7,16 @@ import { isError, problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import { leavesOf } from '../../secrets/leaves.js';
 import { subjectOf, type KappChange } from './changes.js';
-import type { Config } from './config.js';
+import type { KappConfig } from './config.js';
 import { placesOf } from './field-path.js';
 import { kappKey } from './marks.js';
 import { orderOf, type Node } from './order.js';
-import type { Setting } from './prepare.js';
+import type { KappRun } from './prepare.js';
 import { recordStep, stepOf, updateStrategyOf } from './steps.js';
 
-export interface Observed {
+export interface Observations {
   readonly changes: readonly KappChange[];
-  readonly config: Config;
+  readonly config: KappConfig;
   /** Any error among them stops kapp before it starts. */
   readonly problems: readonly Problem[];
   /** By kapp's key: objects that stand where kapp means to create one. */
@@ -29,9 +29,9 @@ const RACE = problemOf(
   { hint: 'With --exit-early-on-apply-error=false it applies all that does not depend on a refused change.' },
 );
 
-export function decide({ changes, config, problems, occupants }: Observed, setting: Setting): Intent {
+export function decide({ changes, config, problems, occupants }: Observations, run: KappRun): Intent {
   const { waves, stuck } = orderOf(changes, config);
-  const all = [...problems, ...cycleAmong(stuck), ...changes.flatMap((change) => noticesOf(change, setting))];
+  const all = [...problems, ...cycleAmong(stuck), ...changes.flatMap((change) => noticesOf(change, run))];
   const isBlocked = all.some(isError);
   const refsOf = (nodes: Iterable<Node>): Ref[] => [...nodes].map(({ change }) => refOf(subjectOf(change)));
 
@@ -39,18 +39,18 @@ export function decide({ changes, config, problems, occupants }: Observed, setti
     const earlier = refsOf(waves.slice(0, index).flat());
     return wave.flatMap(({ change, waitsFor }): Step[] => {
       if (change.op === 'wait') return [];
-      const step = stepOf(change, setting, occupants.get(kappKey(subjectOf(change))) ?? null);
+      const step = stepOf(change, run, occupants.get(kappKey(subjectOf(change))) ?? null);
       return [
         isBlocked
           ? { ...step, blocked: true }
-          : { ...step, waitsFor: setting.options.exitsEarly ? earlier : refsOf(waitsFor) },
+          : { ...step, waitsFor: run.options.exitsEarly ? earlier : refsOf(waitsFor) },
       ];
     });
   });
   const isRace =
-    setting.options.exitsEarly && waves.some((wave) => wave.filter(({ change }) => change.op !== 'keep').length > 1);
+    run.options.exitsEarly && waves.some((wave) => wave.filter(({ change }) => change.op !== 'keep').length > 1);
   return {
-    steps: setting.app.isNew ? [recordStep(setting.app), ...steps] : steps,
+    steps: run.app.isNew ? [recordStep(run.app), ...steps] : steps,
     problems: all,
     ifFailing: isRace ? [RACE] : [],
     secrets: maskedByConfig(changes, config),
@@ -63,7 +63,7 @@ function cycleAmong(stuck: readonly Node[]): Problem[] {
   return stuck.length > 0 ? [problemOf('kapp-refuses', message, { hint: 'Remove one of the rules.' })] : [];
 }
 
-function noticesOf(change: KappChange, setting: Setting): Problem[] {
+function noticesOf(change: KappChange, run: KappRun): Problem[] {
   const notice = (code: ProblemCode, message: string, hint: string): Problem[] => [
     problemOf(code, message, { object: refOf(subjectOf(change)), hint }),
   ];
@@ -74,7 +74,7 @@ function noticesOf(change: KappChange, setting: Setting): Problem[] {
       'Something else must create it, or the deploy times out.',
     );
   }
-  if (change.op !== 'update' || updateStrategyOf(change, setting) !== 'skip') return [];
+  if (change.op !== 'update' || updateStrategyOf(change, run) !== 'skip') return [];
   return notice(
     'kapp-skips-update',
     'it differs from its file, but its update strategy is skip',
@@ -83,7 +83,7 @@ function noticesOf(change: KappChange, setting: Setting): Problem[] {
 }
 
 /** The values that the user's `diffMaskRules` keep out of kapp's own diff. */
-function maskedByConfig(changes: readonly KappChange[], { maskRules }: Config): string[] {
+function maskedByConfig(changes: readonly KappChange[], { maskRules }: KappConfig): string[] {
   const objects = changes.flatMap((change) => ('live' in change ? [subjectOf(change), change.live] : [change.input]));
   return maskRules.flatMap(({ matches, path }) =>
     objects

@@ -8,9 +8,9 @@ import { gatesOfDeleting } from '../../plan/data-kinds.js';
 import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import { kappKey } from './marks.js';
-import type { Setting } from './prepare.js';
+import type { KappRun } from './prepare.js';
 
-export type Reader = Pick<Session, 'cluster' | 'optional'>;
+export type AppReader = Pick<Session, 'cluster' | 'optional'>;
 
 export interface Labelled {
   readonly objects: readonly KubeObject[];
@@ -23,14 +23,14 @@ const NEVER_LISTED = ['Event', 'ComponentStatus', 'CiliumIdentity.cilium.io'];
 /** A kind that is in `input` is read at the version it has there. */
 export async function findLabelled(
   input: readonly KubeObject[],
-  setting: Setting,
-  { cluster, optional }: Reader,
+  run: KappRun,
+  { cluster, optional }: AppReader,
 ): Promise<Labelled> {
-  const { app, options } = setting;
+  const { app, options } = run;
   if (app.isNew) return { objects: [], problems: [] };
   const labelSelector = `${app.label.key}=${app.label.value}`;
   const namespaces = new Set([
-    setting.namespace,
+    run.namespace,
     ...app.namespaces,
     ...input.flatMap(({ metadata }) => metadata.namespace ?? []),
   ]);
@@ -47,7 +47,7 @@ export async function findLabelled(
     if (lists.includes(undefined)) forbidden.add(type.resource);
     return lists.flatMap((items) => items ?? []);
   };
-  const found = (await Promise.all(typesToSearch(input, setting).map(list))).flat();
+  const found = (await Promise.all(typesToSearch(input, run).map(list))).flat();
   // Some aggregated APIs ignore selectors, and one object may be served by two groups.
   const owned = found.filter(({ metadata }) => metadata.labels?.[app.label.key] === app.label.value);
   const objects = [
@@ -59,7 +59,7 @@ export async function findLabelled(
   };
 }
 
-function typesToSearch(input: readonly KubeObject[], { app, options, discovery }: Setting): ResourceType[] {
+function typesToSearch(input: readonly KubeObject[], { app, options, discovery }: KappRun): ResourceType[] {
   const recorded = (app.kinds ?? []).flatMap(({ group, kind }) => discovery.preferred(group, kind) ?? []);
   const others =
     options.searchesAllKinds || !app.kinds ? discovery.types : options.appliesIgnored ? podsIn(discovery) : [];

@@ -1,5 +1,16 @@
 import { KplanError } from '../../objects/errors.js';
-import { getIn, isList, isObject, listAt, objectAt, own, stringAt, type Json, type Key } from '../../objects/json.js';
+import {
+  getIn,
+  isList,
+  isObject,
+  listAt,
+  objectAt,
+  own,
+  stringAt,
+  type Json,
+  type Key,
+  type Place,
+} from '../../objects/json.js';
 import { stringifyJson } from '../../objects/json-text.js';
 
 /** Every item of a list: `{allIndexes: true}`. */
@@ -42,7 +53,7 @@ function goPattern(text: string, where: string): RegExp {
  * is. A pattern matches the keys of `object` and those at the same place in `others`.
  */
 export function placesOf(object: Json, path: FieldPath, others: readonly Json[] = []): Key[][] {
-  const next = (keys: readonly Key[], part: FieldPath[number]): Key[] => {
+  const next = (keys: Place, part: FieldPath[number]): Key[] => {
     if (typeof part === 'string') return isList(getIn(object, keys)) ? [] : [part];
     if (part instanceof RegExp) {
       const names = new Set([object, ...others].flatMap((source) => Object.keys(objectAt(source, ...keys))));

@@ -7,18 +7,18 @@ import { objectsIn, type Manifest } from '../../objects/manifests.js';
 import { describeRef, refOf, type KubeObject } from '../../objects/object.js';
 import { parseYaml } from '../../objects/yaml-read.js';
 import { readInputs } from '../../sources/files.js';
-import { CONFIG_API_VERSION, joinConfigs, readConfig, type Config } from './config.js';
+import { CONFIG_API_VERSION, joinConfigs, readConfig, type KappConfig } from './config.js';
 import { DEFAULT_CONFIG } from './defaults/config.js';
 import { invalidConfig } from './field-path.js';
 import { annotationOf, kappKey, PREFIX } from './marks.js';
 
-export interface Input {
+export interface KappInput {
   readonly manifests: readonly Manifest[];
   /** kapp's defaults, then the user's. */
-  readonly config: Config;
+  readonly config: KappConfig;
 }
 
-export async function readInput(files: readonly string[], host: Host): Promise<Input> {
+export async function readInput(files: readonly string[], host: Host): Promise<KappInput> {
   const documents = (await readInputs(files, { recursive: true }, host))
     .flatMap(({ text, source }) => splitDocuments(text, source).map((document) => ({ ...document, source })))
     .filter(({ value }) => !(isObject(value) && isEmpty(value)));
@@ -59,7 +59,7 @@ function check(object: KubeObject, where: string, namesake: Manifest | undefined
 }
 
 /** A Config inside a ConfigMap, which is deployed as well. */
-function configIn(object: KubeObject, where: string): Config {
+function configIn(object: KubeObject, where: string): KappConfig {
   const text = object.kind === 'ConfigMap' ? stringAt(object, 'data', 'config.yml') : undefined;
   if (text === undefined) throw invalidConfig(where, `${PREFIX}config must label a ConfigMap with the key config.yml`);
   return readConfig(parseYaml(text, `${where}, config.yml`), `${where}, config.yml`);

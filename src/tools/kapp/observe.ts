@@ -1,34 +1,34 @@
 // Reads what kapp would read for a deploy or a delete.
 import type { Cluster } from '../../cluster/cluster.js';
-import { readLive } from '../../intent/placing.js';
+import { readLive } from '../../intent/resolve.js';
 import { refOf, type KubeObject } from '../../objects/object.js';
 import type { Problem } from '../../plan/types.js';
 import { neighboursOf } from './app.js';
 import { changesBetween, compared, type KappChange } from './changes.js';
 import { breachesOfFlags, otherOwnerOf, ownedByAnother, recordsAmong } from './checks.js';
-import type { Observed } from './decide.js';
+import type { Observations } from './decide.js';
 import { DEFAULT_CONFIG } from './defaults/config.js';
-import { findLabelled, type Reader } from './existing.js';
-import type { Input } from './input.js';
+import { findLabelled, type AppReader } from './existing.js';
+import type { KappInput } from './input.js';
 import { annotationOf, isTransient, kappKey } from './marks.js';
-import { prepare, type Setting } from './prepare.js';
+import { prepare, type KappRun } from './prepare.js';
 import type { Overlay, Rebaser } from './rebase.js';
 
 export async function observeDeploy(
-  input: Input,
-  setting: Setting,
-  reader: Reader,
+  input: KappInput,
+  run: KappRun,
+  reader: AppReader,
   overlay: Overlay,
-): Promise<Observed> {
+): Promise<Observations> {
   const { cluster } = reader;
-  const { options } = setting;
-  const prepared = prepare(input, setting);
+  const { options } = run;
+  const prepared = prepare(input, run);
   const manifests = prepared.manifests.filter(({ object }) => options.filter(object));
   const objects = manifests.map(({ object }) => object);
   const wanted = new Map(objects.map((object) => [kappKey(object), object]));
   const labelled = await findLabelled(
     prepared.manifests.map(({ object }) => object),
-    setting,
+    run,
     reader,
   );
 
@@ -37,7 +37,7 @@ export async function observeDeploy(
   const [ours, inHand] = [labelled.objects, listed].map((lives) => new Set(lives.map((live) => kappKey(live))));
   const byName = await readAll(
     objects.filter((object) => !inHand?.has(kappKey(object))),
-    setting,
+    run,
     cluster,
   );
   const found = byName.filter((live) => options.adoptsUnlabelled || ours?.has(kappKey(live)));
@@ -48,16 +48,14 @@ export async function observeDeploy(
   const rebaser = { config: input.config, overlay, againstLastApplied: options.againstLastApplied };
   const isIgnored = (change: KappChange): boolean =>
     change.op === 'delete' && !options.appliesIgnored && isTransient(change.live) && !found.includes(change.live);
-  const changes = (await changesBetween(existing, manifests, rebaser, setting.now)).filter(
-    (change) => !isIgnored(change),
-  );
+  const changes = (await changesBetween(existing, manifests, rebaser, run.now)).filter((change) => !isIgnored(change));
 
   // The next version of a versioned resource has a name that has not been asked about yet.
   const unasked = changes.flatMap((change) =>
     change.op === 'create' && !wanted.has(kappKey(change.input)) ? change.input : [],
   );
   const occupants = new Map(
-    [...byName, ...(await readAll(unasked, setting, cluster))].map((live) => [kappKey(live), live]),
+    [...byName, ...(await readAll(unasked, run, cluster))].map((live) => [kappKey(live), live]),
   );
   const isWritten = (live: KubeObject): boolean =>
     ['exists', 'noop'].every((name) => annotationOf(wanted.get(kappKey(live)) ?? live, name) === undefined);
@@ -67,9 +65,9 @@ export async function observeDeploy(
     occupants,
     problems: [
       ...prepared.problems,
-      ...(await ownershipConflicts(found.filter(isWritten), setting, cluster)),
+      ...(await ownershipConflicts(found.filter(isWritten), run, cluster)),
       ...recordsAmong([...listed, ...found]),
-      ...breachesOfFlags(objects, setting),
+      ...breachesOfFlags(objects, run),
       ...labelled.problems,
     ],
   };
@@ -77,7 +75,7 @@ export async function observeDeploy(
 
 async function readAll(
   objects: readonly KubeObject[],
-  { discovery }: Setting,
+  { discovery }: KappRun,
   cluster: Cluster,
 ): Promise<KubeObject[]> {
   const lives = await readLive(
@@ -90,7 +88,7 @@ async function readAll(
 /** With a `create-strategy`, a creation that finds the object there becomes an update. */
 async function withFallback(
   change: KappChange,
-  occupants: Observed['occupants'],
+  occupants: Observations['occupants'],
   rebaser: Rebaser,
 ): Promise<KappChange> {
   if (change.op !== 'create' || !annotationOf(change.input, 'create-strategy')?.startsWith('fallback-on-update'))
@@ -101,7 +99,7 @@ async function withFallback(
 
 async function ownershipConflicts(
   adopted: readonly KubeObject[],
-  { app, options }: Setting,
+  { app, options }: KappRun,
   cluster: Cluster,
 ): Promise<Problem[]> {
   const foreign = options.overridesOwnership ? [] : adopted.filter((live) => otherOwnerOf(live, app) !== undefined);
@@ -110,9 +108,9 @@ async function ownershipConflicts(
   return foreign.map((live) => ownedByAnother(live, app, names));
 }
 
-export async function observeDelete(setting: Setting, reader: Reader): Promise<Observed> {
-  const { options } = setting;
-  const { objects, problems } = await findLabelled([], setting, reader);
+export async function observeDelete(run: KappRun, reader: AppReader): Promise<Observations> {
+  const { options } = run;
+  const { objects, problems } = await findLabelled([], run, reader);
   // What a controller made goes with its owner, unless it is marked, as a StatefulSet's claims can be.
   const isDeleted = (live: KubeObject): boolean =>
     options.appliesIgnored || !isTransient(live) || annotationOf(live, 'owned-for-deletion') !== undefined;

@@ -3,7 +3,7 @@ import { KplanError } from '../../objects/errors.js';
 import { stringAt } from '../../objects/json.js';
 import { describeRef, groupOf, refOf, type KubeObject } from '../../objects/object.js';
 import { subjectOf, type KappChange } from './changes.js';
-import type { Config } from './config.js';
+import type { KappConfig } from './config.js';
 import { DEFINITION } from './defaults/kinds.js';
 import { annotationFamily } from './marks.js';
 
@@ -13,7 +13,7 @@ export interface Node {
   readonly holdsUp: Set<Node>;
 }
 
-interface Rule {
+interface OrderRule {
   readonly node: Node;
   readonly order: string;
   /** "upserting <group>" or "deleting <group>" */
@@ -29,7 +29,7 @@ export interface Order {
   readonly stuck: readonly Node[];
 }
 
-export function orderOf(changes: readonly KappChange[], config: Config): Order {
+export function orderOf(changes: readonly KappChange[], config: KappConfig): Order {
   const nodes = changes.map((change): Node => ({ change, waitsFor: new Set(), holdsUp: new Set() }));
   const active = nodes.filter(({ change }) => change.op !== 'keep');
   const members = new Map<string, Node[]>();
@@ -42,7 +42,7 @@ export function orderOf(changes: readonly KappChange[], config: Config): Order {
         ?.push(node);
     }
   }
-  const heaviestFirst = (a: Rule, b: Rule): number => (b.weight ?? Infinity) - (a.weight ?? Infinity) || 0;
+  const heaviestFirst = (a: OrderRule, b: OrderRule): number => (b.weight ?? Infinity) - (a.weight ?? Infinity) || 0;
   for (const { node, order, target, weight } of active.flatMap((each) => rulesOf(each, config)).sort(heaviestFirst)) {
     const others = members.get(target) ?? [];
     const isOptional = weight !== undefined && others.length > 0;
@@ -74,14 +74,14 @@ function inWaves(nodes: readonly Node[]): Order {
   }
 }
 
-function groupsOf(object: KubeObject, { changeGroups }: Config): string[] {
+function groupsOf(object: KubeObject, { changeGroups }: KappConfig): string[] {
   const bound = changeGroups.filter(({ matches }) => matches(object)).map(({ name }) => name);
   return [...annotationFamily(object, 'change-group').map(([, name]) => name), ...bound].map((name) =>
     filled(name, object),
   );
 }
 
-function rulesOf(node: Node, { changeRules }: Config): Rule[] {
+function rulesOf(node: Node, { changeRules }: KappConfig): OrderRule[] {
   const object = subjectOf(node.change);
   const written = [
     ...annotationFamily(object, 'change-rule').map(([, text]) => ({ text, weight: undefined })),

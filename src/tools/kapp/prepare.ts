@@ -1,7 +1,7 @@
 // What kapp does to its input before it looks at the cluster's objects: namespaces, nonces and labels.
 import type { Discovery } from '../../cluster/cluster.js';
 import { usageError } from '../../flags/flags.js';
-import { missingKind } from '../../intent/placing.js';
+import { missingKind } from '../../intent/resolve.js';
 import { kindDefinedBy } from '../../merge/definitions.js';
 import { getIn, objectAt, setIn, stringAt, type Key } from '../../objects/json.js';
 import type { Manifest } from '../../objects/manifests.js';
@@ -18,11 +18,11 @@ import type { App } from './app.js';
 import type { PathRule } from './config.js';
 import { DEFINITION } from './defaults/kinds.js';
 import { mapsAt, placesOf } from './field-path.js';
-import type { Input } from './input.js';
+import type { KappInput } from './input.js';
 import { annotationOf, ASSOCIATION_LABEL, associationOf, kappKey, PREFIX } from './marks.js';
 import type { KappOptions } from './options.js';
 
-export interface Setting {
+export interface KappRun {
   readonly options: KappOptions;
   readonly app: App;
   readonly discovery: Discovery;
@@ -37,24 +37,24 @@ export interface Prepared {
   readonly problems: readonly Problem[];
 }
 
-export function prepare(input: Input, setting: Setting): Prepared {
+export function prepare(input: KappInput, run: KappRun): Prepared {
   const definitions = input.manifests.filter(({ object }) => DEFINITION(object));
   const scopes = new Map(definitions.map(({ object }) => [kindDefinedBy(object), stringAt(object, 'spec', 'scope')]));
   const problems: Problem[] = [];
   const prepared = input.manifests.map(({ object, source }) => {
-    const [type, scope] = [setting.discovery.find(object), scopes.get(groupKindOf(object))];
+    const [type, scope] = [run.discovery.find(object), scopes.get(groupKindOf(object))];
     const placed = withNamespace(
       object,
-      (type?.namespaced ?? scope !== 'Cluster') ? namespaceOf(object, setting) : undefined,
+      (type?.namespaced ?? scope !== 'Cluster') ? namespaceOf(object, run) : undefined,
     );
     if (!type && !scope) problems.push(missingKind(refOf(placed)));
-    return { object: labelled(withNonce(placed, setting.now), input, setting), source };
+    return { object: labelled(withNonce(placed, run.now), input, run), source };
   });
   const manifests = [...new Map(prepared.map((manifest) => [kappKey(manifest.object), manifest])).values()];
   return { manifests, problems };
 }
 
-function namespaceOf({ metadata }: KubeObject, { options, namespace }: Setting): string {
+function namespaceOf({ metadata }: KubeObject, { options, namespace }: KappRun): string {
   const written = options.intoNamespace ?? metadata.namespace ?? namespace;
   const mapped = options.namespaceMap.size > 0 ? options.namespaceMap.get(written) : written;
   if (mapped !== undefined) return mapped;
@@ -69,7 +69,7 @@ function withNonce(object: KubeObject, now: Date): KubeObject {
   return withAnnotations(object, { [`${PREFIX}nonce`]: `${now.getTime()}000000` });
 }
 
-function labelled(object: KubeObject, { config }: Input, { app, options }: Setting): KubeObject {
+function labelled(object: KubeObject, { config }: KappInput, { app, options }: KappRun): KubeObject {
   const appLabel = { [app.label.key]: app.label.value };
   const ownership = { ...appLabel, [ASSOCIATION_LABEL]: associationOf(object), ...config.additionalLabels };
   const add =

@@ -1,7 +1,7 @@
 // What kapp would PUT for an object that exists, and whether it would bother.
 import { equal, getIn, removeIn, setIn } from '../../objects/json.js';
 import type { KubeObject } from '../../objects/object.js';
-import type { Config, RebaseRule } from './config.js';
+import type { KappConfig, RebaseRule } from './config.js';
 import { placesOf, type FieldPath } from './field-path.js';
 import { fingerprint, originalOf, withoutHistory } from './history.js';
 import { annotationOf } from './marks.js';
@@ -13,7 +13,7 @@ export type Sources = Readonly<Record<'new' | 'existing' | '_current', KubeObjec
 export type Overlay = (rule: Extract<RebaseRule, { type: 'ytt' }>, sources: Sources) => Promise<KubeObject | undefined>;
 
 export interface Rebaser {
-  readonly config: Config;
+  readonly config: KappConfig;
   readonly overlay: Overlay;
   /** `--diff-against-last-applied` */
   readonly againstLastApplied: boolean;
@@ -25,7 +25,7 @@ export interface Rebased {
   readonly lacksYtt: boolean;
 }
 
-export interface Comparison extends Rebased {
+export interface LiveComparison extends Rebased {
   readonly differs: boolean;
 }
 
@@ -33,7 +33,7 @@ export interface Comparison extends Rebased {
  * While an object is as kapp left it, kapp compares the input with the last input, so that the server's defaults are
  * no reason to write. Once anyone has edited it, kapp compares with the live object.
  */
-export async function compareWithLive(live: KubeObject, input: KubeObject, rebaser: Rebaser): Promise<Comparison> {
+export async function compareWithLive(live: KubeObject, input: KubeObject, rebaser: Rebaser): Promise<LiveComparison> {
   const comparable = (object: KubeObject): KubeObject => without(withoutHistory(object), rebaser.config.excluded);
   const onto = rebaser.againstLastApplied ? live : comparable(live);
   const rebased = await rebase(onto, comparable(input), rebaser);

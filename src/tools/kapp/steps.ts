@@ -5,10 +5,10 @@ import { contentOf, groupKindOf, refOf, type KubeObject } from '../../objects/ob
 import { findAll, toPointer } from '../../objects/path.js';
 import { problemOf } from '../../plan/problems.js';
 import { CONFIG_MAPS, IS_APP_LABEL, UNKNOWN_LABEL, type App } from './app.js';
-import { subjectOf, type Compared, type KappChange } from './changes.js';
+import { subjectOf, type ComparedChange, type KappChange } from './changes.js';
 import { originalOf } from './history.js';
 import { annotationOf, APP_LABEL, PREFIX, withIdentity, withoutKappLabels } from './marks.js';
-import type { Setting } from './prepare.js';
+import type { KappRun } from './prepare.js';
 
 /** The server takes it from kapp's user agent. */
 const MANAGER = 'kapp';
@@ -25,13 +25,13 @@ const ORPHANING: Write = {
 type Details = Partial<Step> & Pick<Step, 'write'>;
 
 /** `occupant` is an object that stands where kapp, not having looked, means to create one. */
-export function stepOf(change: KappChange, setting: Setting, occupant: KubeObject | null): Step {
+export function stepOf(change: KappChange, run: KappRun, occupant: KubeObject | null): Step {
   const subject = subjectOf(change);
   const live = 'live' in change ? change.live : occupant;
   const original = live && (originalOf(live) ?? (change.op === 'delete' ? contentOf(live) : null));
   const step: Step = {
     ref: refOf(subject),
-    type: setting.discovery.find(subject),
+    type: run.discovery.find(subject),
     previous: original && withoutKappLabels(original),
     desired: change.op === 'delete' ? null : withoutKappLabels(subject),
     submitted: null,
@@ -39,13 +39,9 @@ export function stepOf(change: KappChange, setting: Setting, occupant: KubeObjec
     manager: MANAGER,
     onFailure: 'continue',
     ...('source' in change && { source: change.source }),
-    ...(change.op === 'delete'
-      ? deletion(change.live)
-      : 'live' in change
-        ? update(change, setting)
-        : creation(subject)),
+    ...(change.op === 'delete' ? deletion(change.live) : 'live' in change ? update(change, run) : creation(subject)),
   };
-  const unknown = unknownIn(step, setting.app);
+  const unknown = unknownIn(step, run.app);
   return unknown.length > 0 ? { ...step, unknown } : step;
 }
 
@@ -64,11 +60,11 @@ function creation(input: KubeObject): Details {
   return { submitted, ...unknownStrategy(input, 'create', strategy) };
 }
 
-export function updateStrategyOf({ rebased }: Compared, { options }: Setting): string {
+export function updateStrategyOf({ rebased }: ComparedChange, { options }: KappRun): string {
   return annotationOf(rebased, 'update-strategy') ?? options.defaultUpdateStrategy;
 }
 
-function update(change: Compared, setting: Setting): Details {
+function update(change: ComparedChange, run: KappRun): Details {
   const { input, rebased, lacksYtt } = change;
   // The server keeps its own managedFields whether or not they are sent back.
   const submitted = withIdentity({ ...rebased, metadata: omit(rebased.metadata, ['managedFields']) });
@@ -76,7 +72,7 @@ function update(change: Compared, setting: Setting): Details {
     submitted,
     ...(lacksYtt && { unverified: 'a ytt rebase rule applies to it, and ytt is not on the PATH' }),
   };
-  const strategy = change.op === 'keep' ? 'skip' : updateStrategyOf(change, setting);
+  const strategy = change.op === 'keep' ? 'skip' : updateStrategyOf(change, run);
   // What replaces a deleted object is the input as it is: nothing is carried over.
   switch (strategy) {
     case '':

@@ -2,7 +2,7 @@
 import type { FieldValidation, TypeSchema } from '../../cluster/cluster.js';
 import { isOn, usageError, valueOf, type Arguments } from '../../flags/flags.js';
 import { patchWrite, strategicWrite } from '../../intent/patch-write.js';
-import { distinct } from '../../intent/placing.js';
+import { distinct } from '../../intent/resolve.js';
 import type { Intent, Step, Write } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import { isBuiltIn } from '../../merge/built-in.js';
@@ -14,10 +14,10 @@ import { LAST_APPLIED, type KubeObject } from '../../objects/object.js';
 import { applySetOf } from './apply-set.js';
 import { validationOf } from './flags.js';
 import { lastApplied, withLastApplied } from './last-applied.js';
-import { baseStep, observe, refusing, type Observed } from './observe.js';
+import { baseStep, observe, refusing, type InputObject } from './observe.js';
 import { pruneByLabel } from './prune.js';
 
-interface Method {
+interface ApplyOptions {
   readonly serverSide: boolean;
   readonly manager: string;
   readonly forceConflicts: boolean;
@@ -49,7 +49,7 @@ export function checkApplyFlags(args: Arguments, env: Session['host']['env']): v
 
 export async function applyIntent(manifests: readonly Manifest[], args: Arguments, session: Session): Promise<Intent> {
   const serverSide = isOn(args, 'server-side');
-  const method: Method = {
+  const method: ApplyOptions = {
     serverSide,
     manager: valueOf(args, 'field-manager') ?? (serverSide ? 'kubectl' : 'kubectl-client-side-apply'),
     forceConflicts: isOn(args, 'force-conflicts'),
@@ -75,7 +75,7 @@ export async function applyIntent(manifests: readonly Manifest[], args: Argument
   return { steps: [...applied, ...(isOn(args, 'prune') ? await pruneByLabel(applied, args, session) : [])], problems };
 }
 
-function applyStep(item: Observed, object: KubeObject, method: Method, schema: TypeSchema | undefined): Step {
+function applyStep(item: InputObject, object: KubeObject, method: ApplyOptions, schema: TypeSchema | undefined): Step {
   const { ref, live, refusal } = item;
   const step = { ...baseStep(item, method.manager), submitted: object, fieldValidation: method.fieldValidation };
   if (refusal) return step;
@@ -102,7 +102,7 @@ function applyStep(item: Observed, object: KubeObject, method: Method, schema: T
 }
 
 /** After its first apply, kubectl takes over the fields of whoever wrote the last-applied annotation, and applies again. */
-function serverSideWrite(live: KubeObject | null, { forceConflicts }: Method): Write {
+function serverSideWrite(live: KubeObject | null, { forceConflicts }: ApplyOptions): Write {
   const adopts = readOwners(managedFieldsOf(live))
     .filter((owner) => owner.operation === 'Update' && holds(owner, live, ['metadata', 'annotations', LAST_APPLIED]))
     .filter(() => live?.metadata.annotations?.[LAST_APPLIED] !== undefined)

@@ -1,7 +1,7 @@
 import type { Discovery, ResourceType } from '../../cluster/cluster.js';
 import { allReads } from '../../cluster/forbidden.js';
 import { isOn, usageError, valueOf, type Arguments } from '../../flags/flags.js';
-import { distinct } from '../../intent/placing.js';
+import { distinct } from '../../intent/resolve.js';
 import type { Intent, Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import type { Manifest } from '../../objects/manifests.js';

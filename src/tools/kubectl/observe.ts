@@ -1,6 +1,6 @@
 import { isOn, listOf, usageError, valueOf, type Arguments } from '../../flags/flags.js';
 import type { Host } from '../../host/host.js';
-import { missingKind, place, readLive, type Placed } from '../../intent/placing.js';
+import { missingKind, readLive, resolveManifest, type ResolvedManifest } from '../../intent/resolve.js';
 import type { Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import { appliedBy } from '../../merge/server-side.js';
@@ -39,22 +39,25 @@ export async function readInput(verb: string, args: Arguments, host: Host): Prom
   });
 }
 
-export interface Observed extends Placed {
+export interface InputObject extends ResolvedManifest {
   readonly live: KubeObject | null;
   /** Why kubectl drops it before any request. */
   readonly refusal: Problem | undefined;
 }
 
-export async function observe(manifests: readonly Manifest[], { cluster, connection }: Session): Promise<Observed[]> {
+export async function observe(
+  manifests: readonly Manifest[],
+  { cluster, connection }: Session,
+): Promise<InputObject[]> {
   const discovery = await cluster.discover();
-  const placed = manifests.map((manifest) => place(manifest, discovery, cluster.namespace));
+  const placed = manifests.map((manifest) => resolveManifest(manifest, discovery, cluster.namespace));
   const live = await readLive(placed, cluster);
-  const isDefinedHere = ({ ref }: Placed): boolean =>
+  const isDefinedHere = ({ ref }: ResolvedManifest): boolean =>
     manifests.some(
       ({ object }) =>
         object.kind === 'CustomResourceDefinition' && stringAt(object, 'spec', 'names', 'kind') === ref.kind,
     );
-  const refusalOf = (item: Placed): Problem | undefined => {
+  const refusalOf = (item: ResolvedManifest): Problem | undefined => {
     const { type, ref } = item;
     if (!type)
       return missingKind(
@@ -80,7 +83,7 @@ function recordOf(live: KubeObject | null, manager: string): KubeObject | null {
 }
 
 /** kubectl reports each failure and goes on to the next object. */
-export function baseStep({ ref, type, object, live, source, refusal }: Observed, manager: string): Step {
+export function baseStep({ ref, type, object, live, source, refusal }: InputObject, manager: string): Step {
   const write = refusal ? ({ mechanism: 'refuse', problem: refusal } as const) : ({ mechanism: 'none' } as const);
   return {
     ref,
@@ -100,7 +103,7 @@ export function refusing(step: Step, code: ProblemCode, message: string, hint: s
   return { ...step, write: { mechanism: 'refuse', problem: problemOf(code, message, { object: step.ref, hint }) } };
 }
 
-export function deletion(live: KubeObject, type: Placed['type'], source: string): Step {
+export function deletion(live: KubeObject, type: ResolvedManifest['type'], source: string): Step {
   const step = baseStep({ object: live, ref: refOf(live), type, source, live, refusal: undefined }, 'kubectl');
   return { ...step, previous: step.previous ?? live, desired: null, submitted: null, write: { mechanism: 'delete' } };
 }

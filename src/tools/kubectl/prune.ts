@@ -11,7 +11,7 @@ const PRUNED_KINDS =
   core/v1/Secret core/v1/Service batch/v1/Job batch/v1/CronJob networking.k8s.io/v1/Ingress apps/v1/DaemonSet
   apps/v1/Deployment apps/v1/ReplicaSet apps/v1/StatefulSet core/v1/Namespace core/v1/PersistentVolume`.split(/\s+/);
 
-export interface Sweep {
+export interface PruneSearch {
   readonly types: readonly ResourceType[];
   readonly namespaces: readonly string[];
   readonly labelSelector: string | undefined;
@@ -19,7 +19,7 @@ export interface Sweep {
 }
 
 /** Deletes what the sweep finds and the steps do not apply. kubectl prunes only after a run without errors. */
-export async function pruneSteps(applied: readonly Step[], sweep: Sweep, cluster: Cluster): Promise<Step[]> {
+export async function pruneSteps(applied: readonly Step[], sweep: PruneSearch, cluster: Cluster): Promise<Step[]> {
   const { types, namespaces, labelSelector, isPrunable } = sweep;
   const kept = new Set(applied.map(({ ref }) => keyOf(ref)));
   const found = types.flatMap((type) =>

@@ -1,6 +1,6 @@
 // kubectl create and kubectl replace: each sends the manifest as it stands.
 import { isOn, valueOf, type Arguments } from '../../flags/flags.js';
-import { distinct } from '../../intent/placing.js';
+import { distinct } from '../../intent/resolve.js';
 import type { Intent, Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import type { Manifest } from '../../objects/manifests.js';

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { withoutUnknownFlags } from '../../../src/helm-diff/flags.js';
 import { goPattern } from '../../../src/helm-diff/settings.js';
 import { pluginArguments, withKubectlVerb } from '../../../src/cli/plugins/arguments.js';
-import { itemsOf } from '../../../src/helm-diff/formats/entries.js';
+import { itemsOf } from '../../../src/helm-diff/formats/items.js';
 import { diffFormat, jsonFormat, simpleFormat, structuredFormat } from '../../../src/helm-diff/formats/formats.js';
 import { defineFlags } from '../../../src/flags/flags.js';
 import { awkwardPlan, change, object, planOf, target, upgradePlan } from '../report/plans.js';

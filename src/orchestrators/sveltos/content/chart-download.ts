@@ -5,12 +5,12 @@ import { KplanError } from '../../../objects/errors.js';
 import { folderIn, readArchive, writeFiles } from '../../../sources/archive.js';
 import { pullChart, type ChartPull } from '../../../sources/chart-pull.js';
 import type { HelmChart } from '../model/profile-schema.js';
-import type { Scope } from '../model/scope.js';
+import type { ProfileScope } from '../model/scope.js';
 import { readAccess } from './chart-login.js';
 import { FLUX_KINDS, openFluxSource } from './sources.js';
 
 /** Puts the chart into `folder`, and gives the path for helm. Never a path that the profile chose. */
-export async function fetchChart(chart: HelmChart, folder: string, scope: Scope): Promise<string> {
+export async function fetchChart(chart: HelmChart, folder: string, scope: ProfileScope): Promise<string> {
   const [, scheme = '', namespace = '', name = '', inside = ''] =
     /^(\w+):\/\/([^/]*)\/([^/]*)\/?(.*)/.exec(chart.repositoryURL) ?? [];
   const kind = FLUX_KINDS.find((known) => known.toLowerCase() === scheme.toLowerCase());
@@ -24,7 +24,7 @@ export async function fetchChart(chart: HelmChart, folder: string, scope: Scope)
   return writePrivate(path.join(folder, 'chart.tgz'), archive);
 }
 
-async function pullFor(chart: HelmChart, scope: Scope): Promise<ChartPull> {
+async function pullFor(chart: HelmChart, scope: ProfileScope): Promise<ChartPull> {
   const { repositoryURL, repositoryName, chartName, chartVersion: version, registryCredentialsConfig: config } = chart;
   const refuse = (fault: string, hint: string): KplanError =>
     new KplanError('invalid-chart-source', `release ${chart.releaseName}: ${fault}`, { hint });

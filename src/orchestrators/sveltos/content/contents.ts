@@ -10,20 +10,20 @@ import { folderIn, isUnder, readArchive } from '../../../sources/archive.js';
 import { buildFiles } from '../../../sources/kustomize-archive.js';
 import type { KustomizationRef, SourceRef } from '../model/profile-schema.js';
 import type { TemplateScope } from '../model/scope.js';
-import { entriesIn, hasMark, readEntries } from './references.js';
-import { openSource, type Source } from './sources.js';
+import { dataItemsIn, hasMark, readDataItems } from './references.js';
+import { openSource, type OpenedSource } from './sources.js';
 
 /** The objects of one policyRef or kustomizationRef. */
-export interface Content {
+export interface ReferencedObjects {
   readonly ref: SourceRef;
-  readonly source: Source;
+  readonly source: OpenedSource;
   readonly manifests: readonly Manifest[];
 }
 
 const ARCHIVE_KEY = 'kustomize.tar.gz';
 
 /** Null for an optional reference to nothing. */
-export async function readPolicies(ref: SourceRef, scope: TemplateScope): Promise<Content | null> {
+export async function readPolicies(ref: SourceRef, scope: TemplateScope): Promise<ReferencedObjects | null> {
   const source = await openSource(ref, scope);
   if (!source) return null;
   const { object, bytes, label } = source;
@@ -37,7 +37,7 @@ export async function readPolicies(ref: SourceRef, scope: TemplateScope): Promis
     source,
     text: templated ? await scope.instantiate(text, source) : text,
   }));
-  const texts = object && !bytes ? await entriesIn(object, scope) : await Promise.all(downloaded);
+  const texts = object && !bytes ? await dataItemsIn(object, scope) : await Promise.all(downloaded);
   return { ref, source, manifests: texts.flatMap(({ text, source }) => parseManifests(text, source)) };
 }
 
@@ -52,7 +52,10 @@ async function textsIn(bytes: Buffer, path: string, label: string): Promise<{ te
 }
 
 /** Null for an optional reference to nothing. */
-export async function readKustomization(ref: KustomizationRef, scope: TemplateScope): Promise<Content | null> {
+export async function readKustomization(
+  ref: KustomizationRef,
+  scope: TemplateScope,
+): Promise<ReferencedObjects | null> {
   const source = await openSource(ref, scope);
   if (!source) return null;
   const { label } = source;
@@ -87,7 +90,10 @@ async function valuesFor(ref: KustomizationRef, scope: TemplateScope): Promise<R
     text: await scope.instantiate(text, `the kustomize value ${key}`),
     secret: false,
   }));
-  const [written, { plain, templated }] = await Promise.all([Promise.all(inline), readEntries(ref.valuesFrom, scope)]);
+  const [written, { plain, templated }] = await Promise.all([
+    Promise.all(inline),
+    readDataItems(ref.valuesFrom, scope),
+  ]);
   const entries = [...written, ...templated, ...plain];
   for (const { text, secret } of entries) if (secret) noteLeaves(scope.secrets, text.trim());
   return Object.fromEntries(entries.map(({ key, text }) => [key, text]));

@@ -12,7 +12,7 @@ import { patchManifests } from '../../../sources/kustomize-patches.js';
 import { patchSchema, type Patch } from '../model/profile-schema.js';
 import type { TemplateScope } from '../model/scope.js';
 import { isTarget } from './patch-target.js';
-import { readEntries, type Entry } from './references.js';
+import { readDataItems, type DataItem } from './references.js';
 
 /** Inline patches, then templated `patchesFrom`, then plain ones. */
 export async function readPatches(scope: TemplateScope): Promise<Patch[]> {
@@ -24,9 +24,9 @@ export async function readPatches(scope: TemplateScope): Promise<Patch[]> {
         patch: await scope.instantiate(item.patch, `patches[${index}]`),
       })),
     ),
-    readEntries(patchesFrom, scope),
+    readDataItems(patchesFrom, scope),
   ]);
-  const patchIn = ({ text, source, secret }: Entry): Patch => {
+  const patchIn = ({ text, source, secret }: DataItem): Patch => {
     const patch = checked(patchSchema, parseYaml(text, source), { code: 'invalid-reference', where: source });
     if (secret) noteLeaves(scope.secrets, contentOf(patch));
     return patch;

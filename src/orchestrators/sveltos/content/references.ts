@@ -3,7 +3,7 @@ import { entriesOf } from '../../../objects/json.js';
 import { describeRef, refOf, type KubeObject, type Ref } from '../../../objects/object.js';
 import { compareText, decodeText } from '../../../objects/text.js';
 import type { DataRef } from '../model/profile-schema.js';
-import type { Scope, TemplateScope } from '../model/scope.js';
+import type { ProfileScope, TemplateScope } from '../model/scope.js';
 
 const SECRET_TYPE = 'addons.projectsveltos.io/cluster-profile';
 
@@ -16,7 +16,7 @@ export interface Reference {
 }
 
 /** One key of a ConfigMap or Secret, rendered if it is a template. */
-export interface Entry {
+export interface DataItem {
   readonly key: string;
   readonly text: string;
   /** `ConfigMap default/values, key a.yaml` */
@@ -26,7 +26,10 @@ export interface Entry {
 }
 
 /** Where a reference points for this cluster. As in Sveltos, a Profile's own namespace overrides any other. */
-export async function locate(reference: Reference, scope: Pick<Scope, 'profile' | 'cluster' | 'render'>): Promise<Ref> {
+export async function locate(
+  reference: Reference,
+  scope: Pick<ProfileScope, 'profile' | 'cluster' | 'render'>,
+): Promise<Ref> {
   const { cluster, profile } = scope;
   const data = { Cluster: cluster, ClusterNamespace: cluster.metadata.namespace, ClusterName: cluster.metadata.name };
   const render = (text: string): Promise<string> =>
@@ -41,7 +44,7 @@ export async function locate(reference: Reference, scope: Pick<Scope, 'profile' 
 }
 
 /** Null for an optional reference to nothing. */
-export async function follow(reference: Reference, scope: Scope): Promise<KubeObject | null> {
+export async function follow(reference: Reference, scope: ProfileScope): Promise<KubeObject | null> {
   const { namespace } = scope.profile;
   const ref = await locate(reference, scope);
   const object = await scope.management.get(ref);
@@ -60,7 +63,7 @@ export async function follow(reference: Reference, scope: Scope): Promise<KubeOb
 }
 
 /** As `follow`, for a ConfigMap or Secret that holds values, patches or objects. */
-export async function followData(reference: Reference, scope: Scope): Promise<KubeObject | null> {
+export async function followData(reference: Reference, scope: ProfileScope): Promise<KubeObject | null> {
   const object = await follow(reference, scope);
   if (object?.kind !== 'Secret' || object.type === SECRET_TYPE) return object;
   throw new KplanError('invalid-reference', `${describeRef(refOf(object))} has a type that Sveltos does not read`, {
@@ -73,7 +76,7 @@ export function hasMark(object: KubeObject, mark: 'template' | 'lua'): boolean {
 }
 
 /** In the order of their keys. */
-export function entriesIn(object: KubeObject, scope: TemplateScope): Promise<Entry[]> {
+export function dataItemsIn(object: KubeObject, scope: TemplateScope): Promise<DataItem[]> {
   const [secret, templated] = [object.kind === 'Secret', hasMark(object, 'template')];
   const data = entriesOf(object.data).sort(([a], [b]) => compareText(a, b));
   return Promise.all(
@@ -89,12 +92,12 @@ export function entriesIn(object: KubeObject, scope: TemplateScope): Promise<Ent
 }
 
 /** Every key of a `valuesFrom` or `patchesFrom` list, in two groups: each user has its own order for them. */
-export async function readEntries(
+export async function readDataItems(
   references: readonly DataRef[],
   scope: TemplateScope,
-): Promise<{ plain: Entry[]; templated: Entry[] }> {
+): Promise<{ plain: DataItem[]; templated: DataItem[] }> {
   const objects = await Promise.all(references.map((reference) => followData(reference, scope)));
-  const entries = (await Promise.all(objects.map((object) => (object ? entriesIn(object, scope) : [])))).flat();
+  const entries = (await Promise.all(objects.map((object) => (object ? dataItemsIn(object, scope) : [])))).flat();
   return {
     plain: entries.filter(({ templated }) => !templated),
     templated: entries.filter(({ templated }) => templated),

@@ -7,14 +7,14 @@ import { toBase64 } from '../../../objects/text.js';
 import { noteLeaves } from '../../../secrets/ledger.js';
 import { fetchArtifact } from '../../../sources/artifact.js';
 import type { SourceRef } from '../model/profile-schema.js';
-import type { Scope } from '../model/scope.js';
+import type { ProfileScope } from '../model/scope.js';
 import { follow, followData, type Reference } from './references.js';
 
 export const FLUX_KINDS = ['GitRepository', 'OCIRepository', 'Bucket'];
 const FLUX_VERSION = 'source.toolkit.fluxcd.io/v1';
 
 /** What a policyRef or kustomizationRef points at. */
-export interface Source {
+export interface OpenedSource {
   /** For people. */
   readonly label: string;
   /** Absent for a `remoteURL`. */
@@ -24,7 +24,7 @@ export interface Source {
 }
 
 /** Null for an optional source that does not exist. */
-export async function openSource(ref: SourceRef, scope: Scope): Promise<Source | null> {
+export async function openSource(ref: SourceRef, scope: ProfileScope): Promise<OpenedSource | null> {
   const { kind = '', remoteURL } = ref;
   if (remoteURL) return openUrl(remoteURL, scope);
   if (FLUX_KINDS.includes(kind)) return openFluxSource({ ...ref, kind }, scope);
@@ -33,7 +33,10 @@ export async function openSource(ref: SourceRef, scope: Scope): Promise<Source |
 }
 
 /** Downloads the archive that Flux's source-controller has made. */
-export async function openFluxSource(reference: Reference, scope: Scope): Promise<Required<Source> | null> {
+export async function openFluxSource(
+  reference: Reference,
+  scope: ProfileScope,
+): Promise<Required<OpenedSource> | null> {
   const object = await follow({ ...reference, apiVersion: FLUX_VERSION }, scope);
   if (!object) return null;
   const label = describeRef(refOf(object));
@@ -46,7 +49,7 @@ export async function openFluxSource(reference: Reference, scope: Scope): Promis
   return { label, object, bytes: await fetchArtifact({ url, label, digest }, scope.downloads, scope.host.signal) };
 }
 
-async function openUrl(remote: NonNullable<SourceRef['remoteURL']>, scope: Scope): Promise<Source> {
+async function openUrl(remote: NonNullable<SourceRef['remoteURL']>, scope: ProfileScope): Promise<OpenedSource> {
   const label = publicUrl(remote.url);
   if (!/^https?:\/\//.test(remote.url)) {
     throw new KplanError('source-unsupported', `${label}: kplan reads a remoteURL only over HTTP and HTTPS`, {

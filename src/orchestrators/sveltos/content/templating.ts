@@ -2,13 +2,13 @@ import { getIn, omit, removeIn, setIn, stringAt, type Json, type JsonObject } fr
 import { LAST_APPLIED, type KubeObject } from '../../../objects/object.js';
 import { decoyOf, noteDerived, noteSecret } from '../../../secrets/ledger.js';
 import type { Spec } from '../model/profile-schema.js';
-import type { Scope, TemplateScope } from '../model/scope.js';
+import type { ProfileScope, TemplateScope } from '../model/scope.js';
 import { follow } from './references.js';
 
 type ResourceRef = Spec['templateResourceRefs'][number];
 
 /** Reads what the profile's templates may use. */
-export async function withTemplates(scope: Scope): Promise<TemplateScope> {
+export async function withTemplates(scope: ProfileScope): Promise<TemplateScope> {
   const found = await Promise.all(
     scope.profile.spec.templateResourceRefs.map(async (ref) => {
       const object = await follow({ ...ref.resource, optional: ref.optional }, scope);
@@ -53,7 +53,7 @@ function visiblePart(object: KubeObject, { watchFields, ignoreStatusChanges }: R
 }
 
 /** An object that a Cluster API cluster refers to: by apiVersion up to v1beta1, by apiGroup since. */
-async function partOf({ cluster, management }: Scope, field: string): Promise<Json> {
+async function partOf({ cluster, management }: ProfileScope, field: string): Promise<Json> {
   const at = (key: string): string | undefined => stringAt(cluster, 'spec', field, key);
   const [kind, name, apiVersion = `${at('apiGroup')}/`] = [at('kind'), at('name'), at('apiVersion')];
   if (!kind || !name) return {};

@@ -5,7 +5,7 @@ import { parseYaml } from '../../../objects/yaml-read.js';
 import { leafKeysOf, noteLeaves } from '../../../secrets/ledger.js';
 import type { HelmChart } from '../model/profile-schema.js';
 import type { TemplateScope } from '../model/scope.js';
-import { readEntries } from './references.js';
+import { readDataItems } from './references.js';
 
 /** "namespace/name" */
 export function releaseKeyOf(chart: Pick<HelmChart, 'releaseNamespace' | 'releaseName'>): string {
@@ -29,7 +29,7 @@ export async function mergedValues(chart: HelmChart, scope: TemplateScope): Prom
   const source = `values of release ${chart.releaseName}`;
   const [text, { plain, templated }] = await Promise.all([
     scope.instantiate(chart.values, source),
-    readEntries(chart.valuesFrom, scope),
+    readDataItems(chart.valuesFrom, scope),
   ]);
   const layers = [{ text, source, secret: false }, ...plain, ...templated].map((entry) => ({
     values: valuesIn(entry.text, entry.source),

@@ -5,13 +5,13 @@ import { withSecrets } from '../../../intent/with-secrets.js';
 import { CRD } from '../../../merge/definitions.js';
 import { groupKindOf, keyOf } from '../../../objects/object.js';
 import { problemOf } from '../../../plan/problems.js';
-import { readKustomization, readPolicies, type Content } from '../content/contents.js';
+import { readKustomization, readPolicies, type ReferencedObjects } from '../content/contents.js';
 import { applyPatches, readPatches } from '../content/patches.js';
 import { withTemplates } from '../content/templating.js';
 import { instantiateChart, mergedValues, releaseKeyOf } from '../content/values.js';
 import type { Profile } from '../model/profile.js';
 import type { HelmChart, Patch, SourceRef } from '../model/profile-schema.js';
-import type { Assignment, Scope, Site, TemplateScope } from '../model/scope.js';
+import type { Assignment, Destination, ProfileScope, TemplateScope } from '../model/scope.js';
 import { MARK_PREFIX, type Feature } from './marks.js';
 import { definitionsIn, releasesIntent, uninstallUnlisted } from './releases.js';
 import { resourceSteps, type Deployable } from './resources.js';
@@ -20,7 +20,7 @@ import { staleIntent } from './stale.js';
 const FEATURES: readonly Feature[] = ['Resources', 'Kustomize'];
 
 /** The profile and the cluster's references, each as they are before the files stand in for them. */
-export type Former = Pick<Scope, 'profile' | 'management'>;
+export type Former = Pick<ProfileScope, 'profile' | 'management'>;
 
 export function writesLocally({ profile, replaces }: Assignment): boolean {
   const refsOf = ({ spec }: Profile): SourceRef[] => [...spec.policyRefs, ...spec.kustomizationRefs];
@@ -30,13 +30,15 @@ export function writesLocally({ profile, replaces }: Assignment): boolean {
 /** `former` is absent where nothing stands in for anything. */
 export async function profileIntent(
   standing: { readonly withdrawn: boolean; readonly former?: Former },
-  site: Site,
-  scope: Scope,
+  destination: Destination,
+  scope: ProfileScope,
 ): Promise<Intent> {
   const { withdrawn, former } = standing;
-  const charts = former && site.deploymentType === 'Remote' ? await formerCharts({ ...scope, ...former }) : [];
+  const charts = former && destination.deploymentType === 'Remote' ? await formerCharts({ ...scope, ...former }) : [];
   const hadPatches = !!former && former.profile.spec.patches.length + former.profile.spec.patchesFrom.length > 0;
-  const intent = withdrawn ? withdrawal(charts, site, scope) : deployment({ former: charts, hadPatches }, site, scope);
+  const intent = withdrawn
+    ? withdrawal(charts, destination, scope)
+    : deployment({ former: charts, hadPatches }, destination, scope);
   return withSecrets(
     await intent.catch((error: unknown) => failedIntent(error, scope.host)),
     scope.secrets,
@@ -48,7 +50,7 @@ export async function profileIntent(
  * Says which releases were the profile's, and notes which of their values came from Secrets. What does not render was
  * never deployed, and may be the very thing that the files mend.
  */
-async function formerCharts(scope: Scope): Promise<HelmChart[]> {
+async function formerCharts(scope: ProfileScope): Promise<HelmChart[]> {
   const { helmCharts } = scope.profile.spec;
   const templates = helmCharts.length > 0 ? await withTemplates(scope).catch(() => undefined) : undefined;
   const charts = helmCharts.map(async (written): Promise<HelmChart[]> => {
@@ -64,39 +66,45 @@ async function formerCharts(scope: Scope): Promise<HelmChart[]> {
   return (await Promise.all(charts)).flat();
 }
 
-async function withdrawal(former: readonly HelmChart[], site: Site, scope: Scope): Promise<Intent> {
+async function withdrawal(
+  former: readonly HelmChart[],
+  destination: Destination,
+  scope: ProfileScope,
+): Promise<Intent> {
   const leave = scope.profile.spec.stopMatchingBehavior === 'LeavePolicies';
   const message = `the cluster no longer matches, so what the profile deployed is ${leave ? 'left behind' : 'withdrawn'}`;
   const parts = await Promise.all([
-    leave || site.deploymentType === 'Local' ? { steps: [] } : uninstallUnlisted({ listed: [], former }, site, scope),
-    staleIntent({ features: FEATURES, kept: [], leave }, site, scope),
+    leave || destination.deploymentType === 'Local'
+      ? { steps: [] }
+      : uninstallUnlisted({ listed: [], former }, destination, scope),
+    staleIntent({ features: FEATURES, kept: [], leave }, destination, scope),
   ]);
   return joinIntents([{ steps: [], problems: [problemOf('stops-matching', message)] }, ...parts]);
 }
 
 async function deployment(
   past: { former: readonly HelmChart[]; hadPatches: boolean },
-  site: Site,
-  given: Scope,
+  destination: Destination,
+  given: ProfileScope,
 ): Promise<Intent> {
   const scope = await withTemplates(given);
   const patches = await readPatches(scope);
-  const { contents, failures } = await readContents(patches, site, scope);
+  const { contents, failures } = await readContents(patches, destination, scope);
   const definitions = contents
     .flatMap(({ manifests }) => manifests)
     .filter(({ object }) => groupKindOf(object) === CRD);
   const releases =
-    site.deploymentType === 'Remote'
-      ? await releasesIntent({ ...past, patches, definitions }, site, scope)
+    destination.deploymentType === 'Remote'
+      ? await releasesIntent({ ...past, patches, definitions }, destination, scope)
       : { steps: [] };
   const steps = await resourceSteps(
     contents,
     definitionsIn(releases.steps).map(({ object }) => object),
-    site,
+    destination,
     scope,
   );
   const features = FEATURES.filter((feature) => !failures.some((failure) => failure.feature === feature));
-  const stale = await staleIntent({ features, kept: [...steps, ...releases.steps], leave: false }, site, scope);
+  const stale = await staleIntent({ features, kept: [...steps, ...releases.steps], leave: false }, destination, scope);
 
   // Sveltos deploys its three lists side by side and tries each again, so each comes to see what the others define.
   const isFirst = ({ ref }: Step): boolean => [CRD, 'Namespace'].includes(groupKindOf(ref));
@@ -112,12 +120,12 @@ interface Contents {
 
 async function readContents(
   patches: readonly Patch[],
-  { deploymentType }: Site,
+  { deploymentType }: Destination,
   scope: TemplateScope,
 ): Promise<Contents> {
   const { policyRefs, kustomizationRefs } = scope.profile.spec;
   const isHere = (ref: SourceRef): boolean => ref.deploymentType === deploymentType;
-  const read = async (feature: Feature, reading: Promise<Content | null>): Promise<Contents> => {
+  const read = async (feature: Feature, reading: Promise<ReferencedObjects | null>): Promise<Contents> => {
     try {
       const content = await reading;
       const patched = content && {

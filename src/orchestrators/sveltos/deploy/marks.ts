@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { entriesOf, listAt, own, removeIn, setIn, stringAt } from '../../../objects/json.js';
 import { goJson } from '../../../objects/json-text.js';
 import { groupOf, withAnnotations, withLabels, type KubeObject, type StringMap } from '../../../objects/object.js';
-import type { Content } from '../content/contents.js';
+import type { ReferencedObjects } from '../content/contents.js';
 import type { Holder } from '../model/conflicts.js';
 import { labelOf, PROFILE_GROUP, type Profile } from '../model/profile.js';
-import type { Scope } from '../model/scope.js';
+import type { ProfileScope } from '../model/scope.js';
 import { clusterTypeOf } from '../model/summaries.js';
 
 export const MARK_PREFIX = 'projectsveltos.io/';
@@ -36,8 +36,8 @@ export function clusterMarkOf(cluster: KubeObject): string {
 /** The object as Sveltos sends it. */
 export function withMarks(
   object: KubeObject,
-  origin: Content & { readonly feature: Feature },
-  scope: Scope,
+  origin: ReferencedObjects & { readonly feature: Feature },
+  scope: ProfileScope,
 ): KubeObject {
   const { profile, cluster } = scope;
   const source = origin.source.object;

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { withTempFolder, writePrivate } from '../../../host/temporary.js';
 import { failedIntent } from '../../../intent/join.js';
-import { distinct } from '../../../intent/placing.js';
+import { distinct } from '../../../intent/resolve.js';
 import type { Intent, Step } from '../../../intent/step.js';
 import type { Session } from '../../../intent/tool.js';
 import { differences } from '../../../objects/differences.js';
@@ -16,13 +16,13 @@ import { parseHelmCommand } from '../../../tools/helm/command.js';
 import { helmIntent } from '../../../tools/helm/helm.js';
 import { readHistory } from '../../../tools/helm/history.js';
 import { releaseState, type ReleaseRecord } from '../../../tools/helm/record.js';
-import { settingOf } from '../../../tools/helm/setting.js';
+import { releaseReader } from '../../../tools/helm/release-reader.js';
 import { fetchChart } from '../content/chart-download.js';
 import { withoutExcluded } from '../content/patch-target.js';
 import { applyPatches } from '../content/patches.js';
 import { releaseKeyOf } from '../content/values.js';
 import type { HelmChart, Patch } from '../model/profile-schema.js';
-import type { Scope, Site } from '../model/scope.js';
+import type { Destination, ProfileScope } from '../model/scope.js';
 import { withExtras } from './marks.js';
 import { decideRelease, flagsFor } from './release-decision.js';
 import { APPLY_MANAGER, PROGRAM_MANAGER } from './resources.js';
@@ -38,7 +38,7 @@ export interface WantedRelease {
 }
 
 /** Sveltos keeps releases in Secrets, whatever the user's HELM_DRIVER. */
-function sessionFor({ releaseNamespace: namespace }: HelmChart, { session }: Site): Session {
+function sessionFor({ releaseNamespace: namespace }: HelmChart, { session }: Destination): Session {
   const { cluster, host } = session;
   return {
     ...session,
@@ -52,17 +52,17 @@ function nameOf({ releaseName, releaseNamespace }: HelmChart): Pick<Release, 'na
 }
 
 /** Undefined if the release is not installed. */
-export async function lastRecord(chart: HelmChart, site: Site): Promise<ReleaseRecord | undefined> {
-  const { last } = await readHistory(nameOf(chart), site.session.cluster, {});
+export async function lastRecord(chart: HelmChart, destination: Destination): Promise<ReleaseRecord | undefined> {
+  const { last } = await readHistory(nameOf(chart), destination.session.cluster, {});
   return last?.status === 'uninstalled' ? undefined : last?.read();
 }
 
-export async function uninstallRelease(chart: HelmChart, site: Site): Promise<Intent> {
-  if (!(await lastRecord(chart, site))) return { steps: [] };
+export async function uninstallRelease(chart: HelmChart, destination: Destination): Promise<Intent> {
+  if (!(await lastRecord(chart, destination))) return { steps: [] };
   const command = parseHelmCommand(['uninstall', ...flagsFor(chart, 'uninstall'), '--', chart.releaseName], {
     env: {},
   });
-  return helmIntent(command, sessionFor(chart, site), { manager: PROGRAM_MANAGER });
+  return helmIntent(command, sessionFor(chart, destination), { manager: PROGRAM_MANAGER });
 }
 
 /** The release as the profile asks for it, without a render. */
@@ -84,15 +84,21 @@ export function askedRelease(
   return { ...nameOf(chart), action, before, after };
 }
 
-export async function deployRelease(wanted: WantedRelease, site: Site, scope: Scope): Promise<Intent> {
+export async function deployRelease(
+  wanted: WantedRelease,
+  destination: Destination,
+  scope: ProfileScope,
+): Promise<Intent> {
   const { chart, values, patches, hadPatches } = wanted;
-  const record = await lastRecord(chart, site);
-  const managed = site.summary?.releases.find(({ namespace, name }) => `${namespace}/${name}` === releaseKeyOf(chart));
+  const record = await lastRecord(chart, destination);
+  const managed = destination.summary?.releases.find(
+    ({ namespace, name }) => `${namespace}/${name}` === releaseKeyOf(chart),
+  );
   const decision = decideRelease({ chart, values, record, managed, patched: hadPatches || patches.length > 0 });
-  if (record && decision === 'leave') return leftAlone(wanted, record, site, scope);
+  if (record && decision === 'leave') return leftAlone(wanted, record, destination, scope);
   let intent: Intent;
   try {
-    intent = await rendered(wanted, record ? 'upgrade' : 'install', site, scope);
+    intent = await rendered(wanted, record ? 'upgrade' : 'install', destination, scope);
   } catch (error) {
     // The values are known, and worth showing, even where the chart is out of reach.
     return {
@@ -101,7 +107,7 @@ export async function deployRelease(wanted: WantedRelease, site: Site, scope: Sc
     };
   }
   if (record && decision === 'if-different' && !differsFromRecord(intent, scope))
-    return leftAlone(wanted, record, site, scope);
+    return leftAlone(wanted, record, destination, scope);
   const withItsExtras = (step: Step): Step =>
     step.submitted && !step.aside && !isSetUp(step)
       ? { ...step, submitted: withExtras(step.submitted, scope.profile) }
@@ -118,7 +124,12 @@ function isSetUp({ desired, submitted }: Step): boolean {
   return desired === submitted;
 }
 
-function rendered(wanted: WantedRelease, operation: 'install' | 'upgrade', site: Site, scope: Scope): Promise<Intent> {
+function rendered(
+  wanted: WantedRelease,
+  operation: 'install' | 'upgrade',
+  destination: Destination,
+  scope: ProfileScope,
+): Promise<Intent> {
   const { chart, values, patches, definitions } = wanted;
   const exclusions = operation === 'upgrade' ? scope.profile.spec.driftExclusions : [];
   const postRender = async (manifests: readonly Manifest[]): Promise<Manifest[]> =>
@@ -139,7 +150,7 @@ function rendered(wanted: WantedRelease, operation: 'install' | 'upgrade', site:
       await fetchChart(chart, folder, scope),
     ];
     const upgradeCrds = chart.options.upgradeOptions.upgradeCRDs;
-    return helmIntent(parseHelmCommand(words, { env: {} }), sessionFor(chart, site), {
+    return helmIntent(parseHelmCommand(words, { env: {} }), sessionFor(chart, destination), {
       manager: PROGRAM_MANAGER,
       postRender,
       upgradeCrds,
@@ -149,7 +160,7 @@ function rendered(wanted: WantedRelease, operation: 'install' | 'upgrade', site:
 }
 
 /** Values that each render draws anew do not count, nor do excluded fields, which only the first install sends. */
-function differsFromRecord({ steps, releases = [] }: Intent, { profile }: Scope): boolean {
+function differsFromRecord({ steps, releases = [] }: Intent, { profile }: ProfileScope): boolean {
   const differs = ({ previous, desired, unknown = [] }: Step): boolean =>
     differences(previous && withoutExcluded(previous, profile.spec.driftExclusions), desired).some(
       ({ afterKeys }) => !afterKeys || !unknown.some((pointer) => isWithin(toPointer(afterKeys), pointer)),
@@ -164,15 +175,13 @@ function differsFromRecord({ steps, releases = [] }: Intent, { profile }: Scope)
 async function leftAlone(
   wanted: WantedRelease,
   record: ReleaseRecord,
-  site: Site,
-  { profile }: Scope,
+  destination: Destination,
+  { profile }: ProfileScope,
 ): Promise<Intent> {
   const { chart, values } = wanted;
   const release = releaseKeyOf(chart);
-  const setting = await settingOf(sessionFor(chart, site), { flags: [], positionals: [] });
-  const observed = await setting.observe(
-    setting.read(record.manifest, `revision ${record.revision} of ${record.name}`),
-  );
+  const reader = await releaseReader(sessionFor(chart, destination), { flags: [], positionals: [] });
+  const observed = await reader.observe(reader.read(record.manifest, `revision ${record.revision} of ${record.name}`));
   const { objects } = distinct(observed);
   const steps = objects.map(({ ref, type, source, object, live }): Step => {
     const submitted = withExtras(object, profile);
@@ -192,7 +201,7 @@ async function leftAlone(
       : { ...step, write: { mechanism: 'apply', force: true }, manager: APPLY_MANAGER };
   });
   const isMissing = ({ live, write }: Step): boolean =>
-    site.session.mode !== 'source' && !live && write.mechanism === 'none';
+    destination.session.mode !== 'source' && !live && write.mechanism === 'none';
   const gone = `it is gone from the cluster, and stays so until the release ${release} is next upgraded`;
   const problems = steps.filter(isMissing).map(({ ref }) => problemOf('release-object-missing', gone, { object: ref }));
   if (!equal(values, record.values)) {

@@ -8,7 +8,7 @@ import { instantiateChart, mergedValues, releaseKeyOf } from '../content/values.
 import { conflictOver, type Holder } from '../model/conflicts.js';
 import { labelOf } from '../model/profile.js';
 import { helmChartSchema, type HelmChart } from '../model/profile-schema.js';
-import type { Scope, Site, TemplateScope } from '../model/scope.js';
+import type { Destination, ProfileScope, TemplateScope } from '../model/scope.js';
 import { askedRelease, deployRelease, lastRecord, uninstallRelease, type WantedRelease } from './release.js';
 
 export interface ChartsSetting extends Omit<WantedRelease, 'chart' | 'values'> {
@@ -23,7 +23,11 @@ export function definitionsIn(steps: readonly Step[]): Manifest[] {
 }
 
 /** In turn, as a chart may use the kinds that an earlier one defines. */
-export async function releasesIntent(setting: ChartsSetting, site: Site, scope: TemplateScope): Promise<Intent> {
+export async function releasesIntent(
+  setting: ChartsSetting,
+  destination: Destination,
+  scope: TemplateScope,
+): Promise<Intent> {
   const { spec } = scope.profile;
   const charts = await Promise.allSettled(spec.helmCharts.map((chart) => instantiateChart(chart, scope)));
   const intents: Intent[] = [];
@@ -31,14 +35,14 @@ export async function releasesIntent(setting: ChartsSetting, site: Site, scope: 
     const definitions = [...setting.definitions, ...definitionsIn(intents.flatMap(({ steps }) => steps))];
     const planned =
       chart.status === 'fulfilled'
-        ? chartIntent(chart.value, { ...setting, definitions }, site, scope)
+        ? chartIntent(chart.value, { ...setting, definitions }, destination, scope)
         : Promise.reject(chart.reason);
     intents.push(await planned.catch((error: unknown) => failedIntent(error, scope.host)));
   }
   // If a release's name did not render, there is no telling which releases are no longer listed.
   const listed = charts.flatMap((chart) => (chart.status === 'fulfilled' ? [releaseKeyOf(chart.value)] : []));
   if (listed.length === charts.length)
-    intents.push(await uninstallUnlisted({ listed, former: setting.former }, site, scope));
+    intents.push(await uninstallUnlisted({ listed, former: setting.former }, destination, scope));
 
   const halting = (intent: Intent): Intent => ({
     ...intent,
@@ -49,7 +53,7 @@ export async function releasesIntent(setting: ChartsSetting, site: Site, scope: 
   return joinIntents(spec.continueOnError ? intents : intents.map(halting), { stopsTheRest });
 }
 
-function holderOfRelease(key: string, { claims, summaries }: Site): Holder | undefined {
+function holderOfRelease(key: string, { claims, summaries }: Destination): Holder | undefined {
   return (
     claims.get(key) ??
     summaries.find(({ releases }) => releases.some(({ namespace, name }) => `${namespace}/${name}` === key))
@@ -59,19 +63,19 @@ function holderOfRelease(key: string, { claims, summaries }: Site): Holder | und
 async function chartIntent(
   chart: HelmChart,
   setting: ChartsSetting,
-  site: Site,
+  destination: Destination,
   scope: TemplateScope,
 ): Promise<Intent> {
   const key = releaseKeyOf(chart);
   const uninstalls = chart.helmChartAction === 'Uninstall';
   const values = uninstalls ? {} : await mergedValues(chart, scope);
   const newcomer = { profile: labelOf(scope.profile), tier: scope.profile.spec.tier };
-  const problem = conflictOver(`the release ${key}`, holderOfRelease(key, site), newcomer);
+  const problem = conflictOver(`the release ${key}`, holderOfRelease(key, destination), newcomer);
   // Without the deployed state: its values are another profile's, and may have come from Secrets unknown to this one.
   if (problem)
     return { steps: [], problems: [problem], releases: [askedRelease({ chart, values }, undefined, 'conflict')] };
-  site.claims.set(key, newcomer);
-  if (!uninstalls) return deployRelease({ ...setting, chart, values }, site, scope);
+  destination.claims.set(key, newcomer);
+  if (!uninstalls) return deployRelease({ ...setting, chart, values }, destination, scope);
   const absent = {
     name: chart.releaseName,
     namespace: chart.releaseNamespace,
@@ -79,16 +83,18 @@ async function chartIntent(
     before: null,
     after: null,
   } as const;
-  return (await lastRecord(chart, site)) ? uninstallRelease(chart, site) : { steps: [], releases: [absent] };
+  return (await lastRecord(chart, destination))
+    ? uninstallRelease(chart, destination)
+    : { steps: [], releases: [absent] };
 }
 
 /** Sveltos's record says which releases are the profile's. Without one, the charts that it listed until now do. */
 export async function uninstallUnlisted(
   { listed, former }: { readonly listed: readonly string[]; readonly former: readonly HelmChart[] },
-  site: Site,
-  scope: Scope,
+  destination: Destination,
+  scope: ProfileScope,
 ): Promise<Intent> {
-  const recorded = site.summary?.releases.map(
+  const recorded = destination.summary?.releases.map(
     ({ namespace, name }) =>
       former.find((chart) => releaseKeyOf(chart) === `${namespace}/${name}`) ??
       helmChartSchema.parse({ repositoryURL: 'unknown', releaseName: name, releaseNamespace: namespace }),
@@ -96,11 +102,13 @@ export async function uninstallUnlisted(
   const own = labelOf(scope.profile);
   const unlisted = (recorded ?? former).filter((chart) => {
     const key = releaseKeyOf(chart);
-    return !listed.includes(key) && (holderOfRelease(key, site)?.profile ?? own) === own;
+    return !listed.includes(key) && (holderOfRelease(key, destination)?.profile ?? own) === own;
   });
   return joinIntents(
     await Promise.all(
-      unlisted.map((chart) => uninstallRelease(chart, site).catch((error: unknown) => failedIntent(error, scope.host))),
+      unlisted.map((chart) =>
+        uninstallRelease(chart, destination).catch((error: unknown) => failedIntent(error, scope.host)),
+      ),
     ),
   );
 }

@@ -1,16 +1,16 @@
 import type { Discovery } from '../../../cluster/cluster.js';
-import { distinct, missingKind, place, readLive, type Placed } from '../../../intent/placing.js';
+import { distinct, missingKind, readLive, resolveManifest, type ResolvedManifest } from '../../../intent/resolve.js';
 import type { Step, Write } from '../../../intent/step.js';
 import { CRD, kindDefinedBy, schemaIn } from '../../../merge/definitions.js';
 import { appliedBy } from '../../../merge/server-side.js';
 import { KplanError } from '../../../objects/errors.js';
 import { stringAt } from '../../../objects/json.js';
 import { describeRef, groupKindOf, keyOf, refOf, type KubeObject } from '../../../objects/object.js';
-import type { Content } from '../content/contents.js';
+import type { ReferencedObjects } from '../content/contents.js';
 import { withoutExcluded } from '../content/patch-target.js';
 import { conflictOver, type Holder } from '../model/conflicts.js';
 import { labelOf } from '../model/profile.js';
-import type { Scope, Site } from '../model/scope.js';
+import type { Destination, ProfileScope } from '../model/scope.js';
 import { awaitedBy } from '../model/summaries.js';
 import { holderOf, markOf, withMarks, withoutMarks, type Feature } from './marks.js';
 
@@ -19,11 +19,11 @@ export const APPLY_MANAGER = 'application/apply-patch';
 /** Its other requests go under the name of its executable. */
 export const PROGRAM_MANAGER = 'manager';
 
-export interface Deployable extends Content {
+export interface Deployable extends ReferencedObjects {
   readonly feature: Feature;
 }
 
-interface Item extends Placed {
+interface ResolvedResource extends ResolvedManifest {
   readonly content: Deployable;
   /** The cluster serves its kind, or the profile defines it. */
   readonly isKnown: boolean;
@@ -33,37 +33,41 @@ interface Item extends Placed {
 export async function resourceSteps(
   contents: readonly Deployable[],
   definitions: readonly KubeObject[],
-  site: Site,
-  scope: Scope,
+  destination: Destination,
+  scope: ProfileScope,
 ): Promise<Step[]> {
   if (contents.length === 0) return [];
-  const { cluster } = site.session;
+  const { cluster } = destination.session;
   const discovery = await cluster.discover();
   const placed = itemsOf(contents, definitions, discovery);
-  if (site.deploymentType === 'Local') for (const { object } of placed) checkTenancy(object, scope);
-  const [live, namespaces] = await Promise.all([readLive(placed, cluster), namespaceSteps(placed, site, scope)]);
-  return [...namespaces, ...placed.map((item, index) => stepFor(item, live[index] ?? null, site, scope))];
+  if (destination.deploymentType === 'Local') for (const { object } of placed) checkTenancy(object, scope);
+  const [live, namespaces] = await Promise.all([readLive(placed, cluster), namespaceSteps(placed, destination, scope)]);
+  return [...namespaces, ...placed.map((item, index) => stepFor(item, live[index] ?? null, destination, scope))];
 }
 
 /** Sveltos visits keys in no fixed order and tries again, so namespaces and definitions take effect first. */
-function itemsOf(contents: readonly Deployable[], definitions: readonly KubeObject[], discovery: Discovery): Item[] {
+function itemsOf(
+  contents: readonly Deployable[],
+  definitions: readonly KubeObject[],
+  discovery: Discovery,
+): ResolvedResource[] {
   const objects = contents.flatMap(({ manifests }) => manifests.map(({ object }) => object));
   const crds = [...definitions, ...objects].filter((object) => groupKindOf(object) === CRD);
   const defined = new Map(crds.map((crd) => [kindDefinedBy(crd), crd]));
   const placed = contents.flatMap((content) => {
-    const items = content.manifests.map((manifest): Item => {
+    const items = content.manifests.map((manifest): ResolvedResource => {
       const crd = defined.get(groupKindOf(manifest.object)) ?? null;
-      const item = place(manifest, discovery, 'default', stringAt(crd, 'spec', 'scope') !== 'Cluster');
+      const item = resolveManifest(manifest, discovery, 'default', stringAt(crd, 'spec', 'scope') !== 'Cluster');
       return { ...item, content, isKnown: !!item.type || !!schemaIn(crd, item.ref.apiVersion) };
     });
     return distinct(items).objects;
   });
-  const rank = ({ object }: Item): number => [CRD, 'Namespace'].indexOf(groupKindOf(object));
+  const rank = ({ object }: ResolvedResource): number => [CRD, 'Namespace'].indexOf(groupKindOf(object));
   return placed.toSorted((a, b) => rank(b) - rank(a));
 }
 
 /** Planning an object reads it, and would show a tenant what the management cluster holds for others. */
-function checkTenancy(object: KubeObject, { profile: { namespace } }: Scope): void {
+function checkTenancy(object: KubeObject, { profile: { namespace } }: ProfileScope): void {
   if (!namespace || object.metadata.namespace === namespace) return;
   throw new KplanError('tenant-refused', `${describeRef(refOf(object))} is outside the namespace ${namespace}`, {
     hint: 'In the management cluster, a Profile reaches only its own namespace. Use a ClusterProfile.',
@@ -71,10 +75,10 @@ function checkTenancy(object: KubeObject, { profile: { namespace } }: Scope): vo
 }
 
 function stepFor(
-  { object, source, type, content, isKnown }: Item,
+  { object, source, type, content, isKnown }: ResolvedResource,
   live: KubeObject | null,
-  site: Site,
-  scope: Scope,
+  destination: Destination,
+  scope: ProfileScope,
 ): Step {
   const { profile } = scope;
   const { spec } = profile;
@@ -84,11 +88,11 @@ function stepFor(
     tier: spec.tier,
     reference: { label: content.source.label, tier: content.ref.tier },
   };
-  const holder = site.claims.get(keyOf(ref)) ?? (live ? holderOf(live) : undefined);
+  const holder = destination.claims.get(keyOf(ref)) ?? (live ? holderOf(live) : undefined);
   const conflict = conflictOver(describeRef(ref), holder, newcomer, ref);
-  if (!conflict) site.claims.set(keyOf(ref), newcomer);
+  if (!conflict) destination.claims.set(keyOf(ref), newcomer);
   // Sveltos waits for the profiles in dependsOn, which is how a kind usually comes before its objects.
-  const [awaited] = isKnown ? [] : awaitedBy(profile, site.summaries);
+  const [awaited] = isKnown ? [] : awaitedBy(profile, destination.summaries);
   const problem = conflict ?? (isKnown || awaited ? undefined : missingKind(ref));
   if (content.source.object?.kind === 'Secret') scope.secrets.objects.add(keyOf(ref));
 
@@ -116,11 +120,15 @@ function stepFor(
   };
 }
 
-async function namespaceSteps(placed: readonly Item[], site: Site, scope: Scope): Promise<Step[]> {
-  const { cluster, optional } = site.session;
+async function namespaceSteps(
+  placed: readonly ResolvedResource[],
+  destination: Destination,
+  scope: ProfileScope,
+): Promise<Step[]> {
+  const { cluster, optional } = destination.session;
   const type = (await cluster.discover()).find({ apiVersion: 'v1', kind: 'Namespace' });
   // A tenant's own namespace exists, and the tenant may well not be allowed to read it.
-  if (!type || (site.deploymentType === 'Local' && scope.profile.namespace)) return [];
+  if (!type || (destination.deploymentType === 'Local' && scope.profile.namespace)) return [];
   const declared = placed.flatMap(({ object }) => (groupKindOf(object) === 'Namespace' ? [object.metadata.name] : []));
   const needed = placed.flatMap(({ object, content }) =>
     content.ref.skipNamespaceCreation ? [] : (object.metadata.namespace ?? []),

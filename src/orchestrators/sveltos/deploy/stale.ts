@@ -6,11 +6,11 @@ import { gatesOfDeleting } from '../../../plan/data-kinds.js';
 import { problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
 import { labelOf } from '../model/profile.js';
-import type { Scope, Site } from '../model/scope.js';
+import type { Destination, ProfileScope } from '../model/scope.js';
 import { clusterMarkOf, holderOf, markOf, OWNERSHIP_MARKS, REASON_LABEL, type Feature } from './marks.js';
 import { APPLY_MANAGER, previousOf, PROGRAM_MANAGER } from './resources.js';
 
-export interface Sweep {
+export interface StaleSearch {
   /** Those that were read in full. Of any other, there is no telling what is stale. */
   readonly features: readonly Feature[];
   /** What the profile still produces. */
@@ -20,11 +20,17 @@ export interface Sweep {
 }
 
 /** Steps for the objects that carry this profile's marks and that it no longer produces. */
-export async function staleIntent({ features, kept, leave }: Sweep, site: Site, scope: Scope): Promise<Intent> {
+export async function staleIntent(
+  { features, kept, leave }: StaleSearch,
+  destination: Destination,
+  scope: ProfileScope,
+): Promise<Intent> {
   if (features.length === 0) return { steps: [] };
-  const { cluster, optional } = site.session;
-  const namespace = site.deploymentType === 'Local' ? scope.profile.namespace : undefined;
-  const types = typesToSearch(await cluster.discover(), site).filter(({ namespaced }) => namespaced || !namespace);
+  const { cluster, optional } = destination.session;
+  const namespace = destination.deploymentType === 'Local' ? scope.profile.namespace : undefined;
+  const types = typesToSearch(await cluster.discover(), destination).filter(
+    ({ namespaced }) => namespaced || !namespace,
+  );
   const query = { namespace, labelSelector: REASON_LABEL, metadataOnly: true };
   const search = (type: ResourceType): Promise<KubeObject[] | undefined> =>
     optional.ifAllowed(cluster.list(type, query), {
@@ -37,12 +43,13 @@ export async function staleIntent({ features, kept, leave }: Sweep, site: Site, 
   const owned = types.flatMap((type, index) =>
     (lists[index] ?? [])
       .filter(
-        (object) => features.some((feature) => feature === markOf(object, 'reason')) && isOwned(object, site, scope),
+        (object) =>
+          features.some((feature) => feature === markOf(object, 'reason')) && isOwned(object, destination, scope),
       )
       .map((object) => ({ ...refOf(object), type })),
   );
   // An object that another profile is about to take over stays.
-  const isTaken = (key: string): boolean => produced.has(key) || site.claims.has(key);
+  const isTaken = (key: string): boolean => produced.has(key) || destination.claims.has(key);
   const stale = [...new Map(owned.map((ref) => [keyOf(ref), ref])).values()].filter((ref) => !isTaken(keyOf(ref)));
   const objects = await cluster.getMany(stale);
   const steps = objects.flatMap((live, index) => (live ? [stepFor(live, stale[index]?.type, leave)] : []));
@@ -50,7 +57,9 @@ export async function staleIntent({ features, kept, leave }: Sweep, site: Site, 
     if (live && markOf(live, 'reference-kind') === 'Secret') scope.secrets.objects.add(keyOfObject(live));
   }
 
-  const moved = owned.filter((ref) => site.summary && (produced.get(keyOf(ref)) ?? ref).apiVersion !== ref.apiVersion);
+  const moved = owned.filter(
+    (ref) => destination.summary && (produced.get(keyOf(ref)) ?? ref).apiVersion !== ref.apiVersion,
+  );
   const problems = moved.map(({ type: _, ...object }) =>
     problemOf(
       'stale-api-version',
@@ -62,7 +71,7 @@ export async function staleIntent({ features, kept, leave }: Sweep, site: Site, 
 }
 
 /** The kinds in Sveltos's record; without a record, every kind. */
-function typesToSearch(discovery: Discovery, { summary }: Site): ResourceType[] {
+function typesToSearch(discovery: Discovery, { summary }: Destination): ResourceType[] {
   if (summary) {
     return [...new Set(summary.types.flatMap((type) => discovery.find(type) ?? []))];
   }
@@ -72,7 +81,7 @@ function typesToSearch(discovery: Discovery, { summary }: Site): ResourceType[] 
   return [...new Map(usable.toReversed().map((type) => [groupKindOf(type), type])).values()].reverse();
 }
 
-function isOwned(object: KubeObject, { deploymentType }: Site, { profile, cluster }: Scope): boolean {
+function isOwned(object: KubeObject, { deploymentType }: Destination, { profile, cluster }: ProfileScope): boolean {
   if (holderOf(object)?.profile !== labelOf(profile)) return false;
   if ((markOf(object, 'deploymenttype') ?? deploymentType) !== deploymentType) return false;
   // The management cluster holds the Local objects of every cluster.

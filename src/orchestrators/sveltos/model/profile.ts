@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { checked } from '../../../objects/checked.js';
 import { KplanError } from '../../../objects/errors.js';
-import { entriesOf, getIn, isList, isObject, type Json, type Key } from '../../../objects/json.js';
+import { entriesOf, getIn, isList, isObject, type Json, type Key, type Place } from '../../../objects/json.js';
 import type { Manifest } from '../../../objects/manifests.js';
 import { groupOf, type KubeObject } from '../../../objects/object.js';
 import { formatPath } from '../../../objects/path.js';
@@ -61,7 +61,7 @@ export function readProfile(object: KubeObject, file?: string): Profile {
   return { ...name, spec: read.spec, object, warnings };
 }
 
-function unknownFields(written: Json, read: Json | undefined, keys: readonly Key[]): (readonly Key[])[] {
+function unknownFields(written: Json, read: Json | undefined, keys: Place): Place[] {
   if (read === undefined) return written === null ? [] : [keys];
   const children: [Key, Json][] = isList(written)
     ? [...written.entries()]

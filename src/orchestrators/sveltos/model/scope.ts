@@ -7,10 +7,10 @@ import type { Downloads } from '../../../sources/download-cache.js';
 import type { Render } from '../../../sources/go-template/batch.js';
 import type { Claims } from './conflicts.js';
 import type { Profile } from './profile.js';
-import type { Summary } from './summaries.js';
+import type { ClusterSummary } from './summaries.js';
 
 /** All that is needed to work out what one profile holds for one cluster, short of reading that cluster. */
-export interface Scope {
+export interface ProfileScope {
   readonly profile: Profile;
   /** The SveltosCluster, or Cluster API's Cluster. */
   readonly cluster: KubeObject;
@@ -22,7 +22,7 @@ export interface Scope {
 }
 
 /** A scope with the profile's `templateResourceRefs` read. */
-export interface TemplateScope extends Scope {
+export interface TemplateScope extends ProfileScope {
   /** Renders one of the profile's templates. `source` names it in errors. */
   readonly instantiate: (text: string, source: string) => Promise<string>;
 }
@@ -41,12 +41,12 @@ export interface Assignment {
 export type DeploymentType = 'Remote' | 'Local';
 
 /** A cluster that a profile writes to: the managed one, or for `Local` references the management cluster. */
-export interface Site {
+export interface Destination {
   readonly deploymentType: DeploymentType;
   readonly session: Session;
   readonly claims: Claims;
   /** Sveltos's record of this profile on the managed cluster, if it has one. */
-  readonly summary: Summary | undefined;
+  readonly summary: ClusterSummary | undefined;
   /** Its records of every profile there. */
-  readonly summaries: readonly Summary[];
+  readonly summaries: readonly ClusterSummary[];
 }

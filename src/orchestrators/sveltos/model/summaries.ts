@@ -4,7 +4,7 @@ import type { KubeObject, Ref } from '../../../objects/object.js';
 import { labelOf, PROFILE_GROUP, type Profile } from './profile.js';
 
 /** A ClusterSummary: Sveltos's record of what one profile has deployed to one cluster. */
-export interface Summary {
+export interface ClusterSummary {
   /** `ClusterProfile/name` */
   readonly profile: string;
   readonly tier: number;
@@ -29,13 +29,13 @@ export function clusterTypeOf(cluster: KubeObject): 'sveltos' | 'capi' {
 }
 
 /** Those of the profile's `dependsOn` that are not yet deployed in full. */
-export function awaitedBy({ kind, spec }: Profile, summaries: readonly Summary[]): string[] {
+export function awaitedBy({ kind, spec }: Profile, summaries: readonly ClusterSummary[]): string[] {
   return spec.dependsOn
     .map((name) => labelOf({ kind, name }))
     .filter((label) => !summaries.some(({ profile, provisioned }) => profile === label && provisioned));
 }
 
-export async function readSummaries(management: Management, cluster: KubeObject): Promise<Summary[]> {
+export async function readSummaries(management: Management, cluster: KubeObject): Promise<ClusterSummary[]> {
   const { namespace, name } = cluster.metadata;
   // No label value is this long, and the server refuses such a selector.
   if (name.length > 63) return [];
@@ -46,7 +46,7 @@ export async function readSummaries(management: Management, cluster: KubeObject)
     .map(summaryFrom);
 }
 
-export function summaryFrom(object: KubeObject): Summary {
+export function summaryFrom(object: KubeObject): ClusterSummary {
   const labels = object.metadata.labels ?? {};
   const tenants = labels['projectsveltos.io/profile-name'];
   const features = listAt(object, 'status', 'featureSummaries');

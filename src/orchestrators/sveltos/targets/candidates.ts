@@ -7,7 +7,7 @@ import { keyOf, keyOfObject, type KubeObject } from '../../../objects/object.js'
 import { GATES_OF_CHANGES } from '../../../plan/gate-cases.js';
 import { locate, type Reference } from '../content/references.js';
 import { isProfile, labelOf, PROFILE_GROUP, profileNameOf, readProfile, type Profile } from '../model/profile.js';
-import type { Scope } from '../model/scope.js';
+import type { ProfileScope } from '../model/scope.js';
 import { keepsOnlyProfiles, keepsProfile, onlyNamespace, type Narrowing } from './narrowing.js';
 import type { Candidate } from './selection.js';
 import { prerequisitesOf } from './unselective.js';
@@ -89,7 +89,7 @@ export async function chooseCandidates(
 /** Whether, for this cluster, the profile reads one of the objects with these keys. */
 export async function readsAny(
   keys: ReadonlySet<string>,
-  scope: Pick<Scope, 'profile' | 'cluster' | 'render'>,
+  scope: Pick<ProfileScope, 'profile' | 'cluster' | 'render'>,
 ): Promise<boolean> {
   const verdicts = referencesOf(scope.profile).map(async (reference) => {
     const ref = await locate(reference, scope);

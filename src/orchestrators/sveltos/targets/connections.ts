@@ -1,11 +1,6 @@
 // One member's profiles share their connections, and so also the finding that a cluster is down.
-import {
-  openerFor,
-  openerFromKubeconfig,
-  type AccessSetting,
-  type Opened,
-  type Opener,
-} from '../../../fleet/access.js';
+import type { OpenedCluster } from '../../../cluster/cluster.js';
+import { openerFor, openerFromKubeconfig, type AccessSetting, type Opener } from '../../../fleet/access.js';
 import type { Management } from '../../../fleet/management.js';
 import { KplanError } from '../../../objects/errors.js';
 import type { DeploymentType } from '../model/scope.js';
@@ -14,7 +9,7 @@ import { kubeconfigOf } from './kubeconfig.js';
 
 export interface MemberConnections {
   /** `Remote` is the member, and `Local` the management cluster. `as` is the tenant, if there is one. */
-  open(deploymentType: DeploymentType, as: string | undefined): Promise<Opened>;
+  open(deploymentType: DeploymentType, as: string | undefined): Promise<OpenedCluster>;
   close(): Promise<void>;
 }
 
@@ -26,12 +21,12 @@ interface ConnectionSetting extends AccessSetting {
 
 export function connectionsTo(member: Member, setting: ConnectionSetting): MemberConnections {
   let remote: Promise<Opener> | undefined;
-  const connect = async (deploymentType: DeploymentType, as: string | undefined): Promise<Opened> => {
+  const connect = async (deploymentType: DeploymentType, as: string | undefined): Promise<OpenedCluster> => {
     if (deploymentType === 'Local') return managementOpener(setting)(as);
     remote ??= memberOpener(member, setting);
     return (await remote)(as);
   };
-  const openings = new Map<string, Promise<Opened>>();
+  const openings = new Map<string, Promise<OpenedCluster>>();
   return {
     open(deploymentType, as) {
       const key = `${deploymentType} ${as}`;

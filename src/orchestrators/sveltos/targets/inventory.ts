@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import type { GroupKind, Management } from '../../../fleet/management.js';
+import type { Management } from '../../../fleet/management.js';
 import { readText } from '../../../host/files.js';
 import type { Host } from '../../../host/host.js';
 import { checked } from '../../../objects/checked.js';
 import { KplanError } from '../../../objects/errors.js';
 import { getIn, isList, listAt, stringAt, type JsonObject } from '../../../objects/json.js';
-import type { KubeObject } from '../../../objects/object.js';
+import type { GroupKind, KubeObject } from '../../../objects/object.js';
 import { compareText } from '../../../objects/text.js';
 import { parseYaml } from '../../../objects/yaml-read.js';
 

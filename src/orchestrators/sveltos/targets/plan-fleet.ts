@@ -23,7 +23,7 @@ import { readSummaries } from '../model/summaries.js';
 import { chooseCandidates, readsAny, type Candidates } from './candidates.js';
 import { listMembers, readClustersFile, type Member } from './inventory.js';
 import { keepsCluster, onlyNamespace, type Narrowing } from './narrowing.js';
-import { memberTimeLimit, planMember, type FleetSetting, type Planned } from './plan-member.js';
+import { memberTimeLimit, planMember, type FleetSetting, type PlannedProfile } from './plan-member.js';
 import { assignmentsFor, selects, type Candidate } from './selection.js';
 import { unselectiveProfiles } from './unselective.js';
 
@@ -49,7 +49,7 @@ export interface FleetPlan {
 }
 
 /** What there is to plan, before any member is reached. */
-interface Survey extends Pick<FleetSetting, 'management' | 'live'> {
+interface FleetSurvey extends Pick<FleetSetting, 'management' | 'live'> {
   readonly files: readonly Manifest[] | undefined;
   readonly candidates: Candidates;
   /** Before `--cluster` narrows them. */
@@ -62,12 +62,21 @@ interface Survey extends Pick<FleetSetting, 'management' | 'live'> {
 export async function planFleet(request: FleetRequest, options: PlanOptions, host: Host): Promise<FleetPlan> {
   const { connection, clustersFile, trust } = request;
   const own = { connect: connector(await loadKubeconfig(connection, host), host), options: connection };
-  const hub = clustersFile === undefined ? own.connect(connection) : undefined;
+  const managementCluster = clustersFile === undefined ? own.connect(connection) : undefined;
   try {
-    const survey = await surveyFleet(request, hub, host);
+    const survey = await surveyFleet(request, managementCluster, host);
     const { management, live, members } = survey;
     const shared = { render: batchingRenderer(host), downloads: sharedDownloads(host) };
-    const setting = { ...shared, management, live, hasManagement: hub !== undefined, own, trust, options, host };
+    const setting = {
+      ...shared,
+      management,
+      live,
+      hasManagement: managementCluster !== undefined,
+      own,
+      trust,
+      options,
+      host,
+    };
     const limits = { concurrency: request.concurrency, timeLimit: memberTimeLimit(request.clusterTimeLimitMs) };
     const plans = await fanOut(members, limits, host, async (member, memberHost) => {
       const assignments = await assignmentsOf(member, survey, setting);
@@ -82,18 +91,23 @@ export async function planFleet(request: FleetRequest, options: PlanOptions, hos
       notes: notesOn(planned, survey),
     };
   } finally {
-    hub?.close();
+    managementCluster?.close();
   }
 }
 
-/** `hub` is the management cluster, if there is one. */
-async function surveyFleet(request: FleetRequest, hub: Cluster | undefined, host: Host): Promise<Survey> {
+async function surveyFleet(
+  request: FleetRequest,
+  managementCluster: Cluster | undefined,
+  host: Host,
+): Promise<FleetSurvey> {
   const { clustersFile, narrowing } = request;
   const hasFiles = request.files.length > 0;
-  const files = hasFiles ? await readProfileFiles(request.files, hub?.namespace ?? 'default', host) : undefined;
+  const files = hasFiles
+    ? await readProfileFiles(request.files, managementCluster?.namespace ?? 'default', host)
+    : undefined;
   host.progress({ activity: 'Reading profiles and clusters' });
-  if (hub) await checkIsManagement(hub);
-  const live = hub ? managementOf(hub) : NO_MANAGEMENT;
+  if (managementCluster) await checkIsManagement(managementCluster);
+  const live = managementCluster ? managementOf(managementCluster) : NO_MANAGEMENT;
   const standIns = files?.map(({ object }) => object);
   const management = standIns ? withStandIns(live, standIns) : live;
   const optional = optionalReads();
@@ -119,7 +133,7 @@ async function readProfileFiles(inputs: readonly string[], namespace: string, ho
   return manifests;
 }
 
-function unselectiveAmong(survey: Survey, { clustersFile, narrowing }: FleetRequest): Promise<Problem[]> {
+function unselectiveAmong(survey: FleetSurvey, { clustersFile, narrowing }: FleetRequest): Promise<Problem[]> {
   const { candidates, allMembers, management } = survey;
   const profiles = candidates.chosen.map(({ profile }) => profile);
   return unselectiveProfiles(profiles, {
@@ -130,7 +144,7 @@ function unselectiveAmong(survey: Survey, { clustersFile, narrowing }: FleetRequ
   });
 }
 
-function notesOn(planned: readonly Planned[], { candidates, members, files }: Survey): string[] {
+function notesOn(planned: readonly PlannedProfile[], { candidates, members, files }: FleetSurvey): string[] {
   const idle = candidates.chosen.filter(({ profile }) => !planned.some((plan) => plan.profile === profile));
   if (planned.length + idle.length > 0) {
     return idle.map(({ profile }) => `${labelOf(profile)} matches none of the ${counted(members.length, 'cluster')}`);
@@ -140,11 +154,11 @@ function notesOn(planned: readonly Planned[], { candidates, members, files }: Su
     : ['no profile has syncMode DryRun; name one with --profile, or pass files with -f'];
 }
 
-async function checkIsManagement(hub: Cluster): Promise<void> {
-  if ((await hub.discover()).preferred(PROFILE_GROUP, 'ClusterProfile')) return;
+async function checkIsManagement(managementCluster: Cluster): Promise<void> {
+  if ((await managementCluster.discover()).preferred(PROFILE_GROUP, 'ClusterProfile')) return;
   throw new KplanError(
     'not-management-cluster',
-    `${hub.context ? `the context ${hub.context}` : 'this cluster'} is not a Sveltos management cluster: it has no ClusterProfile kind`,
+    `${managementCluster.context ? `the context ${managementCluster.context}` : 'this cluster'} is not a Sveltos management cluster: it has no ClusterProfile kind`,
     {
       hint: 'Choose one with --context, or list your clusters in --clusters FILE.',
     },
@@ -177,7 +191,7 @@ function checkNarrowed(
 
 async function assignmentsOf(
   { object: cluster }: Member,
-  { candidates, files = [] }: Survey,
+  { candidates, files = [] }: FleetSurvey,
   { management, live, render }: FleetSetting,
 ): Promise<Assignment[]> {
   const keys = new Set(files.map(({ object }) => keyOfObject(object)));

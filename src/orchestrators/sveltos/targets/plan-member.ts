@@ -23,8 +23,8 @@ import type { Render } from '../../../sources/go-template/batch.js';
 import { profileIntent, writesLocally } from '../deploy/intent.js';
 import type { Claims } from '../model/conflicts.js';
 import { labelOf, tenantOf, type Profile } from '../model/profile.js';
-import type { Assignment, DeploymentType, Scope, Site } from '../model/scope.js';
-import { readSummaries, type Summary } from '../model/summaries.js';
+import type { Assignment, DeploymentType, Destination, ProfileScope } from '../model/scope.js';
+import { readSummaries, type ClusterSummary } from '../model/summaries.js';
 import { connectionsTo, type MemberConnections } from './connections.js';
 import { nameOf, type Member } from './inventory.js';
 import { caveatsFor, reasonToSkip } from './readiness.js';
@@ -45,18 +45,18 @@ export interface FleetSetting {
 }
 
 /** A ConfigMap or Secret that a profile read, or found absent. */
-export interface Input {
+export interface ProfileInput {
   readonly kind: string;
   readonly namespace: string;
   readonly name: string;
   readonly resourceVersion?: string;
 }
 
-export interface Planned {
+export interface PlannedProfile {
   readonly profile: Profile;
   /** That of the cluster; then that of the management cluster, if the profile has `Local` references. */
   readonly targets: readonly PlannedTarget[];
-  readonly inputs: readonly Input[];
+  readonly inputs: readonly ProfileInput[];
 }
 
 /** The planning of one cluster's profiles. */
@@ -79,7 +79,7 @@ export function planMember(
   member: Member,
   assignments: readonly Assignment[],
   setting: FleetSetting,
-): Promise<Planned[]> {
+): Promise<PlannedProfile[]> {
   const { host } = setting;
   return withCredentialFile(host, async (kubeconfigFile) => {
     const run: MemberRun = {
@@ -90,18 +90,18 @@ export function planMember(
       connections: connectionsTo(member, { ...setting, kubeconfigFile }),
       claims: { Remote: new Map(), Local: new Map() },
     };
-    const plans: Planned[] = [];
+    const plans: PlannedProfile[] = [];
     for (const assignment of assignments) plans.push(await planAssignment(assignment, run));
     await run.connections.close();
     return plans;
   });
 }
 
-async function planAssignment(assignment: Assignment, run: MemberRun): Promise<Planned> {
+async function planAssignment(assignment: Assignment, run: MemberRun): Promise<PlannedProfile> {
   const { profile } = assignment;
   const { cluster, render, downloads, host } = run;
-  const inputs = new Map<string, Input>();
-  const scope: Scope = {
+  const inputs = new Map<string, ProfileInput>();
+  const scope: ProfileScope = {
     profile,
     cluster,
     management: noting(run.management, inputs),
@@ -119,7 +119,7 @@ async function planAssignment(assignment: Assignment, run: MemberRun): Promise<P
       cluster: nameOf(cluster) + (deploymentType === 'Local' ? ' (management)' : ''),
       profile: labelOf(profile),
     };
-    const plan = (): Promise<PlannedTarget> => planSite({ name, assignment, deploymentType }, run, scope);
+    const plan = (): Promise<PlannedTarget> => planDestination({ name, assignment, deploymentType }, run, scope);
     const target = await targetOrIncomplete(name, plan, { maskMessage: maskSecrets });
     targets.push({ ...target, problems: target.problems.map((problem) => named(problem, name)) });
   }
@@ -133,7 +133,7 @@ function named(problem: Problem, { cluster, profile }: TargetName): Problem {
     : problem;
 }
 
-function noting(management: Management, inputs: Map<string, Input>): Management {
+function noting(management: Management, inputs: Map<string, ProfileInput>): Management {
   return {
     ...management,
     async get(ref) {
@@ -147,19 +147,19 @@ function noting(management: Management, inputs: Map<string, Input>): Management 
   };
 }
 
-interface SiteRequest extends Pick<Site, 'deploymentType'> {
+interface DestinationRequest extends Pick<Destination, 'deploymentType'> {
   readonly name: TargetName;
   readonly assignment: Assignment;
 }
 
-async function planSite(
-  { name, assignment, deploymentType }: SiteRequest,
+async function planDestination(
+  { name, assignment, deploymentType }: DestinationRequest,
   run: MemberRun,
-  scope: Scope,
+  scope: ProfileScope,
 ): Promise<PlannedTarget> {
   const { options, host, live, management } = run;
   const { profile, replaces, withdrawn } = assignment;
-  const summaries: Summary[] = await readSummaries(management, run.cluster);
+  const summaries: ClusterSummary[] = await readSummaries(management, run.cluster);
   const summary = summaries.find((candidate) => candidate.profile === name.profile);
   const skipped = reasonToSkip(assignment, run.cluster, summary);
   if (skipped) return { ...incompleteTarget(name, [skipped]), complete: true };
@@ -168,7 +168,7 @@ async function planSite(
   // First, so that a cluster that is down costs no download and no render.
   await cluster.discover();
   const setting = { cluster, connection, mode: options.mode, showSecrets: options.showSecrets, host };
-  const site = { deploymentType, claims: run.claims[deploymentType], summary, summaries };
+  const destination = { deploymentType, claims: run.claims[deploymentType], summary, summaries };
   // A profile that is only in the files has deployed nothing.
   const deployed = replaces ?? (assignment.isNew ? undefined : profile);
   const former =
@@ -176,7 +176,7 @@ async function planSite(
       ? { profile: deployed, management: live === management ? scope.management : live }
       : undefined;
   const decide = (session: Session): Promise<Intent> =>
-    profileIntent({ withdrawn, former }, { ...site, session }, scope);
+    profileIntent({ withdrawn, former }, { ...destination, session }, scope);
   const target = await untilSettled(async () =>
     planTarget({ name, cluster, intent: await observedIntent(setting, decide) }, options),
   );

@@ -3,14 +3,14 @@ import type { KubeObject } from '../../../objects/object.js';
 import { problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
 import type { Assignment } from '../model/scope.js';
-import { awaitedBy, type Summary } from '../model/summaries.js';
+import { awaitedBy, type ClusterSummary } from '../model/summaries.js';
 import { isPaused, isReady } from './inventory.js';
 
 /** Why Sveltos would send nothing at all. */
 export function reasonToSkip(
   { profile, withdrawn }: Assignment,
   cluster: KubeObject,
-  summary: Summary | undefined,
+  summary: ClusterSummary | undefined,
 ): Problem | undefined {
   if (!isReady(cluster))
     return problemOf('cluster-not-ready', 'the cluster is not ready, so Sveltos deploys nothing to it yet');
@@ -24,7 +24,7 @@ export function reasonToSkip(
 export function caveatsFor(
   { profile, withdrawn }: Assignment,
   cluster: KubeObject,
-  summaries: readonly Summary[],
+  summaries: readonly ClusterSummary[],
 ): Problem[] {
   const awaited = withdrawn ? [] : awaitedBy(profile, summaries);
   return [

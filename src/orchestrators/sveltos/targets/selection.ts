@@ -5,7 +5,7 @@ import { matchesSelector, selectorFrom } from '../../../objects/selector.js';
 import { compareText } from '../../../objects/text.js';
 import { labelOf, type Profile } from '../model/profile.js';
 import type { Assignment } from '../model/scope.js';
-import type { Summary } from '../model/summaries.js';
+import type { ClusterSummary } from '../model/summaries.js';
 import { SVELTOS_GROUP } from './inventory.js';
 
 /** A profile to plan, before its clusters are known. */
@@ -40,7 +40,7 @@ function refersTo(ref: Json, { kind, metadata }: KubeObject): boolean {
 export async function assignmentsFor(
   cluster: KubeObject,
   candidates: readonly Candidate[],
-  known: { readonly management: Management; readonly summaries: readonly Summary[] },
+  known: { readonly management: Management; readonly summaries: readonly ClusterSummary[] },
 ): Promise<Assignment[]> {
   if (cluster.metadata.deletionTimestamp) return [];
   const matchedBefore = async ({ profile, replaces }: Candidate): Promise<boolean> =>

@@ -1,5 +1,5 @@
 // The order in which kapp 0.60 works unless it is told otherwise.
-import type { ChangeRules, Config } from '../config.js';
+import type { ChangeRules, KappConfig } from '../config.js';
 import {
   allOf,
   anyOf,
@@ -25,7 +25,7 @@ const POD_RELATED = anyOf(
 );
 
 /** kapp also has a `storage-class` group, but misspells its apiVersion, so it is always empty. */
-export const DEFAULT_CHANGE_GROUPS: Config['changeGroups'] = Object.entries({
+export const DEFAULT_CHANGE_GROUPS: KappConfig['changeGroups'] = Object.entries({
   crds: DEFINITION,
   'crds-{crd-group}-{crd-kind}': DEFINITION,
   namespaces: NAMESPACE,

@@ -1,4 +1,4 @@
-import type { Config } from '../config.js';
+import type { KappConfig } from '../config.js';
 import { dotted } from '../field-path.js';
 import { allOf, everything, ofKind, unlessAnnotated } from '../matchers.js';
 import { DEFAULT_CHANGE_GROUPS, DEFAULT_CHANGE_RULES } from './change-rules.js';
@@ -10,7 +10,7 @@ const LABELLED_WITHIN = unlessAnnotated('disable-default-ownership-label-rules')
 const SCOPED = unlessAnnotated('disable-label-scoping', 'disable-default-label-scoping-rules');
 
 /** What kapp 0.60 does before any Config of the user's. */
-export const DEFAULT_CONFIG: Config = {
+export const DEFAULT_CONFIG: KappConfig = {
   rebaseRules: DEFAULT_REBASE_RULES,
   ownershipLabelRules: [
     { matches: everything, path: dotted('metadata.labels') },

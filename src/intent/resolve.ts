@@ -5,19 +5,19 @@ import { keyOf, refOf, withNamespace, type KubeObject, type Ref } from '../objec
 import { asWarning, problemOf } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
 
-export interface Placed extends Manifest {
+export interface ResolvedManifest extends Manifest {
   readonly ref: Ref;
   /** Undefined where the cluster does not serve the kind at that version. */
   readonly type: ResourceType | undefined;
 }
 
 /** Fills in the namespace of a namespaced object, and drops that of a cluster-scoped one. An unknown kind is taken for namespaced. */
-export function place(
+export function resolveManifest(
   { object, source }: Manifest,
   discovery: Discovery,
   namespace: string,
   isNamespaced?: boolean,
-): Placed {
+): ResolvedManifest {
   const type = discovery.find(object);
   const placed = withNamespace(
     object,
@@ -28,7 +28,7 @@ export function place(
 
 /** The live twin of each, in order; null where there is none. */
 export async function readLive(
-  placed: readonly Pick<Placed, 'ref' | 'type'>[],
+  placed: readonly Pick<ResolvedManifest, 'ref' | 'type'>[],
   cluster: Cluster,
 ): Promise<(KubeObject | null)[]> {
   const wanted = placed.flatMap(({ ref, type }, index) =>
@@ -56,7 +56,7 @@ export interface Distinct<T> {
 }
 
 /** Of several manifests for one object, the last is what stays. Where all are created, the second creation fails. */
-export function distinct<T extends Pick<Placed, 'ref' | 'source'>>(
+export function distinct<T extends Pick<ResolvedManifest, 'ref' | 'source'>>(
   all: readonly T[],
   { createsAll = false } = {},
 ): Distinct<T> {

@@ -8,7 +8,7 @@ import { visible } from '../../report/visible.js';
 import { MASK_WORDS, type HelmDiffOptions } from './options.js';
 
 /** An object as helm-diff names it. */
-export interface Identity {
+export interface ItemName {
   /** The group, or the version for the core group. */
   readonly api: string;
   readonly apiVersion: string;
@@ -17,27 +17,27 @@ export interface Identity {
   readonly name: string;
 }
 
-export interface Side {
-  readonly identity: Identity;
+export interface ShownObject {
+  readonly identity: ItemName;
   readonly object: KubeObject;
   readonly lines: readonly string[];
 }
 
 export interface Pair {
-  readonly before?: Side | undefined;
-  readonly after?: Side | undefined;
+  readonly before?: ShownObject | undefined;
+  readonly after?: ShownObject | undefined;
 }
 
 const UNCHANGED_MASK = new RegExp(String.raw`^${MASK_WORDS.same}(?= # \(\d+ bytes\)$)`);
 const QUOTED_MASK = /"((?:REDACTED|-{8}|\+{8}) # \(\d+ bytes\))"$/;
 
-export function keyText({ namespace, name, kind, api }: Identity): string {
+export function keyText({ namespace, name, kind, api }: ItemName): string {
   return visible(`${namespace}, ${name}, ${kind} (${api})`);
 }
 
 export function pairOf(change: Change, options: HelmDiffOptions): Pair {
   const [before, after] = [change.before, shownAfter(change)];
-  const side = (object: KubeObject | null, maskWord: string): Side | undefined => {
+  const side = (object: KubeObject | null, maskWord: string): ShownObject | undefined => {
     if (!object) return undefined;
     const shown = mapStrings(options.decodeSecrets ? decoded(object) : object, (text) => {
       const masked = text.replace(UNCHANGED_MASK, maskWord);

@@ -5,28 +5,28 @@ import type { Plan } from '../../plan/types.js';
 import { groupBy } from '../../report/group-by.js';
 import { visible } from '../../report/visible.js';
 import type { HelmDiffOptions } from './options.js';
-import { keyText, pairOf, type Identity, type Pair, type Side } from './sides.js';
+import { keyText, pairOf, type ItemName, type Pair, type ShownObject } from './shown-object.js';
 
 const ORDER = { OWNERSHIP: 0, MODIFY: 1, MODIFY_SUPPRESSED: 1, REMOVE: 2, ADD: 3 } as const;
 export type ChangeType = keyof typeof ORDER;
 
 /** One item of helm-diff's report. */
-export interface Entry extends Pair {
-  readonly identity: Identity;
+export interface ReportItem extends Pair {
+  readonly identity: ItemName;
   readonly type: ChangeType;
   readonly lines: readonly DiffLine[];
   /** Its kind is one whose bodies are hidden. */
   readonly suppressed: boolean;
 }
 
-/** In helm-diff's order. Any entry at all means that there are changes. */
-export function itemsOf(plan: Plan, options: HelmDiffOptions): Entry[] {
+/** In helm-diff's order. Any item at all means that there are changes. */
+export function itemsOf(plan: Plan, options: HelmDiffOptions): ReportItem[] {
   const pairs = plan.targets
     .flatMap(({ changes }) => changes)
     .filter(({ action }) => action !== 'unchanged' && action !== 'orphan')
     .map((change) => pairOf(change, options));
   return withRenames(pairs, options.findRenames ?? 0)
-    .flatMap((pair) => [...ownershipEntry(pair), ...changeEntry(pair, options)])
+    .flatMap((pair) => [...ownershipItem(pair), ...changeItem(pair, options)])
     .sort((a, b) => ORDER[a.type] - ORDER[b.type] || compareText(keyText(a.identity), keyText(b.identity)));
 }
 
@@ -35,7 +35,7 @@ function withRenames(pairs: readonly Pair[], threshold: number): Pair[] {
   const added = new Set(pairs.flatMap(({ before, after }) => (after && !before ? [after] : [])));
   const byKey = new Map([...added].map((side) => [keyText(side.identity), side]));
   const byKind = new Map(groupBy(added, ({ identity }) => identity.kind).map((same) => [same[0].identity.kind, same]));
-  const mostAlike = (before: Side): Side | undefined =>
+  const mostAlike = (before: ShownObject): ShownObject | undefined =>
     (threshold > 0 ? (byKind.get(before.identity.kind) ?? []) : [])
       .filter((side) => added.has(side))
       .map((side) => ({ side, share: changedShare(before, side) }))
@@ -50,12 +50,12 @@ function withRenames(pairs: readonly Pair[], threshold: number): Pair[] {
   return [...kept, ...[...added].map((after) => ({ after }))];
 }
 
-function changedShare(before: Side, after: Side): number {
+function changedShare(before: ShownObject, after: ShownObject): number {
   const lines = diffLines(before.lines, after.lines);
   return lines.filter(({ sign }) => sign !== ' ').length / lines.length;
 }
 
-function changeEntry(pair: Pair, { suppress = [], suppressLines = [] }: HelmDiffOptions): Entry[] {
+function changeItem(pair: Pair, { suppress = [], suppressLines = [] }: HelmDiffOptions): ReportItem[] {
   const { before, after } = pair;
   const identity = (before ?? after)?.identity;
   // helm-diff compares a missing object as one empty line.
@@ -74,7 +74,7 @@ function ownerOf({ metadata: { annotations } }: KubeObject): string {
   return name === undefined ? '' : visible(`${annotations?.['meta.helm.sh/release-namespace'] ?? ''}/${name}`);
 }
 
-function ownershipEntry({ before, after }: Pair): Entry[] {
+function ownershipItem({ before, after }: Pair): ReportItem[] {
   if (!before || !after) return [];
   const [was, is] = [ownerOf(before.object), ownerOf(after.object)];
   if (was === is || !is) return [];

@@ -23,7 +23,7 @@ function jobOf({ kind, namespace, name }: ClusterName): string {
 }
 
 /** One spell as the leader: watches, a queue of clusters, and a timer. It starts from nothing but the cluster's state. */
-export class Term {
+export class LeaderTerm {
   private readonly signal: AbortSignal;
   private readonly queue: WorkQueue;
   private readonly dependencies = new Dependencies();

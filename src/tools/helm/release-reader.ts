@@ -1,0 +1,79 @@
+// Reads a release's manifests and hooks, and finds their objects in the cluster.
+import type { Discovery } from '../../cluster/cluster.js';
+import { isOn, type Arguments } from '../../flags/flags.js';
+import { resolveManifest, type ResolvedManifest } from '../../intent/resolve.js';
+import type { Session } from '../../intent/tool.js';
+import { stringAt } from '../../objects/json.js';
+import type { Manifest } from '../../objects/manifests.js';
+import { keyOf } from '../../objects/object.js';
+import { hookBaselines, type HookRenders } from './hook-baselines.js';
+import { runsOn, type ObservedHook } from './hooks.js';
+import { manifestReader, type ManifestReader } from './manifest.js';
+import { observer, type ReleaseObject } from './observe.js';
+import type { ReleaseRecord } from './record.js';
+import { definitionOf } from './served-kinds.js';
+
+type HookManifests = { readonly [Render in keyof HookRenders]: readonly Manifest[] };
+
+export interface ReleaseReader {
+  readonly discovery: Discovery;
+  readonly read: ManifestReader;
+  /** Finds each one's namespace and type, and reads nothing. */
+  resolve(manifests: readonly Manifest[], definitions?: readonly Manifest[]): ResolvedManifest[];
+  /** `definitions` are CRDs that will be there by then. */
+  observe(manifests: readonly Manifest[], definitions?: readonly Manifest[]): Promise<ReleaseObject[]>;
+  /** Only the hooks for these events, unless `--no-hooks`. */
+  observeHooks(
+    hooks: HookManifests,
+    events: readonly string[],
+    definitions?: readonly Manifest[],
+  ): Promise<ObservedHook[]>;
+}
+
+export async function releaseReader({ cluster, mode }: Session, args: Arguments): Promise<ReleaseReader> {
+  const discovery = await cluster.discover();
+  const observeLive = observer(cluster);
+  const placed = (manifests: readonly Manifest[], definitions: readonly Manifest[] = []): ResolvedManifest[] =>
+    manifests.map((manifest) => {
+      const definition = definitionOf(manifest, definitions);
+      return resolveManifest(
+        manifest,
+        discovery,
+        cluster.namespace,
+        definition && stringAt(definition.object, 'spec', 'scope') !== 'Cluster',
+      );
+    });
+  const observe = async <T extends ResolvedManifest>(items: readonly T[]): Promise<(T & ReleaseObject)[]> =>
+    mode === 'source' ? items.map((item) => ({ ...item, live: null })) : observeLive(items);
+  return {
+    discovery,
+    read: manifestReader(),
+    resolve: placed,
+    observe: (manifests, definitions) => observe(placed(manifests, definitions)),
+    observeHooks: async ({ recorded, rendered, renderedAgain = rendered }, events, definitions) => {
+      if (isOn(args, 'no-hooks')) return [];
+      const all = placed(rendered, definitions);
+      const baselines = hookBaselines({
+        recorded: placed(recorded, definitions),
+        rendered: all,
+        renderedAgain: placed(renderedAgain, definitions),
+      });
+      const hooks = all.map((hook, index) => ({ ...hook, previous: null, random: [], ...baselines[index] }));
+      return observe(hooks.filter((hook) => runsOn(hook, events)));
+    },
+  };
+}
+
+/** The keys of the objects that a deployed revision wrote, less any that a later, failed one may have deleted. */
+export function deployedKeys(
+  baseline: ReleaseRecord | undefined,
+  last: ReleaseRecord | undefined,
+  reader: ReleaseReader,
+): Set<string> {
+  if (baseline?.status !== 'deployed' || !last) return new Set();
+  const keysIn = ({ manifest, name, revision }: ReleaseRecord): string[] =>
+    reader.resolve(reader.read(manifest, `revision ${revision} of ${name}`)).map(({ ref }) => keyOf(ref));
+  if (last.revision === baseline.revision) return new Set(keysIn(baseline));
+  const kept = new Set(keysIn(last));
+  return new Set(keysIn(baseline).filter((key) => kept.has(key)));
+}
