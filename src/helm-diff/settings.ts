@@ -1,10 +1,9 @@
 import { integerOf, isOn, listOf, usageError, valueOf, valuesOf, type Arguments } from '../flags/flags.js';
 import type { Environment } from '../host/host.js';
-import { messageOf } from '../objects/errors.js';
-import { escapeRegExp } from '../objects/text.js';
 import type { Mode } from '../plan/types.js';
 import type { SubcommandName } from './flags.js';
 import type { HelmDiffOptions } from './formats/options.js';
+import { linePattern } from './line-pattern.js';
 
 /** Whether the mode was named, as against implied by one of helm-diff's own flags. */
 export function isModeNamed(args: Arguments, env: Environment): boolean {
@@ -32,42 +31,9 @@ export function reportOptions(args: Arguments): Omit<HelmDiffOptions, 'namespace
   return {
     context: isNegative ? -1 : (integerOf(args, 'context', -1) ?? integerOf(args, 'context-lines', -1)),
     suppress: [...listOf(args, 'suppress'), ...(isOn(args, 'suppress-secrets') ? ['Secret'] : [])],
-    suppressLines: valuesOf(args, 'suppress-output-line-regex').map(goPattern),
+    suppressLines: valuesOf(args, 'suppress-output-line-regex').map(linePattern),
     findRenames: Number(share),
     stripTrailingCr: isOn(args, 'strip-trailing-cr'),
     decodeSecrets: isOn(args, 'show-secrets-decoded'),
   };
-}
-
-const POSIX_CLASSES: Readonly<Record<string, string>> = {
-  alnum: 'a-zA-Z0-9',
-  alpha: 'a-zA-Z',
-  blank: ' \\t',
-  digit: '0-9',
-  lower: 'a-z',
-  punct: '!-/:-@\\[-`{-~',
-  space: '\\s',
-  upper: 'A-Z',
-  word: '\\w',
-  xdigit: '0-9a-fA-F',
-};
-
-/** A regular expression in Go's syntax, as far as that differs from JavaScript's in what people write. */
-export function goPattern(text: string): RegExp {
-  const [prefix = '', flags = ''] = /^\(\?([ims]+)\)/.exec(text) ?? [];
-  const source = text
-    .slice(prefix.length)
-    .replace(/\\Q(.*?)(?:\\E|$)|\\.|\(\?P<|\[:(\w+):\]/gs, (token, literal?: string, name?: string) => {
-      if (literal !== undefined) return escapeRegExp(literal);
-      if (name !== undefined) return Object.hasOwn(POSIX_CLASSES, name) ? (POSIX_CLASSES[name] ?? token) : token;
-      return { '\\A': '^', '\\z': '$', '(?P<': '(?<' }[token] ?? token;
-    });
-  try {
-    return new RegExp(source, flags + (/\\[pP]\{/.test(source) ? 'u' : ''));
-  } catch (error) {
-    throw usageError(
-      `--suppress-output-line-regex: ${messageOf(error)}`,
-      "Write it in Go's syntax, with any flags first: (?i)chart",
-    );
-  }
 }

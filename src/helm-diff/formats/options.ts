@@ -1,4 +1,5 @@
 import type { MaskSide, MaskStyle } from '../../secrets/mask-pair.js';
+import type { LinePattern } from '../line-pattern.js';
 
 export interface HelmDiffOptions {
   /** The release's namespace, which helm-diff also shows for cluster-scoped objects. */
@@ -8,7 +9,7 @@ export interface HelmDiffOptions {
   readonly context?: number;
   /** Kinds whose bodies are hidden. */
   readonly suppress?: readonly string[];
-  readonly suppressLines?: readonly RegExp[];
+  readonly suppressLines?: readonly LinePattern[];
   /** A removed and an added object are one, renamed, if less than this share of their lines changes. */
   readonly findRenames?: number;
   readonly stripTrailingCr?: boolean;

@@ -1,7 +1,7 @@
 // kapp's Config documents, as far as they alter what is sent.
 import { entriesOf, isList, listAt, own, stringAt, type Json } from '../../objects/json.js';
 import type { KubeObject, StringMap } from '../../objects/object.js';
-import { invalidConfig, readFieldPath, type FieldPath } from './field-path.js';
+import { invalidConfig, namesKeys, readFieldPath, type FieldPath } from './field-path.js';
 import { readMatchers, type Matcher } from './matchers.js';
 
 export const CONFIG_API_VERSION = 'kapp.k14s.io/v1alpha1';
@@ -109,8 +109,7 @@ function readRebaseRule(rule: Json, where: string): RebaseRule[] {
   const sources = listAt(rule, 'sources').map(String);
   return (has('path') ? [own(rule, 'path')] : listAt(rule, 'paths')).map((written) => {
     const path = readFieldPath(written, where);
-    const last = path.at(-1);
-    if (typeof last !== 'string' && !(last instanceof RegExp)) throw invalidConfig(where, 'a path must end in a key');
+    if (!namesKeys(path.at(-1))) throw invalidConfig(where, 'a path must end in a key');
     return { matches, type, path, sources };
   });
 }

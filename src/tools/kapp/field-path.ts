@@ -1,4 +1,5 @@
 import { KplanError } from '../../objects/errors.js';
+import { goPattern, type GoPattern } from '../../objects/go-pattern.js';
 import {
   getIn,
   isList,
@@ -16,7 +17,7 @@ import { stringifyJson } from '../../objects/json-text.js';
 /** Every item of a list: `{allIndexes: true}`. */
 const EACH = Symbol('each');
 /** A path in a kapp Config: map keys, list indexes, and patterns over map keys. */
-export type FieldPath = readonly (Key | typeof EACH | RegExp)[];
+export type FieldPath = readonly (Key | typeof EACH | GoPattern)[];
 
 export function invalidConfig(where: string, fault: string): KplanError {
   return new KplanError('invalid-kapp-config', `${where}: ${fault}`, { hint: 'kapp refuses this Config too.' });
@@ -34,18 +35,20 @@ export function readFieldPath(written: Json | undefined, where: string): FieldPa
     if (typeof part === 'string') return part;
     if (typeof index === 'number') return index;
     if (own(part, 'allIndexes') !== undefined) return EACH;
-    if (regex !== undefined) return goPattern(regex, where);
+    if (regex !== undefined) return readPattern(regex, where);
     throw invalidConfig(where, `${stringifyJson(part)} in a path is not a key, {index}, {allIndexes} or {regex}`);
   });
 }
 
-function goPattern(text: string, where: string): RegExp {
-  const [, flags = '', body = ''] = /^(?:\(\?([ims]+)\))?([^]*)$/.exec(text) ?? [];
-  try {
-    return new RegExp(body.replaceAll('(?P<', '(?<'), flags);
-  } catch {
-    throw invalidConfig(where, `${JSON.stringify(text)} is not a regular expression`);
-  }
+function readPattern(source: string, where: string): GoPattern {
+  const pattern = goPattern(source);
+  if (pattern) return pattern;
+  throw invalidConfig(where, `${JSON.stringify(source)} is not a regular expression`);
+}
+
+/** Whether a part of a path names keys of a map, and not items of a list. */
+export function namesKeys(part: FieldPath[number] | undefined): boolean {
+  return typeof part === 'string' || typeof part === 'object';
 }
 
 /**
@@ -55,7 +58,7 @@ function goPattern(text: string, where: string): RegExp {
 export function placesOf(object: Json, path: FieldPath, others: readonly Json[] = []): Key[][] {
   const next = (keys: Place, part: FieldPath[number]): Key[] => {
     if (typeof part === 'string') return isList(getIn(object, keys)) ? [] : [part];
-    if (part instanceof RegExp) {
+    if (typeof part === 'object') {
       const names = new Set([object, ...others].flatMap((source) => Object.keys(objectAt(source, ...keys))));
       return [...names].filter((name) => part.test(name));
     }

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { withoutUnknownFlags } from '../../../src/helm-diff/flags.js';
-import { goPattern } from '../../../src/helm-diff/settings.js';
+import { linePattern } from '../../../src/helm-diff/line-pattern.js';
 import { pluginArguments, withKubectlVerb } from '../../../src/cli/plugins/arguments.js';
 import { itemsOf } from '../../../src/helm-diff/formats/items.js';
 import { diffFormat, jsonFormat, simpleFormat, structuredFormat } from '../../../src/helm-diff/formats/formats.js';
@@ -50,11 +50,23 @@ it.each([
 
 it.each([
   ['(?i)CHART', 'chart', 'cart'],
+  ['helm(?i:CHART)', 'helmchart', 'HELMchart'],
+  ['^[[:^alpha:]]+$', '123', 'a1'],
+  ['^\\pL\\x{e9}$', 'aé', 'pL'],
+  ['^\\[[^]]+]$', '[abc]', '[a]c]'],
+  ['^(a+)+$', 'aaa', `${'a'.repeat(100)}!`],
+  // Only JavaScript reads these.
+  ['image: (?!nginx)', 'image: redis', 'image: nginx'],
+  ['(?<=tag: )v1', 'tag: v1', 'app: v1'],
+  ['(\\w+)=\\1', 'a=a', 'a=b'],
+  ['\\u00e9', 'é', 'u00e9'],
+  ['^a[^]*[0-9]$', 'a-b-1', 'a-b'],
+  ['(?i)\\AKEY[[:digit:]](?!x)', 'key1y', 'key1x'],
   [String.raw`\A[[:space:]]+a\z`, '  a', 'a'],
   [String.raw`(?P<x>\Qa.b\E)`, 'a.b', 'axb'],
   [String.raw`\\A`, '\\A', 'A'],
 ])("Go's pattern %s", (pattern, fits, other) => {
-  expect([fits, other].map((text) => goPattern(pattern).test(text))).toEqual([true, false]);
+  expect([fits, other].map((text) => linePattern(pattern).test(text))).toEqual([true, false]);
 });
 
 it('drops unknown flags as pflag does', () => {

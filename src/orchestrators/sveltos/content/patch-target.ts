@@ -1,5 +1,5 @@
-import vm from 'node:vm';
 import { KplanError } from '../../../objects/errors.js';
+import { goPattern } from '../../../objects/go-pattern.js';
 import { removeIn } from '../../../objects/json.js';
 import { groupOf, versionOf, type KubeObject } from '../../../objects/object.js';
 import { parsePointer } from '../../../objects/path.js';
@@ -23,16 +23,11 @@ export function isTarget(object: KubeObject, target: PatchTarget = {}): boolean 
 function fits(pattern: string | undefined, text: string): boolean {
   if (!pattern || pattern === text) return true;
   if (/^[\w:-]+$/.test(pattern)) return false;
-  try {
-    // Go's expressions take linear time and JavaScript's may not; only a script can be given a time limit.
-    const expression = JSON.stringify(`^(?:${pattern})$`);
-    return vm.runInThisContext(`new RegExp(${expression}).test(${JSON.stringify(text)})`, { timeout: 1000 }) === true;
-  } catch (cause) {
-    throw new KplanError('invalid-profile', `cannot use ${JSON.stringify(pattern)} in a target`, {
-      hint: 'It must be a name, or a simple regular expression.',
-      cause,
-    });
-  }
+  const expression = goPattern(pattern);
+  if (expression) return expression.testExact(text);
+  throw new KplanError('invalid-profile', `cannot use ${JSON.stringify(pattern)} in a target`, {
+    hint: "It must be a name, or a regular expression in Go's syntax.",
+  });
 }
 
 /** Sveltos leaves these fields out of what it sends. */
