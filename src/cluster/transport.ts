@@ -5,6 +5,7 @@ import type { Host } from '../host/host.js';
 import { basicAuthorizationOf, loginOf } from '../host/net/tunnel.js';
 import { untilAborted } from '../host/time-limit.js';
 import { KplanError, messageOf } from '../objects/errors.js';
+import { MASKS } from '../plan/placeholders.js';
 import type { Credential, Credentials } from './credentials.js';
 import { describeServer, unreachable } from './dial.js';
 import { openLink, Stalled, Unprocessed, type Link } from './link.js';
@@ -55,7 +56,7 @@ export function openTransport({ settings, credentials, requestTimeoutMs, host }:
     ...[endpoint.server, endpoint.proxy].flatMap((url) => loginOf(url)?.[1] || []),
   ];
   const redact = (text: string): string =>
-    secrets().reduce((rest, secret) => (secret.length < 6 ? rest : rest.replaceAll(secret, '(sensitive)')), text);
+    secrets().reduce((rest, secret) => (secret.length < 6 ? rest : rest.replaceAll(secret, MASKS.same)), text);
 
   const persist = async (request: Request): Promise<Reply> => {
     const message = messageFor(request, settings, requestTimeoutMs);

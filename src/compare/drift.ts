@@ -14,8 +14,8 @@ export interface LastingDrift {
 
 /** `intended` is the desired object as the server would store it, where that is known. */
 export function lastingDrift(states: States, intended: KubeObject | undefined): LastingDrift | undefined {
-  const { before: live, after, desired, previous, managedFields, manager } = states;
-  const isShared = readOwners(managedFields).some((owner) => isForeign(owner, manager));
+  const { before: live, after, desired, previous, managedFields } = states;
+  const isShared = readOwners(managedFields).some((owner) => isForeign(owner, states));
   if (states.isFoundInPlace || !live || !after || !desired || !(isShared || intended)) return undefined;
 
   const edits = leafDifferences(desired, live).filter(({ keys, wanted }) => {

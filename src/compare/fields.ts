@@ -3,9 +3,8 @@ import { getIn, mapChildren, setIn, type Json } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { formatPath, parsePointer } from '../objects/path.js';
 import type { Sides } from '../objects/sides.js';
+import { UNKNOWN } from '../plan/placeholders.js';
 import type { FieldChange } from '../plan/types.js';
-
-export const UNKNOWN = '(known after apply)';
 
 export type Explain = (difference: Difference) => Pick<FieldChange, 'cause' | 'manager'>;
 

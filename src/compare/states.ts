@@ -1,4 +1,4 @@
-import { holds, readOwners } from '../merge/ownership.js';
+import { holds, readOwners, type Owner } from '../merge/ownership.js';
 import type { Json, Place } from '../objects/json.js';
 import type { KubeObject, Ref } from '../objects/object.js';
 
@@ -15,6 +15,8 @@ export interface States {
   readonly managedFields: readonly Json[];
   /** The field manager that the tool writes as. */
   readonly manager: string;
+  /** Others whose fields are the tool's own. */
+  readonly alliedManagers: readonly string[];
   /** The tool takes the object as it finds it, and has never deployed it. So nothing about it can have drifted. */
   readonly isFoundInPlace: boolean;
   /** Pointers into `after`. */
@@ -27,33 +29,18 @@ export interface Owners {
   readonly foreign: string | undefined;
 }
 
-/** The managers under which one tool writes, depending on its verb and method. */
-const KUBECTL_APPLIERS = [
-  'kubectl',
-  'kubectl-client-side-apply',
-  'kubectl-create',
-  'kubectl-replace',
-  'kubectl-last-applied',
-];
-
-/** Sveltos's two. It also takes over releases from the helm command, whose fields are then no one's edits. */
-const SVELTOS_APPLIERS = ['manager', 'application/apply-patch'];
-
-export function ownersOf({ before, managedFields, manager }: States, keys: Place | undefined): Owners {
+export function ownersOf(states: States, keys: Place | undefined): Owners {
+  const { before, managedFields } = states;
   const holders = keys
     ? readOwners(managedFields).filter((owner) => owner.subresource !== 'status' && holds(owner, before, keys))
     : [];
-  const foreign = holders.find((owner) => isForeign(owner, manager))?.manager;
+  const foreign = holders.find((owner) => isForeign(owner, states))?.manager;
   return { any: foreign ?? holders[0]?.manager, foreign };
 }
 
-export function isForeign(
-  owner: { readonly manager: string; readonly subresource: string | undefined },
-  manager: string,
-): boolean {
+/** Whether an owner is someone other than the tool. */
+export function isForeign(owner: Owner, { manager, alliedManagers }: States): boolean {
   // `kubectl scale` writes as "kubectl" too, but through a subresource.
   if (owner.subresource) return owner.subresource !== 'status';
-  const isKubectl = KUBECTL_APPLIERS.includes(manager) && KUBECTL_APPLIERS.includes(owner.manager);
-  const isSveltos = SVELTOS_APPLIERS.includes(manager) && [...SVELTOS_APPLIERS, 'helm'].includes(owner.manager);
-  return owner.manager !== manager && owner.manager !== 'before-first-apply' && !isKubectl && !isSveltos;
+  return ![manager, ...alliedManagers, 'before-first-apply'].includes(owner.manager);
 }

@@ -26,7 +26,7 @@ export interface ClusterName {
 }
 
 export interface Reconciler {
-  readonly fleet: Omit<FleetSetting, 'management' | 'live' | 'render'>;
+  readonly fleet: Omit<FleetSetting, 'management' | 'render'>;
   readonly reader: Cluster;
   readonly api: Api;
   /** Empty for the controller that takes the clusters with no shard. */
@@ -80,7 +80,7 @@ export async function reconcile(
   const plannedAt = new Date();
   const stopTimer = metrics.seconds.startTimer();
   // A renderer of its own, so that one cluster's endless template holds up no other.
-  const setting = { ...fleet, management, live: management, render: batchingRenderer(fleet.host) };
+  const setting = { ...fleet, management, render: batchingRenderer(fleet.host) };
   const member = { object: workload.cluster };
   const plans = await asOneOfMany(fleet.host, memberTimeLimit(clusterTimeLimitMs), (host) =>
     planMember(member, assignments, { ...setting, host }),

@@ -1,7 +1,7 @@
 // helm diff upgrade, against a cluster.
 import { isOn, valueOf, type GivenFlag } from '../flags/flags.js';
 import { sourceIntent } from '../intent/from-manifests.js';
-import type { Intent, Step } from '../intent/step.js';
+import { isDeployed, type Intent, type Step } from '../intent/step.js';
 import type { Session } from '../intent/tool.js';
 import { stringifyJson } from '../objects/json-text.js';
 import { keyOf } from '../objects/object.js';
@@ -10,7 +10,7 @@ import type { Problem, Target } from '../plan/types.js';
 import { leavesOf } from '../secrets/leaves.js';
 import { helm } from '../tools/helm/helm.js';
 import type { History } from '../tools/helm/history.js';
-import { isInCrds, manifestReader } from '../tools/helm/manifest.js';
+import { manifestReader } from '../tools/helm/manifest.js';
 import { inheritedValues } from '../tools/helm/render/render.js';
 import { helmVersion } from '../tools/helm/run.js';
 import { secretsBehind, storedRevision } from '../tools/helm/secrets.js';
@@ -68,19 +68,14 @@ export async function upgradeIntents(upgrade: Upgrade, session: Session): Promis
   const hooks = sourceIntent(compared(recorded, upgrade), compared(rendered, upgrade)).steps;
 
   const showsCrds = isOn({ ...args, flags: upgrade.flags }, 'include-crds');
-  const isInManifest = ({ source = '', aside }: Step): boolean =>
-    !aside && !isNamespace(source) && (showsCrds || !isInCrds(source));
+  const isInManifest = (step: Step): boolean => isDeployed(step) || (showsCrds && step.setUp === 'definition');
   // An existing namespace is let be: it was only a guess that the command has --create-namespace.
-  const liveSteps = intent.steps.filter(({ source, live }) => !(isNamespace(source) && live));
+  const liveSteps = intent.steps.filter(({ setUp, live }) => !(setUp === 'namespace' && live));
   return {
     live: { ...intent, problems, steps: liveSteps },
     sources: keeping({ ...intent, problems, steps: [...intent.steps.filter(isInManifest), ...hooks] }),
     hookKeys: new Set(hooks.map(({ ref }) => keyOf(ref))),
   };
-}
-
-function isNamespace(source: string | undefined): boolean {
-  return source === '--create-namespace';
 }
 
 async function helmFlags(

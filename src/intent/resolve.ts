@@ -1,7 +1,7 @@
 // What every tool does between reading manifests and deciding: find each one's type and namespace, and read it live.
 import type { Cluster, Discovery, ResourceType } from '../cluster/cluster.js';
 import type { Manifest } from '../objects/manifests.js';
-import { keyOf, refOf, withNamespace, type KubeObject, type Ref } from '../objects/object.js';
+import { hasGeneratedName, keyOf, refOf, withNamespace, type KubeObject, type Ref } from '../objects/object.js';
 import { asWarning, problemOf } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
 
@@ -61,7 +61,7 @@ export function distinct<T extends Pick<ResolvedManifest, 'ref' | 'source'>>(
   { createsAll = false } = {},
 ): Distinct<T> {
   const last = new Map(all.map((item) => [keyOf(item.ref), item]));
-  const isKept = (item: T): boolean => item.ref.name === '' || last.get(keyOf(item.ref)) === item;
+  const isKept = (item: T): boolean => hasGeneratedName(item.ref) || last.get(keyOf(item.ref)) === item;
   const duplicate = ({ ref, source }: T): Problem => {
     const message = `it is defined more than once, in ${source} and ${last.get(keyOf(ref))?.source}; the plan shows the last`;
     const problem = problemOf('duplicate-object', message, { object: ref, hint: 'Remove one, or rename it.' });

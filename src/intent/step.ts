@@ -43,6 +43,8 @@ export interface Step {
   readonly write: Write;
   /** The field manager that the tool writes as. */
   readonly manager: string;
+  /** Other field managers whose fields are the tool's own, and so no one's edits. */
+  readonly alliedManagers?: readonly string[];
   readonly fieldValidation?: FieldValidation;
   /** Whether the tool goes on to the next step after this one is refused. */
   readonly onFailure: 'stop' | 'continue';
@@ -55,7 +57,7 @@ export interface Step {
   /** The object leaves the tool's care but stays. `write` is what the tool does to it on the way, if anything. */
   readonly orphan?: true;
   /** No part of what the tool deploys, but something that it sees to first: a namespace, or a chart's `crds/`. */
-  readonly isSetUp?: true;
+  readonly setUp?: 'namespace' | 'definition';
   /** By the tool's record the object is in the cluster, so if it is not, someone has deleted it. */
   readonly isExpectedLive?: true;
   /** If the server finds the update invalid (422), the tool deletes the object and creates it. */
@@ -66,8 +68,10 @@ export interface Step {
   readonly recreatedAs?: KubeObject;
   /** If any step of its release is refused, the tool undoes this one. */
   readonly undoneOnFailure?: true;
-  /** A hook, or the tool's own record: it can fail the command, but is never among the changes. */
-  readonly aside?: Hook | 'record';
+  /** The step runs this hook. */
+  readonly hook?: Hook;
+  /** The tool's own record, or a first write that a later step writes over. */
+  readonly isBookkeeping?: true;
   /** Pointers into `submitted` whose values will differ in the real run. */
   readonly unknown?: readonly string[];
   /** Why the tool's model may be wrong about this object. */
@@ -77,6 +81,16 @@ export interface Step {
   /** ...unless this is set: then a refusal here, or earlier in the same release, stops all later releases too. */
   readonly haltsOthers?: true;
   readonly source?: string;
+}
+
+/** Hooks and bookkeeping can fail the command, but are never among its changes. */
+export function isAside({ hook, isBookkeeping }: Step): boolean {
+  return hook !== undefined || isBookkeeping === true;
+}
+
+/** Whether the object is one of those that the tool deploys, rather than something that it needs on the way. */
+export function isDeployed(step: Step): boolean {
+  return !isAside(step) && step.setUp === undefined;
 }
 
 /** A mechanism, and what it needs beyond the step. */

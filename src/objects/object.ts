@@ -1,4 +1,4 @@
-import { isEmpty, omit, type JsonObject } from './json.js';
+import { equal, isEmpty, omit, type JsonObject } from './json.js';
 
 export type StringMap = Readonly<Record<string, string>>;
 
@@ -65,6 +65,11 @@ export function keyOf(ref: Ref): string {
   return `${groupKindOf(ref)} ${ref.namespace ?? ''}/${ref.name}`;
 }
 
+/** Whether the object leaves its name to the server, with `generateName`. */
+export function hasGeneratedName({ name }: Ref): boolean {
+  return name === '';
+}
+
 export function keyOfObject(object: KubeObject): string {
   return keyOf(refOf(object));
 }
@@ -104,4 +109,8 @@ export function withoutRecords(object: KubeObject): KubeObject {
 /** The object without `status`, the server's bookkeeping and the tools' records: the part that a plan compares. */
 export function contentOf(object: KubeObject): KubeObject {
   return withoutRecords({ ...omit(object, ['status']), metadata: omit(object.metadata, BOOKKEEPING) });
+}
+
+export function hasSameContent(a: KubeObject, b: KubeObject): boolean {
+  return equal(contentOf(a), contentOf(b));
 }

@@ -66,6 +66,9 @@ export const WARNING_CODES = [
   'values-kept',
 ] as const;
 
+/** Someone else holds what the command wants. */
+export const CONFLICT_CODES: readonly string[] = ['field-conflict', 'profile-conflict'];
+
 /** Of a complete target. One that is incomplete has the code of the error that stopped it. */
 export const PROBLEM_CODES = [...FAILURE_CODES, ...WARNING_CODES] as const;
 export type ProblemCode = (typeof PROBLEM_CODES)[number];

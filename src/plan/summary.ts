@@ -54,6 +54,16 @@ export function willFail(target: Target): boolean {
   return target.complete && target.problems.some(isError);
 }
 
+/** The gravest first. */
+export const TARGET_STATES = ['incomplete', 'fails', 'changes', 'unchanged'] as const;
+export type TargetState = (typeof TARGET_STATES)[number];
+
+export function stateOfTarget(target: Target): TargetState {
+  if (!target.complete) return 'incomplete';
+  if (willFail(target)) return 'fails';
+  return hasChanges([target]) ? 'changes' : 'unchanged';
+}
+
 export function summarize(targets: readonly Target[]): Summary {
   const changes = targets.flatMap((target) => target.changes);
   const problems = targets.flatMap((target) => target.problems);

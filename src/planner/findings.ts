@@ -43,7 +43,8 @@ function statesOf({ step, predicted, unknown }: Prediction, fromSources: boolean
     after: fromSources ? asSource(predicted) : content(predicted),
     managedFields: fromSources ? [] : managedFieldsOf(step.live),
     manager: step.manager,
-    isFoundInPlace: step.isSetUp === true || isOthersNamespace(step),
+    alliedManagers: step.alliedManagers ?? [],
+    isFoundInPlace: step.setUp !== undefined || isOthersNamespace(step),
     unknown,
   };
 }

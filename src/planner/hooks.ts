@@ -20,7 +20,7 @@ export interface RunningHooks {
 
 export function runningHooks(predictions: readonly Prediction[], masker: Masker, options: PlanOptions): RunningHooks {
   const running = predictions.flatMap(({ step, outcome }) =>
-    typeof step.aside === 'object' && outcome !== 'not-reached' ? [{ step, hook: step.aside }] : [],
+    step.hook && outcome !== 'not-reached' ? [{ step, hook: step.hook }] : [],
   );
   const manifestKey = ({ ref, source, release }: Step): string => `${release} ${source} ${keyOf(ref)}`;
   const distinct = new Map(running.map(({ step }) => [manifestKey(step), step]));

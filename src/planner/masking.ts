@@ -19,7 +19,7 @@ export function maskerOf(
 ): Masker {
   if (showSecrets) return NO_MASK;
   const objects = predictions
-    .filter(({ step }) => step.aside !== 'record')
+    .filter(({ step }) => !step.isBookkeeping)
     .flatMap(({ step, predicted }) => [step.previous, step.desired, step.submitted, step.live, predicted])
     .filter((object) => object !== null);
   const byRule = objects.flatMap(

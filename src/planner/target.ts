@@ -1,5 +1,5 @@
 import type { Cluster } from '../cluster/cluster.js';
-import type { Intent } from '../intent/step.js';
+import { isAside, type Intent } from '../intent/step.js';
 import type { TargetName } from '../plan/incomplete.js';
 import { isError } from '../plan/problems.js';
 import type { Forecast } from '../predict/predict.js';
@@ -30,7 +30,7 @@ export async function planTarget({ name, intent, cluster }: TargetRequest, given
   const { predictions } = forecast;
   const masker = maskerOf(intent, predictions, cluster, options);
   const findings = maskedPredictions(predictions, masker)
-    .filter(({ step }) => !step.aside)
+    .filter(({ step }) => !isAside(step))
     .map((prediction) => findingOf(prediction, masker, options));
 
   const found = [
@@ -41,7 +41,7 @@ export async function planTarget({ name, intent, cluster }: TargetRequest, given
   ];
   const errors = found.filter(isError);
   const hasStarted = predictions.some(
-    ({ step, outcome }) => outcome === 'rejected' && !step.blocked && step.aside !== 'record',
+    ({ step, outcome }) => outcome === 'rejected' && !step.blocked && !step.isBookkeeping,
   );
   const problems = [
     ...errors,

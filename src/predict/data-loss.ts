@@ -1,7 +1,7 @@
 // Counts the objects that are lost with a definition or a namespace, or that lose a field to a narrower schema.
 import type { Cluster, ResourceType } from '../cluster/cluster.js';
 import type { OptionalReads, Purpose } from '../cluster/optional-reads.js';
-import type { Step } from '../intent/step.js';
+import { isAside, type Step } from '../intent/step.js';
 import { CRD, schemaIn } from '../merge/definitions.js';
 import { droppedPaths, dropsFields } from '../merge/dropped-fields.js';
 import type { Schema } from '../merge/schema.js';
@@ -39,7 +39,7 @@ export function withLostData(
 async function lostBy({ step, action, predicted }: Prediction, counting: Counting): Promise<LostData | undefined> {
   const kind = groupKindOf(step.ref);
   const isDeleted = action === 'delete' || action === 'replace';
-  if (!step.live || step.aside) return undefined;
+  if (!step.live || isAside(step)) return undefined;
   if (kind === 'Namespace' && isDeleted) return lostWithNamespace(step, counting);
   if (kind === CRD && isDeleted) return lostWithDefinition(step, counting);
   return kind === CRD && action === 'update' && predicted ? lostToSchema(step, predicted, counting) : undefined;

@@ -43,7 +43,8 @@ export function localChecks(cluster: Cluster, optional: OptionalReads): LocalChe
 
     const verdict = checked(step, estimate);
     if (step.recreateIfInvalid && step.live && verdict.problems.some(isInvalid)) {
-      const anew = { ...(await estimateIn(creation, context)), unverified: estimate.unverified };
+      const { unverified, isDryRunForbidden } = estimate;
+      const anew = { ...(await estimateIn(creation, context)), unverified, isDryRunForbidden };
       return asRecreation(step, checked(creation, anew));
     }
     return { ...verdict, problems: [...verdict.problems, ...(await missingNamespace(step, context))] };

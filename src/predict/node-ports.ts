@@ -1,4 +1,4 @@
-import type { Step } from '../intent/step.js';
+import { isAside, type Step } from '../intent/step.js';
 import { listAt, own, type Json } from '../objects/json.js';
 import { describeRef, groupKindOf, type Ref } from '../objects/object.js';
 import { problemOf } from '../plan/problems.js';
@@ -12,7 +12,7 @@ function nodePortsOf(service: Json): Json[] {
 export function nodePortLedger(): (step: Step) => Problem[] {
   const claimed = new Map<Json, Ref>();
   return (step) => {
-    if (groupKindOf(step.ref) !== 'Service' || step.aside) return [];
+    if (groupKindOf(step.ref) !== 'Service' || isAside(step)) return [];
     const asked = nodePortsOf(step.submitted).filter((port) => !nodePortsOf(step.live).includes(port));
     const problems = asked.flatMap((port) => {
       const holder = claimed.get(port);

@@ -2,12 +2,11 @@ import pLimit from 'p-limit';
 import type { Cluster, ResourceType } from '../cluster/cluster.js';
 import { unlessForbidden } from '../cluster/forbidden.js';
 import { optionalReads, type OptionalReads } from '../cluster/optional-reads.js';
-import type { Step } from '../intent/step.js';
+import { isAside, type Step } from '../intent/step.js';
 import { isBuiltIn } from '../merge/built-in.js';
 import { conform } from '../merge/structural.js';
 import { satisfies } from '../objects/counterpart.js';
-import { equal } from '../objects/json.js';
-import { contentOf, type KubeObject } from '../objects/object.js';
+import { contentOf, hasSameContent, type KubeObject } from '../objects/object.js';
 import { counted } from '../objects/text.js';
 import { problemOf } from '../plan/problems.js';
 import type { Mode, Problem, Unchecked } from '../plan/types.js';
@@ -18,7 +17,7 @@ import { localChecks, type LocalChecks } from './local-checks.js';
 import type { Prediction, Verdict } from './prediction.js';
 import { sequence, type Judged } from './sequence.js';
 import { surveySteps } from './surroundings.js';
-import { asReplaced, estimateIn, NO_PERMISSION, verify, type StepContext } from './verify.js';
+import { asReplaced, estimateIn, verify, type StepContext } from './verify.js';
 
 export interface Forecast {
   readonly predictions: readonly Prediction[];
@@ -64,7 +63,7 @@ function isSent({ write }: Step): boolean {
 async function judge(step: Step, mode: Mode, context: StepContext, checkLocally: LocalChecks): Promise<Judged> {
   const first = await verdictOn(step, mode, context);
   const real = isSent(step) && first.evidence === 'local' ? await checkLocally(step, first, context) : first;
-  const verdict = mode === 'full' && !step.aside ? await asReplaced(step, real, context) : real;
+  const verdict = mode === 'full' && !isAside(step) ? await asReplaced(step, real, context) : real;
   const unverified = verdict.unverified ?? step.unverified ?? ('doubt' in step.write ? step.write.doubt : undefined);
   return { ...verdict, step, unverified, intended: await intendedBy(step, verdict, context.cluster) };
 }
@@ -112,8 +111,8 @@ async function quotasFor(
   listings: ReadonlyMap<string, Promise<KubeObject[]>>,
   optional: OptionalReads,
 ): Promise<KubeObject[]> {
-  const changes = ({ step: { live, aside }, predicted }: Judged): boolean =>
-    !aside && predicted !== null && (!live || !equal(contentOf(live), contentOf(predicted)));
+  const changes = ({ step, predicted }: Judged): boolean =>
+    !isAside(step) && predicted !== null && !(step.live && hasSameContent(step.live, predicted));
   const namespaces = new Set(judged.filter(changes).map(({ step }) => step.ref.namespace));
   const purpose = {
     what: "whether the changes together fit the namespace's quotas",
@@ -126,7 +125,7 @@ async function quotasFor(
 }
 
 function dryRunsForbidden(predictions: readonly Prediction[]): Problem[] {
-  const count = predictions.filter(({ step, unverified }) => unverified === NO_PERMISSION && !step.aside).length;
+  const count = predictions.filter(({ step, isDryRunForbidden }) => isDryRunForbidden && !isAside(step)).length;
   if (count === 0) return [];
   return [
     problemOf(

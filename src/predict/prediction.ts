@@ -10,7 +10,10 @@ export interface Verdict {
   readonly evidence: Evidence;
   /** Any of severity `error` means that the step is refused. */
   readonly problems: readonly Problem[];
+  /** Why the server did not check this very request. */
   readonly unverified?: string;
+  /** That reason is a lack of permission. */
+  readonly isDryRunForbidden?: boolean;
   /** The object is deleted and created anew. */
   readonly recreated?: true;
   /** It is refused only after its deletion, so `predicted` is what it is really left as. */

@@ -23,7 +23,7 @@ export class QuotaLedger {
   charge(step: Step, { predicted }: Verdict): Problem[] {
     const quotas = this.quotas.filter(({ metadata }) => metadata.namespace === step.ref.namespace);
     // Hooks come and go, so they hold no lasting share.
-    if (quotas.length === 0 || !step.type || !predicted || typeof step.aside === 'object') return [];
+    if (quotas.length === 0 || !step.type || !predicted || step.hook) return [];
     const details = { object: step.ref, hint: 'Raise the quota, or ask for less.' };
     const own = growth(usageOf(step.live, step.type.resource), usageOf(predicted, step.type.resource));
     const refusals = quotas.flatMap((quota) => this.excess(quota, own, 'own'));

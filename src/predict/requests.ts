@@ -2,7 +2,7 @@
 import type { Cluster, DryRunRequest, DryRunResult, ResourceType } from '../cluster/cluster.js';
 import type { Step } from '../intent/step.js';
 import { mapChildren, omit, type Json } from '../objects/json.js';
-import { withMetadata, withNamespace, type KubeObject } from '../objects/object.js';
+import { hasGeneratedName, withMetadata, withNamespace, type KubeObject } from '../objects/object.js';
 
 /** A step that the cluster can be asked about. */
 export type Sendable = Step & { readonly type: ResourceType };
@@ -50,7 +50,7 @@ export async function dryRunSubstitute(
   const { ref, submitted, write } = step;
   if (!submitted) throw new Error('a substitute needs an object');
   const mark = `x${crypto.randomUUID().slice(0, 7)}`;
-  const renames = substitute.rename && ref.name !== '' && !FIXED_NAMES.includes(ref.kind);
+  const renames = substitute.rename && !hasGeneratedName(ref) && !FIXED_NAMES.includes(ref.kind);
   const name = renames
     ? ref.name.slice(0, Math.max(ref.name.length, LONGEST_SAFE_NAME) - mark.length) + mark
     : ref.name;

@@ -1,7 +1,7 @@
 import type { Cluster, DryRunResult } from '../cluster/cluster.js';
 import { hasCode, KplanError } from '../objects/errors.js';
 import { equal } from '../objects/json.js';
-import { contentOf, describeRef, type KubeObject } from '../objects/object.js';
+import { contentOf, describeRef, hasGeneratedName, type KubeObject } from '../objects/object.js';
 import type { Sendable } from './requests.js';
 
 const CHANGED = 'changed-while-planning';
@@ -17,7 +17,7 @@ function suggestsChange({ live, write }: Sendable, result: DryRunResult): boolea
 
 /** Throws if the object was edited between its read and its dry run, since the tool would now decide otherwise. */
 export async function checkFreshness(step: Sendable, result: DryRunResult, cluster: Cluster): Promise<void> {
-  if (step.aside === 'record' || step.ref.name === '' || !suggestsChange(step, result)) return;
+  if (step.isBookkeeping || hasGeneratedName(step.ref) || !suggestsChange(step, result)) return;
   const now = await cluster.get(step.type, step.ref);
   const content = (object: KubeObject | null): KubeObject | null => object && contentOf(object);
   const isSame = result.accepted

@@ -1,7 +1,7 @@
 import type { Step } from '../intent/step.js';
 import { counterpart, counterpartValue } from '../objects/counterpart.js';
 import { equal, getIn, listAt, type Key, type Place } from '../objects/json.js';
-import { groupKindOf, type KubeObject } from '../objects/object.js';
+import { groupKindOf, hasGeneratedName, type KubeObject } from '../objects/object.js';
 import { findAll, parsePointer, toPointer } from '../objects/path.js';
 import { foldStringData, isSecret } from '../objects/secret.js';
 import type { Verdict } from './prediction.js';
@@ -20,7 +20,7 @@ export function unknownIn(step: Step, { predicted, recreated }: Verdict): string
     const found = counterpart(submitted, keys, predicted);
     return found ? [found] : [];
   });
-  const generated = step.ref.name === '' ? [['metadata', 'name']] : [];
+  const generated = hasGeneratedName(step.ref) ? [['metadata', 'name']] : [];
   return [...new Set([...allocatedIn(predicted).filter(isFresh), ...random, ...generated].map(toPointer))];
 }
 

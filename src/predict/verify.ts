@@ -1,6 +1,6 @@
 // One step's verdict from the server, or the nearest thing to it.
 import type { Cluster, DryRunResult, Status } from '../cluster/cluster.js';
-import type { Step } from '../intent/step.js';
+import { isAside, type Step } from '../intent/step.js';
 import { differences } from '../objects/differences.js';
 import { equal, removeIn, setIn } from '../objects/json.js';
 import { describeRef, type KubeObject } from '../objects/object.js';
@@ -21,8 +21,9 @@ import { dryRunMove, movesServerSide } from './server-side-move.js';
 import { checkFreshness } from './staleness.js';
 import type { Redefinition, Surroundings } from './surroundings.js';
 
-export const NO_PERMISSION = 'no permission for a dry run';
+const FORBIDDEN = { unverified: 'no permission for a dry run', isDryRunForbidden: true };
 const NEW_DEFINITION = 'its definition comes or changes with this command';
+const DEPENDS_ON_SCHEMA = ['unknown-field', 'unknown-field-dropped', 'invalid-object', 'field-conflict'];
 const SUBSTITUTE_NAMESPACE = 'default';
 
 export interface StepContext {
@@ -70,7 +71,7 @@ function accepted(step: Step, result: Extract<DryRunResult, { accepted: true }>)
 }
 
 async function refused(step: Step, status: Status, context: StepContext): Promise<Verdict> {
-  if (lacksPermission(status)) return unverified(step, NO_PERMISSION, context);
+  if (lacksPermission(status)) return { ...(await estimateIn(step, context)), ...FORBIDDEN };
   if (refusesDryRun(status)) return unverified(step, status.message, context);
   const isMissing = /not found|no \w+ with name/i.test(status.message) && !lacksNamespace(status);
   const [needed] = isMissing ? context.surroundings.createdAndNamedIn(status.message) : [];
@@ -131,7 +132,7 @@ async function recreate(step: Sendable, context: StepContext): Promise<Verdict> 
 
 /** The verdict on a creation, as that on a deletion followed by it. */
 export function asRecreation(step: Step, creation: Verdict): Verdict {
-  if (!isRefused(creation) || step.aside) return { ...creation, recreated: true };
+  if (!isRefused(creation) || isAside(step)) return { ...creation, recreated: true };
   const fate = step.restoresOnFailure ? 'be created again as it was' : 'not come back';
   const message = `it will be deleted before the new one is refused, and will ${fate}`;
   const problems = [...creation.problems, problemOf('deleted-before-refusal', message, { object: step.ref })];
@@ -155,7 +156,7 @@ async function underNewSchema(step: Sendable, { before, after }: Redefinition, c
     return { ...underNew, problems: doubts, unverified: NEW_DEFINITION };
   }
   const verdict = await send(step, context);
-  const lasting = verdict.problems.filter(({ code }) => !/^(unknown-field|invalid-object|field-conflict)/.test(code));
+  const lasting = verdict.problems.filter(({ code }) => !DEPENDS_ON_SCHEMA.includes(code));
   const problems = [...lasting, ...underNew.problems];
   if (isRefused(verdict) || !verdict.predicted) return { ...underNew, problems, unverified: NEW_DEFINITION };
   const predicted = differences(underOld.predicted, underNew.predicted).reduce(
@@ -178,6 +179,8 @@ export async function asReplaced(step: Step, verdict: Verdict, context: StepCont
       evidence: verdict.evidence === 'local' ? 'emulated' : verdict.evidence,
     };
   const { predicted } = await estimateIn({ ...step, write: { mechanism: 'replace' } }, context);
-  const reason = lacksPermission(result.status) ? NO_PERMISSION : 'the server would not take it as a replacement';
-  return { ...verdict, predicted, evidence: 'local', unverified: verdict.unverified ?? reason };
+  const estimated: Verdict = { ...verdict, predicted, evidence: 'local' };
+  if (verdict.unverified !== undefined) return estimated;
+  if (lacksPermission(result.status)) return { ...estimated, ...FORBIDDEN };
+  return { ...estimated, unverified: 'the server would not take it as a replacement' };
 }

@@ -8,7 +8,7 @@ import { hookDiffs } from './outline/hooks.js';
 import { shownAfter } from './rows/change-rows.js';
 import { unifiedDiff } from './unified.js';
 import { visible } from './visible.js';
-import { caveatsOf, refText, releaseText } from './wording.js';
+import { caveatTexts, refText, releaseText } from './wording.js';
 
 /** A unified diff with a file for each object. What a diff cannot say is in `#` lines, which `patch` skips. */
 export function renderDiff(plan: Plan, options: RenderOptions): string {
@@ -31,7 +31,7 @@ export function renderDiff(plan: Plan, options: RenderOptions): string {
       ...diff([release.namespace, 'helm-values', release.name], ...valuesOf(release)),
     ];
     const ofChange = (change: Change): string[] => {
-      const caveats = caveatsOf(change);
+      const caveats = caveatTexts(change);
       return [
         ...(caveats.length > 0 ? [`# ${change.action} ${refText(change)}: ${caveats.join(', ')}`] : []),
         ...diff(pathOf(change), ...sidesOf(change)),

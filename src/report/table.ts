@@ -1,6 +1,7 @@
 import { equal } from '../objects/json.js';
 import { groupOf, keyOf } from '../objects/object.js';
 import { counted } from '../objects/text.js';
+import { CONFLICT_CODES } from '../plan/codes.js';
 import { isError } from '../plan/problems.js';
 import { isChanged, releaseChanges } from '../plan/summary.js';
 import type { Action, Change, Plan, Problem, Release, Target } from '../plan/types.js';
@@ -8,7 +9,7 @@ import { joinLines, problemLines } from './notices.js';
 import { hookDiffs, hookTitle } from './outline/hooks.js';
 import { verdictOf } from './verdict.js';
 import { clipped, visible } from './visible.js';
-import { caveatsOf, effectOfChangeText, nameText } from './wording.js';
+import { caveatTexts, effectOfChangeText, nameText } from './wording.js';
 
 type Cells = readonly string[];
 
@@ -28,7 +29,7 @@ function aligned(rows: readonly Cells[]): string[][] {
 }
 
 function notesOn(change: Change): string[] {
-  return [...change.effects.map((effect) => effectOfChangeText(effect, change)), ...caveatsOf(change)];
+  return [...change.effects.map((effect) => effectOfChangeText(effect, change)), ...caveatTexts(change)];
 }
 
 function plainTable({ targets }: Plan): string[] {
@@ -116,7 +117,7 @@ function sveltosRows({ releases, changes, problems, complete }: Target): Cells[]
 }
 
 function errorCells({ code, message }: Problem): Cells {
-  return [code.includes('conflict') ? 'Conflict' : 'Error', clipped(message.split('\n', 1)[0] ?? '', 60)];
+  return [CONFLICT_CODES.includes(code) ? 'Conflict' : 'Error', clipped(message.split('\n', 1)[0] ?? '', 60)];
 }
 
 function releaseCells({ action, before, after }: Release): Cells {

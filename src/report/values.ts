@@ -1,3 +1,4 @@
+import { holdsMask } from '../plan/placeholders.js';
 import type { Plan } from '../plan/types.js';
 import { exactYaml } from './exact-yaml.js';
 import { joinLines, noticeLines } from './notices.js';
@@ -16,9 +17,7 @@ export function renderValues(plan: Plan): string {
         `Chart: ${state.chart} ${state.version}`,
       ];
       const values = exactYaml(state.values);
-      const warning = values.includes('(sensitive')
-        ? ['# Secrets are masked; --show-secrets gives usable values.']
-        : [];
+      const warning = holdsMask(values) ? ['# Secrets are masked; --show-secrets gives usable values.'] : [];
       return ['---', `# ${visible(heading.filter(Boolean).join(' '))}`, ...warning, values];
     }),
   );

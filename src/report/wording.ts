@@ -2,7 +2,7 @@ import { equal } from '../objects/json.js';
 import { describeRef, groupOf, type Ref } from '../objects/object.js';
 import { counted } from '../objects/text.js';
 import { hookChanges } from '../plan/summary.js';
-import type { Change, Effect, Hook, Problem, Release, ReleaseState, Target } from '../plan/types.js';
+import type { Change, Effect, Hook, Outcome, Problem, Release, ReleaseState, Target } from '../plan/types.js';
 import { visible, visibleLines } from './visible.js';
 
 // The words that all formats share. Each result is safe to show.
@@ -44,16 +44,35 @@ export function refText(ref: Ref): string {
   return visible(`${describeRef({ ...ref, name: nameText(ref) })}${isCustom ? ` (${group})` : ''}`);
 }
 
+export interface Caveat {
+  readonly text: string;
+  readonly isGrave: boolean;
+}
+
 /** What qualifies a change, apart from its effects. */
-export function caveatsOf({ action, outcome, evidence, unverified, deletedByHand }: Change): string[] {
-  return [
-    outcome !== 'applied' && outcome.replace('-', ' '),
+export function caveatsOf({ action, outcome, evidence, unverified, deletedByHand }: Change): Caveat[] {
+  const ofOutcome = outcome === 'applied' ? [] : [{ text: outcomeText(outcome), isGrave: outcome === 'rejected' }];
+  const others = presentIn([
     action === 'replace' && 'deleted, then created',
     action === 'orphan' && 'stays in the cluster',
     deletedByHand === true && 'drift reverted: it was deleted by hand',
     unverified !== undefined && 'unverified',
     evidence === 'emulated' && 'emulated',
-  ].filter((caveat) => caveat !== false);
+  ]);
+  return [...ofOutcome, ...others.map((text) => ({ text, isGrave: false }))];
+}
+
+export function caveatTexts(change: Change): string[] {
+  return caveatsOf(change).map(({ text }) => text);
+}
+
+export function outcomeText(outcome: Outcome): string {
+  return outcome.replace('-', ' ');
+}
+
+/** The parts of a text that apply. */
+export function presentIn(parts: readonly (string | false | null | undefined)[]): string[] {
+  return parts.flatMap((part) => part || []);
 }
 
 export function targetText({ cluster, profile }: Partial<Pick<Target, 'cluster' | 'profile'>>): string {

@@ -5,7 +5,7 @@ import { joinLines, noticeLines } from './notices.js';
 import type { RenderOptions, YamlState } from './options.js';
 import { shownAfter } from './rows/change-rows.js';
 import { visible } from './visible.js';
-import { targetText } from './wording.js';
+import { outcomeText, targetText } from './wording.js';
 
 /** The complete objects, grouped by operation. Deleted and unchanged ones are a header only, and add no document. */
 export function renderYaml(plan: Plan, { yamlState = 'submitted' }: RenderOptions): string {
@@ -34,7 +34,7 @@ function stateOf(change: Change, state: YamlState): KubeObject | null {
 /** As kapp writes it: `# update: service/web (v1) namespace: shop`. */
 function headerOf({ action, apiVersion, kind, namespace, name, outcome }: Change): string {
   const scope = namespace ? `namespace: ${namespace}` : 'cluster';
-  const caveat = outcome === 'applied' ? '' : ` (${outcome.replace('-', ' ')})`;
+  const caveat = outcome === 'applied' ? '' : ` (${outcomeText(outcome)})`;
   return visible(
     `# ${action === 'unchanged' ? 'noop' : action}: ${kind.toLowerCase()}/${name} (${apiVersion}) ${scope}${caveat}`,
   );

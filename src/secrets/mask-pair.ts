@@ -1,6 +1,7 @@
 // Masks the two sides of a comparison together, so that a secret that changes still reads as a change.
 import { differences, type Difference } from '../objects/differences.js';
 import { mapChildren, type Json, type JsonObject, type Place } from '../objects/json.js';
+import { MASKS } from '../plan/placeholders.js';
 import { isPlaceholder } from './keys.js';
 import { merged, textOf, withSpansReplaced, type Span } from './span.js';
 import { finderFor, type SecretFinder } from './text.js';
@@ -12,7 +13,7 @@ export type MaskSide = 'same' | 'old' | 'new';
 export type MaskStyle = (side: MaskSide, bytes: number) => string;
 
 /** Tells nothing of the value, not even its length. */
-export const PLAIN_MASK: MaskStyle = (side) => (side === 'same' ? '(sensitive)' : `(sensitive, ${side})`);
+export const PLAIN_MASK: MaskStyle = (side) => MASKS[side];
 
 export interface Masking<T> {
   readonly find: SecretFinder;

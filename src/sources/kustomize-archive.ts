@@ -1,14 +1,14 @@
 import path from 'node:path';
 import type { Host } from '../host/host.js';
 import { withTempFolder } from '../host/temporary.js';
-import { hasCode, KplanError } from '../objects/errors.js';
+import { KplanError } from '../objects/errors.js';
 import { isObject, listAt, mapChildren, type Json, type Key } from '../objects/json.js';
 import type { Manifest } from '../objects/manifests.js';
 import { decodeText } from '../objects/text.js';
 import { parseYaml } from '../objects/yaml-read.js';
 import { toYaml } from '../objects/yaml-write.js';
 import { pathWithin, writeFiles, type Files } from './archive.js';
-import { buildKustomization } from './kustomize.js';
+import { buildKustomization, KustomizeFailure } from './kustomize.js';
 
 export interface Build {
   readonly files: Files;
@@ -34,12 +34,9 @@ export function buildFiles(build: Build, host: Host): Promise<Manifest[]> {
     try {
       return await buildKustomization(path.join(root, build.folder), host);
     } catch (error) {
-      if (!hasCode(error, 'kustomize-failed')) throw error;
-      const message = `${build.source}: ${error.message
-        .replace(/^cannot build .*?: /, '')
-        .replaceAll(`${root}/`, '')
-        .replaceAll(root, '.')}`;
-      throw new KplanError(error.code, message, { hint: error.hint, cause: error });
+      if (!(error instanceof KustomizeFailure)) throw error;
+      const reason = error.reason.replaceAll(`${root}/`, '').replaceAll(root, '.');
+      throw new KplanError(error.code, `${build.source}: ${reason}`, { cause: error });
     }
   });
 }

@@ -142,7 +142,7 @@ function changeVariant(change: Change, context: number, onlyRepeats: boolean): V
       ...effects.map(
         (effect) => [effect === 'loses-data' ? 'grave' : 'effect', effectOfChangeText(effect, change)] as const,
       ),
-      ...caveatsOf(change).map((caveat) => [caveat === 'rejected' ? 'grave' : 'plain', caveat] as const),
+      ...caveatsOf(change).map(({ text, isGrave }) => [isGrave ? 'grave' : 'plain', text] as const),
       ...(caused('drift-reverted') ? [['cause', 'reverts drift'] as const] : []),
       ...(caused('server') ? [['cause', 'set by the server'] as const] : []),
       ...(onlyRepeats ? [['plain', 'repeated changes only'] as const] : []),

@@ -8,7 +8,7 @@ import { clusterNames, type Section, type ShownChange, type ShownHook } from '..
 import { driftRows } from '../rows/change-rows.js';
 import { rowText } from '../rows/row.js';
 import { visible } from '../visible.js';
-import { caveatsOf, effectText, hookText, refText, releaseText, someOf } from '../wording.js';
+import { caveatTexts, effectText, hookText, refText, releaseText, someOf } from '../wording.js';
 import type { CommentPart, PartForm, Priority } from './fit.js';
 import { code, details, diffBlock, fenced } from './markup.js';
 
@@ -128,7 +128,7 @@ function diffOf({ rows, repeats }: ShownChange): string[] {
 function changeForms(entry: ShownChange): PartForm[] {
   const { change } = entry;
   const { action, effects, outcome, unverified, kind } = change;
-  const tags = [...effects.map((effect) => `<b>${escapeHtml(effectText(effect))}</b>`), ...caveatsOf(change)];
+  const tags = [...effects.map((effect) => `<b>${escapeHtml(effectText(effect))}</b>`), ...caveatTexts(change)];
   const summary = `${MARKS[action]} <b>${action}</b> ${codeTag(refText(change))}${tags.length > 0 ? ` · ${tags.join(', ')}` : ''}`;
   const body = [unverified && `Unverified: ${code(visible(unverified))}`, ...diffOf(entry)];
   const isGrave = effects.length > 0 || outcome === 'rejected' || action === 'delete' || action === 'replace';

@@ -3,7 +3,7 @@ import type { Ref } from '../../objects/object.js';
 import { EFFECTS, type Change, type Effect, type Problem, type Target } from '../../plan/types.js';
 import { groupBy } from '../group-by.js';
 import { visible } from '../visible.js';
-import { caveatsOf, lostDataText, nameText, refText } from '../wording.js';
+import { caveatTexts, lostDataText, nameText, outcomeText, refText } from '../wording.js';
 import type { ShownChange } from './outline.js';
 
 /** Many objects in little room: a label such as `ConfigMap in shop`, and the names under it. */
@@ -24,7 +24,7 @@ export function repeatsText(repeats: readonly number[]): string {
 
 export function routineLists(routine: readonly ShownChange[]): NameList[] {
   const remarks = new Map(
-    routine.map(({ change, repeats }) => [change, ` ${[repeatsText(repeats), ...caveatsOf(change)].join(', ')}`]),
+    routine.map(({ change, repeats }) => [change, ` ${[repeatsText(repeats), ...caveatTexts(change)].join(', ')}`]),
   );
   return byKind([...remarks.keys()], (change) => remarks.get(change) ?? '');
 }
@@ -34,7 +34,7 @@ export function effectLists(targets: readonly Target[]): { readonly effect: Effe
   const changes = targets.flatMap((target) => target.changes.filter(({ effects }) => effects.length > 0));
   const textOf = (change: Change, effect: Effect): string => {
     const lost = effect === 'loses-data' ? lostDataText(change) : '';
-    const outcome = change.outcome === 'applied' ? '' : ` (${change.outcome.replace('-', ' ')})`;
+    const outcome = change.outcome === 'applied' ? '' : ` (${outcomeText(change.outcome)})`;
     return `${refText(change)}${lost && `: ${lost}`}${outcome}`;
   };
   const where = (count: number): string => (targets.length > 1 ? ` in ${count} of ${targets.length} targets` : '');

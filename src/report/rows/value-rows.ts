@@ -6,7 +6,7 @@ import { commonEnds, hunksOf } from './hunks.js';
 import { jsonTextRows } from './json-rows.js';
 import { gapRow, indented, SEE_ALL, type Row } from './row.js';
 import { isLargeSchema } from './schema-rows.js';
-import { blockOf, isBlock, lineCount, scalarText, yamlLines, type Layout } from './yaml-lines.js';
+import { blockOf, isBlock, ITEM_LABEL, lineCount, scalarText, yamlLines, type Layout } from './yaml-lines.js';
 
 /** How much is shown of a value that comes or goes whole. A larger context raises these. */
 const MOST_LINES = { '+': 200, '-': 20 };
@@ -39,7 +39,7 @@ export function unchangedRows(label: string, value: Json, room: number): Row[] |
   const isFlat = isList(value) && value.length <= 20 && value.every((item) => typeof item !== 'object');
   const flow = isFlat ? `[${value.map(flowText).join(', ')}]` : '';
   if (flow && flow.length <= WIDTH.unchanged) return [{ sign: ' ', text: `${label} ${flow}` }];
-  if (lineCount(value, label === '-', room) > room) return undefined;
+  if (lineCount(value, label === ITEM_LABEL, room) > room) return undefined;
   return yamlLines(label, value).map((text) => ({ sign: ' ', text: clipped(text, WIDTH.unchanged) }));
 }
 

@@ -61,9 +61,11 @@ export function yamlLines(label: string, value: Json, layout: Layout = {}): stri
   return lines;
 }
 
+export const ITEM_LABEL = '-';
+
 /** `undefined` labels a list item. */
 export function labelOf(key: string | undefined): string {
-  return key === undefined ? '-' : `${scalarText(key)}:`;
+  return key === undefined ? ITEM_LABEL : `${scalarText(key)}:`;
 }
 
 function childrenOf(value: Json, isItem: boolean, layout: Layout): (readonly [string | undefined, Json])[] {

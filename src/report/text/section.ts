@@ -1,6 +1,6 @@
 import { counted } from '../../objects/text.js';
-import { hasChanges, willFail } from '../../plan/summary.js';
-import type { Action, Mode } from '../../plan/types.js';
+import { hasChanges, stateOfTarget, type TargetState } from '../../plan/summary.js';
+import type { Action, Mode, Target } from '../../plan/types.js';
 import { hookTitle } from '../outline/hooks.js';
 import { byKind, repeatsText, routineLists, unverifiedLists, type NameList } from '../outline/lists.js';
 import { clusterNames, type Section, type ShownChange, type ShownHook } from '../outline/outline.js';
@@ -21,24 +21,40 @@ const MARKS: Readonly<Record<Action, readonly [string, 'green' | 'yellow' | 'red
   unchanged: ['=', 'cyan'],
 };
 
+export const RULE = '━'.repeat(80);
+
+/** For a plan with one target. */
+export function soleHeading({ targets }: Section, mode: Mode, { bold }: Colors): Block {
+  const [target] = targets;
+  if (target.cluster === null) return [];
+  const modeText = mode === 'server' ? '' : `, ${mode} mode`;
+  return [bold(`Cluster ${clusterNames(targets)[0]}`) + modeText, ...profileLines(target)];
+}
+
 /** Names every cluster of the section: a search for a cluster's name must find its plan. */
-export function headingBlock({ targets }: Section, mode: Mode | undefined, { bold, dim, red }: Colors): Block {
+export function fleetHeading({ targets }: Section, colors: Colors): Block {
   const [target] = targets;
   const names = clusterNames(targets);
-  const lines =
-    targets.length > 1 ? wrapped({ label: `${names.length} clusters`, names }, '') : [`Cluster ${names[0]}`];
-  const state = !target.complete
-    ? 'Incomplete: see the problems below.'
-    : willFail(target)
-      ? 'Will fail: see the problems below.'
-      : '';
+  const isShared = targets.length > 1;
+  const title = isShared ? wrapped({ label: `${names.length} clusters`, names }, '') : [`Cluster ${names[0]}`];
+  const whose = isShared && hasChanges([target]) ? [`Lines that do not change are those of ${names[0]}.`] : [];
+  const states: Record<TargetState, string[]> = {
+    incomplete: [colors.red('Incomplete: see the problems below.')],
+    fails: [colors.red('Will fail: see the problems below.')],
+    changes: [],
+    unchanged: ['Nothing to deploy.'],
+  };
   return [
-    ...(mode ? [] : ['━'.repeat(80)]),
-    ...lines.map((line) => bold(line) + (mode && mode !== 'server' ? `, ${mode} mode` : '')),
-    ...(target.profile ? [`Profile ${visible(target.profile)}`] : []),
-    ...(targets.length > 1 && hasChanges([target]) ? [dim(`Lines that do not change are those of ${names[0]}.`)] : []),
-    ...(mode ? [] : state ? [red(state)] : hasChanges([target]) ? [] : ['Nothing to deploy.']),
+    RULE,
+    ...title.map(colors.bold),
+    ...profileLines(target),
+    ...whose.map(colors.dim),
+    ...states[stateOfTarget(target)],
   ];
+}
+
+function profileLines({ profile }: Target): string[] {
+  return profile ? [`Profile ${visible(profile)}`] : [];
 }
 
 export function sectionBlocks(section: Section, colors: Colors): Block[] {
@@ -88,7 +104,7 @@ function changeBlock(entry: ShownChange, colors: Colors): Block {
   const [mark, color] = MARKS[change.action];
   const tags = [
     ...change.effects.map((effect) => (effect === 'loses-data' ? red : yellow)(effectOfChangeText(effect, change))),
-    ...caveatsOf(change).map((caveat) => (caveat === 'rejected' ? red(caveat) : caveat)),
+    ...caveatsOf(change).map(({ text, isGrave }) => (isGrave ? red(text) : text)),
   ];
   return [
     `${colors[color](`${mark} ${change.action}`)} ${bold(refText(change))}${tags.length > 0 ? `  (${tags.join(', ')})` : ''}`,

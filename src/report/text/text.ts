@@ -9,7 +9,7 @@ import { DEFAULT_CONTEXT } from '../rows/row.js';
 import { verdictOf } from '../verdict.js';
 import { effectText, problemBody, problemHeading, someOf, targetText } from '../wording.js';
 import { wrapped, type Colors } from './paint.js';
-import { headingBlock, sectionBlocks, type Block } from './section.js';
+import { fleetHeading, RULE, sectionBlocks, soleHeading, type Block } from './section.js';
 
 const MOST_EFFECT_OBJECTS = 20;
 const VERDICT_COLORS = {
@@ -27,12 +27,10 @@ export function renderText(plan: Plan, options: RenderOptions): string {
   const { state, line } = verdictOf(plan);
   const blocks = [
     ...outlineOf(plan, contextOf(options, DEFAULT_CONTEXT)).flatMap((section) => [
-      isFleet || section.targets[0].cluster !== null
-        ? headingBlock(section, isFleet ? undefined : plan.mode, colors)
-        : [],
+      isFleet ? fleetHeading(section, colors) : soleHeading(section, plan.mode, colors),
       ...sectionBlocks(section, colors),
     ]),
-    isFleet ? ['━'.repeat(80)] : [],
+    isFleet ? [RULE] : [],
     effectsBlock(plan.targets, colors),
     ...distinctProblems(plan.targets).map((problem) => problemBlock(problem, isFleet, colors)),
     uncheckedBlock(plan, colors),

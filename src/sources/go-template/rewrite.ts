@@ -11,7 +11,7 @@ export interface Template {
   /** Names the template in errors. */
   readonly source: string;
   /** Adds `getResource` and Sveltos's other functions, which work on `data.MgmtResources`. */
-  readonly sveltos?: boolean;
+  readonly hasResourceFunctions?: boolean;
 }
 
 const HELM_ONLY = ['include', 'tpl', 'required', 'lookup', 'toYamlPretty', 'mustToYaml'];
@@ -31,19 +31,20 @@ interface Pipeline {
 export function rewrite(template: Template, scope: string): string {
   const tokens = tokenize(template.text);
   for (const token of tokens) if (token.kind === 'word') checkFunction(token, template);
-  const callsSveltos = template.sveltos && tokens.some(({ text }) => RESOURCE_FUNCTIONS.has(text));
+  const callsResourceFunction =
+    template.hasResourceFunctions && tokens.some(({ text }) => RESOURCE_FUNCTIONS.has(text));
   const prelude = (resources: string): string => `{{$kplanCall := dict "resources" ${resources}`;
 
-  const parts = callsSveltos ? [`${prelude('.MgmtResources')}}}`] : [];
+  const parts = callsResourceFunction ? [`${prelude('.MgmtResources')}}}`] : [];
   let action: Token[] | undefined;
   for (const token of tokens) {
     if (action && token.kind !== 'close') {
       action.push(token);
       continue;
     }
-    if (action) parts.push(rewriteAction(action, scope, !!template.sveltos));
+    if (action) parts.push(rewriteAction(action, scope, !!template.hasResourceFunctions));
     // A defined template sees none of its caller's variables, so it gets resources of its own.
-    if (callsSveltos && action && ['define', 'block'].includes(keywordOf(action))) {
+    if (callsResourceFunction && action && ['define', 'block'].includes(keywordOf(action))) {
       parts.push(`}}${prelude(literalOf(objectAt(template.data, 'MgmtResources')))}`);
     }
     parts.push(token.text);
@@ -69,7 +70,7 @@ function keywordOf(action: readonly Token[]): string {
   return action.find(({ kind }) => kind !== 'space')?.text ?? '';
 }
 
-function rewriteAction(tokens: readonly Token[], scope: string, sveltos: boolean): string {
+function rewriteAction(tokens: readonly Token[], scope: string, hasResourceFunctions: boolean): string {
   const name = NAMES_A_TEMPLATE.includes(keywordOf(tokens)) ? tokens.find(({ kind }) => kind === 'string') : undefined;
   const outer: Pipeline[] = [];
   let pipeline: Pipeline = { text: '', afterCommand: '' };
@@ -89,7 +90,7 @@ function rewriteAction(tokens: readonly Token[], scope: string, sveltos: boolean
       pipeline.text += withFields(token.text);
     } else if (token.kind === 'fields' && (!previous || /^[\s(|=,]$/.test(previous.text))) {
       pipeline.text += checked('.', token) + token.text;
-    } else if (sveltos && RESOURCE_FUNCTIONS.has(token.text)) {
+    } else if (hasResourceFunctions && RESOURCE_FUNCTIONS.has(token.text)) {
       pipeline.text += 'list';
       pipeline.afterCommand = ` | set $kplanCall "args" | include "kplan.${token.text}" | get $kplanCall `;
     } else {

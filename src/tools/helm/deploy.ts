@@ -116,12 +116,12 @@ export async function deployIntent(
     ...(isUndone(step, command, update) && { undoneOnFailure: true }),
   }));
   const [setUp, objects] = reconciled(
-    namespaces.map((item) => setUpStep(item, method, false)),
+    namespaces.map((item) => setUpStep(item, 'namespace', method)),
     written,
   );
   const steps = [
     ...blocked(
-      distinct(crds).objects.map((item) => setUpStep(item, method, method.forceConflicts)),
+      distinct(crds).objects.map((item) => setUpStep(item, 'definition', method)),
       refusals,
     ),
     ...blocked(setUp, unfit),

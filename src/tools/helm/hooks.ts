@@ -34,7 +34,7 @@ export function hookSteps(
 ): Step[] {
   const steps = hooks
     .filter((hook) => runsOn(hook, [event]))
-    .map((hook): Step & { aside: Hook } => {
+    .map((hook): Step & { hook: Hook } => {
       const [weight = ''] = wordsIn(hook, `${HOOK}-weight`);
       const given = wordsIn(hook, `${HOOK}-delete-policy`);
       const deletePolicies = given.length > 0 ? given : ['before-hook-creation'];
@@ -51,7 +51,7 @@ export function hookSteps(
         submitted: hook.object,
         onFailure: 'stop',
         needsSuccess: true,
-        aside: {
+        hook: {
           ...hook.ref,
           event,
           weight: /^[-+]?\d+$/.test(weight) ? Number(weight) : 0,
@@ -60,5 +60,5 @@ export function hookSteps(
         },
       };
     });
-  return steps.sort((a, b) => a.aside.weight - b.aside.weight || compareText(a.ref.name, b.ref.name));
+  return steps.sort((a, b) => a.hook.weight - b.hook.weight || compareText(a.ref.name, b.ref.name));
 }

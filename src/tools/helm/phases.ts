@@ -25,7 +25,7 @@ export function recordStep(type: ResourceType, revision: number, method: WriteMe
     submitted: object,
     write: { mechanism: 'create' },
     onFailure: 'stop',
-    aside: 'record',
+    isBookkeeping: true,
   };
 }
 
@@ -34,14 +34,15 @@ export function namespaceObject(name: string): KubeObject {
 }
 
 /** For `crds/` and `--create-namespace`. A POST lets what exists be; a server-side apply changes it. */
-export function setUpStep(item: ReleaseObject, method: WriteMethod, force: boolean): Step {
+export function setUpStep(item: ReleaseObject, setUp: NonNullable<Step['setUp']>, method: WriteMethod): Step {
   const step = {
     ...baseStep(item, method),
     desired: item.object,
     submitted: item.object,
     onFailure: 'stop',
-    isSetUp: true,
+    setUp,
   } as const;
+  const force = setUp === 'definition' && method.forceConflicts;
   if (!item.live) return { ...step, ...creation(method, force) };
   // With no record of these, `source` mode has nothing to compare an existing one with.
   return { ...step, previous: item.object, ...(method.serverSide && creation(method, force)) };
@@ -56,7 +57,7 @@ export function reconciled(namespaces: readonly Step[], objects: readonly Step[]
     ({ ref, submitted }) => submitted && namespaces.some((namespace) => keyOf(namespace.ref) === keyOf(ref)),
   );
   if (!twin || (twin.live && twin.write.mechanism !== 'apply')) return [namespaces, objects];
-  if (twin.write.mechanism === 'apply') return [namespaces.map((step) => ({ ...step, aside: 'record' })), objects];
+  if (twin.write.mechanism === 'apply') return [namespaces.map((step) => ({ ...step, isBookkeeping: true })), objects];
   const problem = problemOf('already-exists', '--create-namespace will have created it by then', {
     object: twin.ref,
     hint: 'Take the Namespace out of the chart.',

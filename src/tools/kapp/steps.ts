@@ -120,6 +120,6 @@ export function recordStep({ name, namespace }: App): Step {
     write: { mechanism: 'create' },
     manager: MANAGER,
     onFailure: 'stop',
-    aside: 'record',
+    isBookkeeping: true,
   };
 }

@@ -10,7 +10,7 @@ import { threeWayMergePatch } from '../../merge/merge-patch.js';
 import { holds, managedFieldsOf, readOwners } from '../../merge/ownership.js';
 import { withoutNulls } from '../../objects/json.js';
 import type { Manifest } from '../../objects/manifests.js';
-import { LAST_APPLIED, type KubeObject } from '../../objects/object.js';
+import { hasGeneratedName, LAST_APPLIED, type KubeObject } from '../../objects/object.js';
 import { applySetOf } from './apply-set.js';
 import { validationOf } from './flags.js';
 import { lastApplied, withLastApplied } from './last-applied.js';
@@ -79,7 +79,7 @@ function applyStep(item: InputObject, object: KubeObject, method: ApplyOptions, 
   const { ref, live, refusal } = item;
   const step = { ...baseStep(item, method.manager), submitted: object, fieldValidation: method.fieldValidation };
   if (refusal) return step;
-  if (ref.name === '')
+  if (hasGeneratedName(ref))
     return refusing(step, 'invalid-object', 'generateName cannot be used with apply', 'Use kubectl create.');
   if (method.serverSide) return { ...step, write: serverSideWrite(live, method) };
 

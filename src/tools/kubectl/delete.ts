@@ -8,17 +8,16 @@ import type { Manifest } from '../../objects/manifests.js';
 import { baseStep, deletion, observe, refusing } from './observe.js';
 import { typesNamed } from './resource-names.js';
 
-/** `manifests` is undefined where the objects are named on the command line. */
-export async function deleteIntent(
-  manifests: readonly Manifest[] | undefined,
-  args: Arguments,
-  session: Session,
-): Promise<Intent> {
+/** For objects that are named on the command line, or picked there by a selector. */
+export async function deleteByNameIntent(args: Arguments, session: Session): Promise<Intent> {
   const discovery = await session.cluster.discover();
-  const isSweep = isOn(args, 'all') || !!valueOf(args, 'selector') || !!valueOf(args, 'field-selector');
-  if (!manifests && isSweep) return { steps: await swept(args, discovery, session) };
+  const selects = isOn(args, 'all') || !!valueOf(args, 'selector') || !!valueOf(args, 'field-selector');
+  if (selects) return { steps: await selected(args, discovery, session) };
+  return deleteIntent(named(args, discovery), args, session);
+}
 
-  const { objects } = distinct(await observe(manifests ?? named(args, discovery), session));
+export async function deleteIntent(manifests: readonly Manifest[], args: Arguments, session: Session): Promise<Intent> {
+  const { objects } = distinct(await observe(manifests, session));
   const steps = objects.flatMap((item): Step[] => {
     const gone = { ...baseStep(item, 'kubectl'), desired: null, submitted: null };
     if (item.refusal) return [gone];
@@ -59,7 +58,7 @@ function named({ positionals }: Arguments, discovery: Discovery): Manifest[] {
   );
 }
 
-async function swept(args: Arguments, discovery: Discovery, { cluster }: Session): Promise<Step[]> {
+async function selected(args: Arguments, discovery: Discovery, { cluster }: Session): Promise<Step[]> {
   const [list, ...names] = args.positionals;
   if (!list || names.length > 0) throw usageError('with --all or a selector, kubectl delete takes a type and no names');
   const query = {

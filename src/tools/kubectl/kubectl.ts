@@ -3,7 +3,7 @@ import type { Tool } from '../../intent/tool.js';
 import { KplanError } from '../../objects/errors.js';
 import type { Manifest } from '../../objects/manifests.js';
 import { applyIntent, checkApplyFlags } from './apply.js';
-import { deleteIntent } from './delete.js';
+import { deleteByNameIntent, deleteIntent } from './delete.js';
 import { KUBECTL_VERBS, kubectlConnection, UNMODELLED } from './flags.js';
 import { withPreferences } from './kuberc.js';
 import { hasFiles, readInput } from './observe.js';
@@ -23,7 +23,7 @@ export const kubectl: Tool = {
       async intent(session) {
         // Under way while the files are read. A fault in those is the one to report first.
         session.cluster.discover().catch(() => {});
-        if (verb === 'delete' && !hasFiles(args)) return deleteIntent(undefined, args, session);
+        if (verb === 'delete' && !hasFiles(args)) return deleteByNameIntent(args, session);
         const manifests = await (input ??= readInput(verb, args, host));
         if (verb === 'delete') return deleteIntent(manifests, args, session);
         return verb === 'create' || verb === 'replace'

@@ -82,6 +82,15 @@ function recordOf(live: KubeObject | null, manager: string): KubeObject | null {
   return recorded && recorded !== 'damaged' ? recorded : live && appliedBy(live, manager);
 }
 
+/** The managers under which kubectl writes, depending on its verb and method. */
+const OWN_MANAGERS = [
+  'kubectl',
+  'kubectl-client-side-apply',
+  'kubectl-create',
+  'kubectl-replace',
+  'kubectl-last-applied',
+];
+
 /** kubectl reports each failure and goes on to the next object. */
 export function baseStep({ ref, type, object, live, source, refusal }: InputObject, manager: string): Step {
   const write = refusal ? ({ mechanism: 'refuse', problem: refusal } as const) : ({ mechanism: 'none' } as const);
@@ -95,6 +104,7 @@ export function baseStep({ ref, type, object, live, source, refusal }: InputObje
     live,
     write,
     manager,
+    alliedManagers: OWN_MANAGERS.includes(manager) ? OWN_MANAGERS : [],
     onFailure: 'continue',
   };
 }

@@ -58,7 +58,7 @@ const FAILS = [
   ['{{ tpl "x" . }}', 't:1: function "tpl" not defined'],
 ];
 
-const template = (text) => ({ text, data, source: 't', sveltos: true });
+const template = (text) => ({ text, data, source: 't', hasResourceFunctions: true });
 
 describe.each([3, 4])('with Helm %i', (major) => {
   const host = testHost({ env: { PATH: toolchain().paths[major] } });
@@ -76,7 +76,7 @@ describe.each([3, 4])('with Helm %i', (major) => {
   test('separate calls settle separately, and only Sveltos templates have its functions', async () => {
     const render = batchingRenderer(host);
     const copy = template('{{ copy "No" }}');
-    const [good, bad] = await Promise.allSettled([render(copy), render({ ...copy, sveltos: false })]);
+    const [good, bad] = await Promise.allSettled([render(copy), render({ ...copy, hasResourceFunctions: false })]);
     expect(good.value).toBe('');
     expect(bad.reason.message).toBe('t:1: function "copy" not defined');
   });

@@ -7,11 +7,12 @@ import { compareText, decodeText } from '../../../objects/text.js';
 import { toYaml } from '../../../objects/yaml-write.js';
 import { noteLeaves } from '../../../secrets/ledger.js';
 import { folderIn, isUnder, readArchive } from '../../../sources/archive.js';
+import type { InputText } from '../../../sources/files.js';
 import { buildFiles } from '../../../sources/kustomize-archive.js';
 import type { KustomizationRef, SourceRef } from '../model/profile-schema.js';
 import type { TemplateScope } from '../model/scope.js';
 import { dataItemsIn, hasMark, readDataItems } from './references.js';
-import { openSource, type OpenedSource } from './sources.js';
+import { objectOf, openSource, type OpenedSource } from './sources.js';
 
 /** The objects of one policyRef or kustomizationRef. */
 export interface ReferencedObjects {
@@ -26,22 +27,25 @@ const ARCHIVE_KEY = 'kustomize.tar.gz';
 export async function readPolicies(ref: SourceRef, scope: TemplateScope): Promise<ReferencedObjects | null> {
   const source = await openSource(ref, scope);
   if (!source) return null;
-  const { object, bytes, label } = source;
-  const templated = object ? hasMark(object, 'template') : !!ref.remoteURL?.template;
-  if (object && !templated && hasMark(object, 'lua')) {
-    throw new KplanError('lua-unsupported', `${label} holds a Lua script, which kplan does not evaluate`, {
+  const texts = await policyTexts(ref, source, scope);
+  return { ref, source, manifests: texts.flatMap((one) => parseManifests(one.text, one.source)) };
+}
+
+async function policyTexts(ref: SourceRef, source: OpenedSource, scope: TemplateScope): Promise<InputText[]> {
+  const object = objectOf(source);
+  const isTemplate = object ? hasMark(object, 'template') : ref.remoteURL?.template === true;
+  if (object && !isTemplate && hasMark(object, 'lua')) {
+    throw new KplanError('lua-unsupported', `${source.label} holds a Lua script, which kplan does not evaluate`, {
       hint: "Its objects are missing from this plan. Sveltos's own dry run shows them.",
     });
   }
-  const downloaded = (bytes ? await textsIn(bytes, ref.path, label) : []).map(async ({ text, source }) => ({
-    source,
-    text: templated ? await scope.instantiate(text, source) : text,
-  }));
-  const texts = object && !bytes ? await dataItemsIn(object, scope) : await Promise.all(downloaded);
-  return { ref, source, manifests: texts.flatMap(({ text, source }) => parseManifests(text, source)) };
+  if (source.origin === 'data') return dataItemsIn(source.object, scope);
+  const texts = await textsIn(source.bytes, ref.path, source.label);
+  if (!isTemplate) return texts;
+  return Promise.all(texts.map(async (one) => ({ ...one, text: await scope.instantiate(one.text, one.source) })));
 }
 
-async function textsIn(bytes: Buffer, path: string, label: string): Promise<{ text: string; source: string }[]> {
+async function textsIn(bytes: Buffer, path: string, label: string): Promise<InputText[]> {
   if (!isGzip(bytes)) return [{ text: decodeText(bytes), source: label }];
   const files = await readArchive(bytes, label);
   const folder = folderIn(files, path, label);
@@ -59,7 +63,7 @@ export async function readKustomization(
   const source = await openSource(ref, scope);
   if (!source) return null;
   const { label } = source;
-  const archive = source.bytes ?? bytesAt(source.object ?? null, ARCHIVE_KEY);
+  const archive = source.origin === 'data' ? bytesAt(source.object, ARCHIVE_KEY) : source.bytes;
   if (!archive) {
     throw new KplanError('invalid-reference', `${label} has no ${ARCHIVE_KEY}`, {
       hint: `Make it with \`kubectl create configmap NAME --from-file=${ARCHIVE_KEY}\`.`,

@@ -14,13 +14,23 @@ export const FLUX_KINDS = ['GitRepository', 'OCIRepository', 'Bucket'];
 const FLUX_VERSION = 'source.toolkit.fluxcd.io/v1';
 
 /** What a policyRef or kustomizationRef points at. */
-export interface OpenedSource {
-  /** For people. */
+export type OpenedSource =
+  /** A ConfigMap or a Secret. */
+  | { readonly origin: 'data'; readonly label: string; readonly object: KubeObject }
+  | FluxSource
+  | { readonly origin: 'url'; readonly label: string; readonly bytes: Buffer };
+
+interface FluxSource {
+  readonly origin: 'flux';
   readonly label: string;
-  /** Absent for a `remoteURL`. */
-  readonly object?: KubeObject;
-  /** What was downloaded; absent for a ConfigMap or Secret. */
-  readonly bytes?: Buffer;
+  readonly object: KubeObject;
+  /** Its artifact. */
+  readonly bytes: Buffer;
+}
+
+/** The object in the management cluster that the source is, unless it is a URL. */
+export function objectOf(source: OpenedSource): KubeObject | undefined {
+  return source.origin === 'url' ? undefined : source.object;
 }
 
 /** Null for an optional source that does not exist. */
@@ -29,14 +39,11 @@ export async function openSource(ref: SourceRef, scope: ProfileScope): Promise<O
   if (remoteURL) return openUrl(remoteURL, scope);
   if (FLUX_KINDS.includes(kind)) return openFluxSource({ ...ref, kind }, scope);
   const object = await followData({ ...ref, kind }, scope);
-  return object && { label: describeRef(refOf(object)), object };
+  return object && { origin: 'data', label: describeRef(refOf(object)), object };
 }
 
 /** Downloads the archive that Flux's source-controller has made. */
-export async function openFluxSource(
-  reference: Reference,
-  scope: ProfileScope,
-): Promise<Required<OpenedSource> | null> {
+export async function openFluxSource(reference: Reference, scope: ProfileScope): Promise<FluxSource | null> {
   const object = await follow({ ...reference, apiVersion: FLUX_VERSION }, scope);
   if (!object) return null;
   const label = describeRef(refOf(object));
@@ -46,7 +53,12 @@ export async function openFluxSource(
       hint: 'Check it with `flux get sources all`.',
     });
   }
-  return { label, object, bytes: await fetchArtifact({ url, label, digest }, scope.downloads, scope.host.signal) };
+  return {
+    origin: 'flux',
+    label,
+    object,
+    bytes: await fetchArtifact({ url, label, digest }, scope.downloads, scope.host.signal),
+  };
 }
 
 async function openUrl(remote: NonNullable<SourceRef['remoteURL']>, scope: ProfileScope): Promise<OpenedSource> {
@@ -64,5 +76,9 @@ async function openUrl(remote: NonNullable<SourceRef['remoteURL']>, scope: Profi
   noteLeaves(scope.secrets, [token ?? null, password, basic ?? null]);
   const authorization = token ? `Bearer ${token}` : basic && `Basic ${basic}`;
   const login = { authorization, authority, insecure: remote.insecureSkipTLSVerify };
-  return { label, bytes: await fetchArtifact({ url: remote.url, label, login }, scope.downloads, scope.host.signal) };
+  return {
+    origin: 'url',
+    label,
+    bytes: await fetchArtifact({ url: remote.url, label, login }, scope.downloads, scope.host.signal),
+  };
 }

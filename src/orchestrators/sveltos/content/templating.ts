@@ -34,7 +34,7 @@ export async function withTemplates(scope: ProfileScope): Promise<TemplateScope>
 
   const instantiate = async (text: string, source: string): Promise<string> => {
     const render = async (change: (object: KubeObject) => KubeObject): Promise<string> =>
-      scope.render({ text, source, data: await dataWith(text, change), sveltos: true });
+      scope.render({ text, source, data: await dataWith(text, change), hasResourceFunctions: true });
     const real = render((object) => object);
     if (secrets.length === 0) return real;
     const [output, withDecoys] = await Promise.all([real, render(disguised).catch(() => undefined)]);

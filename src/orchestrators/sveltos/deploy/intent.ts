@@ -14,8 +14,11 @@ import type { HelmChart, Patch, SourceRef } from '../model/profile-schema.js';
 import type { Assignment, Destination, ProfileScope, TemplateScope } from '../model/scope.js';
 import { MARK_PREFIX, type Feature } from './marks.js';
 import { definitionsIn, releasesIntent, uninstallUnlisted } from './releases.js';
-import { resourceSteps, type Deployable } from './resources.js';
+import { APPLY_MANAGER, PROGRAM_MANAGER, resourceSteps, type Deployable } from './resources.js';
 import { staleIntent } from './stale.js';
+
+/** Sveltos's own two. It also takes over releases from the helm command. */
+const ALLIED_MANAGERS = [PROGRAM_MANAGER, APPLY_MANAGER, 'helm'];
 
 const FEATURES: readonly Feature[] = ['Resources', 'Kustomize'];
 
@@ -36,14 +39,12 @@ export async function profileIntent(
   const { withdrawn, former } = standing;
   const charts = former && destination.deploymentType === 'Remote' ? await formerCharts({ ...scope, ...former }) : [];
   const hadPatches = !!former && former.profile.spec.patches.length + former.profile.spec.patchesFrom.length > 0;
-  const intent = withdrawn
+  const planning = withdrawn
     ? withdrawal(charts, destination, scope)
     : deployment({ former: charts, hadPatches }, destination, scope);
-  return withSecrets(
-    await intent.catch((error: unknown) => failedIntent(error, scope.host)),
-    scope.secrets,
-    MARK_PREFIX,
-  );
+  const intent = await planning.catch((error: unknown) => failedIntent(error, scope.host));
+  const steps = intent.steps.map((step) => ({ ...step, alliedManagers: ALLIED_MANAGERS }));
+  return withSecrets({ ...intent, steps }, scope.secrets, MARK_PREFIX);
 }
 
 /**
@@ -148,11 +149,11 @@ async function readContents(
 /** Each chart and reference sees to its namespace; only the first finds anything to do. */
 function withNamespacesOnce(steps: readonly Step[]): Step[] {
   const made = new Set<string>();
-  return steps.filter(({ ref, desired, submitted }) => {
+  return steps.filter(({ ref, desired, setUp, write }) => {
     if (!desired || groupKindOf(ref) !== 'Namespace') return true;
-    const isImplicit = desired === submitted;
+    const addsNothing = setUp === 'namespace' || write.mechanism === 'none';
     const isRepeat = made.has(keyOf(ref));
     made.add(keyOf(ref));
-    return !(isImplicit && isRepeat);
+    return !(addsNothing && isRepeat);
   });
 }

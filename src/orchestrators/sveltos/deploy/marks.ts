@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
-import { entriesOf, listAt, own, removeIn, setIn, stringAt } from '../../../objects/json.js';
+import { entriesOf, isEmpty, listAt, own, removeIn, setIn, stringAt } from '../../../objects/json.js';
 import { goJson } from '../../../objects/json-text.js';
 import { groupOf, withAnnotations, withLabels, type KubeObject, type StringMap } from '../../../objects/object.js';
 import type { ReferencedObjects } from '../content/contents.js';
+import { objectOf } from '../content/sources.js';
 import type { Holder } from '../model/conflicts.js';
 import { labelOf, PROFILE_GROUP, type Profile } from '../model/profile.js';
 import type { ProfileScope } from '../model/scope.js';
@@ -40,7 +41,7 @@ export function withMarks(
   scope: ProfileScope,
 ): KubeObject {
   const { profile, cluster } = scope;
-  const source = origin.source.object;
+  const source = objectOf(origin.source);
   const marks: StringMap = {
     'reference-kind': source?.kind ?? 'URL',
     'reference-name': source?.metadata.name ?? origin.source.label,
@@ -66,9 +67,13 @@ export function withoutMarks(object: KubeObject): KubeObject {
   }, object);
 }
 
+export function hasExtras({ spec }: Profile): boolean {
+  return !isEmpty(spec.extraLabels) || !isEmpty(spec.extraAnnotations);
+}
+
 export function withExtras(object: KubeObject, { spec: { extraLabels, extraAnnotations } }: Profile): KubeObject {
-  const labelled = Object.keys(extraLabels).length > 0 ? withLabels(object, extraLabels) : object;
-  return Object.keys(extraAnnotations).length > 0 ? withAnnotations(labelled, extraAnnotations) : labelled;
+  const labelled = isEmpty(extraLabels) ? object : withLabels(object, extraLabels);
+  return isEmpty(extraAnnotations) ? labelled : withAnnotations(labelled, extraAnnotations);
 }
 
 /** Undefined for an object that Sveltos has not marked, which any profile may adopt. */

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { withTempFolder, writePrivate } from '../../../host/temporary.js';
 import { failedIntent } from '../../../intent/join.js';
 import { distinct } from '../../../intent/resolve.js';
-import type { Intent, Step } from '../../../intent/step.js';
+import { isDeployed, type Intent, type Step } from '../../../intent/step.js';
 import type { Session } from '../../../intent/tool.js';
 import { differences } from '../../../objects/differences.js';
 import { equal, isEmpty, type JsonObject } from '../../../objects/json.js';
@@ -23,7 +23,7 @@ import { applyPatches } from '../content/patches.js';
 import { releaseKeyOf } from '../content/values.js';
 import type { HelmChart, Patch } from '../model/profile-schema.js';
 import type { Destination, ProfileScope } from '../model/scope.js';
-import { withExtras } from './marks.js';
+import { hasExtras, withExtras } from './marks.js';
 import { decideRelease, flagsFor } from './release-decision.js';
 import { APPLY_MANAGER, PROGRAM_MANAGER } from './resources.js';
 
@@ -109,19 +109,12 @@ export async function deployRelease(
   if (record && decision === 'if-different' && !differsFromRecord(intent, scope))
     return leftAlone(wanted, record, destination, scope);
   const withItsExtras = (step: Step): Step =>
-    step.submitted && !step.aside && !isSetUp(step)
-      ? { ...step, submitted: withExtras(step.submitted, scope.profile) }
-      : step;
+    step.submitted && isDeployed(step) ? { ...step, submitted: withExtras(step.submitted, scope.profile) } : step;
   return {
     ...intent,
     steps: intent.steps.map(withItsExtras),
     problems: [...(intent.problems ?? []), ...unverifiedChart(chart)],
   };
-}
-
-/** The namespace and `crds/`, which are no part of the release's manifest. */
-function isSetUp({ desired, submitted }: Step): boolean {
-  return desired === submitted;
 }
 
 function rendered(
@@ -167,7 +160,7 @@ function differsFromRecord({ steps, releases = [] }: Intent, { profile }: Profil
     );
   return (
     releases.some(({ before, after }) => before?.version !== after?.version) ||
-    steps.some((step) => !step.aside && !isSetUp(step) && differs(step))
+    steps.some((step) => isDeployed(step) && step.desired !== null && differs(step))
   );
 }
 
@@ -196,9 +189,9 @@ async function leftAlone(
       live,
       onFailure: 'continue',
     } as const;
-    return submitted === object
-      ? { ...step, write: { mechanism: 'none' }, manager: PROGRAM_MANAGER }
-      : { ...step, write: { mechanism: 'apply', force: true }, manager: APPLY_MANAGER };
+    return hasExtras(profile)
+      ? { ...step, write: { mechanism: 'apply', force: true }, manager: APPLY_MANAGER }
+      : { ...step, write: { mechanism: 'none' }, manager: PROGRAM_MANAGER };
   });
   const isMissing = ({ live, write }: Step): boolean =>
     destination.session.mode !== 'source' && !live && write.mechanism === 'none';

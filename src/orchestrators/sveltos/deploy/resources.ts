@@ -8,6 +8,7 @@ import { stringAt } from '../../../objects/json.js';
 import { describeRef, groupKindOf, keyOf, refOf, type KubeObject } from '../../../objects/object.js';
 import type { ReferencedObjects } from '../content/contents.js';
 import { withoutExcluded } from '../content/patch-target.js';
+import { objectOf } from '../content/sources.js';
 import { conflictOver, type Holder } from '../model/conflicts.js';
 import { labelOf } from '../model/profile.js';
 import type { Destination, ProfileScope } from '../model/scope.js';
@@ -94,14 +95,14 @@ function stepFor(
   // Sveltos waits for the profiles in dependsOn, which is how a kind usually comes before its objects.
   const [awaited] = isKnown ? [] : awaitedBy(profile, destination.summaries);
   const problem = conflict ?? (isKnown || awaited ? undefined : missingKind(ref));
-  if (content.source.object?.kind === 'Secret') scope.secrets.objects.add(keyOf(ref));
+  if (objectOf(content.source)?.kind === 'Secret') scope.secrets.objects.add(keyOf(ref));
 
   const marked = withMarks(object, content, scope);
   const excludes = live && (spec.syncMode === 'ContinuousWithDriftDetection' || spec.syncMode === 'DryRun');
   const isDefinition = groupKindOf(ref) === CRD;
   const write: Write = isDefinition ? { mechanism: live ? 'replace' : 'create' } : { mechanism: 'apply', force: true };
   const recreates = content.ref.force || object.metadata.annotations?.['projectsveltos.io/forceRecreate'] !== undefined;
-  const subresources = content.source.object?.metadata.annotations?.['projectsveltos.io/subresources'];
+  const subresources = objectOf(content.source)?.metadata.annotations?.['projectsveltos.io/subresources'];
   return {
     ref,
     type,
@@ -148,6 +149,7 @@ async function namespaceSteps(
         write: { mechanism: 'create' },
         manager: PROGRAM_MANAGER,
         onFailure: 'stop',
+        setUp: 'namespace',
       };
     });
 }

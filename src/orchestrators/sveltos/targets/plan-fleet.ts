@@ -49,7 +49,7 @@ export interface FleetPlan {
 }
 
 /** What there is to plan, before any member is reached. */
-interface FleetSurvey extends Pick<FleetSetting, 'management' | 'live'> {
+interface FleetSurvey extends Pick<FleetSetting, 'management' | 'withoutFiles'> {
   readonly files: readonly Manifest[] | undefined;
   readonly candidates: Candidates;
   /** Before `--cluster` narrows them. */
@@ -65,12 +65,12 @@ export async function planFleet(request: FleetRequest, options: PlanOptions, hos
   const managementCluster = clustersFile === undefined ? own.connect(connection) : undefined;
   try {
     const survey = await surveyFleet(request, managementCluster, host);
-    const { management, live, members } = survey;
+    const { management, withoutFiles, members } = survey;
     const shared = { render: batchingRenderer(host), downloads: sharedDownloads(host) };
     const setting = {
       ...shared,
       management,
-      live,
+      withoutFiles,
       hasManagement: managementCluster !== undefined,
       own,
       trust,
@@ -119,7 +119,15 @@ async function surveyFleet(
   ]);
   const members = allMembers.filter(({ object }) => keepsCluster(narrowing, object.metadata));
   checkNarrowed(request, members, candidates);
-  return { files, live, management, candidates, allMembers, members, unchecked: optional.unchecked() };
+  return {
+    files,
+    management,
+    withoutFiles: files && live,
+    candidates,
+    allMembers,
+    members,
+    unchecked: optional.unchecked(),
+  };
 }
 
 async function readProfileFiles(inputs: readonly string[], namespace: string, host: Host): Promise<Manifest[]> {
@@ -192,7 +200,7 @@ function checkNarrowed(
 async function assignmentsOf(
   { object: cluster }: Member,
   { candidates, files = [] }: FleetSurvey,
-  { management, live, render }: FleetSetting,
+  { management, withoutFiles = management, render }: FleetSetting,
 ): Promise<Assignment[]> {
   const keys = new Set(files.map(({ object }) => keyOfObject(object)));
   const isAltered = keys.has(keyOfObject(cluster));
@@ -203,5 +211,5 @@ async function assignmentsOf(
   const touched = await Promise.all(candidates.bystanders.map(isTouched));
   const all = [...candidates.chosen, ...candidates.bystanders.filter((_, index) => touched[index])];
   if (all.length === 0) return [];
-  return assignmentsFor(cluster, all, { management, summaries: await readSummaries(live, cluster) });
+  return assignmentsFor(cluster, all, { management, summaries: await readSummaries(withoutFiles, cluster) });
 }

@@ -20,7 +20,7 @@ import { emptyLedger } from '../../../secrets/ledger.js';
 import { maskMessage } from '../../../secrets/messages.js';
 import type { Downloads } from '../../../sources/download-cache.js';
 import type { Render } from '../../../sources/go-template/batch.js';
-import { profileIntent, writesLocally } from '../deploy/intent.js';
+import { profileIntent, writesLocally, type Former } from '../deploy/intent.js';
 import type { Claims } from '../model/conflicts.js';
 import { labelOf, tenantOf, type Profile } from '../model/profile.js';
 import type { Assignment, DeploymentType, Destination, ProfileScope } from '../model/scope.js';
@@ -32,8 +32,8 @@ import { caveatsFor, reasonToSkip } from './readiness.js';
 export interface FleetSetting {
   /** With any files standing in. */
   readonly management: Management;
-  /** Without them. */
-  readonly live: Management;
+  /** Without them, where there are any. */
+  readonly withoutFiles?: Management;
   /** Whether `own` leads to a management cluster, or only to the contexts of a clusters file. */
   readonly hasManagement: boolean;
   readonly own: OwnAccess;
@@ -157,8 +157,8 @@ async function planDestination(
   run: MemberRun,
   scope: ProfileScope,
 ): Promise<PlannedTarget> {
-  const { options, host, live, management } = run;
-  const { profile, replaces, withdrawn } = assignment;
+  const { options, host, management } = run;
+  const { profile, withdrawn } = assignment;
   const summaries: ClusterSummary[] = await readSummaries(management, run.cluster);
   const summary = summaries.find((candidate) => candidate.profile === name.profile);
   const skipped = reasonToSkip(assignment, run.cluster, summary);
@@ -169,12 +169,7 @@ async function planDestination(
   await cluster.discover();
   const setting = { cluster, connection, mode: options.mode, showSecrets: options.showSecrets, host };
   const destination = { deploymentType, claims: run.claims[deploymentType], summary, summaries };
-  // A profile that is only in the files has deployed nothing.
-  const deployed = replaces ?? (assignment.isNew ? undefined : profile);
-  const former =
-    deployed && (withdrawn || live !== management)
-      ? { profile: deployed, management: live === management ? scope.management : live }
-      : undefined;
+  const former = formerOf(assignment, run, scope);
   const decide = (session: Session): Promise<Intent> =>
     profileIntent({ withdrawn, former }, { ...destination, session }, scope);
   const target = await untilSettled(async () =>
@@ -182,4 +177,13 @@ async function planDestination(
   );
   const caveats = deploymentType === 'Remote' ? caveatsFor(assignment, run.cluster, summaries) : [];
   return { ...target, problems: [...target.problems, ...caveats] };
+}
+
+/** What was deployed until now, where that may differ from what is planned. */
+function formerOf(assignment: Assignment, { withoutFiles }: MemberRun, scope: ProfileScope): Former | undefined {
+  // A profile that is only in the files has deployed nothing.
+  if (assignment.isNew) return undefined;
+  const profile = assignment.replaces ?? assignment.profile;
+  if (withoutFiles) return { profile, management: withoutFiles };
+  return assignment.withdrawn ? { profile, management: scope.management } : undefined;
 }
