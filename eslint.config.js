@@ -34,6 +34,9 @@ export default ts.config(
   {
     languageOptions: { globals: globals.node },
     rules: {
+      complexity: ['error', 20],
+      curly: ['error', 'multi-line'],
+      'no-nested-ternary': 'error',
       eqeqeq: ['error', 'always', { null: 'ignore' }],
       'max-depth': ['error', 4],
       'max-params': ['error', 4],
@@ -58,6 +61,12 @@ export default ts.config(
       'no-restricted-syntax': [
         'error',
         { selector: "ObjectExpression > Property[key.name='severity']", message: 'Build it with problemOf.' },
+        { selector: 'ConditionalExpression ConditionalExpression', message: 'Name the inner choice, or use if.' },
+        {
+          selector:
+            'VariableDeclarator[id.type="ArrayPattern"][init.type="ArrayExpression"], AssignmentExpression[left.type="ArrayPattern"][right.type="ArrayExpression"]',
+          message: 'Give each its own statement.',
+        },
       ],
     },
   },

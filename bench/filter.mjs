@@ -6,7 +6,9 @@ import os from 'node:os';
 import path from 'node:path';
 import { KPLAN } from '../scripts/lib/project.mjs';
 
-const [OBJECTS, TURNS, GOAL_MS] = [1000, 7, 500];
+const OBJECTS = 1000;
+const TURNS = 7;
+const GOAL_MS = 500;
 const FILTER = ['--filter', 'del(.metadata.annotations["example.com/stamp"])'];
 
 /** Every object's stamp differs between the versions, so both sides of all go through jq. So does one image in 20. */

@@ -34,8 +34,9 @@ export async function timedKplan(args, { changes, ...options }) {
     const found = JSON.parse(done.stdout).targets.flatMap((target) =>
       target.changes.filter(({ action }) => action !== 'unchanged'),
     );
-    if (found.length !== changes)
+    if (found.length !== changes) {
       throw new Error(`kplan ${args.join(' ')} found ${found.length} changes, not ${changes}`);
+    }
   }
   return { seconds: done.seconds, megabytes: Number(fs.readFileSync(path.join(options.cwd, 'peak'), 'utf8')) / 1024 };
 }

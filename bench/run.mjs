@@ -89,16 +89,15 @@ const ROWS = {
 
   async distant() {
     const cluster = await clusterAt(0);
-    const [args, far] = [
-      await deployed(cluster, 10),
-      cluster.writeKubeconfig({ cluster: { server: await relay(cluster.port, 40) } }),
-    ];
+    const args = await deployed(cluster, 10);
+    const far = cluster.writeKubeconfig({ cluster: { server: await relay(cluster.port, 40) } });
     reportRace('10 objects, 40 ms away', await inTurns(5, applying(args, far, 1), diffing(args, far)), 2);
   },
 
   async thousand() {
     const cluster = await clusterAt(0);
-    const [args, { kubeconfig }] = [await deployed(cluster, 1000), cluster];
+    const args = await deployed(cluster, 1000);
+    const { kubeconfig } = cluster;
     const [exact, estimate, theirs] = await inTurns(
       3,
       applying(args, kubeconfig, 50),

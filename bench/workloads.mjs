@@ -8,7 +8,8 @@ export const RESOURCES = { Deployment: 'deployments', Service: 'services', Confi
 /** Deployments, Services and ConfigMaps in equal parts. In version 2, one in twenty differs. */
 export function objects(count, version) {
   return Array.from({ length: count }, (_, index) => {
-    const [name, v] = [`item-${index}`, index % 20 === 0 ? version : 1];
+    const name = `item-${index}`;
+    const v = index % 20 === 0 ? version : 1;
     const container = { image: `registry.example/app:${v}`, resources: { requests: { cpu: '100m', memory: '64Mi' } } };
     if (index % 3 === 0) return deployment(name, { container });
     return index % 3 === 1
@@ -41,7 +42,8 @@ export function secrets(count) {
   const random = (bytes) => randomBytes(bytes).toString('base64');
   const boundary = (word) => `-----${word} PRIVATE KEY-----\n`;
   return Array.from({ length: count }, (_, index) => {
-    const [name, password] = [`item-${index}`, random(18)];
+    const name = `item-${index}`;
+    const password = random(18);
     const key = boundary('BEGIN') + random(1200).replace(/.{64}/g, '$&\n') + boundary('END');
     const copy = configMap(name, { 'app.ini': `[db]\nhost = db-${index}\nlogin = app/${password}\n` });
     return [secret(name, { password, token: random(30), 'tls.key': key }), ...(index % 10 === 0 ? [copy] : [])];

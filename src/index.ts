@@ -50,8 +50,9 @@ export interface Options extends RuleOptions {
  */
 export async function plan(command: readonly string[], options: Options = {}): Promise<Plan> {
   const { mode = 'server', showSecrets = false } = options;
-  if (!MODES.includes(mode))
+  if (!MODES.includes(mode)) {
     throw usageError(`there is no mode ${JSON.stringify(mode)}`, `Use one of: ${MODES.join(', ')}.`);
+  }
   const [name = '', ...words] = command;
   const finished = new AbortController();
   const host = hostFor(options, finished.signal);

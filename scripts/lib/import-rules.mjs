@@ -33,8 +33,9 @@ function layerFault({ specifier, target }, context) {
   const [{ order, only, never, pure, separate }] = context.options;
   const [layer, member, ...inMember] = fromSource(context.filename, context).split('/');
   if (!order.includes(layer)) return `Give src/${layer} a place among the layers in eslint.config.js.`;
-  if (!target)
+  if (!target) {
     return pure.includes(layer) && IO_MODULE.test(specifier) && `${layer}/ is pure: I/O comes in as an argument.`;
+  }
 
   const [targetLayer, targetMember] = fromSource(target, context).split('/');
   if (targetLayer === layer) {
@@ -69,8 +70,9 @@ function circleFault({ target }, context) {
   // Iterating a map also visits what is added to it, so the first route to each file is a shortest one.
   const routes = new Map([[target, [target]]]);
   for (const [file, route] of routes) {
-    if (file === context.filename)
+    if (file === context.filename) {
       return `An import circle: ${route.map((step) => fromSource(step, context)).join(' → ')}.`;
+    }
     for (const next of importsOf(file)) if (!routes.has(next)) routes.set(next, [...route, next]);
   }
   return undefined;

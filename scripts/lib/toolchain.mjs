@@ -117,7 +117,8 @@ function linkFolder(links) {
  * Gives `programs[name]` as `{ file, version }`, and `paths[3]` and `paths[4]`: a PATH whose `helm` is that version.
  */
 export function ensureToolchain(names = Object.keys(PROGRAMS)) {
-  const [programs, missing] = [{}, []];
+  const programs = {};
+  const missing = [];
   for (const name of Object.keys(PROGRAMS).filter((known) => names.includes(known))) {
     const program = PROGRAMS[name](programs);
     programs[name] = obtain(name, program);

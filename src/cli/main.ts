@@ -22,10 +22,11 @@ export async function main(argv: readonly string[], io: Io): Promise<number> {
     const message = known?.message ?? `internal error: ${messageOf(error)}`;
     const hint = known ? known.hint : 'This is a fault in kplan. Run it again with KPLAN_DEBUG=1 for the details.';
     const details = io.env.KPLAN_DEBUG && error instanceof Error ? error.stack : undefined;
-    if (!io.signal.aborted)
+    if (!io.signal.aborted) {
       io.stderr(
         `kplan: ${[message, hint, details].flatMap((text) => (text ? visibleLines(text) : [])).join('\n  ')}\n`,
       );
+    }
     // To kubectl diff, 1 means that there are differences.
     return isDiffer ? 2 : 1;
   }
@@ -59,10 +60,11 @@ async function dispatch(argv: readonly string[], io: Io): Promise<number> {
   const stray = leading.flags.find(
     (flag) => !Object.hasOwn(command.flags, flag.name) && !(command.plans && Object.hasOwn(PLAN_FLAGS, flag.name)),
   );
-  if (stray)
+  if (stray) {
     throw usageError(
       `--${stray.name} is not an option of kplan ${name}`,
       `A tool's own flags go after its name. See: kplan ${name} --help`,
     );
+  }
   return command.run({ leading: { flags: leading.flags, positionals: [] }, words }, io);
 }

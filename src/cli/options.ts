@@ -75,8 +75,9 @@ export async function readOptions(args: Arguments, io: Io): Promise<CommandOptio
 
 function modeOf(args: Arguments, env: Host['env']): Mode {
   const flagged = valueOf(args, 'mode');
-  if (isOn(args, 'three-way-merge') && (flagged ?? 'three-way') !== 'three-way')
+  if (isOn(args, 'three-way-merge') && (flagged ?? 'three-way') !== 'three-way') {
     throw usageError(`--three-way-merge contradicts --mode ${flagged}`);
+  }
   const name = isOn(args, 'three-way-merge') ? 'three-way' : (flagged ?? (env.KPLAN_MODE || 'server'));
   const mode = MODES.find((known) => known === name);
   if (mode) return mode;

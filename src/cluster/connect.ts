@@ -39,17 +39,17 @@ export function connector(kubeconfig: Kubeconfig, host: Host): Connector {
 function clusterOver(transport: Transport, { context, namespace }: Settings, cache: SchemaCache): Cluster {
   let version: Promise<string> | undefined;
   let discovery: Promise<Discovery> | undefined;
-  const placed = <T extends ObjectName>(name: T): T => (name.namespace ? name : { ...name, namespace });
+  const inNamespace = <T extends ObjectName>(name: T): T => (name.namespace ? name : { ...name, namespace });
   return {
     context,
     namespace,
     version: () => (version ??= readVersion(transport)),
     discover: () => (discovery ??= readDiscovery(transport)),
     schemaOf: schemaReader(transport, cache),
-    get: (type, name) => getObject(transport, placed({ type, namespace: name.namespace, name: name.name })),
-    getMany: (wanted) => getObjects(transport, wanted.map(placed)),
+    get: (type, name) => getObject(transport, inNamespace({ type, namespace: name.namespace, name: name.name })),
+    getMany: (wanted) => getObjects(transport, wanted.map(inNamespace)),
     list: (type, query = {}) => listObjects(transport, type, query),
-    dryRun: (request) => dryRun(transport, placed(request)),
+    dryRun: (request) => dryRun(transport, inNamespace(request)),
     secrets: transport.secrets,
     close: transport.close,
   };

@@ -52,8 +52,11 @@ export function credentialsFor(identity: Identity, host: Host): Credentials {
     pending = undefined;
     return held.credential;
   };
-  const current = (): Promise<Credential> =>
-    pending ?? (held && Date.now() < held.expires ? Promise.resolve(held.credential) : (pending = obtain()));
+  const current = (): Promise<Credential> => {
+    if (!pending && held && Date.now() < held.expires) return Promise.resolve(held.credential);
+    pending ??= obtain();
+    return pending;
+  };
 
   return {
     current,

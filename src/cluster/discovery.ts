@@ -1,6 +1,7 @@
 import { KplanError } from '../objects/errors.js';
+import { addTo, firstOfEach, type Group } from '../objects/grouping.js';
 import { isList, listAt, own, stringAt, type Json } from '../objects/json.js';
-import { groupOf } from '../objects/object.js';
+import { groupKindOf, groupOf } from '../objects/object.js';
 import type { Discovery, ResourceType } from './cluster.js';
 import { failureOf, isSuccess } from './reply.js';
 import type { Transport } from './transport.js';
@@ -24,8 +25,8 @@ export function rootOf(apiVersion: string): string[] {
 export async function readDiscovery(transport: Transport): Promise<Discovery> {
   const served = (await Promise.all(['api', 'apis'].map((root) => readRoot(transport, root)))).flat();
   const types = served.flatMap((version) => version.types ?? []);
-  const byKind = new Map<string, ResourceType[]>();
-  for (const type of types) byKind.set(type.kind, [...(byKind.get(type.kind) ?? []), type]);
+  const byKind = new Map<string, Group<ResourceType>>();
+  for (const type of types) addTo(byKind, type.kind, type);
 
   const search = (kind: string, fits: (apiVersion: string) => boolean): ResourceType | undefined => {
     const found = byKind.get(kind)?.find(({ apiVersion }) => fits(apiVersion));
@@ -95,4 +96,12 @@ async function readLegacyVersion(transport: Transport, apiVersion: string): Prom
     ...commonFields(resource),
   }));
   return { apiVersion, types: types.filter(({ resource }) => !resource.includes('/')) };
+}
+
+/** Each kind whose objects can be found and deleted, at its preferred version. Events come and go by themselves. */
+export function deletableTypes({ types }: Discovery): ResourceType[] {
+  const deletable = types.filter(
+    ({ verbs, kind }) => verbs.includes('list') && verbs.includes('delete') && kind !== 'Event',
+  );
+  return firstOfEach(deletable, groupKindOf);
 }

@@ -21,7 +21,8 @@ export function readEndpoint(cluster: KubeconfigEntry, host: Pick<Host, 'env'>):
     throw invalidKubeconfig(cluster.where, 'has both a certificate authority and insecure-skip-tls-verify');
   }
   const written = textOf(cluster, 'server') ?? '';
-  const address = written.includes('://') ? written : `${authority || insecure ? 'https' : 'http'}://${written}`;
+  const scheme = authority || insecure ? 'https' : 'http';
+  const address = written.includes('://') ? written : `${scheme}://${written}`;
   if (!/^https?:/i.test(address) || !URL.canParse(address)) {
     throw invalidKubeconfig(cluster.where, 'the server is not a URL', 'Write it like https://host:6443.');
   }

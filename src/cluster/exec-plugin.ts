@@ -42,7 +42,8 @@ const UNATTENDED_LIMIT_MS = 180_000;
 export function readExecPlugin(user: KubeconfigEntry, cluster: KubeconfigEntry, endpoint: Endpoint): ExecPlugin {
   const folder = folderFor(user, 'exec');
   const exec: KubeconfigEntry = { ...user, fields: objectAt(user.fields, 'exec') };
-  const [command, apiVersion = ''] = [textOf(exec, 'command'), textOf(exec, 'apiVersion')];
+  const command = textOf(exec, 'command');
+  const apiVersion = textOf(exec, 'apiVersion') ?? '';
   const interactiveMode = textOf(exec, 'interactiveMode') ?? 'IfAvailable';
   if (!command) throw invalidKubeconfig(user.where, 'exec names no command');
   if (!API_VERSIONS.includes(apiVersion)) {

@@ -15,9 +15,11 @@ export interface Identity {
 export type Impersonation = Readonly<Record<string, readonly string[]>>;
 
 export function readIdentity(user: KubeconfigEntry, cluster: KubeconfigEntry, endpoint: Endpoint): Identity {
-  const [cert, key] = [pemOf(user, 'client-certificate'), pemOf(user, 'client-key')];
+  const cert = pemOf(user, 'client-certificate');
+  const key = pemOf(user, 'client-key');
   if (cert && !key) throw invalidKubeconfig(user.where, 'has a client certificate but no client key');
-  const [username = '', password = ''] = [textOf(user, 'username'), textOf(user, 'password')];
+  const username = textOf(user, 'username') ?? '';
+  const password = textOf(user, 'password') ?? '';
   const identity: Identity = {
     token: textOf(user, 'token') ?? providerToken(user),
     tokenFile: pathOf(user, 'tokenFile'),
@@ -46,7 +48,8 @@ function providerToken({ where, fields }: KubeconfigEntry): string | undefined {
 
 /** The headers that ask to act as someone else. */
 export function impersonation(user: KubeconfigEntry): Impersonation {
-  const [name, uid] = [textOf(user, 'as'), textOf(user, 'as-uid')];
+  const name = textOf(user, 'as');
+  const uid = textOf(user, 'as-uid');
   const texts = (list: Json | undefined): string[] => listAt(list).map(String);
   const headers: [string, string[]][] = [
     ['impersonate-uid', uid ? [uid] : []],

@@ -133,7 +133,8 @@ export function readFile(file: string): string {
 
 /** PEM text from `<field>-data` or the file in `<field>`. */
 export function pemOf(entry: KubeconfigEntry, field: string): string | undefined {
-  const [data, file] = [textOf(entry, `${field}-data`), pathOf(entry, field)];
+  const data = textOf(entry, `${field}-data`);
+  const file = pathOf(entry, field);
   if (data && file) throw invalidKubeconfig(entry.where, `has both ${field} and ${field}-data`, 'Remove one of them.');
   const pem = data ? Buffer.from(data, 'base64').toString() : file && readFile(file);
   if (pem === undefined || pem.includes('-----BEGIN ')) return pem;

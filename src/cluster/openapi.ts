@@ -18,7 +18,8 @@ const GVK = 'x-kubernetes-group-version-kind';
 
 /** The schema of a kind in its group's OpenAPI v3 document. */
 export function publishedSchema(document: Json, type: ResourceType): TypeSchema | undefined {
-  const [group, version] = [groupOf(type.apiVersion), versionOf(type.apiVersion)];
+  const group = groupOf(type.apiVersion);
+  const version = versionOf(type.apiVersion);
   const isType = (gvk: Json): boolean =>
     own(gvk, 'kind') === type.kind && own(gvk, 'version') === version && (own(gvk, 'group') ?? '') === group;
   const definitions = getIn(document, ['components', 'schemas']);

@@ -1,6 +1,6 @@
 // Reads that a plan can do without. One that fails is never taken for "none": the plan lists it as unchecked.
 import { KplanError } from '../objects/errors.js';
-import { compareText } from '../objects/text.js';
+import { compareText, firstAndCount } from '../objects/text.js';
 import type { Unchecked } from '../plan/types.js';
 import { describeRead, Forbidden } from './forbidden.js';
 
@@ -57,6 +57,5 @@ function reasonOf(errors: readonly KplanError[]): string {
   if (other) return other.message;
   const reads = errors.flatMap((error) => (error instanceof Forbidden ? error.reads.map(describeRead) : []));
   const distinct = [...new Set(reads)].sort(compareText);
-  const more = distinct.length > MOST_NAMED ? ` and ${distinct.length - MOST_NAMED} more` : '';
-  return `no permission to ${distinct.slice(0, MOST_NAMED).join(', ')}${more}`;
+  return `no permission to ${firstAndCount(distinct, MOST_NAMED)}`;
 }

@@ -110,7 +110,8 @@ export async function listObjects(transport: Transport, type: ResourceType, quer
 export async function dryRun(transport: Transport, request: DryRunRequest): Promise<DryRunResult> {
   const { type, namespace, name, verb, body, fieldManager, fieldValidation, force, subresource } = request;
   if (subresource && !DRY_RUN_SUBRESOURCES.includes(subresource)) throw new Error(`${subresource} has no dry run`);
-  const target = verb === 'create' ? [] : [name, ...(subresource ? [subresource] : [])];
+  const existing = subresource ? [name, subresource] : [name];
+  const target = verb === 'create' ? [] : existing;
   const sent: Request = {
     segments: [...collectionOf(type, namespace), ...target],
     query: { fieldManager, fieldValidation, force: verb === 'apply' ? String(force ?? false) : undefined },

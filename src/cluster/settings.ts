@@ -3,6 +3,7 @@ import net from 'node:net';
 import path from 'node:path';
 import type { Host } from '../host/host.js';
 import { KplanError } from '../objects/errors.js';
+import { firstAndCount } from '../objects/text.js';
 import type { ConnectionOptions } from './cluster.js';
 import { readEndpoint, type Endpoint } from './endpoint.js';
 import { impersonation, readIdentity, type Identity, type Impersonation } from './identity.js';
@@ -38,19 +39,8 @@ export function resolveSettings(
 ): Settings {
   const name = options.context || config.currentContext;
   const context = name === undefined ? undefined : named(config, 'context', name);
-  const clusterName = options.cluster || (context && textOf(context, 'cluster'));
-  const userName = options.user || (context && textOf(context, 'user'));
   const pod = config.local ? podEntries(host, serviceAccount) : undefined;
-  const usesPod = pod && !clusterName && !options.server;
-  // With --server, a context's cluster need not exist.
-  const lookUp = (key: string): KubeconfigEntry | undefined =>
-    options.server ? config.clusters.get(key) : named(config, 'cluster', key);
-  const cluster = usesPod ? pod.cluster : clusterName ? lookUp(clusterName) : undefined;
-  const user = usesPod
-    ? pod.user
-    : options.user
-      ? named(config, 'user', options.user)
-      : config.users.get(userName ?? '');
+  const { cluster, user } = entriesFor(config, context, options, pod);
   if (!cluster && !options.server) throw noCluster(config, name);
 
   const blank: KubeconfigEntry = { where: 'the command line', folder: host.cwd, fields: {} };
@@ -67,6 +57,25 @@ export function resolveSettings(
   };
 }
 
+/** A pod's service account counts only where nothing names a cluster. */
+function entriesFor(
+  config: Kubeconfig,
+  context: KubeconfigEntry | undefined,
+  options: ConnectionOptions,
+  pod: PodEntries | undefined,
+): Partial<Pick<PodEntries, 'cluster' | 'user'>> {
+  const clusterName = options.cluster || (context && textOf(context, 'cluster'));
+  const userName = options.user || (context && textOf(context, 'user'));
+  if (pod && !clusterName && !options.server) return pod;
+  // With --server, a context's cluster need not exist.
+  const lookUp = (name: string): KubeconfigEntry | undefined =>
+    options.server ? config.clusters.get(name) : named(config, 'cluster', name);
+  return {
+    cluster: clusterName ? lookUp(clusterName) : undefined,
+    user: options.user ? named(config, 'user', options.user) : config.users.get(userName ?? ''),
+  };
+}
+
 function named(config: Kubeconfig, noun: 'context' | 'cluster' | 'user', name: string): KubeconfigEntry {
   const entries = config[`${noun}s`];
   const entry = entries.get(name);
@@ -74,10 +83,7 @@ function named(config: Kubeconfig, noun: 'context' | 'cluster' | 'user', name: s
   const known = [...entries.keys()].sort();
   const where = config.sources.join(', ') || 'the kubeconfig, as there is none';
   throw new KplanError(`unknown-${noun}`, `${noun} ${JSON.stringify(name)} does not exist in ${where}`, {
-    hint:
-      known.length > 0
-        ? `It has: ${known.slice(0, 10).join(', ')}${known.length > 10 ? ` and ${known.length - 10} more` : ''}.`
-        : 'Check KUBECONFIG or --kubeconfig.',
+    hint: known.length > 0 ? `It has: ${firstAndCount(known, 10)}.` : 'Check KUBECONFIG or --kubeconfig.',
   });
 }
 
@@ -94,11 +100,14 @@ function noCluster(config: Kubeconfig, context: string | undefined): KplanError 
   });
 }
 
+interface PodEntries {
+  readonly cluster: KubeconfigEntry;
+  readonly user: KubeconfigEntry;
+  readonly namespace: string;
+}
+
 /** What a pod's service account stands for; undefined outside a pod. */
-function podEntries(
-  { env }: LocalHost,
-  folder: string,
-): { cluster: KubeconfigEntry; user: KubeconfigEntry; namespace: string } | undefined {
+function podEntries({ env }: LocalHost, folder: string): PodEntries | undefined {
   const { KUBERNETES_SERVICE_HOST: address, KUBERNETES_SERVICE_PORT: port } = env;
   const has = (file: string): boolean => fs.existsSync(path.join(folder, file));
   if (!address || !port || !has('token')) return undefined;

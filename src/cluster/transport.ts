@@ -8,9 +8,10 @@ import { KplanError, messageOf } from '../objects/errors.js';
 import { MASKS } from '../plan/placeholders.js';
 import type { Credential, Credentials } from './credentials.js';
 import { describeServer, unreachable } from './dial.js';
-import { openLink, Stalled, Unprocessed, type Link } from './link.js';
+import { openLink, Stalled, type Link, type Message } from './link.js';
 import { messageFor, type Request } from './message.js';
 import { isVerdict, readReply, type Reply } from './reply.js';
+import { Retries, setbackOfError, setbackOfReply } from './retries.js';
 import type { Settings } from './settings.js';
 
 /** The only way to the API server. It has no DELETE, and marks every request but a GET as a dry run. */
@@ -30,10 +31,6 @@ export interface TransportOptions {
 
 const IN_FLIGHT = 64;
 const DIAL_MS = 10_000;
-const BACKOFF_MS = [100, 300, 900, 1800];
-/** Further tries for one request, by what went wrong. */
-const RETRIES = { fault: BACKOFF_MS.length, throttled: 10, unprocessed: 100, stalled: 1, unauthorized: 3 };
-const LONGEST_WAIT_MS = 30_000;
 const LOSSES = ['cluster-unreachable', 'unauthorized'];
 
 export function openTransport({ settings, credentials, requestTimeoutMs, host }: TransportOptions): Transport {
@@ -58,41 +55,49 @@ export function openTransport({ settings, credentials, requestTimeoutMs, host }:
   const redact = (text: string): string =>
     secrets().reduce((rest, secret) => (secret.length < 6 ? rest : rest.replaceAll(secret, MASKS.same)), text);
 
+  const sendOnce = async (message: Message, credential: Credential): Promise<Reply> => {
+    const authorization = credential.authorization ?? basicAuthorizationOf(endpoint.server);
+    const headers = { ...message.headers, ...(authorization && { authorization }) };
+    const link = await links(credential);
+    try {
+      return readReply(await link.send({ ...message, headers }), redact);
+    } catch (error) {
+      // The connection may be dead without knowing it.
+      if (error instanceof Stalled) link.retire();
+      throw error;
+    }
+  };
+
   const persist = async (request: Request): Promise<Reply> => {
     const message = messageFor(request, settings, requestTimeoutMs);
-    const left = { ...RETRIES, ...(request.write && { stalled: 0 }) };
-    let waitedMs = 0;
+    const retries = new Retries(request.write !== undefined);
+    const wait = (ms: number): Promise<void> => sleep(ms, undefined, { signal }).catch(() => {});
     for (;;) {
       signal.throwIfAborted();
       // Other clusters may share the login, so it goes on when this one gives up.
       const credential = await untilAborted(credentials.current(), signal);
-      const authorization = credential.authorization ?? basicAuthorizationOf(endpoint.server);
-      let waitMs = (BACKOFF_MS[RETRIES.fault - left.fault] ?? 0) * (1 + Math.random() / 4);
-      let link: Link | undefined;
+      let reply: Reply;
       try {
-        link = await links(credential);
-        const headers = { ...message.headers, ...(authorization && { authorization }) };
-        const reply = readReply(await link.send({ ...message, headers }), redact);
-        if (request.write && isVerdict(reply)) return reply;
-        if (reply.code === 401) {
-          if (left.unauthorized-- > 0 && (await untilAborted(credentials.renew(credential), signal))) continue;
-          throw unauthorized(settings, credential);
-        }
-        if (reply.code !== 429 && reply.code !== 408 && reply.code < 500) return reply;
-        waitMs = reply.retryAfterMs ?? (reply.code === 429 ? 1000 : waitMs);
-        if (left[reply.code === 429 ? 'throttled' : 'fault']-- === 0) return reply;
-        if (waitedMs + waitMs > LONGEST_WAIT_MS) return reply;
+        reply = await sendOnce(message, credential);
       } catch (error) {
         signal.throwIfAborted();
         if (error instanceof KplanError) throw error;
-        const kind = error instanceof Stalled ? 'stalled' : error instanceof Unprocessed ? 'unprocessed' : 'fault';
-        // The connection may be dead without knowing it.
-        if (kind === 'stalled') link?.retire();
-        if (kind !== 'fault') waitMs = 0;
-        if (left[kind]-- === 0) throw unreachable(endpoint, messageOf(error), error);
+        const waitMs = retries.after(setbackOfError(error));
+        if (waitMs === undefined) throw unreachable(endpoint, messageOf(error), error);
+        await wait(waitMs);
+        continue;
       }
-      waitedMs += waitMs;
-      await sleep(waitMs, undefined, { signal }).catch(() => {});
+
+      if (request.write && isVerdict(reply)) return reply;
+      if (reply.code === 401) {
+        const mayRetry = retries.after('unauthorized') !== undefined;
+        if (mayRetry && (await untilAborted(credentials.renew(credential), signal))) continue;
+        throw unauthorized(settings, credential);
+      }
+      const setback = setbackOfReply(reply);
+      const waitMs = setback && retries.after(setback, reply);
+      if (waitMs === undefined) return reply;
+      await wait(waitMs);
     }
   };
 
@@ -124,7 +129,9 @@ function linkPool(
     const next: typeof current = { cert: certificate?.cert, opening: open(certificate) };
     next.opening.then(
       (link) => (next.link = link),
-      () => current === next && (current = undefined),
+      () => {
+        if (current === next) current = undefined;
+      },
     );
     current = next;
     return next.opening;

@@ -1,45 +1,85 @@
 import { counterpartValue, isZero, satisfies } from '../objects/counterpart.js';
 import type { Difference } from '../objects/differences.js';
-import { equal, getIn, type Json, type Place } from '../objects/json.js';
+import { equal, getIn, type Json } from '../objects/json.js';
 import { isWithin, toPointer } from '../objects/path.js';
 import { RESTART_ANNOTATION } from '../plan/by-hand.js';
-import type { FieldChange } from '../plan/types.js';
+import type { Cause, FieldChange } from '../plan/types.js';
 import { ownersOf, type States } from './states.js';
+
+/** What the sources say of one changed field. Each is undefined where its state lacks the field. */
+interface FieldHistory {
+  /** In the tool's record of its last deploy. */
+  readonly recorded: Json | undefined;
+  /** In the manifest. */
+  readonly wanted: Json | undefined;
+  /** In the request. */
+  readonly submitted: Json | undefined;
+  readonly predicted: Json | undefined;
+  readonly isLive: boolean;
+  /** Whether the tool has a record of the object at all. */
+  readonly hasRecord: boolean;
+  /** Whether a manager other than the tool owns the live field. */
+  readonly isForeign: boolean;
+}
 
 /** Why a field differs between live and predicted. Only the difference's places are read, so it may come from masked states. */
 export function explain(difference: Difference, states: States): Pick<FieldChange, 'cause' | 'manager'> {
-  const { path, beforeKeys, afterKeys } = difference;
-  const owners = ownersOf(states, beforeKeys);
-  const found = causeOf(beforeKeys, afterKeys, states, owners.foreign !== undefined);
-  const isNoDrift = states.isFoundInPlace || path.at(-1) === RESTART_ANNOTATION;
-  const cause = found === 'drift-reverted' && isNoDrift ? 'edit' : found;
+  const owners = ownersOf(states, difference.beforeKeys);
+  const cause = causeOf(difference, states, owners.foreign !== undefined);
   return owners.any ? { cause, manager: owners.any } : { cause };
 }
 
-function causeOf(
-  beforeKeys: Place | undefined,
-  afterKeys: Place | undefined,
-  states: States,
-  isForeign: boolean,
-): FieldChange['cause'] {
-  const { previous, desired, submitted, before, after, unknown } = states;
-  if (afterKeys && unknown.some((pointer) => isWithin(toPointer(afterKeys), pointer))) return 'unknown';
+function causeOf(difference: Difference, states: States, isForeign: boolean): Cause {
+  const { path, afterKeys } = difference;
+  if (afterKeys && states.unknown.some((pointer) => isWithin(toPointer(afterKeys), pointer))) return 'unknown';
+  const history = historyOf(difference, states, isForeign);
+  const cause = history.predicted === undefined ? causeOfRemoval(history) : causeOfValue(history);
+  const cannotBeDrift = states.isFoundInPlace || path.at(-1) === RESTART_ANNOTATION;
+  return cause === 'drift-reverted' && cannotBeDrift ? 'edit' : cause;
+}
+
+function historyOf({ beforeKeys, afterKeys }: Difference, states: States, isForeign: boolean): FieldHistory {
+  const { previous, desired, submitted, before, after } = states;
   const seenFromBefore = (source: Json): Json | undefined => beforeKeys && counterpartValue(before, beforeKeys, source);
   const seenFromAfter = (source: Json): Json | undefined => afterKeys && counterpartValue(after, afterKeys, source);
-  const wanted = afterKeys ? seenFromAfter(desired) : seenFromBefore(desired);
-  const recorded = seenFromBefore(previous) ?? seenFromAfter(previous);
-  const value = afterKeys && getIn(after, afterKeys);
+  return {
+    recorded: seenFromBefore(previous) ?? seenFromAfter(previous),
+    wanted: afterKeys ? seenFromAfter(desired) : seenFromBefore(desired),
+    submitted: seenFromAfter(submitted),
+    predicted: afterKeys && getIn(after, afterKeys),
+    isLive: beforeKeys !== undefined,
+    hasRecord: previous !== null,
+    isForeign,
+  };
+}
 
-  if (value !== undefined && wanted == null) {
-    // Not from the manifest: metadata that the tool injects, the default of a field that was taken out, or admission.
-    const isInjected = seenFromAfter(submitted) !== undefined;
-    return isInjected || (recorded != null && beforeKeys) ? 'edit' : 'server';
+/** For a field that is added, or gets another value. */
+function causeOfValue(history: FieldHistory): Cause {
+  const { recorded, wanted, submitted, predicted, isLive, hasRecord, isForeign } = history;
+  if (wanted == null) {
+    const isInjectedByTool = submitted !== undefined;
+    const returnsToDefault = recorded != null && isLive;
+    return isInjectedByTool || returnsToDefault ? 'edit' : 'server';
   }
-  if (value !== undefined && !satisfies(value, wanted)) return 'server';
-  if (!previous)
-    return isForeign ? 'drift-reverted' : value === undefined && wanted != null && !isZero(wanted) ? 'server' : 'edit';
-  if (!equal(recorded ?? null, wanted ?? null)) return 'edit';
-  // The source is as it was, so the cluster has moved away from it, unless the server drops a field that it had added.
-  if (value === undefined && wanted == null) return isForeign ? 'drift-reverted' : 'server';
-  return value === undefined && !isZero(wanted) ? 'server' : 'drift-reverted';
+  if (!satisfies(predicted, wanted)) return 'server';
+  if (!hasRecord) return isForeign ? 'drift-reverted' : 'edit';
+  // If the source is as it was, it is the cluster that has moved.
+  return isEdited(history) ? 'edit' : 'drift-reverted';
+}
+
+function causeOfRemoval(history: FieldHistory): Cause {
+  const { wanted, hasRecord, isForeign } = history;
+  const isDroppedByServer = !isZero(wanted);
+  if (!hasRecord) {
+    if (isForeign) return 'drift-reverted';
+    return isDroppedByServer ? 'server' : 'edit';
+  }
+  if (isEdited(history)) return 'edit';
+  // No source has ever had it, so either someone added it, or the server did.
+  if (wanted == null) return isForeign ? 'drift-reverted' : 'server';
+  return isDroppedByServer ? 'server' : 'drift-reverted';
+}
+
+function isEdited({ recorded, wanted }: FieldHistory): boolean {
+  return !equal(recorded ?? null, wanted ?? null);
 }

@@ -33,15 +33,17 @@ const losesData: Test = (kind, transition) => {
   const deletesClaims = (object: Json, when: string): boolean =>
     stringAt(object, 'spec', 'persistentVolumeClaimRetentionPolicy', when) === 'Delete' &&
     listAt(object, 'spec', 'volumeClaimTemplates').length > 0;
-  if (action === 'delete' || action === 'replace')
+  if (action === 'delete' || action === 'replace') {
     return DATA_KINDS.includes(kind) || deletesClaims(before, 'whenDeleted');
+  }
   return deletesClaims(after, 'whenScaled') && scalesDown(kind, transition);
 };
 
 const scalesDown: Test = (kind, { before, after }) => {
   const fields = kind === 'HorizontalPodAutoscaler.autoscaling' ? ['minReplicas', 'maxReplicas'] : ['replicas'];
   return fields.some((field) => {
-    const [was, is] = [getIn(before, ['spec', field]), getIn(after, ['spec', field])];
+    const was = getIn(before, ['spec', field]);
+    const is = getIn(after, ['spec', field]);
     return typeof was === 'number' && typeof is === 'number' && is < was;
   });
 };
@@ -98,7 +100,7 @@ export function effectsLeft(change: Transition & { readonly effects: readonly Ef
   const isLeft = (effect: Effect): boolean => {
     // An effect that even the whole sides do not show rests on a masked value.
     if (effect !== 'loses-data') return !!left?.includes(effect) || !whole?.includes(effect);
-    // To hide what makes a deletion or a scaling down costly does not hide the deed.
+    // To hide what makes a deletion or a scaling down costly does not hide that it happens.
     const isDeletion = action === 'delete' || action === 'replace';
     return isDeletion || !!left?.includes('scales-down') || !equal(schemasOf(ruled.before), schemasOf(ruled.after));
   };

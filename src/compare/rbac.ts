@@ -41,7 +41,8 @@ function grantsOf(rule: Json): Grant[] {
 
 function covers(rule: Json, grant: Grant): boolean {
   return FIELDS.every((field) => {
-    const [allowed, word] = [listAt(own(rule, field)).map(String), grant[field]];
+    const allowed = listAt(own(rule, field)).map(String);
+    const word = grant[field];
     if (field === 'resourceNames') return allowed.length === 0 || (word !== undefined && allowed.includes(word));
     return (
       word === undefined ||

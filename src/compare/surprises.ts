@@ -1,7 +1,7 @@
 // Edits that the command will accept without doing what they say.
 import { counterpart, counterpartValue, satisfies } from '../objects/counterpart.js';
 import { differences, type Difference } from '../objects/differences.js';
-import { entriesOf, equal, getIn, own } from '../objects/json.js';
+import { entriesOf, equal, getIn, own, type Json, type Place } from '../objects/json.js';
 import { formatPath } from '../objects/path.js';
 import { isSecret } from '../objects/secret.js';
 import { problemOf } from '../plan/problems.js';
@@ -51,26 +51,32 @@ export function surprises(states: States, explained: readonly string[]): Problem
   ];
 }
 
-function isLost(
-  { path, beforeKeys, afterKeys, before: recorded, after: wanted, reordered }: Difference,
-  states: States,
-): boolean {
-  const { previous, desired, submitted, before, after } = states;
-  if (reordered || path[0] === 'apiVersion' || (previous?.apiVersion !== desired?.apiVersion && previous)) return false;
-  if (afterKeys && wanted != null) {
-    // What the tool itself overrides, by injection or a rebase rule, is as its user asked.
-    if (!satisfies(counterpartValue(desired, afterKeys, submitted), wanted)) return false;
-    const [was, is] = [before, after].map((state) => counterpartValue(desired, afterKeys, state));
-    const isItem = typeof afterKeys.at(-1) === 'number';
-    const list = isItem ? counterpartValue(desired, afterKeys.slice(0, -1), after) : undefined;
-    return (
-      equal(was, is) && !satisfies(is, wanted) && !Object.values(list ?? []).some((item) => satisfies(item, wanted))
-    );
-  }
+function isLost(edit: Difference, states: States): boolean {
+  const { previous, desired } = states;
+  const movesVersion =
+    edit.path[0] === 'apiVersion' || (previous !== null && previous.apiVersion !== desired?.apiVersion);
+  if (edit.reordered || movesVersion) return false;
+  return edit.afterKeys && edit.after != null
+    ? isValueLost(edit.afterKeys, edit.after, states)
+    : isRemovalLost(edit, states);
+}
+
+/** `keys` is a place in the manifest. */
+function isValueLost(keys: Place, wanted: Json, { desired, submitted, before, after }: States): boolean {
+  // What the tool itself overrides, by injection or a rebase rule, is as its user asked.
+  if (!satisfies(counterpartValue(desired, keys, submitted), wanted)) return false;
+  const predicted = counterpartValue(desired, keys, after);
+  const changes = !equal(counterpartValue(desired, keys, before), predicted);
+  if (changes || satisfies(predicted, wanted)) return false;
+  // An item may have ended up elsewhere in its list.
+  const list = typeof keys.at(-1) === 'number' ? counterpartValue(desired, keys.slice(0, -1), after) : undefined;
+  return !Object.values(list ?? []).some((item) => satisfies(item, wanted));
+}
+
+function isRemovalLost({ beforeKeys, before: recorded }: Difference, states: States): boolean {
+  const { previous, before, after } = states;
   const liveKeys = previous && beforeKeys && counterpart(previous, beforeKeys, before);
   if (!liveKeys || recorded == null || ownersOf(states, liveKeys).foreign === undefined) return false;
-  return (
-    satisfies(getIn(before, liveKeys), recorded) &&
-    equal(counterpartValue(before, liveKeys, after), getIn(before, liveKeys))
-  );
+  const value = getIn(before, liveKeys);
+  return satisfies(value, recorded) && equal(counterpartValue(before, liveKeys, after), value);
 }

@@ -99,8 +99,9 @@ function claimer(election: Election): (signal: AbortSignal) => Promise<'held' | 
       return outcome;
     } catch (error) {
       const lostRace = hasCode(error, 'write-conflict');
-      if (!signal.aborted && !lostRace)
+      if (!signal.aborted && !lostRace) {
         log('error', 'cannot read or renew the Lease', { lease: name, error: messageOf(error) });
+      }
       onRound(lostRace);
       return 'unknown';
     }
@@ -109,7 +110,8 @@ function claimer(election: Election): (signal: AbortSignal) => Promise<'held' | 
 
 /** Lets the next leader start at once. If this fails, the Lease runs out by itself. */
 async function release({ api, namespace, name, identity, log }: Election): Promise<void> {
-  const [place, signal] = [{ type: LEASES, namespace, name }, AbortSignal.timeout(RELEASE_MS)];
+  const place = { type: LEASES, namespace, name };
+  const signal = AbortSignal.timeout(RELEASE_MS);
   try {
     const lease = await api.send({ method: 'GET', ...place }, signal);
     if (!lease || stringAt(lease, 'spec', 'holderIdentity') !== identity) return;

@@ -51,8 +51,9 @@ export class WorkQueue {
     for (const key of this.ready) {
       if (this.stopped || this.running.size >= concurrency) return;
       const retries = [...this.running.keys()].filter((other) => this.failures.has(other)).length;
-      if (this.running.has(key) || (this.failures.has(key) && retries >= Math.max(1, Math.floor(concurrency / 2))))
+      if (this.running.has(key) || (this.failures.has(key) && retries >= Math.max(1, Math.floor(concurrency / 2)))) {
         continue;
+      }
       this.ready.delete(key);
       this.running.set(key, this.run(key));
     }

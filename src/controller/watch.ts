@@ -76,7 +76,8 @@ export function watchKind(type: ResourceType, { api, onEvent, onBreak, signal }:
       { method: 'GET', type, query, accept: accept('PartialObjectMetadata') },
       timed,
     )) {
-      const [what, object] = [stringAt(line, 'type'), objectAt(line, 'object') as KubeObject];
+      const what = stringAt(line, 'type');
+      const object = objectAt(line, 'object') as KubeObject;
       if (what === 'ERROR') throw new Error(stringAt(object, 'message'));
       if (what !== 'BOOKMARK') note(keyOf(object), what === 'DELETED' ? null : object);
       version = object.metadata.resourceVersion ?? version;

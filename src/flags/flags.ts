@@ -42,7 +42,8 @@ const FALSE = ['0', 'f', 'F', 'false', 'FALSE', 'False'];
 
 /** Go's spellings of a boolean; undefined for any other text. */
 export function parseBoolean(text: string | undefined): boolean | undefined {
-  return TRUE.includes(text ?? '') ? true : FALSE.includes(text ?? '') ? false : undefined;
+  if (TRUE.includes(text ?? '')) return true;
+  return FALSE.includes(text ?? '') ? false : undefined;
 }
 
 export function usageError(message: string, hint?: string): KplanError {
@@ -64,23 +65,26 @@ export interface ParseOptions {
  */
 export function parseArguments(words: readonly string[], flags: Flags, options: ParseOptions): Arguments {
   const shorts = new Map(Object.entries(flags).map(([name, { short }]) => [short, name]));
-  const [given, positionals]: [GivenFlag[], string[]] = [[], []];
+  const given: GivenFlag[] = [];
+  const positionals: string[] = [];
   const queue = words.toReversed();
   const take = (name: string, joined: string | undefined): void => {
     const flag = Object.hasOwn(flags, name) ? flags[name] : undefined;
     if (!flag) throw unknownFlag(`--${name}`, flags, options);
-    given.push({ name, value: checked(name, flag, joined ?? flag.bare ?? (flag.value ? queue.pop() : 'true')) });
+    const value = joined ?? flag.bare ?? (flag.value ? queue.pop() : 'true');
+    given.push({ name, value: checked(name, flag, value) });
   };
   for (let word = queue.pop(); word !== undefined; word = queue.pop()) {
     if (word === '--') {
       positionals.push(...queue.splice(0).reverse());
     } else if (word.startsWith('--')) {
-      const at = word.indexOf('=');
-      take(word.slice(2, at < 0 ? undefined : at), at < 0 ? undefined : word.slice(at + 1));
+      const [, name = '', joined] = /^--([^=]*)(?:=(.*))?$/s.exec(word) ?? [];
+      take(name, joined);
     } else if (word.startsWith('-') && word !== '-') {
-      const [name, rest] = [shorts.get(word.charAt(1)), word.slice(2)];
+      const name = shorts.get(word.charAt(1));
+      const rest = word.slice(2);
       if (name === undefined) throw unknownFlag(word.slice(0, 2), flags, options);
-      const takesRest = rest.startsWith('=') || (rest !== '' && !!flags[name]?.value && !flags[name].bare);
+      const takesRest = rest.startsWith('=') || (rest !== '' && takesNextWord(flags[name]));
       take(name, takesRest ? rest.replace(/^=/, '') : undefined);
       if (rest.startsWith('-') && !takesRest) throw unknownFlag(word.slice(0, 3), flags, options);
       if (rest && !takesRest) queue.push(`-${rest}`);
@@ -110,6 +114,11 @@ function unknownFlag(written: string, flags: Flags, { command, ifUnknown }: Pars
       ? `Did you mean --${meant}?`
       : (ifUnknown ?? 'kplan refuses a flag that it does not know, as it might alter the result.'),
   );
+}
+
+/** Whether the flag's value is the next word, unless one is joined on. */
+export function takesNextWord(flag: Flag | undefined): boolean {
+  return flag?.value !== undefined && !flag.bare;
 }
 
 export function switchedOn(name: string): GivenFlag {

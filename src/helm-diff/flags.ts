@@ -88,7 +88,8 @@ export function withoutUnknownFlags(words: readonly string[], flags: Flags): str
   const shorts = new Map(Object.values(flags).map((flag) => [flag.short, flag]));
   const kept: string[] = [];
   for (let at = 0; at < words.length; at++) {
-    const [word = '', next = '-'] = [words[at], words[at + 1]];
+    const word = words[at] ?? '';
+    const next = words[at + 1] ?? '-';
     if (word === '--') return [...kept, ...words.slice(at)];
     const [, long, short, joined] = /^(?:--([^=]+)|-(.))(.*)$/s.exec(word) ?? [];
     const flag = long ? (Object.hasOwn(flags, long) ? flags[long] : undefined) : shorts.get(short ?? '');

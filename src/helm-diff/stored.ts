@@ -93,9 +93,11 @@ export async function releasesIntent(first: string, second: string, session: Ses
     const message = `Incomparable Releases: ${first} is of the chart ${before.chart.name}, and ${second} of ${after.chart.name}`;
     throw new KplanError('usage', message, { hint: 'Name two releases of one chart.' });
   }
-  const [olds, news] = [byPlace(manifestsOf(before)), byPlace(manifestsOf(after))];
+  const olds = byPlace(manifestsOf(before));
+  const news = byPlace(manifestsOf(after));
   const steps = [...new Set([...news.keys(), ...olds.keys()])].flatMap((place) => {
-    const [was, is] = [olds.get(place), news.get(place)];
+    const was = olds.get(place);
+    const is = news.get(place);
     if (!is) return sourceIntent(was ? [was] : [], []).steps;
     return sourceIntent([], [is]).steps.map((step) => ({
       ...step,

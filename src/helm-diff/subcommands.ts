@@ -57,8 +57,9 @@ export async function planSubcommand(
       allowsUnreleased: isOn(args, 'allow-unreleased') || isOn(args, 'install'),
       picksMethod: !isModeNamed(args, host.env),
     };
-    if (options.mode === 'source' && isOn(args, 'disable-validation'))
+    if (options.mode === 'source' && isOn(args, 'disable-validation')) {
       return planOf((session) => unvalidatedIntent(upgrade, session));
+    }
     const { live, sources, hookKeys } = await observing(setting, (session) => upgradeIntents(upgrade, session));
     if (options.mode === 'source') return plan(sources);
     // A hook has no lasting live object, so its sources are compared in every mode, and stand among the changes.

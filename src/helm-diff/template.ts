@@ -12,7 +12,8 @@ export async function renderReportTemplate(file: string, data: Json, host: Host)
 /** helm-diff's `last INDEX LIST` asks whether the index is the list's last. Sprig has another function of that name. */
 function withOwnLast(template: string): string {
   const ending = ') (eq (add1 (first $kplanLast)) (len (last $kplanLast)))';
-  let [text, depth] = ['', 0];
+  let text = '';
+  let depth = 0;
   const openAt: number[] = [];
   for (const token of tokenize(template)) {
     const endsCommand =

@@ -38,12 +38,13 @@ export async function readText(file: string, host: Pick<Host, 'cwd'>): Promise<s
   return decodeText(await readBytes(file, host));
 }
 
+const REASONS: Readonly<Record<string, string>> = { EISDIR: 'is a folder, not a file', EACCES: 'permission denied' };
+
 export function fileError(file: string, cause: unknown): KplanError {
   const code = systemCodeOf(cause);
   if (code === 'ENOENT' || code === 'ENOTDIR') {
     return new KplanError('file-not-found', `${file}: no such file or folder`, { hint: 'Check the path.', cause });
   }
-  const reason =
-    code === 'EISDIR' ? 'is a folder, not a file' : code === 'EACCES' ? 'permission denied' : messageOf(cause);
+  const reason = REASONS[code ?? ''] ?? messageOf(cause);
   return new KplanError('file-unreadable', `${file}: ${reason}`, { cause });
 }

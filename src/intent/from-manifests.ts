@@ -10,7 +10,8 @@ export function sourceIntent(previous: readonly Manifest[], desired: readonly Ma
       const ref = refOf(manifest.object);
       return { ...manifest, ref: { ...ref, name: ref.name || String(manifest.object.metadata.generateName) } };
     });
-  const [olds, news] = [distinct(identified(previous)), distinct(identified(desired))];
+  const olds = distinct(identified(previous));
+  const news = distinct(identified(desired));
   const recorded = new Map(olds.objects.map(({ ref, object }) => [keyOf(ref), object]));
   const staying = new Set(news.objects.map(({ ref }) => keyOf(ref)));
   const unsent = {

@@ -68,7 +68,8 @@ function noteReplacedValues({ releases = [] }: Intent, ledger: SecretLedger): Ma
   const holdsSecret = finderOf(ledger.texts);
   const places = new Map<JsonObject, readonly Place[]>();
   for (const { namespace, name, before, after } of releases) {
-    const [was, is] = [before?.values ?? {}, after?.values ?? {}];
+    const was = before?.values ?? {};
+    const is = after?.values ?? {};
     const fromSecrets = ledger.values.get(`${namespace}/${name}`);
     const going = fromSecrets && after ? leafKeysOf(was).filter((keys) => getIn(is, keys) === undefined) : [];
     const secret = [...(fromSecrets ?? []), ...holdsSecret(is), ...going];
@@ -82,10 +83,11 @@ function noteReplacedFields({ steps }: Intent, ledger: SecretLedger): void {
   const holdsSecret = finderOf(ledger.texts);
   for (const { desired, live, previous, ref } of steps) {
     if (!desired || isSecret(ref)) continue;
-    for (const keys of holdsSecret(desired))
+    for (const keys of holdsSecret(desired)) {
       noteLeaves(
         ledger,
         [live, previous].map((old) => counterpartValue(desired, keys, old) ?? null),
       );
+    }
   }
 }

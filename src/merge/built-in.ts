@@ -116,24 +116,28 @@ export function asStored(object: KubeObject, live: KubeObject | null, schema: Sc
 function store(value: Json, live: Json | undefined, schema: Schema | undefined): Json {
   if (value === live) return value;
   if (schema?.definition === 'Quantity') return sameQuantity(value, live) ? (live ?? value) : respelled(value);
-  if (isList(value))
+  if (isList(value)) {
     return value.map((item, index) => store(item, counterpartValue(value, [index], live), schema?.items));
+  }
   if (!isObject(value)) return value;
 
   const stored: Draft = {};
   for (const [key, child] of entriesOf(value)) {
-    const [field, was] = [fieldOf(schema, key), own(live, key)];
+    const field = fieldOf(schema, key);
+    const was = own(live, key);
     if (equal(child, was)) put(stored, key, child);
     else if (!isDropped(key, child, schema)) put(stored, key, store(child, was, field));
   }
   for (const [key, was] of entriesOf(live)) {
     const isField = propertyOf(schema, key) !== undefined || key.includes('/');
-    if (own(stored, key) === undefined && (was === null || (isField && isDefault(key, was, stored))))
+    if (own(stored, key) === undefined && (was === null || (isField && isDefault(key, was, stored)))) {
       put(stored, key, was);
+    }
   }
   // The server keeps this old name in step with the new one.
-  if (stored.serviceAccountName !== undefined && stored.serviceAccount !== undefined)
+  if (stored.serviceAccountName !== undefined && stored.serviceAccount !== undefined) {
     stored.serviceAccount = stored.serviceAccountName;
+  }
   return stored;
 }
 

@@ -39,7 +39,8 @@ export function droppedPaths(object: KubeObject, before: Schema, after: Schema):
     const isResource = path.length === 0 || is['x-kubernetes-embedded-resource'];
     for (const [key, child] of entriesOf(value)) {
       if (isResource && NEVER_LOST.includes(key)) continue;
-      const [old, next] = [fieldOf(was, key), fieldOf(is, key)];
+      const old = fieldOf(was, key);
+      const next = fieldOf(is, key);
       // A map's keys are the user's data.
       const segment = was && !was.properties && was.additionalProperties ? '*' : key;
       if (next) visit(child, old, next, [...path, segment]);

@@ -5,7 +5,8 @@ import { parsePointer } from '../objects/path.js';
 export function applyJsonPatch<T extends Json>(target: T, operations: readonly Json[]): T {
   return operations.reduce<T>((current, operation) => {
     const keys = parsePointer(stringAt(operation, 'path') ?? '');
-    const [op, value] = [stringAt(operation, 'op'), own(operation, 'value') ?? null];
+    const op = stringAt(operation, 'op');
+    const value = own(operation, 'value') ?? null;
     if (op === 'remove') return removeIn(current, keys);
     const parent = getIn(current, keys.slice(0, -1));
     if (op === 'add' && isList(parent)) {

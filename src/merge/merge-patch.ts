@@ -18,7 +18,8 @@ import { exactInteger } from '../objects/json-text.js';
 export function twoWayMergePatch(from: JsonObject, to: JsonObject): JsonObject {
   const patch: Draft = {};
   for (const key of keysOfBoth(from, to)) {
-    const [was, is] = [own(from, key), own(to, key)];
+    const was = own(from, key);
+    const is = own(to, key);
     if (!equal(was, is)) put(patch, key, isObject(was) && isObject(is) ? twoWayMergePatch(was, is) : (is ?? null));
   }
   return patch;

@@ -62,7 +62,8 @@ export function isLeaf(fields: JsonObject): boolean {
 
 /** Whether the owner holds the value at `keys`, a part of it, or an atomic list or map around it. */
 export function holds({ fields }: Owner, object: Json, keys: Place): boolean {
-  let [node, value]: [JsonObject | undefined, Json | undefined] = [fields, object];
+  let node: JsonObject | undefined = fields;
+  let value: Json | undefined = object;
   for (const [depth, key] of keys.entries()) {
     if (depth > 0 && isLeaf(node)) return true;
     node = fieldsUnder(node, value, key);

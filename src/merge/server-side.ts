@@ -17,6 +17,7 @@ import type { KubeObject } from '../objects/object.js';
 import type { Path } from '../objects/path.js';
 import { fieldsUnder, holds, isLeaf, managedFieldsOf, readOwners, type Owner } from './ownership.js';
 import { fieldOf, propertyOf, type Schema } from './schema.js';
+import { strategyOf } from './strategy.js';
 
 export interface Applier {
   readonly manager: string;
@@ -118,13 +119,23 @@ function prune(value: Json, released: readonly JsonObject[], kept: readonly Json
 
 /** How `FieldsV1` names the items of a list that merges; undefined for an atomic list. */
 function itemNamer(schema: Schema | undefined): ((item: Json) => string) | undefined {
-  const mergeKey = schema?.['x-kubernetes-patch-merge-key'];
-  const merges = schema?.['x-kubernetes-patch-strategy']?.includes('merge');
-  const type = schema?.['x-kubernetes-list-type'] ?? (merges ? (mergeKey ? 'map' : 'set') : 'atomic');
-  if (type !== 'map') return type === 'set' ? (item) => `v:${goJson(item)}` : undefined;
-  const keys = schema?.['x-kubernetes-list-map-keys'] ?? [mergeKey ?? ''];
-  return (item) =>
-    `k:${goJson(Object.fromEntries(keys.map((key) => [key, own(item, key) ?? propertyOf(schema?.items, key)?.default])))}`;
+  const type = listTypeOf(schema);
+  if (type === 'set') return (item) => `v:${goJson(item)}`;
+  if (type !== 'map') return undefined;
+  const keys = schema?.['x-kubernetes-list-map-keys'] ?? [strategyOf(schema).mergeKey ?? ''];
+  return (item) => {
+    const values = keys.map((key) => [key, own(item, key) ?? propertyOf(schema?.items, key)?.default]);
+    return `k:${goJson(Object.fromEntries(values))}`;
+  };
+}
+
+/** A built-in kind may say it only by its patch strategy. */
+function listTypeOf(schema: Schema | undefined): string {
+  const declared = schema?.['x-kubernetes-list-type'];
+  if (declared !== undefined) return declared;
+  const { merge: merges, mergeKey } = strategyOf(schema);
+  if (!merges) return 'atomic';
+  return mergeKey ? 'map' : 'set';
 }
 
 function fieldsOf(value: Json, schema: Schema | undefined): JsonObject {
@@ -161,8 +172,12 @@ function mergeItems(
   const merged: Json[] = [];
   let followers = merged;
   for (const item of live) {
-    if (names.has(nameOf(item))) shared.set(nameOf(item), { item, followers: (followers = []) });
-    else followers.push(item);
+    if (names.has(nameOf(item))) {
+      followers = [];
+      shared.set(nameOf(item), { item, followers });
+    } else {
+      followers.push(item);
+    }
   }
   return merged.concat(
     submitted.flatMap((item) => {

@@ -45,9 +45,9 @@ function mergeMaps(target: JsonObject, patch: JsonObject, schema: Schema | undef
 
   for (const [key, value] of entriesOf(patch)) {
     const isDirective = key === RETAIN_KEYS || key.startsWith(SET_ORDER) || key.startsWith(DELETE_VALUES);
-    if (!isDirective && value !== null)
+    if (!isDirective && value !== null) {
       put(merged, key, mergeValues(own(merged, key), value, fieldOf(schema, key), into));
-    else if (into === 'patch') put(merged, key, value);
+    } else if (into === 'patch') put(merged, key, value);
     else delete merged[key];
   }
   for (const [directive, values] of entriesOf(patch)) {
@@ -95,8 +95,12 @@ function mergeLists(current: readonly Json[], patch: readonly Json[], field: Sch
   for (const item of changes) {
     const identity = identityOf(item, mergeKey);
     const at = positions.get(identity);
-    if (at === undefined) positions.set(identity, merged.push(fresh(item, into)) - 1);
-    else if (isObject(item)) merged[at] = mergeMaps(objectAt(merged, at), item, field?.items, into);
+    if (at === undefined) {
+      positions.set(identity, merged.length);
+      merged.push(fresh(item, into));
+    } else if (isObject(item)) {
+      merged[at] = mergeMaps(objectAt(merged, at), item, field?.items, into);
+    }
   }
   return arrange(merged, changes, current, mergeKey);
 }
@@ -108,7 +112,8 @@ function arrange(
   before: readonly Json[],
   mergeKey: string | undefined,
 ): Json[] {
-  const [named, positions] = [positionsIn(order, mergeKey), positionsIn(before, mergeKey)];
+  const named = positionsIn(order, mergeKey);
+  const positions = positionsIn(before, mergeKey);
   const isNamed = (item: Json): boolean => named.has(identityOf(item, mergeKey));
   const position = (item: Json): number => positions.get(identityOf(item, mergeKey)) ?? NaN;
   const present = items.filter((item) => !isDeletion(item));
@@ -120,8 +125,9 @@ function arrange(
   const arranged: Json[] = [];
   let next = 0;
   for (const item of sortedLike(present.filter(isNamed), order, mergeKey)) {
-    while (next < others.length && position(others[next] ?? null) < position(item))
+    while (next < others.length && position(others[next] ?? null) < position(item)) {
       arranged.push(others[next++] ?? null);
+    }
     arranged.push(item);
   }
   return [...arranged, ...others.slice(next), ...items.filter(isDeletion)];

@@ -57,10 +57,10 @@ function diffMaps(from: JsonObject, to: JsonObject, walk: Walk): JsonObject {
   const dropped = entriesOf(from).filter(([key]) => own(to, key) === undefined);
   if (walk.keep === 'removals') for (const [key] of dropped) put(patch, key, null);
 
-  const retained = walk.retainKeys ? entriesOf(to).flatMap(([key, value]) => (value === null ? [] : [key])) : [];
-  if (retained.length > 0 && (!isEmpty(patch) || dropped.some(([, value]) => value !== null))) {
-    patch[RETAIN_KEYS] = retained.sort();
-  }
+  if (!walk.retainKeys) return patch;
+  const retained = entriesOf(to).flatMap(([key, value]) => (value === null ? [] : [key]));
+  const changes = !isEmpty(patch) || dropped.some(([, value]) => value !== null);
+  if (retained.length > 0 && changes) patch[RETAIN_KEYS] = retained.sort();
   return patch;
 }
 
@@ -70,8 +70,7 @@ function diffField(key: string, was: Json | undefined, is: Json, walk: Walk): [s
   const bothLists = isList(was) && isList(is);
   if (!bothMaps && !bothLists) return was === is ? [] : whole;
 
-  const field = fieldOf(walk.schema, key);
-  if (!field && walk.schema?.properties && !equal(was, is)) throw new PatchError(`unknown field "${key}"`);
+  const field = declaredField(walk.schema, key, () => !equal(was, is));
   const { merge, replace, retainKeys, mergeKey } = strategyOf(field);
   if (bothMaps) {
     if (replace) return whole;
@@ -79,9 +78,20 @@ function diffField(key: string, was: Json | undefined, is: Json, walk: Walk): [s
     return isEmpty(inner) ? [] : [[key, inner]];
   }
   if (!bothLists || !merge || was.length === 0) return equal(was, is) ? [] : whole;
-  const { items, deleted, order } = isObject(was[0])
+  const diff = isObject(was[0])
     ? diffMapLists(was, is, mergeKey ?? '', { ...walk, schema: field?.items, retainKeys })
     : diffScalarLists(was, is, walk);
+  return listPatch(key, diff);
+}
+
+/** The tools fail on a field that the kind lacks, but only once it differs. */
+function declaredField(schema: Schema | undefined, key: string, differs: () => boolean): Schema | undefined {
+  const field = fieldOf(schema, key);
+  if (!field && schema?.properties && differs()) throw new PatchError(`unknown field "${key}"`);
+  return field;
+}
+
+function listPatch(key: string, { items, deleted, order }: ListDiff): [string, Json][] {
   const parts: [string, readonly Json[]][] = [
     [key, items],
     [DELETE_VALUES + key, deleted],
@@ -97,8 +107,9 @@ interface ListDiff {
 }
 
 function diffScalarLists(was: readonly Json[], is: readonly Json[], { keep }: Walk): ListDiff {
-  if (keep === 'changes')
+  if (keep === 'changes') {
     return { items: is.filter((item) => !was.includes(item)), deleted: [], order: equal(was, is) ? [] : is };
+  }
   const deleted = was.filter((item) => !is.includes(item));
   return { items: [], deleted, order: deleted.length > 0 ? is : [] };
 }
@@ -107,32 +118,52 @@ function diffMapLists(was: readonly Json[], is: readonly Json[], mergeKey: strin
   if (![...was, ...is].every(isObject)) throw new PatchError('a list mixes maps with other values');
   const identity = (item: Json): string => identityOf(item, mergeKey);
   const keyOnly = (item: Json): JsonObject => ({ [mergeKey]: own(item, mergeKey) });
-  // Kubernetes sorts with <=, which turns items with the same key around.
-  const [olds = [], news = []] = [was, is].map((list) =>
-    list
-      .filter(isObject)
-      .reverse()
-      .sort((a, b) => compareText(identity(a), identity(b))),
-  );
-  const [changed, deletions]: [Json[], Json[]] = [[], []];
-  for (let [i, j] = [0, 0]; i < olds.length || j < news.length;) {
-    const [old, next] = [olds[i], news[j]];
-    const side = old && next ? compareText(identity(old), identity(next)) : old ? -1 : 1;
-    if (old && next && side === 0) {
+  const changed: Json[] = [];
+  const deletions: Json[] = [];
+  for (const { old, next } of pairedByKey(was, is, identity)) {
+    if (old && next) {
       const inner = diffMaps(old, next, walk);
       if (!isEmpty(inner)) changed.push({ ...inner, ...keyOnly(next) });
+    } else if (next && walk.keep === 'changes') {
+      changed.push(next);
+    } else if (old && walk.keep === 'removals') {
+      deletions.push({ ...keyOnly(old), [DIRECTIVE]: 'delete' });
     }
-    if (next && side > 0 && walk.keep === 'changes') changed.push(next);
-    if (old && side < 0 && walk.keep === 'removals') deletions.push({ ...keyOnly(old), [DIRECTIVE]: 'delete' });
-    if (side <= 0) i++;
-    if (side >= 0) j++;
   }
   const items = [...sortedLike(changed, is, mergeKey), ...deletions];
   const isRearranged = !equal(was.map(identity), is.map(identity));
   const isAmbiguous = (list: readonly Json[]): boolean =>
     list.length > LONGEST_PREDICTABLE && new Set(list.map(identity)).size < list.length;
-  if ([was, is].some(isAmbiguous) && (isRearranged || items.length > 0))
+  if ([was, is].some(isAmbiguous) && (isRearranged || items.length > 0)) {
     walk.onDoubt(`a long list has several items with one ${mergeKey}, which the tool may pair otherwise`);
+  }
   const reordered = walk.keep === 'changes' && isRearranged;
   return { items, deleted: [], order: items.length > 0 || reordered ? is.map(keyOnly) : [] };
+}
+
+/** Walks both lists in the order of their keys. An item that only one list has comes alone. */
+function* pairedByKey(
+  was: readonly Json[],
+  is: readonly Json[],
+  identity: (item: Json) => string,
+): Generator<{ readonly old?: JsonObject; readonly next?: JsonObject }> {
+  // Kubernetes sorts with <=, which turns items with the same key around.
+  const sorted = (list: readonly Json[]): JsonObject[] =>
+    list
+      .filter(isObject)
+      .reverse()
+      .sort((a, b) => compareText(identity(a), identity(b)));
+  const olds = sorted(was);
+  let at = 0;
+  for (const next of sorted(is)) {
+    let old = olds[at];
+    while (old && identity(old) < identity(next)) {
+      yield { old };
+      old = olds[++at];
+    }
+    const isPartner = old !== undefined && identity(old) === identity(next);
+    yield isPartner ? { old, next } : { next };
+    if (isPartner) at++;
+  }
+  for (const old of olds.slice(at)) yield { old };
 }

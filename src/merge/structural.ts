@@ -1,5 +1,15 @@
 // What the server does to a custom resource with its definition's schema: prune, default, validate.
-import { entriesOf, equal, isList, isObject, own, put, type Draft, type Json } from '../objects/json.js';
+import {
+  entriesOf,
+  equal,
+  isList,
+  isObject,
+  own,
+  put,
+  type Draft,
+  type Json,
+  type JsonObject,
+} from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import type { Path } from '../objects/path.js';
 import { fieldOf, type Schema } from './schema.js';
@@ -23,8 +33,9 @@ export function conform(object: KubeObject, schema: Schema): Conformed {
     const fault = faultOf(value, node);
     if (fault) violations.push({ path, fault });
     if (isList(value)) return value.map((item, index) => visit(item, node.items, [...path, index]));
-    if (!isObject(value) || fault) return value;
-
+    return isObject(value) && !fault ? visitMap(value, node, path) : value;
+  };
+  const visitMap = (value: JsonObject, node: Schema, path: Path): Json => {
     const isResource = path.length === 0 || node['x-kubernetes-embedded-resource'];
     const keepsUnknown = node['x-kubernetes-preserve-unknown-fields'] || node.additionalProperties === true;
     const kept: Draft = {};
@@ -35,8 +46,9 @@ export function conform(object: KubeObject, schema: Schema): Conformed {
       else if (child !== null || field.nullable) put(kept, key, visit(child, field, [...path, key]));
     }
     for (const [key, field] of Object.entries(node.properties ?? {})) {
-      if (field.default !== undefined && own(kept, key) === undefined)
+      if (field.default !== undefined && own(kept, key) === undefined) {
         put(kept, key, visit(field.default, field, [...path, key]));
+      }
     }
     const missing = node.required?.filter((key) => own(kept, key) === undefined) ?? [];
     violations.push(...missing.map((key) => ({ path: [...path, key], fault: 'is required' })));
@@ -53,15 +65,18 @@ function typeOf(value: Json): string {
 function faultOf(value: Json, node: Schema): string | undefined {
   if (value === null) return undefined;
   const type = typeOf(value);
-  if (node.type && node.type !== type && !(node.type === 'number' && type === 'integer'))
+  if (node.type && node.type !== type && !(node.type === 'number' && type === 'integer')) {
     return `must be of type ${node.type}`;
-  if (node.enum && !node.enum.some((allowed) => equal(allowed, value)))
+  }
+  if (node.enum && !node.enum.some((allowed) => equal(allowed, value))) {
     return `must be one of: ${node.enum.join(', ')}`;
-  const [size, least, most, unit] = isList(value)
-    ? [value.length, node.minItems, node.maxItems, ' items']
-    : typeof value === 'string'
-      ? [[...value].length, node.minLength, node.maxLength, ' characters']
-      : [typeof value === 'object' ? NaN : Number(value), node.minimum, node.maximum, ''];
-  if (least !== undefined && size < least) return `must be at least ${least}${unit}`;
-  return most !== undefined && size > most ? `must be at most ${most}${unit}` : undefined;
+  }
+  if (isList(value)) return outOfBounds(value.length, node.minItems, node.maxItems, ' items');
+  if (typeof value === 'string') return outOfBounds([...value].length, node.minLength, node.maxLength, ' characters');
+  return isObject(value) ? undefined : outOfBounds(Number(value), node.minimum, node.maximum);
+}
+
+function outOfBounds(size: number, least = -Infinity, most = Infinity, unit = ''): string | undefined {
+  if (size < least) return `must be at least ${least}${unit}`;
+  return size > most ? `must be at most ${most}${unit}` : undefined;
 }

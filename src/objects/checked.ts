@@ -11,12 +11,10 @@ export function checked<T>(schema: z.ZodType<T>, value: Json, input: { code: str
   const keys = (issue?.path ?? []).map((key) => (typeof key === 'number' ? key : String(key)));
   const found = getIn(value, keys);
   const fault = found == null ? 'is required' : (issue?.message ?? '').replace(/^Invalid \w+: /, '');
-  const needsQuotes = issue?.code === 'invalid_type' && issue.expected === 'string' && found != null;
+  const mustBeText = issue?.code === 'invalid_type' && issue.expected === 'string' && found != null;
+  const howToMakeText =
+    typeof found === 'object' ? 'Write it as a block of text, after a |.' : 'Put the value in quotes.';
   throw new KplanError(input.code, [input.where, formatPath(keys), fault].filter(Boolean).join(': '), {
-    hint: !needsQuotes
-      ? 'Correct that field.'
-      : typeof found === 'object'
-        ? 'Write it as a block of text, after a |.'
-        : 'Put the value in quotes.',
+    hint: mustBeText ? howToMakeText : 'Correct that field.',
   });
 }

@@ -5,11 +5,13 @@ import { sameQuantity } from './quantity.js';
 /** The place in `to` that corresponds to `keys` in `from`, following list items that stand elsewhere there. */
 export function counterpart(from: Json | undefined, keys: Place, to: Json | undefined): Key[] | undefined {
   const found: Key[] = [];
-  let [here, there] = [from, to];
+  let here = from;
+  let there = to;
   for (const key of keys) {
     const other = isList(here) && isList(there) ? partnerOf(here, Number(key), there) : key;
     if (other === undefined) return undefined;
-    [here, there] = [getIn(here, [key]), getIn(there, [other])];
+    here = getIn(here, [key]);
+    there = getIn(there, [other]);
     if (there === undefined) return undefined;
     found.push(other);
   }
@@ -47,8 +49,9 @@ export function isZero(value: Json | undefined): boolean {
 export function satisfies(stored: Json | undefined, asked: Json | undefined): boolean {
   if (asked == null || stored === asked) return true;
   if (stored == null) return isZero(asked);
-  if (isObject(asked))
+  if (isObject(asked)) {
     return isObject(stored) && entriesOf(asked).every(([key, item]) => satisfies(own(stored, key), item));
+  }
   if (!isList(asked)) return sameQuantity(stored, asked);
   if (!isList(stored)) return false;
   return asked.every(

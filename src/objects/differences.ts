@@ -1,6 +1,6 @@
 import { equal, isEmpty, isList, isObject, keysOfBoth, own, type Json, type Key, type Place } from './json.js';
-import { pairLists } from './list-pairs.js';
-import type { Path } from './path.js';
+import { pairLists, type ItemPair } from './list-pairs.js';
+import type { Path, Segment } from './path.js';
 
 /** One place where two values differ. A side is undefined where it has nothing. */
 export interface Difference {
@@ -27,35 +27,49 @@ export function withOpenMap(
   return isOpened && before !== null && after !== null ? [before ?? {}, after ?? {}] : [before, after];
 }
 
+/** A map's entry or a list's item, on both sides. A key counts only on a side that has the child. */
+interface ChildPair extends Pick<Difference, 'before' | 'after'> {
+  readonly segment: Segment;
+  readonly beforeKey: Key;
+  readonly afterKey: Key;
+}
+
+function keysInOrder(pairs: readonly ItemPair[], index: 'beforeIndex' | 'afterIndex'): string[] {
+  return pairs
+    .filter((pair) => pair[index] !== undefined)
+    .sort((a, b) => (a[index] ?? 0) - (b[index] ?? 0))
+    .map(({ segment }) => Object.values(segment).join('/'));
+}
+
 /** The outermost added and removed values and the innermost changed ones, with list items matched by `pairLists`. */
 export function differences(before: Json | undefined, after: Json | undefined): Difference[] {
   const found: Difference[] = [];
   const visit = (here: Difference): void => {
     const { path } = here;
     const [was, is] = withOpenMap(path.at(-1), here.before, here.after);
-    const descend = (
-      segment: Path[number],
-      [oldKey, newKey]: readonly (Key | undefined)[],
-      [a, b]: readonly (Json | undefined)[],
-    ): void => {
-      if (equal(a, b)) return;
-      const beforeKeys = a === undefined ? undefined : [...(here.beforeKeys ?? []), oldKey ?? 0];
-      const afterKeys = b === undefined ? undefined : [...(here.afterKeys ?? []), newKey ?? 0];
-      visit({ path: [...path, segment], before: a, after: b, beforeKeys, afterKeys });
+    const descend = (child: ChildPair): void => {
+      if (equal(child.before, child.after)) return;
+      const beforeKeys = child.before === undefined ? undefined : [...(here.beforeKeys ?? []), child.beforeKey];
+      const afterKeys = child.after === undefined ? undefined : [...(here.afterKeys ?? []), child.afterKey];
+      visit({ path: [...path, child.segment], before: child.before, after: child.after, beforeKeys, afterKeys });
     };
     if (isObject(was) && isObject(is)) {
-      for (const key of keysOfBoth(was, is)) descend(key, [key, key], [own(was, key), own(is, key)]);
+      for (const key of keysOfBoth(was, is)) {
+        descend({ segment: key, beforeKey: key, afterKey: key, before: own(was, key), after: own(is, key) });
+      }
     } else if (isList(was) && isList(is)) {
       const { pairs, reordered } = pairLists(was, is);
       if (reordered) {
-        const order = (side: 'beforeIndex' | 'afterIndex'): string[] =>
-          pairs
-            .filter((pair) => pair[side] !== undefined)
-            .sort((a, b) => (a[side] ?? 0) - (b[side] ?? 0))
-            .map(({ segment }) => Object.values(segment).join('/'));
-        found.push({ ...here, before: order('beforeIndex'), after: order('afterIndex'), reordered });
+        found.push({
+          ...here,
+          before: keysInOrder(pairs, 'beforeIndex'),
+          after: keysInOrder(pairs, 'afterIndex'),
+          reordered,
+        });
       }
-      for (const pair of pairs) descend(pair.segment, [pair.beforeIndex, pair.afterIndex], [pair.before, pair.after]);
+      for (const pair of pairs) {
+        descend({ ...pair, beforeKey: pair.beforeIndex ?? 0, afterKey: pair.afterIndex ?? 0 });
+      }
     } else {
       found.push(here);
     }

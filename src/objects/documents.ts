@@ -35,7 +35,8 @@ export function parseDocument({ text, line }: DocumentText, source: string): Doc
 /** Cuts a YAML stream at its `---` lines without parsing it. */
 export function documentTexts(text: string, source: string): DocumentText[] {
   const documents: DocumentText[] = [];
-  let [start, line] = [0, 1];
+  let start = 0;
+  let line = 1;
   const cut = (end: number): void => {
     const piece = text.slice(start, end);
     documents.push({ text: piece, line });
@@ -60,7 +61,8 @@ export function documentTexts(text: string, source: string): DocumentText[] {
 /** Undefined if the text is not JSON after all: a YAML flow map starts with a brace too. */
 function jsonDocuments(text: string, source: string): Document[] | undefined {
   const documents: Document[] = [];
-  let [depth, start] = [0, 0];
+  let depth = 0;
+  let start = 0;
   for (const { 0: token, index } of text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"?|[{}[\]]/g)) {
     if (token.startsWith('"')) continue;
     depth += token === '{' || token === '[' ? 1 : -1;

@@ -41,6 +41,26 @@ export type Key = string | number;
 /** Where a value is: the keys and indexes that lead to it. */
 export type Place = readonly Key[];
 
+/** The items of a list or the entries of a map, each with its key. */
+export function keyedChildren(value: Json | undefined): [Key, Json][] {
+  return isList(value) ? [...value.entries()] : entriesOf(value);
+}
+
+/** For messages: "a list", "a string". */
+export function describeType(value: Json): string {
+  if (value === null) return 'null';
+  return isList(value) ? 'a list' : `a ${typeof value}`;
+}
+
+/** Orders places so that removing them one by one moves none that is still to come: later items and deeper places first. */
+export function lastPlaceFirst(a: Place, b: Place): number {
+  const at = a.findIndex((key, index) => key !== b[index]);
+  const mine = a[at];
+  const theirs = b[at];
+  if (mine === undefined || theirs === undefined) return b.length - a.length;
+  return mine < theirs ? 1 : -1;
+}
+
 export function getIn(value: Json | undefined, keys: Place): Json | undefined {
   let current = value;
   for (const key of keys) current = isList(current) ? current[Number(key)] : own(current, String(key));
@@ -99,6 +119,11 @@ export function mapChildren(value: Json, change: (child: Json, key: Key) => Json
     if (changed !== child) put((copy ??= { ...value }), key, changed);
   }
   return copy ?? value;
+}
+
+/** Maps every string, at any depth. Keys stay as they are. */
+export function mapStrings<T extends Json>(value: T, change: (text: string) => string): T {
+  return (typeof value === 'string' ? change(value) : mapChildren(value, (child) => mapStrings(child, change))) as T;
 }
 
 /** Equality that ignores the order of keys. */

@@ -58,7 +58,8 @@ export function pairLists(before: readonly Json[], after: readonly Json[]): Pair
     afterIndex: number | undefined,
     fields?: readonly string[],
   ): ItemPair => {
-    const [was, is] = [before[beforeIndex ?? -1], after[afterIndex ?? -1]];
+    const was = before[beforeIndex ?? -1];
+    const is = after[afterIndex ?? -1];
     const key = fields && keyOfItem(is ?? was ?? null, fields);
     return { segment: key ?? afterIndex ?? beforeIndex ?? 0, before: was, after: is, beforeIndex, afterIndex };
   };
@@ -98,7 +99,8 @@ function matchByKey(oldKeys: readonly string[], newKeys: readonly string[]): Ind
 function matchByContent(before: readonly Json[], after: readonly Json[]): Indexes[] {
   const anchors = alignSequences(before.map(goJson), after.map(goJson));
   const indexes: Indexes[] = [];
-  let [was, is] = [0, 0];
+  let was = 0;
+  let is = 0;
   for (const [oldAnchor, newAnchor] of [...anchors, [before.length, after.length] as const]) {
     while (was < oldAnchor || is < newAnchor) {
       indexes.push([was < oldAnchor ? was++ : undefined, is < newAnchor ? is++ : undefined]);

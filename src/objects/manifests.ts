@@ -1,6 +1,6 @@
 import { splitDocuments } from './documents.js';
 import { KplanError } from './errors.js';
-import { entriesOf, isList, isObject, omit, stringAt, type Json, type JsonObject } from './json.js';
+import { describeType, entriesOf, isList, isObject, omit, stringAt, type Json, type JsonObject } from './json.js';
 import { stringifyJson } from './json-text.js';
 import type { KubeObject } from './object.js';
 
@@ -20,9 +20,10 @@ export function parseManifests(text: string, source: string): Manifest[] {
 /** The objects that one document stands for. `where` names it in errors. */
 export function objectsIn(value: Json, where: string): KubeObject[] {
   if (!isObject(value)) {
-    throw invalid(where, `expected a Kubernetes object, found ${isList(value) ? 'a list' : `a ${typeof value}`}`);
+    throw invalid(where, `expected a Kubernetes object, found ${describeType(value)}`);
   }
-  const [apiVersion, kind] = [stringAt(value, 'apiVersion'), stringAt(value, 'kind')];
+  const apiVersion = stringAt(value, 'apiVersion');
+  const kind = stringAt(value, 'kind');
   if (!apiVersion || !kind) {
     throw invalid(where, [!apiVersion && 'apiVersion not set', !kind && 'kind not set'].filter(Boolean).join(', '));
   }
@@ -63,7 +64,8 @@ function checkedStrings(map: Json, path: string, where: string): JsonObject {
 }
 
 function notText(where: string, path: string, value: Json): KplanError {
-  const found = typeof value === 'object' ? 'a map or list' : typeof value === 'boolean' ? 'a boolean' : 'a number';
+  const scalar = typeof value === 'boolean' ? 'a boolean' : 'a number';
+  const found = typeof value === 'object' ? 'a map or list' : scalar;
   return new KplanError('invalid-manifest', `${where}: ${path} must be a string, but is ${found}`, {
     hint: 'Put the value in quotes.',
   });

@@ -19,7 +19,8 @@ export function formatPath(path: Path): string {
 function formatSegment(segment: Segment, first: boolean): string {
   if (typeof segment === 'number') return `[${segment}]`;
   if (typeof segment === 'string') {
-    return BARE_KEY.test(segment) ? `${first ? '' : '.'}${segment}` : `[${JSON.stringify(segment)}]`;
+    if (!BARE_KEY.test(segment)) return `[${JSON.stringify(segment)}]`;
+    return first ? segment : `.${segment}`;
   }
   const fields = Object.entries(segment).map(
     ([field, value]) => `${field}=${BARE_VALUE.test(value) ? value : JSON.stringify(value)}`,
@@ -41,15 +42,21 @@ export function parsePath(text: string): Path {
     });
   do {
     const at = pattern.lastIndex;
-    const [whole, key, index, star, quoted, fields] = pattern.exec(text) ?? [];
-    if (whole === undefined) throw fault(at);
+    const match = pattern.exec(text);
+    if (!match) throw fault(at);
     try {
-      path.push(key ?? star ?? (index ? Number(index) : quoted ? unquote(quoted) : parseItemKey(fields ?? '')));
+      path.push(segmentFrom(match));
     } catch {
       throw fault(at);
     }
   } while (pattern.lastIndex < text.length);
   return path;
+}
+
+function segmentFrom([, key, index, star, quoted, fields = '']: RegExpExecArray): Segment {
+  if (index) return Number(index);
+  if (quoted) return unquote(quoted);
+  return key ?? star ?? parseItemKey(fields);
 }
 
 function unquote(text: string): string {

@@ -64,6 +64,8 @@ export function matchesSelector(selector: Selector, labels: StringMap | undefine
     if (value === undefined) return operator === 'NotIn' || operator === 'DoesNotExist';
     if (operator === 'Gt') return Number(value) > Number(values[0]);
     if (operator === 'Lt') return Number(value) < Number(values[0]);
-    return operator === 'Exists' || (operator !== 'DoesNotExist' && values.includes(value) === (operator === 'In'));
+    if (operator === 'In') return values.includes(value);
+    if (operator === 'NotIn') return !values.includes(value);
+    return operator === 'Exists';
   });
 }

@@ -1,4 +1,5 @@
 import diffSequencesModule from '@jest/diff-sequences';
+import { addTo, type Group } from './grouping.js';
 
 type DiffSequences = (
   aLength: number,
@@ -24,7 +25,8 @@ class TooMuchWork extends Error {}
 /** A long common subsequence, in order; the longest, unless finding that would take more than linear time. */
 export function alignSequences(a: readonly string[], b: readonly string[]): Match[] {
   // Items that only one side has can never match; dropping them first makes rewrites cheap.
-  const [inA, inB] = [new Set(a), new Set(b)];
+  const inA = new Set(a);
+  const inB = new Set(b);
   const left = a.flatMap((item, index) => (inB.has(item) ? [index] : []));
   const right = b.flatMap((item, index) => (inA.has(item) ? [index] : []));
   const matches: Match[] = [];
@@ -50,10 +52,10 @@ export function alignSequences(a: readonly string[], b: readonly string[]): Matc
 
 /** Matches the nth occurrence of an item with its nth on the other side, then keeps the longest ascending run. */
 function alignByOccurrence(a: readonly string[], b: readonly string[]): Match[] {
-  const places = new Map<string, number[]>();
+  const indexes = new Map<string, Group<number>>();
   for (let index = b.length - 1; index >= 0; index--) {
     const item = b[index] ?? '';
-    if (!places.get(item)?.push(index)) places.set(item, [index]);
+    addTo(indexes, item, index);
   }
   interface Link {
     readonly match: Match;
@@ -61,15 +63,16 @@ function alignByOccurrence(a: readonly string[], b: readonly string[]): Match[] 
   }
   const tails: Link[] = [];
   a.forEach((item, index) => {
-    const place = places.get(item)?.pop();
-    if (place === undefined) return;
-    let [low, high] = [0, tails.length];
+    const other = indexes.get(item)?.pop();
+    if (other === undefined) return;
+    let low = 0;
+    let high = tails.length;
     while (low < high) {
       const middle = (low + high) >> 1;
-      if ((tails[middle]?.match[1] ?? 0) < place) low = middle + 1;
+      if ((tails[middle]?.match[1] ?? 0) < other) low = middle + 1;
       else high = middle;
     }
-    tails[low] = { match: [index, place], earlier: tails[low - 1] };
+    tails[low] = { match: [index, other], earlier: tails[low - 1] };
   });
   const matches: Match[] = [];
   for (let link = tails.at(-1); link; link = link.earlier) matches.push(link.match);
@@ -84,12 +87,14 @@ export interface DiffLine {
 /** Every line of both sides, once; within a change, removals come first. */
 export function diffLines(before: readonly string[], after: readonly string[]): DiffLine[] {
   const lines: DiffLine[] = [];
-  let [was, is] = [0, 0];
+  let was = 0;
+  let is = 0;
   for (const [oldMatch, newMatch] of [...alignSequences(before, after), [before.length, after.length] as const]) {
     while (was < oldMatch) lines.push({ sign: '-', text: before[was++] ?? '' });
     while (is < newMatch) lines.push({ sign: '+', text: after[is++] ?? '' });
     if (was < before.length) lines.push({ sign: ' ', text: before[was] ?? '' });
-    [was, is] = [was + 1, is + 1];
+    was++;
+    is++;
   }
   return lines;
 }

@@ -46,8 +46,9 @@ export function parseYamlDocuments(text: string, origin: TextOrigin): Json[] {
   const options = { schema: kubernetesSchema(), json: true, maxDepth: LIMITS.nesting } as LoadOptions;
   try {
     const documents = loadAll(text, undefined, options).map((document) => (document ?? null) as Json);
-    if (/(^|[\s[{,])\*[^\s*]/.test(text))
+    if (/(^|[\s[{,])\*[^\s*]/.test(text)) {
       documents.forEach((document) => checkExpansion(document, text, origin.source));
+    }
     return text.includes('<<') ? documents.map(resolveMerges) : documents;
   } catch (error) {
     throw error instanceof KplanError ? error : syntaxError(error, origin);
@@ -97,7 +98,7 @@ function resolveMerges(value: Json): Json {
   for (const [key, written] of entriesOf(value)) {
     const item = resolveMerges(written);
     // Of a list of merged maps, the first wins.
-    const maps = !key.startsWith(MERGE) ? [{ [key]: item }] : isList(item) ? item.toReversed() : [item];
+    const maps = key.startsWith(MERGE) ? [item].flat().reverse() : [{ [key]: item }];
     if (!maps.every(isObject)) throw new Error('a merge (<<) needs a map or a list of maps');
     for (const [name, child] of maps.flatMap(entriesOf)) put(merged, name, child);
   }

@@ -19,8 +19,9 @@ export async function planCommandLine(
   const { contexts, timeoutMs } = request;
   if (contexts) {
     if (contexts.length === 0) throw usageError('--contexts needs a name or a glob');
-    if (valueOf(args, 'context', 'kube-context', 'kubeconfig-context'))
+    if (valueOf(args, 'context', 'kube-context', 'kubeconfig-context')) {
       throw usageError("--contexts cannot be used with the tool's own context flag");
+    }
     const { planContexts } = await import('./contexts.js');
     return assemblePlan(await planContexts(command, { ...request, contexts }, options, host), options);
   }

@@ -5,7 +5,7 @@ import type { Host } from '../host/host.js';
 import { planningLimit } from '../host/time-limit.js';
 import type { ToolCommand } from '../intent/tool.js';
 import { isInputFault, KplanError } from '../objects/errors.js';
-import { matchesGlob } from '../objects/text.js';
+import { firstAndEllipsis, matchesGlob } from '../objects/text.js';
 import { planOn } from './command.js';
 import { fanOut, targetOrIncomplete } from './fan-out.js';
 import type { PlannedTarget } from './gating.js';
@@ -30,8 +30,9 @@ export async function planContexts(
   host: Host,
 ): Promise<PlannedTarget[]> {
   const { server, cluster } = command.connection;
-  if (server ?? cluster)
+  if (server ?? cluster) {
     throw usageError('--contexts cannot be used with a flag or variable that names one server or cluster');
+  }
   const kubeconfig = await loadKubeconfig(command.connection, host);
   const names = matching(request.contexts, contextNames(kubeconfig));
   const open = connector(kubeconfig, host);
@@ -51,9 +52,6 @@ export async function planContexts(
 function matching(globs: readonly string[], names: readonly string[]): string[] {
   const idle = globs.find((glob) => !names.some((name) => matchesGlob(glob, name)));
   if (idle === undefined) return names.filter((name) => globs.some((glob) => matchesGlob(glob, name)));
-  const known =
-    names.length > 0
-      ? `The kubeconfig has: ${names.slice(0, 10).join(', ')}${names.length > 10 ? ', …' : ''}`
-      : 'The kubeconfig has none.';
+  const known = names.length > 0 ? `The kubeconfig has: ${firstAndEllipsis(names, 10)}` : 'The kubeconfig has none.';
   throw new KplanError('unknown-context', `--contexts: no context matches ${JSON.stringify(idle)}`, { hint: known });
 }

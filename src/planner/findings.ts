@@ -2,7 +2,7 @@
 import { explain } from '../compare/causes.js';
 import { lastingDrift } from '../compare/drift.js';
 import { effectsOf } from '../compare/effects.js';
-import { fieldChanges, withUnknown } from '../compare/fields.js';
+import { fieldChanges, withUnknown, type Explain } from '../compare/fields.js';
 import type { States } from '../compare/states.js';
 import { surprises } from '../compare/surprises.js';
 import type { Step } from '../intent/step.js';
@@ -10,7 +10,8 @@ import { managedFieldsOf, readOwners } from '../merge/ownership.js';
 import { equal, getIn, omit } from '../objects/json.js';
 import { contentOf, groupKindOf, withoutRecords, type KubeObject } from '../objects/object.js';
 import { foldStringData } from '../objects/secret.js';
-import type { Change, FieldChange, Problem } from '../plan/types.js';
+import type { Sides } from '../objects/sides.js';
+import type { Change, FieldChange, Mode, Problem } from '../plan/types.js';
 import { isRefused, type Prediction } from '../predict/prediction.js';
 import type { RuledPair } from '../rules/rules.js';
 import type { Masker } from '../secrets/mask.js';
@@ -32,14 +33,18 @@ export interface Finding {
   readonly problems: readonly Problem[];
 }
 
+const NO_SIDES: Sides = { before: null, after: null };
+
 function statesOf({ step, predicted, unknown }: Prediction, fromSources: boolean): States {
   const content = (object: KubeObject | null): KubeObject | null => object && contentOf(foldStringData(object));
+  // A creation knows nothing of an object that is in its way.
+  const live = step.write.mechanism === 'create' ? null : step.live;
   return {
     ref: step.ref,
     previous: content(step.previous),
     desired: content(step.desired),
     submitted: content(step.submitted),
-    before: fromSources ? asSource(step.previous) : step.write.mechanism === 'create' ? null : content(step.live),
+    before: fromSources ? asSource(step.previous) : content(live),
     after: fromSources ? asSource(predicted) : content(predicted),
     managedFields: fromSources ? [] : managedFieldsOf(step.live),
     manager: step.manager,
@@ -60,61 +65,88 @@ function isDeletedByHand({ isExpectedLive, live, previous }: Step): boolean {
   return isExpectedLive === true && !live && !removesItself;
 }
 
-export function findingOf(prediction: Prediction, masker: Masker, { mode, rules }: PlanOptions): Finding {
-  const { step, action, outcome, evidence, unverified, unknown, lostData } = prediction;
-  const fromSources = mode === 'source';
-  const states = statesOf(prediction, fromSources);
-  const isShown = action !== 'unchanged';
+export function findingOf(prediction: Prediction, masker: Masker, options: PlanOptions): Finding {
+  const { action, outcome } = prediction;
+  const { mode } = options;
+  const states = statesOf(prediction, mode === 'source');
+  const compared = comparisonOf(prediction, states, masker, options);
+
+  const mergesWithLive = mode !== 'source' && action !== 'replace' && action !== 'orphan';
+  const maySurprise = mergesWithLive && outcome !== 'rejected' && mode !== 'full';
+  const explained = prediction.problems.flatMap(({ path }) => path ?? []);
+  return {
+    change: {
+      ...changeOf(prediction, compared, masker),
+      ...consequencesOf(prediction, states, mode),
+      ...originOf(prediction),
+    },
+    compared,
+    drift: mergesWithLive ? driftOf(prediction, states, masker) : undefined,
+    problems: maySurprise ? surprises(states, explained) : [],
+  };
+}
+
+function comparisonOf(prediction: Prediction, states: States, masker: Masker, { mode, rules }: PlanOptions): Compared {
+  const { step, action, evidence, unknown } = prediction;
   // Rules see unchanged objects too: to leave them out, and to know that they matched.
-  const masked = isShown || rules ? masker.sides(states) : { before: null, after: null };
+  const masked = action !== 'unchanged' || rules ? masker.sides(states) : NO_SIDES;
   const sides = { before: masked.before, after: withUnknown(masked.after, unknown) };
-  const isUnknown = (keys: readonly unknown[] = []): boolean => unknown.includes(`/${keys.join('/')}`);
-  const fields = fieldChanges(sides, (difference) =>
-    // What a tool does to an object as it lets go of it is in no manifest, but is the tool's doing.
-    fromSources || action === 'orphan'
-      ? { cause: isUnknown(difference.afterKeys) ? 'unknown' : 'edit' }
-      : explain(difference, states),
-  );
+
+  const asEdit: Explain = ({ afterKeys = [] }) => ({
+    cause: unknown.includes(`/${afterKeys.join('/')}`) ? 'unknown' : 'edit',
+  });
+  // What a tool does to an object as it lets go of it is in no manifest, but is the tool's doing.
+  const isAllEdits = mode === 'source' || action === 'orphan';
+  const fields = fieldChanges(sides, isAllEdits ? asEdit : (difference) => explain(difference, states));
+
   const managedFields = {
     before: states.managedFields,
     // An estimate keeps the live object's, which know nothing of what the tool adds.
     after: evidence === 'server' && !isRefused(prediction) ? managedFieldsOf(prediction.predicted) : [],
   };
-  const pair = { ref: step.ref, manager: step.manager, managedFields, ...sides };
+  return { pair: { ref: step.ref, manager: step.manager, managedFields, ...sides }, fields };
+}
 
-  const sent = (object: KubeObject | null): KubeObject | null => {
-    const bare = object && withoutRecords({ ...object, metadata: omit(object.metadata, ['managedFields']) });
-    return isShown && bare ? withUnknown(masker.sides({ before: null, after: bare }).after, step.unknown ?? []) : null;
+function changeOf(prediction: Prediction, { pair, fields }: Compared, masker: Masker): Omit<Change, 'effects'> {
+  const { step, action, outcome, evidence, unknown } = prediction;
+  const name = step.ref.name || String(step.desired?.metadata.generateName ?? '');
+  const summary = { ...step.ref, name, action, outcome, evidence };
+  if (action === 'unchanged') return { ...summary, ...NO_SIDES, submitted: null, fields, unknown: [] };
+
+  const shown = (object: KubeObject): KubeObject | null => {
+    const bare = withoutRecords({ ...object, metadata: omit(object.metadata, ['managedFields']) });
+    return withUnknown(masker.sides({ before: null, after: bare }).after, step.unknown ?? []);
   };
-  const desired = isShown && !equal(step.desired, step.submitted) ? sent(step.desired) : null;
-  const change: Change = {
-    ...step.ref,
-    name: step.ref.name || String(step.desired?.metadata.generateName ?? ''),
-    action,
-    outcome,
-    evidence,
-    ...(isShown ? sides : { before: null, after: null }),
-    submitted: sent(step.submitted),
+  const desired = step.desired && !equal(step.desired, step.submitted) ? shown(step.desired) : null;
+  const submitted = step.submitted && shown(step.submitted);
+  return {
+    ...summary,
+    before: pair.before,
+    after: pair.after,
+    submitted,
     ...(desired && { desired }),
     fields,
-    unknown: isShown ? unknown : [],
-    effects: effectsOf({ action, before: states.before, after: states.after, lostData }),
-    ...(lostData && lostData.objects > 0 && { lostData }),
-    ...(!fromSources && action === 'create' && isDeletedByHand(step) && { deletedByHand: true }),
-    ...(unverified && { unverified }),
-    ...(step.release && { release: step.release }),
-    ...(step.source && { source: step.source }),
+    unknown,
   };
+}
 
-  const isMerge = !fromSources && action !== 'replace' && action !== 'orphan';
-  const explained = prediction.problems.flatMap(({ path }) => path ?? []);
-  const problems = isMerge && outcome !== 'rejected' && mode !== 'full' ? surprises(states, explained) : [];
+function consequencesOf(
+  { step, action, lostData }: Prediction,
+  { before, after }: States,
+  mode: Mode,
+): Pick<Change, 'effects' | 'lostData' | 'deletedByHand'> {
   return {
-    change,
-    compared: { pair, fields },
-    drift: isMerge ? driftOf(prediction, states, masker) : undefined,
-    problems,
+    effects: effectsOf({ action, before, after, lostData }),
+    ...(lostData && lostData.objects > 0 && { lostData }),
+    ...(mode !== 'source' && action === 'create' && isDeletedByHand(step) && { deletedByHand: true }),
   };
+}
+
+function originOf({
+  step: { release, source },
+  unverified,
+}: Prediction): Pick<Change, 'unverified' | 'release' | 'source'> {
+  return { ...(unverified && { unverified }), ...(release && { release }), ...(source && { source }) };
 }
 
 function driftOf({ intended }: Prediction, states: States, masker: Masker): Compared | undefined {

@@ -60,8 +60,9 @@ function rulingOn(found: GateCase, hiddenBy: HiddenCase['hiddenBy'] | undefined,
     trippedBecause(`${foundFile} ${verb} this, but opens a gate of --fail-on only if --config names it`);
 
   if (hiddenBy === 'found-file') return isGiven ? overruled('hides') : { holdsAgainstFlag: true };
-  if (reason !== undefined && foundFile === undefined)
+  if (reason !== undefined && foundFile === undefined) {
     return { accepted: { ...found, reason }, holdsAgainstFlag: false };
+  }
   if (reason !== undefined) {
     return isGiven
       ? overruled('accepts')

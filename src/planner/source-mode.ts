@@ -13,7 +13,8 @@ export function asSource(object: KubeObject | null): KubeObject | null {
 
 function actionOf({ previous, desired, orphan }: Step): Action {
   if (orphan) return 'orphan';
-  if (!previous || !desired) return desired ? 'create' : 'delete';
+  if (!desired) return 'delete';
+  if (!previous) return 'create';
   return equal(asSource(previous), asSource(desired)) ? 'unchanged' : 'update';
 }
 

@@ -28,10 +28,8 @@ export async function withCascades(
       });
       return [{ ...step, write: { mechanism: 'refuse', problem } }];
     }
-    const [group = '', kind = ''] = [
-      stringAt(step.live, 'spec', 'group'),
-      stringAt(step.live, 'spec', 'names', 'kind'),
-    ];
+    const group = stringAt(step.live, 'spec', 'group') ?? '';
+    const kind = stringAt(step.live, 'spec', 'names', 'kind') ?? '';
     const type = isDeletionOf(step, CRD) ? discovery.preferred(group, kind) : undefined;
     const instances = type ? await optional.ifAllowed(cluster.list(type), objectsDeletedWith(step)) : [];
     const followers = (instances ?? []).map((live) => ({

@@ -1,5 +1,6 @@
 // Counts the objects that are lost with a definition or a namespace, or that lose a field to a narrower schema.
 import type { Cluster, ResourceType } from '../cluster/cluster.js';
+import { deletableTypes } from '../cluster/discovery.js';
 import type { OptionalReads, Purpose } from '../cluster/optional-reads.js';
 import { isAside, type Step } from '../intent/step.js';
 import { CRD, schemaIn } from '../merge/definitions.js';
@@ -49,16 +50,10 @@ async function lostBy({ step, action, predicted }: Prediction, counting: Countin
 const IN_EVERY_NAMESPACE = ['ServiceAccount default', 'ConfigMap kube-root-ca.crt'];
 
 async function lostWithNamespace(step: Step, { cluster, optional }: Counting): Promise<LostData | undefined> {
-  const isStored = ({ namespaced, verbs, kind }: ResourceType): boolean =>
-    namespaced && verbs.includes('list') && verbs.includes('delete') && kind !== 'Event';
-  const stored = (await cluster.discover()).types.filter(isStored);
-  // Each kind's preferred version comes first.
-  const types = new Map(stored.toReversed().map((type) => [groupKindOf(type), type]));
+  const types = deletableTypes(await cluster.discover()).filter(({ namespaced }) => namespaced);
   const query = { namespace: step.ref.name, metadataOnly: true };
   const purpose = { ...objectsDeletedWith(step), gates: ['loses-data'] };
-  const lists = await Promise.all(
-    [...types.values()].map((type) => optional.ifPossible(cluster.list(type, query), purpose)),
-  );
+  const lists = await Promise.all(types.map((type) => optional.ifPossible(cluster.list(type, query), purpose)));
   if (lists.includes(undefined)) return undefined;
   const objects = lists.flatMap((list) => list ?? []);
   return {

@@ -20,7 +20,8 @@ import { conflictProblem, droppedField, unknownField } from './refusals.js';
 export function mergedLocally(step: Step, schema: Schema | undefined): KubeObject | null {
   const { write, live, submitted, manager } = step;
   if (write.mechanism === 'delete') return null;
-  if (write.mechanism === 'none' || !live) return write.mechanism === 'none' ? live : submitted;
+  if (write.mechanism === 'none') return live;
+  if (!live) return submitted;
   switch (write.mechanism) {
     case 'strategic-patch':
       try {
@@ -61,8 +62,9 @@ function customResource(
     ...omit(merged, ['status']),
     metadata: asStored({ ...merged, metadata: withoutNulls(merged.metadata) }, null, undefined).metadata,
   };
-  if (!schema?.properties && !schema?.['x-kubernetes-preserve-unknown-fields'])
+  if (!schema?.properties && !schema?.['x-kubernetes-preserve-unknown-fields']) {
     return { predicted: tidy, problems: [] };
+  }
   const { object, pruned, violations } = conform(tidy, schema);
   const isStrict = step.write.mechanism === 'apply' || step.fieldValidation === 'Strict';
   const problems = [

@@ -2,6 +2,7 @@ import type { Step } from '../intent/step.js';
 import { differences } from '../objects/differences.js';
 import { contentOf, type KubeObject } from '../objects/object.js';
 import { formatPath } from '../objects/path.js';
+import { firstAndCount } from '../objects/text.js';
 import { problemOf } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
 import { MUTABLE_SPEC } from './validation/frozen.js';
@@ -18,11 +19,14 @@ export function immutableProblem(step: Step, blamed: string, asked: KubeObject |
   const changed = (step.live && asked ? differences(contentOf(step.live), contentOf(asked)) : [])
     .map(({ path }) => formatPath(path))
     .filter((path) => path.startsWith(blamed) && /^($|[.[])/.test(path.slice(blamed.length)) && !mutable?.test(path));
-  const named = changed.length > 0 ? changed.slice(0, MOST_NAMED) : [blamed];
-  const more = changed.length > MOST_NAMED ? ` and ${changed.length - MOST_NAMED} more` : '';
-  return problemOf('immutable-field', `${named.join(', ')}${more} ${named.length > 1 ? 'are' : 'is'} immutable`, {
-    object: step.ref,
-    path: blamed === 'spec' ? (named[0] ?? blamed) : blamed,
-    hint: `Keep the old value, or delete the ${step.ref.kind} so that it is created anew.`,
-  });
+  const named = changed.length > 0 ? changed : [blamed];
+  return problemOf(
+    'immutable-field',
+    `${firstAndCount(named, MOST_NAMED)} ${named.length > 1 ? 'are' : 'is'} immutable`,
+    {
+      object: step.ref,
+      path: blamed === 'spec' ? (named[0] ?? blamed) : blamed,
+      hint: `Keep the old value, or delete the ${step.ref.kind} so that it is created anew.`,
+    },
+  );
 }

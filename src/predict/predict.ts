@@ -73,8 +73,9 @@ async function verdictOn(step: Step, mode: Mode, context: StepContext): Promise<
   if (isSent(step) && mode !== 'three-way') return verify(step, context);
   const isAnew = write.mechanism === 'recreate' && step.live !== null;
   const verdict = await estimateIn(isAnew ? { ...step, live: null } : step, context);
-  if (write.mechanism === 'refuse')
+  if (write.mechanism === 'refuse') {
     return { ...verdict, predicted: step.submitted && verdict.predicted, problems: [write.problem] };
+  }
   return isAnew ? { ...verdict, recreated: true } : verdict;
 }
 
@@ -89,8 +90,9 @@ async function intendedBy(step: Step, { predicted }: Verdict, cluster: Cluster):
     !type ||
     isBuiltIn(type.apiVersion) ||
     satisfies(predicted, contentOf(desired))
-  )
+  ) {
     return undefined;
+  }
   const schema = (await cluster.schemaOf(type))?.schema;
   return schema && conform(desired, schema).object;
 }

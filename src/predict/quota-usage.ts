@@ -37,8 +37,9 @@ export function usageOf(object: KubeObject | null, resource: string): Usage {
 
 /** What a workload's pods will charge later, when a controller creates them. */
 export function usageOfPods(object: KubeObject | null): Usage {
-  if (!object || !['Deployment.apps', 'StatefulSet.apps', 'ReplicaSet.apps'].includes(groupKindOf(object)))
+  if (!object || !['Deployment.apps', 'StatefulSet.apps', 'ReplicaSet.apps'].includes(groupKindOf(object))) {
     return new Map();
+  }
   const replicas = (parseQuantity(getIn(object, ['spec', 'replicas'])) ?? ONE) / ONE;
   return total(
     podUsage(getIn(object, ['spec', 'template', 'spec'])).map(([name, amount]) => [name, amount * replicas]),

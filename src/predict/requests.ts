@@ -1,7 +1,7 @@
 // The dry runs that stand for a step: its own request, or several others where that one cannot tell.
 import type { Cluster, DryRunRequest, DryRunResult, ResourceType } from '../cluster/cluster.js';
 import type { Step } from '../intent/step.js';
-import { mapChildren, omit, type Json } from '../objects/json.js';
+import { mapStrings, omit, type Json } from '../objects/json.js';
 import { hasGeneratedName, withMetadata, withNamespace, type KubeObject } from '../objects/object.js';
 
 /** A step that the cluster can be asked about. */
@@ -49,11 +49,8 @@ export async function dryRunSubstitute(
 ): Promise<DryRunResult> {
   const { ref, submitted, write } = step;
   if (!submitted) throw new Error('a substitute needs an object');
-  const mark = `x${crypto.randomUUID().slice(0, 7)}`;
   const renames = substitute.rename && !hasGeneratedName(ref) && !FIXED_NAMES.includes(ref.kind);
-  const name = renames
-    ? ref.name.slice(0, Math.max(ref.name.length, LONGEST_SAFE_NAME) - mark.length) + mark
-    : ref.name;
+  const name = renames ? unusedName(ref.name) : ref.name;
   const namespace = substitute.namespace ?? ref.namespace;
   const metadata = omit({ ...submitted.metadata, name }, [
     'resourceVersion',
@@ -61,17 +58,25 @@ export async function dryRunSubstitute(
     'creationTimestamp',
     'managedFields',
   ]);
+  // Under a name that is free, an apply creates too. Under the real one it would meet the object that is there.
+  const keepsWrite = !substitute.rename || (renames && write.mechanism === 'apply');
   const result = await cluster.dryRun(
     ownRequest({
       ...step,
       ref: { ...ref, namespace, name },
       submitted: withNamespace({ ...submitted, metadata }, namespace),
-      write:
-        write.mechanism === 'apply' && name !== ref.name ? write : substitute.rename ? { mechanism: 'create' } : write,
+      write: keepsWrite ? write : { mechanism: 'create' },
     }),
   );
-  const restore = (value: Json): Json =>
-    typeof value === 'string' ? (renames ? value.replaceAll(name, ref.name) : value) : mapChildren(value, restore);
-  if (result.accepted) return { ...result, object: withNamespace(restore(result.object) as KubeObject, ref.namespace) };
-  return { accepted: false, status: { ...result.status, message: restore(result.status.message) as string } };
+
+  const withRealName = (text: string): string => (renames ? text.replaceAll(name, ref.name) : text);
+  if (!result.accepted)
+    return { ...result, status: { ...result.status, message: withRealName(result.status.message) } };
+  return { ...result, object: withNamespace(mapStrings(result.object, withRealName), ref.namespace) };
+}
+
+/** No longer than the real name, unless that is short enough for any kind. */
+function unusedName(name: string): string {
+  const mark = `x${crypto.randomUUID().slice(0, 7)}`;
+  return name.slice(0, Math.max(name.length, LONGEST_SAFE_NAME) - mark.length) + mark;
 }

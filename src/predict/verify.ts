@@ -104,10 +104,12 @@ async function inSubstituteNamespace(step: Sendable, context: StepContext): Prom
   const reason = `its namespace comes with this command, so it was checked in "${SUBSTITUTE_NAMESPACE}"`;
   const ask = (rename: boolean): Promise<DryRunResult> =>
     dryRunSubstitute(step, { namespace: SUBSTITUTE_NAMESPACE, rename }, context.cluster);
-  let result = await ask(false);
+  const first = await ask(false);
   // An object of that name may be there already, and must not colour the answer.
-  if (result.accepted ? result.object.metadata.resourceVersion : [409, 422].includes(result.status.code))
-    result = await ask(true);
+  const metNamesake = first.accepted
+    ? Boolean(first.object.metadata.resourceVersion)
+    : [409, 422].includes(first.status.code);
+  const result = metNamesake ? await ask(true) : first;
   if (result.accepted) return { ...accepted(step, result), unverified: reason };
   if (!isMalformed(result.status)) return unverified(step, 'its namespace comes with this command', context);
   return { ...(await refused(step, result.status, context)), evidence: 'emulated' };
@@ -147,7 +149,8 @@ export function asRecreation(step: Step, creation: Verdict): Verdict {
 
 /** The server still has the old schema. Its answer stands where the new one makes no difference to this object. */
 async function underNewSchema(step: Sendable, { before, after }: Redefinition, context: StepContext): Promise<Verdict> {
-  const [underOld, underNew] = [estimate(step, before), estimate(step, after)];
+  const underOld = estimate(step, before);
+  const underNew = estimate(step, after);
   if (before && equal(underOld.predicted, underNew.predicted) && !isRefused(underOld) && !isRefused(underNew)) {
     const verdict = await send(step, context);
     // A rule that is not checked locally may be just what the new definition relaxes.
@@ -172,12 +175,13 @@ export async function asReplaced(step: Step, verdict: Verdict, context: StepCont
   const { type, live, submitted } = step;
   if (!type || !live || !submitted || verdict.recreated || step.orphan) return verdict;
   const result = await context.cluster.dryRun(replacement({ ...step, type }, submitted));
-  if (result.accepted)
+  if (result.accepted) {
     return {
       ...verdict,
       predicted: result.object,
       evidence: verdict.evidence === 'local' ? 'emulated' : verdict.evidence,
     };
+  }
   const { predicted } = await estimateIn({ ...step, write: { mechanism: 'replace' } }, context);
   const estimated: Verdict = { ...verdict, predicted, evidence: 'local' };
   if (verdict.unverified !== undefined) return estimated;

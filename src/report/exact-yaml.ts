@@ -11,8 +11,9 @@ export function exactYaml(value: Json): string {
   const disguise = (string: string): string => replaceUnseen(string, (character) => `\0${mark}${hexOf(character)}`);
   const marked = (item: Json): Json => {
     if (isList(item)) return item.map(marked);
-    if (isObject(item))
+    if (isObject(item)) {
       return Object.fromEntries(entriesOf(item).map(([key, child]) => [disguise(key), marked(child)]));
+    }
     return typeof item === 'string' ? disguise(item) : item;
   };
   return toYaml(marked(value)).replaceAll(`\\0${mark}`, '\\u').slice(0, -1);

@@ -17,14 +17,18 @@ export function unifiedDiff(before: DiffFile, after: DiffFile, options: RenderOp
   const linesOf = ({ value }: DiffFile): string[] => (value == null ? [] : yamlLines('', value, { sortKeys: true }));
   const lines = diffLines(linesOf(before), linesOf(after));
   const output: string[] = [];
-  let [oldLine, newLine, done] = [0, 0, 0];
+  let oldLine = 0;
+  let newLine = 0;
+  let done = 0;
   for (const [start, end] of hunksOf(lines, contextOf(options, 3))) {
     const hunk = lines.slice(start, end);
-    const [oldCount, newCount] = [countWithout(hunk, '+'), countWithout(hunk, '-')];
+    const oldCount = countWithout(hunk, '+');
+    const newCount = countWithout(hunk, '-');
     [oldLine, newLine] = [oldLine + start - done, newLine + start - done];
     output.push(cyan(`@@ -${range(oldLine, oldCount)} +${range(newLine, newCount)} @@`));
-    for (const { sign, text } of hunk)
+    for (const { sign, text } of hunk) {
       output.push(sign === ' ' ? ` ${text}` : (sign === '+' ? green : red)(sign + text));
+    }
     [oldLine, newLine, done] = [oldLine + oldCount, newLine + newCount, end];
   }
   return output.length > 0 ? [bold(`--- ${before.title}`), bold(`+++ ${after.title}`), ...output] : [];

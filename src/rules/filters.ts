@@ -1,6 +1,6 @@
 // Rules that are jq programs.
 import { KplanError } from '../objects/errors.js';
-import { equal, isList, isObject } from '../objects/json.js';
+import { describeType, equal, isObject } from '../objects/json.js';
 import { describeRef, refOf, type KubeObject } from '../objects/object.js';
 import type { Sides } from '../objects/sides.js';
 import { withIdentityOf } from './hiding.js';
@@ -39,5 +39,5 @@ function outputOf(rule: Filter, input: KubeObject, result: JqResult | undefined)
   const hint = 'A filter must give the edited object, as del(…) does, or nothing, as select(…) can.';
   if (extra !== undefined) throw failure('gives several results', hint);
   if (isObject(output)) return withIdentityOf(input, output);
-  throw failure(`gives ${output === null ? 'null' : isList(output) ? 'a list' : `a ${typeof output}`}`, hint);
+  throw failure(`gives ${describeType(output)}`, hint);
 }

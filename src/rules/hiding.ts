@@ -1,19 +1,12 @@
 // Taking fields out of the two sides of a comparison.
 import { differences } from '../objects/differences.js';
-import { equal, isList, isObject, removeIn, stringAt, type Json, type Place } from '../objects/json.js';
+import { equal, isList, isObject, lastPlaceFirst, removeIn, stringAt, type Json, type Place } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { valueAt } from '../objects/path.js';
 import type { Sides } from '../objects/sides.js';
 
-/** Removes later list items first, so that the indexes of the earlier ones still hold. */
 export function withoutPlaces(object: KubeObject | null, places: readonly Place[]): KubeObject | null {
-  const lastFirst = (a: Place, b: Place): number => {
-    const at = a.findIndex((key, index) => key !== b[index]);
-    const [x, y] = [a[at], b[at]];
-    if (x === undefined || y === undefined) return b.length - a.length;
-    return x < y ? 1 : -1;
-  };
-  return places.toSorted(lastFirst).reduce(removeIn, object);
+  return places.toSorted(lastPlaceFirst).reduce(removeIn, object);
 }
 
 function isHollow(value: Json | undefined): boolean {

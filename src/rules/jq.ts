@@ -41,9 +41,8 @@ export async function jqFor(rules: readonly Rule[], host: Host): Promise<Jq> {
     return stdout.split('\n').flatMap((line, index): JqResult[] => {
       if (line === '') return [];
       const result = parseJson(line);
-      return [
-        typeof result === 'string' ? { error: result } : { outputs: isList(result) ? result : [inputs[index] ?? null] },
-      ];
+      if (typeof result === 'string') return [{ error: result }];
+      return [{ outputs: isList(result) ? result : [inputs[index] ?? null] }];
     });
   };
 }

@@ -2,15 +2,13 @@
 import { fieldsUnder, holds, isLeaf, readOwners, type Owner } from '../merge/ownership.js';
 import { differences, type Difference } from '../objects/differences.js';
 import {
-  entriesOf,
   getIn,
   isEmpty,
-  isList,
   isObject,
+  keyedChildren,
   objectAt,
   type Json,
   type JsonObject,
-  type Key,
   type Place,
 } from '../objects/json.js';
 import { isSecret } from '../objects/secret.js';
@@ -86,10 +84,11 @@ function ownedAt(fields: JsonObject, object: Json, keys: Place): readonly Place[
   }
   const value = getIn(object, keys);
   if (isLeaf(node)) return [keys];
-  const children: Key[] = isList(value) ? [...value.keys()] : entriesOf(value).map(([key]) => key);
+  const children = keyedChildren(value).map(([key]) => key);
   const owned = children.flatMap((key) => ownedAt(fields, object, [...keys, key]));
   const isAll = owned.filter(({ length }) => length === keys.length + 1).length === children.length;
   const isItem = isObject(value) && typeof keys.at(-1) === 'number';
   // A manager that made an item owns its defaults too, though an apply does not list them.
-  return isAll || (isItem && '.' in node) ? [keys] : isItem ? [] : owned;
+  if (isAll || (isItem && '.' in node)) return [keys];
+  return isItem ? [] : owned;
 }

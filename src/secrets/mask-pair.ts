@@ -125,7 +125,8 @@ function maskChange<T>(old: ChangedValue, next: ChangedValue, { find, style, mea
   }
   const spansIn = ({ text }: ChangedValue, other: ChangedValue): Span[] =>
     merged([...find(text), ...standingIn(text, other.text, find)]);
-  const [oldSpans, newSpans] = [spansIn(old, next), spansIn(next, old)];
+  const oldSpans = spansIn(old, next);
+  const newSpans = spansIn(next, old);
   const oldSecrets = new Set(oldSpans.map((span) => textOf(old.text, span)));
   const staying = new Set(newSpans.map((span) => textOf(next.text, span)).filter((text) => oldSecrets.has(text)));
   const both = (same: ReadonlySet<string>): [string, string] => {
@@ -153,7 +154,8 @@ function standingIn(text: string, other: string, find: SecretFinder): readonly S
     .filter((line) => line.includes(GAP) && (gapped.length === 1 || line.trim() !== GAP))
     .slice(0, MOST_FRAMES);
   const parts = frames.flatMap((frame) => {
-    const [start, end] = [frame.slice(0, frame.indexOf(GAP)), frame.slice(frame.lastIndexOf(GAP) + 1)];
+    const start = frame.slice(0, frame.indexOf(GAP));
+    const end = frame.slice(frame.lastIndexOf(GAP) + 1);
     return lines
       .filter((line) => line.startsWith(start) && line.endsWith(end))
       .map((line) => line.slice(start.length, line.length - end.length));

@@ -51,8 +51,9 @@ export function secretPlacesIn(object: KubeObject, names?: ReadonlySet<string>):
         continue;
       }
       if (key === 'annotations') for (const name of revealing(child, inSecret)) places.push([...keys, key, name]);
-      if (isSecretKey(key))
+      if (isSecretKey(key)) {
         for (const [below, value] of heldBy(key, child)) check(key, value, [...keys, key, ...below]);
+      }
       if (typeof child === 'object') visit(child, [...keys, key], inSecret || isWholeSecret);
     }
   };

@@ -164,9 +164,11 @@ function yamlValue(text: string, { lead, valueStart }: KeyInText): Span[] {
   const onLine = spanAt(text, valueStart, /[^\s#](?:(?![ \t]#)[^\r\n])*/y);
   const [first] = onLine;
   const nested = linesUnder(text, valueStart, lead.length);
-  const [top, bottom] = [nested[0], nested.at(-1)];
-  if (first && /^[|>][-+\d]*$/.test(textOf(text, first)))
+  const top = nested[0];
+  const bottom = nested.at(-1);
+  if (first && /^[|>][-+\d]*$/.test(textOf(text, first))) {
     return top && bottom ? [{ start: top.start, end: bottom.end }] : [];
+  }
   const isPlain = (line: Span): boolean => !/^#|:( |$)/.test(textOf(text, line));
   if (first) return [...onLine, ...nested.filter(isPlain)];
   return nested.flatMap((line) => {

@@ -22,8 +22,9 @@ export async function filesIntent({ before, after, chart }: FilesRequest, host: 
 async function readSide(place: string, chart: ChartSettings, host: Host): Promise<ManifestSet> {
   const holds = (...names: string[]): boolean =>
     names.some((name) => fs.existsSync(path.resolve(host.cwd, place, name)));
-  if (holds('Chart.yaml') || place.endsWith('.tgz'))
+  if (holds('Chart.yaml') || place.endsWith('.tgz')) {
     return (await import('./helm/render/offline.js')).renderChart(place, chart, host);
+  }
   if (holds('kustomization.yaml', 'kustomization.yml', 'Kustomization')) {
     return { manifests: await (await import('../sources/kustomize.js')).buildKustomization(place, host) };
   }

@@ -25,7 +25,8 @@ export async function readCommandLine(
   const [verb = ''] = parseArguments(words, anyVerb, { command: name, stopAtPositional: true }).positionals;
   const own = Object.hasOwn(tool.verbs, verb) ? tool.verbs[verb] : undefined;
   if (!own) {
-    const [verbs, meant] = [Object.keys(tool.verbs), suggest(verb, Object.keys(tool.verbs))];
+    const verbs = Object.keys(tool.verbs);
+    const meant = suggest(verb, Object.keys(tool.verbs));
     const hint = verb && meant ? `Did you mean ${meant}?` : `It previews: ${verbs.join(', ')}.`;
     throw usageError(verb ? `kplan cannot preview ${name} ${verb}` : `${name} needs a command`, hint);
   }

@@ -101,8 +101,9 @@ test("under the chart's RBAC, reports follow a profile from its creation to its 
     new RegExp(`RESULT +CREATE .*\n${ns}--sveltos--eu +eu +${ns} +Changes +2 +0 +0 `),
   );
   const first = await fleet.parts();
-  for (const { metadata } of first)
+  for (const { metadata } of first) {
     expect(metadata.ownerReferences).toMatchObject([{ kind: 'PlanReport', uid: report.metadata.uid }]);
+  }
 
   // A reader needs no helm, and sees what a plan made on the spot shows.
   const table = await hub.kplan(['show', 'dryrun', '--namespace', ns], { env: { PATH: '' } });

@@ -152,8 +152,9 @@ describe('a pull request', () => {
     const fleet = await fleetOn(servers);
     const { hub, namespace: ns } = fleet;
     const repository = await serveCharts([web, web2, echo]);
-    for (const place of [fleet.eu, fleet.us])
+    for (const place of [fleet.eu, fleet.us]) {
       await Promise.all([fleet.install(place, web), fleet.install(place, echo)]);
+    }
     await fleet.deploy(fleet.us, [configMap('note')]);
     const deployed = {
       syncMode: 'Continuous',

@@ -202,8 +202,9 @@ it('compares revisions, releases and local charts', async () => {
       ...chartFiles('other', VALUED, { name: 'other', values: { color: 'red', size: 'big' } }),
     },
   });
-  for (const color of ['red', 'green', 'blue'])
+  for (const color of ['red', 'green', 'blue']) {
     await space.helm(['upgrade', '--install', 'app', 'chart', '--set', `color=${color}`]);
+  }
   await space.helm(['install', 'twin', 'chart']);
   await space.helm(['install', 'stranger', 'other']);
   const diff = (line) => space.kplan(['diff', ...line.split(' ')]);

@@ -85,8 +85,9 @@ describe.each([
       );
       for (const { status, stderr } of await Promise.all(runs)) expect([0, 3], `${line}: ${stderr}`).toContain(status);
     }
-    for (const [line, status] of Object.entries(AS_THEY_ARE))
+    for (const [line, status] of Object.entries(AS_THEY_ARE)) {
       expect((await work.kplan(line.split(' '))).status, line).toBe(status);
+    }
 
     const sent = requests().filter(({ user }) => user === 'planner');
     expect(sent.filter(isWrite)).toEqual([]);

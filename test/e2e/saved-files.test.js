@@ -47,10 +47,11 @@ describe.each(Object.entries(INPUTS))('a %s', (kind, { value, command }) => {
       work.run([...command(file), '--dry-run=server']),
     ]);
     expect(planned.status, planned.stderr + real.stderr).toBe(real.status);
-    if (real.status === 0)
+    if (real.status === 0) {
       expect(JSON.parse(planned.stdout).targets[0].changes).toMatchObject([
         { action: 'create', after: { data: TEXT } },
       ]);
+    }
   });
 });
 

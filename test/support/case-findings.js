@@ -69,10 +69,11 @@ export function expectFindings({ target, changes, text }, name, helm) {
   ).toEqual(problems);
   expect(Object.fromEntries(fields.map(({ path, cause }) => [path, cause]))).toMatchObject(causes);
   expect(Object.fromEntries(changes.map((change) => [change.kind, change.evidence]))).toMatchObject(evidence);
-  if (drift)
+  if (drift) {
     expect(target.drift.flatMap((object) => object.fields.map(({ path, manager }) => `${path} ${manager}`))).toEqual(
       drift,
     );
+  }
   if (effects) expect(changes.flatMap((change) => change.effects).sort()).toEqual(effects);
   expect(target.hooks.length > 0).toBe(hooks ?? false);
   expect(text).toContain(says);

@@ -68,8 +68,9 @@ export async function expectForetold(plan, { actions, read }, { volatile = [], u
     // A whole top-level field, such as /spec, is too much to excuse.
     const isExcused = (pointer) =>
       pointer.split('/').length > 2 && (isVolatile || ALLOCATED.test(pointer) || unknown?.test(pointer));
-    for (const pointer of change.unknown.filter(isExcused))
+    for (const pointer of change.unknown.filter(isExcused)) {
       for (const side of [predicted, actual]) blank(side, pointer);
+    }
     expect(predicted, `the prediction for ${identify(change)}`).toEqual(actual);
   }
 }
@@ -126,8 +127,9 @@ export async function expectFaithfulCase(cluster, spec, helm = 4) {
     [...words, '-n', name, ...more].map((word) => (tool === 'helm' && version === 3 && HELM3_FLAGS[word]) || word);
 
   await script('setup.sh');
-  if (has('old'))
+  if (has('old')) {
     await installer.mustRun(spelled(installHelm, spec.installCommand ?? DEPLOY[tool]('old'), spec.installArgs));
+  }
   await script('drift.sh');
   await sleep((spec.settleSeconds ?? 0) * 1000);
   return expectFaithfulPlan(work, spelled(helm, spec.command ?? DEPLOY[tool]('new'), spec.args), {

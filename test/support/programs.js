@@ -55,8 +55,9 @@ export function kplan(args, options) {
 /** Runs it with `-o json`. Adds `plan`, its first `target`, and that target's `changes` other than `unchanged`. */
 export async function kplanJson(args, options) {
   const done = await kplan(['-o', 'json', ...args], options);
-  if (done.stdout === '')
+  if (done.stdout === '') {
     throw new Error(`kplan ${args.join(' ')} exited ${done.status} with no plan:\n${done.stderr}`);
+  }
   const plan = JSON.parse(done.stdout);
   const [target] = plan.targets;
   return { ...done, plan, target, changes: target?.changes.filter(({ action }) => action !== 'unchanged') };

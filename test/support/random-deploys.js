@@ -315,8 +315,9 @@ export function randomPair(random) {
     KINDS.flatMap(({ apiVersion, kind, name, body }) => {
       const c = (choice, usual, rare = []) => {
         if (isNew && rare.length > 0 && random.chance(0.03)) return random.pick(rare);
-        if (!chosen.has(choice) || random.chance(0.2))
+        if (!chosen.has(choice) || random.chance(0.2)) {
           chosen.set(choice, random.pick(usual.map((_value, index) => index)));
+        }
         return usual[chosen.get(choice)];
       };
       const given = labels(c, kind);

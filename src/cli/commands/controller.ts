@@ -46,8 +46,9 @@ export const controllerCommand: Command = {
   plans: false,
   async run({ leading, words }, io) {
     const given = parseArguments(words, FLAGS, { command: 'kplan controller' });
-    if (given.positionals.length > 0)
+    if (given.positionals.length > 0) {
       throw usageError('kplan controller takes no arguments', 'See: kplan controller --help');
+    }
     const args = { ...given, flags: [...leading.flags, ...given.flags] };
     const options = {
       connection: managementConnection(args),

@@ -61,7 +61,9 @@ async function run({ leading, words }: Invocation, io: Io): Promise<number> {
   }
 
   const args = { flags: [...flagsFromEnvironment(io.env, name), ...leading.flags, ...given.flags], positionals };
-  const [options, report, format] = [await readOptions(args, io), reportOptions(args), valueOf(args, 'output')];
+  const options = await readOptions(args, io);
+  const report = reportOptions(args);
+  const format = valueOf(args, 'output');
   // `kplan -o markdown diff …` asks for one of kplan's own formats, and gets its exit codes too.
   const isOwnFormat = valueOf(leading, 'output') !== undefined && valueOf(given, 'output') === undefined;
   const planning = {

@@ -36,10 +36,12 @@ export const filesCommand: Command = {
   async run(invocation, io) {
     const args = readInvocation(invocation, 'files', FLAGS);
     const [before, after, ...extra] = args.positionals;
-    if (before === undefined || after === undefined || extra.length > 0)
+    if (before === undefined || after === undefined || extra.length > 0) {
       throw usageError('kplan files takes two paths', 'Write: kplan files OLD NEW');
-    if ((valueOf(args, 'mode') ?? 'source') !== 'source')
+    }
+    if ((valueOf(args, 'mode') ?? 'source') !== 'source') {
       throw usageError('kplan files has no cluster, so its only mode is source');
+    }
     const options = await readOptions(args, io);
     const planning = { ...options.plan, mode: 'source' } as const;
     const chart = {

@@ -23,22 +23,25 @@ export const showDryrunCommand: Command = {
   plans: true,
   async run(invocation, io) {
     const given = readInvocation(invocation, 'show dryrun', FLAGS);
-    if (given.positionals.length > 1)
+    if (given.positionals.length > 1) {
       throw usageError('kplan show dryrun takes no further arguments', 'Narrow it with --cluster or --profile.');
+    }
     const table = isOn(given, 'values') ? [] : [{ name: 'output', value: 'table' }];
     const args = { flags: [...table, ...given.flags], positionals: [] };
     if (isOn(args, 'template')) return runFleet(args, io, true);
     const planning = PLANNING_FLAGS.find((name) => (valueOf(args, name) ?? 'false') !== 'false');
     if (planning) throw usageError(`--${planning} cannot alter a stored report`, 'Add --template to plan on the spot.');
 
-    const [options, narrowing] = [await readFleetOptions(args, io), narrowingOf(args)];
+    const options = await readFleetOptions(args, io);
+    const narrowing = narrowingOf(args);
     const { readReports } = await import('../../controller/reports/fleet-of-reports.js');
     const { connect } = await import('../../cluster/connect.js');
     const cluster = await connect(managementConnection(args), io);
     io.progress({ activity: 'Reading reports' });
     const { targets, mode } = await readReports(cluster, { narrowing, now: new Date() }).finally(() => cluster.close());
-    if (targets.every(({ placeholder }) => placeholder))
+    if (targets.every(({ placeholder }) => placeholder)) {
       io.stderr('kplan: there are no reports, as no profile with syncMode DryRun matches a cluster\n');
+    }
     return present(assemblePlan(targets, { mode, gates: options.plan.gates }), options, io);
   },
 };

@@ -34,11 +34,13 @@ export const showCommand: Command = {
 async function showSaved(invocation: Invocation, io: Io): Promise<number> {
   const args = readInvocation(invocation, 'show', {});
   const [file, ...extra] = args.positionals;
-  if (file === undefined || extra.length > 0)
+  if (file === undefined || extra.length > 0) {
     throw usageError('kplan show takes one file', 'Write: kplan show PLAN.json');
+  }
   const idle = args.flags.find(({ name }) => !DRAWING_FLAGS.test(name));
-  if (idle)
+  if (idle) {
     throw usageError(`--${idle.name} cannot change a saved plan`, 'Pass it to the command that makes the plan.');
+  }
   // Rules have had their say by the time a plan is saved.
   const options = await readOptions({ ...args, flags: [...args.flags, { name: 'no-config', value: 'true' }] }, io);
   const plan =

@@ -1,4 +1,4 @@
-import type { Flags } from '../../flags/flags.js';
+import { takesNextWord, type Flags } from '../../flags/flags.js';
 import type { CommandList } from '../command.js';
 import { PLAN_FLAGS } from '../options.js';
 
@@ -27,7 +27,7 @@ function entriesFor(command: string, subcommands: readonly string[], flags: Flag
   const spelled = Object.entries(flags).flatMap(([name, flag]) =>
     [`--${name}`, ...(flag.short ? [`-${flag.short}`] : [])].map((word) => ({ word, ...flag })),
   );
-  const valued = spelled.filter(({ value, bare }) => value && !bare);
+  const valued = spelled.filter(takesNextWord);
   return [
     [`${command}:`, subcommands],
     [`${command}:flags`, [...Object.keys(flags), 'help'].map((name) => `--${name}`)],

@@ -7,7 +7,8 @@ export function isExternalDiff(argv: readonly string[]): boolean {
 
 /** A plugin's words as kplan's. It has no place before the tool's name, so there `-o` with a format of kplan's is kplan's. */
 export function pluginArguments(tool: 'helm' | 'kubectl', argv: readonly string[]): string[] {
-  const [leading, words]: [string[], string[]] = [[], []];
+  const leading: string[] = [];
+  const words: string[] = [];
   for (let at = 0; at < argv.length; at++) {
     const word = argv[at] ?? '';
     const joined = /^(?:-o=?|--output=|--output$)(.*)$/.exec(word)?.[1];

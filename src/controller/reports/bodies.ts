@@ -76,8 +76,9 @@ export async function packBodies(
   const bodies = [...splitTargets(targets)].map(async ([name, target]) => {
     const plan: Plan = { formatVersion: FORMAT_VERSION, mode: report.mode, targets: [target] };
     const json = Buffer.from(stringifyJson(plan));
-    if (json.length > LIMITS.decompressedBytes)
+    if (json.length > LIMITS.decompressedBytes) {
       throw limitExceeded(`the plan of ${name}`, mebibytes(LIMITS.decompressedBytes));
+    }
     const packed = await promisify(gzip)(json);
     const parts = Array.from({ length: Math.ceil(packed.length / PART_BYTES) }, (_, index): BodyPart => {
       const bytes = packed.subarray(index * PART_BYTES, (index + 1) * PART_BYTES);

@@ -108,8 +108,9 @@ async function ensure(
     same('metadata', 'ownerReferences', 0, 'uid') &&
     same('metadata', 'labels', CLUSTER_LABEL) &&
     isIntact(found)
-  )
+  ) {
     return found;
+  }
   if (found) await remove(found, store);
   const created = await api.send({ method: 'POST', type, namespace, body }, signal);
   if (type !== REPORTS) metrics.parts.inc({ verb: 'write' });

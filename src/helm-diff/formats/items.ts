@@ -1,8 +1,8 @@
+import { groupBy } from '../../objects/grouping.js';
 import type { KubeObject } from '../../objects/object.js';
 import { diffLines, type DiffLine } from '../../objects/sequence-diff.js';
 import { compareText } from '../../objects/text.js';
 import type { Plan } from '../../plan/types.js';
-import { groupBy } from '../../report/group-by.js';
 import { visible } from '../../report/visible.js';
 import type { HelmDiffOptions } from './options.js';
 import { keyText, pairOf, type ItemName, type Pair, type ShownObject } from './shown-object.js';
@@ -76,7 +76,8 @@ function ownerOf({ metadata: { annotations } }: KubeObject): string {
 
 function ownershipItem({ before, after }: Pair): ReportItem[] {
   if (!before || !after) return [];
-  const [was, is] = [ownerOf(before.object), ownerOf(after.object)];
+  const was = ownerOf(before.object);
+  const is = ownerOf(after.object);
   if (was === is || !is) return [];
   return [
     { before, after, identity: after.identity, type: 'OWNERSHIP', lines: diffLines([was], [is]), suppressed: false },

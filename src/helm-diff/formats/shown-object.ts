@@ -1,4 +1,4 @@
-import { entriesOf, mapChildren, omit, type Json } from '../../objects/json.js';
+import { entriesOf, mapStrings, omit, type Json } from '../../objects/json.js';
 import { groupKindOf, groupOf, type KubeObject } from '../../objects/object.js';
 import { fromBase64 } from '../../objects/text.js';
 import type { Change } from '../../plan/types.js';
@@ -36,13 +36,14 @@ export function keyText({ namespace, name, kind, api }: ItemName): string {
 }
 
 export function pairOf(change: Change, options: HelmDiffOptions): Pair {
-  const [before, after] = [change.before, shownAfter(change)];
+  const before = change.before;
+  const after = shownAfter(change);
   const side = (object: KubeObject | null, maskWord: string): ShownObject | undefined => {
     if (!object) return undefined;
     const shown = mapStrings(options.decodeSecrets ? decoded(object) : object, (text) => {
       const masked = text.replace(UNCHANGED_MASK, maskWord);
       return options.stripTrailingCr ? masked.replace(/\r(?=\n|$)/g, '') : masked;
-    }) as KubeObject;
+    });
     const { apiVersion, kind, metadata } = shown;
     const name = metadata.annotations?.['helm-diff/base-name'] ?? change.name;
     const lines = yamlLines('', shown, { sortKeys: true }).map((line) => line.replace(QUOTED_MASK, "'$1'"));
@@ -63,10 +64,6 @@ export function pairOf(change: Change, options: HelmDiffOptions): Pair {
     before: side(before, after ? MASK_WORDS.same : MASK_WORDS.old),
     after: side(after, before ? MASK_WORDS.same : MASK_WORDS.new),
   };
-}
-
-function mapStrings(value: Json, change: (text: string) => string): Json {
-  return typeof value === 'string' ? change(value) : mapChildren(value, (child) => mapStrings(child, change));
 }
 
 function decoded(object: KubeObject): KubeObject {

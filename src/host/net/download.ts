@@ -37,8 +37,9 @@ export async function download(address: string, host: Host, login: Login = {}): 
       const response = await get(url, url.origin === new URL(address).origin ? login : {}, host, sockets);
       const { statusCode = 0, statusMessage, headers } = response;
       if (statusCode === 200) return await readAll(response, publicUrl(address));
-      if (statusCode < 300 || statusCode >= 400 || !headers.location)
+      if (statusCode < 300 || statusCode >= 400 || !headers.location) {
         throw new Error(`the server answered ${statusCode} ${statusMessage}`);
+      }
       url = new URL(headers.location, url);
     }
     throw new Error('too many redirects');

@@ -33,26 +33,34 @@ async function httpTunnel(socket: Socket, proxy: URL, server: URL): Promise<void
   if (status !== '200') throw refusal(proxy, status ? `answered ${status}` : 'does not speak HTTP');
 }
 
+const SOCKS = { version: 5, noLogin: 0, password: 2, passwordVersion: 1, connect: 1, hostName: 3, success: 0 };
+/** By the type of an address: IPv4 and IPv6. A host name gives its own length. */
+const ADDRESS_BYTES: Readonly<Record<number, number>> = { 1: 4, 4: 16 };
+const PORT_BYTES = 2;
+
 /** RFC 1928, with RFC 1929's passwords. The proxy resolves the name. */
 async function socksTunnel(socket: Socket, proxy: URL, server: URL): Promise<void> {
-  const [NO_LOGIN, PASSWORD] = [0, 2];
-  const counted = (text: string): number[] => [Buffer.byteLength(text), ...Buffer.from(text)];
+  const withLength = (text: string): number[] => [Buffer.byteLength(text), ...Buffer.from(text)];
   const ask = (bytes: readonly number[], replyLength: number): Promise<Buffer> => {
     socket.write(Buffer.from(bytes));
     return take(socket, replyLength);
   };
   const login = loginOf(proxy);
-  const [version, method] = await ask(login ? [5, 2, NO_LOGIN, PASSWORD] : [5, 1, NO_LOGIN], 2);
-  if (version !== 5) throw refusal(proxy, 'does not speak SOCKS5');
-  if (method !== NO_LOGIN) {
-    const accepted = login && method === PASSWORD && (await ask([1, ...login.flatMap(counted)], 2))[1] === 0;
-    if (!accepted) throw refusal(proxy, 'refused the login');
+  const methods = login ? [SOCKS.noLogin, SOCKS.password] : [SOCKS.noLogin];
+  const [version, method] = await ask([SOCKS.version, methods.length, ...methods], 2);
+  if (version !== SOCKS.version) throw refusal(proxy, 'does not speak SOCKS5');
+  if (method !== SOCKS.noLogin) {
+    if (!login || method !== SOCKS.password) throw refusal(proxy, 'refused the login');
+    const [, status] = await ask([SOCKS.passwordVersion, ...login.flatMap(withLength)], 2);
+    if (status !== SOCKS.success) throw refusal(proxy, 'refused the login');
   }
   const { host, port } = addressOf(server);
-  const [, result, , addressType, first = 0] = await ask([5, 1, 0, 3, ...counted(host), port >> 8, port & 0xff], 5);
-  if (result !== 0) throw refusal(proxy, `could not connect (SOCKS5 reply ${result})`);
-  // The rest of the address that the proxy bound, and its port.
-  await take(socket, (addressType === 1 ? 3 : addressType === 4 ? 15 : first) + 2);
+  const request = [SOCKS.version, SOCKS.connect, 0, SOCKS.hostName, ...withLength(host), port >> 8, port & 0xff];
+  const [, result, , addressType = 0, firstByte = 0] = await ask(request, 5);
+  if (result !== SOCKS.success) throw refusal(proxy, `could not connect (SOCKS5 reply ${result})`);
+  // The reply ends with the address that the proxy bound, of which one byte has been read.
+  const addressBytes = ADDRESS_BYTES[addressType] ?? 1 + firstByte;
+  await take(socket, addressBytes - 1 + PORT_BYTES);
 }
 
 /** Exactly so many bytes, leaving what follows in the socket. */

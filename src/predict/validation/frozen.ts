@@ -128,8 +128,9 @@ function changesUnder(
     const [side, place, value] = after === undefined ? [live, beforeKeys, before] : [predicted, afterKeys, after];
     const wholeKeys = [...keys, ...(place ?? [])];
     if (except?.test(formatPath([...keys, ...below])) || (isSetOnce && (before == null || !after))) return false;
-    if (before !== undefined && after !== undefined)
+    if (before !== undefined && after !== undefined) {
       return !(wholeKeys.includes('resources') && sameQuantity(before, after));
+    }
     // In a map of the user's own, any key counts.
     if (hasNoDefaults) return typeof value === 'object' ? !isEmpty(value) : below.length > 0 || !isZero(value);
     return (
@@ -154,7 +155,8 @@ function isSure(
 /** Only a bound claim can be resized, and never to what it has or less. */
 function storageBreach({ live, predicted }: ProposedUpdate): Breach[] {
   const keys = ['spec', 'resources', 'requests', 'storage'];
-  const [was, is] = [parseQuantity(getIn(live, keys)), parseQuantity(getIn(predicted, keys))];
+  const was = parseQuantity(getIn(live, keys));
+  const is = parseQuantity(getIn(predicted, keys));
   if (groupKindOf(live) !== 'PersistentVolumeClaim' || was === undefined || is === undefined || was === is) return [];
   const capacity = parseQuantity(getIn(live, ['status', 'capacity', 'storage'])) ?? was;
   const isBound = stringAt(live, 'status', 'phase') === 'Bound';

@@ -94,7 +94,8 @@ function resourceFaults(resources: Field): Fault[] {
     entriesOf(own(resources.value, side)).map(([name]) => at(resources, side, name)),
   );
   const excesses = entriesOf(own(resources.value, 'requests')).flatMap(([name, asked]) => {
-    const [request, limit] = [parseQuantity(asked), parseQuantity(at(resources, 'limits', name).value)];
+    const request = parseQuantity(asked);
+    const limit = parseQuantity(at(resources, 'limits', name).value);
     const isOver = request !== undefined && limit !== undefined && request > limit;
     return faultIf(isOver, at(resources, 'requests', name), 'must not be above its limit');
   });

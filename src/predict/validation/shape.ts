@@ -41,8 +41,9 @@ function typeFault(
 ): string | undefined {
   const isInteger = typeof value === 'bigint' || Number.isInteger(value);
   const unless = (fits: boolean, what: string): string | undefined => (fits ? undefined : `must be ${what}`);
-  if (definition === 'Quantity')
+  if (definition === 'Quantity') {
     return unless(parseQuantity(String(value).trim()) !== undefined, 'a quantity, such as 100m or 1Gi');
+  }
   if (format === 'int-or-string') return unless(isInteger || typeof value === 'string', 'an integer or a string');
   switch (type) {
     case 'string':

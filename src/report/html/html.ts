@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
+import { groupBy } from '../../objects/grouping.js';
 import { keyOf, type Ref } from '../../objects/object.js';
 import { EFFECTS, type Plan, type Target } from '../../plan/types.js';
 import { codeTag, escapeHtml } from '../escape-html.js';
-import { groupBy } from '../group-by.js';
 import { contextOf, type RenderOptions } from '../options.js';
 import { gateLists, uncheckedLines } from '../outline/gates.js';
 import { distinctProblems } from '../outline/lists.js';

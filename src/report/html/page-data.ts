@@ -1,7 +1,7 @@
+import { groupBy } from '../../objects/grouping.js';
 import { groupKindOf, keyOf, type Ref } from '../../objects/object.js';
 import { releaseChanges, willFail } from '../../plan/summary.js';
 import type { Action, Change, Drift, Plan, Release, Target } from '../../plan/types.js';
-import { groupBy } from '../group-by.js';
 import { changeSignature, groupAlike, isNotable } from '../outline/alike.js';
 import { hookDiffs, hookTitle, type HookDiff } from '../outline/hooks.js';
 import { findRepeats } from '../outline/repeated.js';

@@ -18,7 +18,8 @@ const VERDICT_MARKS = { incomplete: '⚠️', fails: '❌', stopped: '⛔', chan
 export function renderMarkdown(plan: Plan, options: RenderOptions): string {
   const { state, line } = verdictOf(plan);
   const isFleet = plan.targets.length > 1;
-  const [problems, effects] = [{ text: '#### Problems' }, { text: '#### Effects' }];
+  const problems = { text: '#### Problems' };
+  const effects = { text: '#### Effects' };
   const parts: CommentPart[] = [
     ...gateParts(plan),
     ...distinctProblems(plan.targets).map((problem) => ({ forms: problemForms(problem, isFleet), heading: problems })),

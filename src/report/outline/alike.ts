@@ -1,11 +1,11 @@
 import { differences } from '../../objects/differences.js';
+import { groupBy, type Group } from '../../objects/grouping.js';
 import { stringifyJson } from '../../objects/json-text.js';
 import { keyOf } from '../../objects/object.js';
 import { compareText } from '../../objects/text.js';
 import { apartFromRunWide } from '../../plan/run-wide.js';
 import { hasChanges, isChanged, willFail } from '../../plan/summary.js';
 import type { Change, Hook, Release, Target } from '../../plan/types.js';
-import { groupBy, type Group } from '../group-by.js';
 import { shownAfter } from '../rows/change-rows.js';
 import { releaseText } from '../wording.js';
 

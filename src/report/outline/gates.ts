@@ -1,8 +1,8 @@
 // What tripped the gates, what is accepted, and what went unchecked: each thing once, for all its targets.
+import { groupBy } from '../../objects/grouping.js';
 import { keyOf } from '../../objects/object.js';
 import { apartFromRunWide } from '../../plan/run-wide.js';
 import type { AcceptedCase, GateCase, Plan, Unchecked } from '../../plan/types.js';
-import { groupBy } from '../group-by.js';
 import { visible } from '../visible.js';
 import { refText, someOf, targetText } from '../wording.js';
 

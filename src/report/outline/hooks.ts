@@ -1,7 +1,7 @@
+import { groupBy } from '../../objects/grouping.js';
 import { keyOf } from '../../objects/object.js';
 import { hookChanges } from '../../plan/summary.js';
 import type { Change, Hook } from '../../plan/types.js';
-import { groupBy } from '../group-by.js';
 import { visible } from '../visible.js';
 
 /** A hook that is new or changed, in the form in which objects are drawn. */

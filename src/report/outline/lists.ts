@@ -1,7 +1,7 @@
+import { groupBy } from '../../objects/grouping.js';
 import { stringifyJson } from '../../objects/json-text.js';
 import type { Ref } from '../../objects/object.js';
 import { EFFECTS, type Change, type Effect, type Problem, type Target } from '../../plan/types.js';
-import { groupBy } from '../group-by.js';
 import { visible } from '../visible.js';
 import { caveatTexts, lostDataText, nameText, outcomeText, refText } from '../wording.js';
 import type { ShownChange } from './outline.js';

@@ -1,5 +1,5 @@
+import type { Group } from '../../objects/grouping.js';
 import type { Change, Plan, Release, Target } from '../../plan/types.js';
-import type { Group } from '../group-by.js';
 import { changeRows, valuesRows } from '../rows/change-rows.js';
 import type { Row } from '../rows/row.js';
 import { visible } from '../visible.js';

@@ -1,6 +1,6 @@
+import { groupBy } from '../../objects/grouping.js';
 import { stringifyJson } from '../../objects/json-text.js';
 import type { Change, FieldChange } from '../../plan/types.js';
-import { groupBy } from '../group-by.js';
 import { changeRows } from '../rows/change-rows.js';
 import type { Row } from '../rows/row.js';
 import { SCHEMA_KEY } from '../rows/schema-rows.js';

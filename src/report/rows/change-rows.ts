@@ -1,9 +1,9 @@
+import { groupBy } from '../../objects/grouping.js';
 import { equal, getIn, isEmpty, isList, isObject, objectAt, omit, setIn, type Json } from '../../objects/json.js';
 import type { KubeObject } from '../../objects/object.js';
 import { parsePointer } from '../../objects/path.js';
 import { UNKNOWN } from '../../plan/placeholders.js';
 import type { Change, Drift, FieldChange, Release } from '../../plan/types.js';
-import { groupBy } from '../group-by.js';
 import { visible } from '../visible.js';
 import { gapRow, type Row } from './row.js';
 import { treeRows, type ChangedValue } from './tree-rows.js';

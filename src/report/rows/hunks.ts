@@ -5,7 +5,8 @@ export function hunksOf(lines: readonly DiffLine[], context: number, bridge = 0)
   const hunks: [number, number][] = [];
   lines.forEach(({ sign }, index) => {
     if (sign === ' ') return;
-    const [start, end] = [Math.max(0, index - context), Math.min(lines.length, index + context + 1)];
+    const start = Math.max(0, index - context);
+    const end = Math.min(lines.length, index + context + 1);
     const last = hunks.at(-1);
     if (last && start <= last[1] + bridge) last[1] = end;
     else hunks.push([start, end]);
@@ -16,7 +17,8 @@ export function hunksOf(lines: readonly DiffLine[], context: number, bridge = 0)
 /** How many characters two texts share at their start, and how many more at their end. */
 export function commonEnds(a: string, b: string): [number, number] {
   const shorter = Math.min(a.length, b.length);
-  let [start, end] = [0, 0];
+  let start = 0;
+  let end = 0;
   while (start < shorter && a[start] === b[start]) start++;
   while (end < shorter - start && a[a.length - 1 - end] === b[b.length - 1 - end]) end++;
   // Never cut a surrogate pair in two.

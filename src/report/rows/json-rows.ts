@@ -1,9 +1,9 @@
 import { differences } from '../../objects/differences.js';
+import { groupBy } from '../../objects/grouping.js';
 import type { Json } from '../../objects/json.js';
 import { parseJson, stringifyJson } from '../../objects/json-text.js';
 import { formatPath } from '../../objects/path.js';
 import { counted } from '../../objects/text.js';
-import { groupBy } from '../group-by.js';
 import { clipped, visible } from '../visible.js';
 import { gapRow, SEE_ALL, type Row } from './row.js';
 

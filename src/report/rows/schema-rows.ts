@@ -1,9 +1,9 @@
 import { differences, type Difference } from '../../objects/differences.js';
+import { groupBy } from '../../objects/grouping.js';
 import { entriesOf, isObject, own, stringAt, type Json } from '../../objects/json.js';
 import { stringifyJson } from '../../objects/json-text.js';
 import { formatPath, type Path } from '../../objects/path.js';
 import { counted } from '../../objects/text.js';
-import { groupBy } from '../group-by.js';
 import { clipped, visible } from '../visible.js';
 import { gapRow, SEE_ALL, type Row } from './row.js';
 import { lineCount } from './yaml-lines.js';
@@ -52,7 +52,8 @@ export function schemaRows(before: Json | undefined, after: Json | undefined): R
 }
 
 function placeOf(path: Path): Pick<SchemaChange, 'field' | 'keyword'> {
-  let [field, at] = ['', 0];
+  let field = '';
+  let at = 0;
   for (; at < path.length - 1; at++) {
     if (path[at] === 'properties') field += `.${String(path[++at])}`;
     else if (path[at] === 'items') field += '[]';

@@ -76,7 +76,8 @@ function narrowed(before: string, after: string, context: number): [string, stri
 }
 
 function blockRows(label: string, [before, after]: readonly [string, string], context: number): Row[] {
-  const [was, is] = [blockOf(before), blockOf(after)];
+  const was = blockOf(before);
+  const is = blockOf(after);
   const lines = diffLines(was.lines, is.lines);
   const rows: Row[] = diffLines([`${label} ${was.header}`], [`${label} ${is.header}`]);
   const width = context === Infinity ? Infinity : WIDTH.unchanged;

@@ -75,7 +75,8 @@ function rewriteAction(tokens: readonly Token[], scope: string, hasResourceFunct
   const outer: Pipeline[] = [];
   let pipeline: Pipeline = { text: '', afterCommand: '' };
   for (const [index, token] of tokens.entries()) {
-    const [previous, next] = [tokens[index - 1], tokens[index + 1]];
+    const previous = tokens[index - 1];
+    const next = tokens[index + 1];
     const withFields = (term: string): string => (next?.kind === 'fields' ? checked(term, next) : term);
     const parent = token.text === ')' ? outer.pop() : undefined;
     if (parent) {

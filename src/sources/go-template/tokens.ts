@@ -27,7 +27,9 @@ const IN_TEXT: typeof IN_ACTION = [
 /** Splits a Go template as Go's own lexer does. Joined up, the tokens are the text again, whatever the text. */
 export function tokenize(template: string): Token[] {
   const tokens: Token[] = [];
-  let [at, line, rules] = [0, 1, IN_TEXT];
+  let at = 0;
+  let line = 1;
+  let rules = IN_TEXT;
   while (at < template.length) {
     for (const [kind, pattern] of rules) {
       pattern.lastIndex = at;

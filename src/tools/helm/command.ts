@@ -41,8 +41,9 @@ export type HelmCommand = Deploy | Rollback | Uninstall;
 /** Reads the words after `helm`, with the verb first. */
 export function parseHelmCommand([verb = '', ...words]: readonly string[], host: Pick<Host, 'env'>): HelmCommand {
   const flags = Object.hasOwn(HELM_VERBS, verb) ? HELM_VERBS[verb] : undefined;
-  if (!flags)
+  if (!flags) {
     throw usageError(`kplan cannot preview helm ${verb}`, 'It previews install, upgrade, rollback and uninstall.');
+  }
   return helmCommand(verb, parseArguments(words, flags, { command: `helm ${verb}` }), host.env);
 }
 
@@ -71,8 +72,9 @@ export function helmCommand(verb: string, args: Arguments, env: Environment): He
 const LONGEST_NAME = 53;
 
 export function releaseName(name = ''): string {
-  if (name.length <= LONGEST_NAME && /^[a-z\d]([-a-z\d]*[a-z\d])?(\.[a-z\d]([-a-z\d]*[a-z\d])?)*$/.test(name))
+  if (name.length <= LONGEST_NAME && /^[a-z\d]([-a-z\d]*[a-z\d])?(\.[a-z\d]([-a-z\d]*[a-z\d])?)*$/.test(name)) {
     return name;
+  }
   throw usageError(
     `${JSON.stringify(name)} is not a valid release name`,
     `Use up to ${LONGEST_NAME} lower-case letters, digits, dashes and dots.`,

@@ -56,12 +56,13 @@ export function updateSteps(update: ReleaseUpdate): Step[] {
     };
     const isExpectedLive = update.deployed.has(keyOf(item.ref)) || undefined;
     const step = { ...baseStep(item, method), ...states, unknown: item.random, isExpectedLive };
-    if (!item.live)
+    if (!item.live) {
       return {
         ...step,
         ...creation(method, method.forceConflicts && !isPlain),
         onFailure: isPlain ? 'continue' : 'stop',
       };
+    }
     const write = writeOver({ ...item, live: item.live }, states, update);
     const isStrict = write.mechanism === 'apply' || (write.mechanism === 'replace' && method.major > 3);
     return {
@@ -103,8 +104,9 @@ function writeOver(
     };
   }
   if (method.forceReplace) return { mechanism: 'replace' };
-  if (method.serverSide)
+  if (method.serverSide) {
     return { mechanism: 'apply', force: method.forceConflicts, adopts: method.migrates ? [method.manager] : undefined };
+  }
 
   // The old manifest gets no injected metadata. For an adopted object, Helm takes the new one for the old.
   const old = previous ?? (operation === 'rollback' ? live : submitted);

@@ -22,7 +22,8 @@ export interface HookRenders {
 
 /** One for each rendered hook, in order. */
 export function hookBaselines({ recorded, rendered, renderedAgain = rendered }: HookRenders): HookBaseline[] {
-  const [predecessors, twins] = [partnersAmong(recorded, rendered), partnersAmong(renderedAgain, rendered)];
+  const predecessors = partnersAmong(recorded, rendered);
+  const twins = partnersAmong(renderedAgain, rendered);
   return rendered.map(({ object }, index) => baselineOf(object, twins[index] ?? object, predecessors[index] ?? null));
 }
 
@@ -68,7 +69,9 @@ const DATE_WORDS = 4;
 function isEdited(recorded: Json | undefined, drawn: Json, redrawn: Json | undefined): boolean {
   if (typeof recorded !== 'string' || typeof drawn !== 'string' || typeof redrawn !== 'string') return false;
   const wordsOf = (text: string): string[] => text.replace(/(-----BEGIN [A-Z ]+-----)[^-]+/g, '$1').split(/[\s"',;&]+/);
-  const [was, is, again] = [wordsOf(recorded), wordsOf(drawn), wordsOf(redrawn)];
+  const was = wordsOf(recorded);
+  const is = wordsOf(drawn);
+  const again = wordsOf(redrawn);
   // A random value may hold spaces of its own, and then no word has a fixed place.
   if (is.length !== again.length) return false;
   const isClock = (word: string, at: number): boolean =>

@@ -39,7 +39,7 @@ export function methodOf(
   embedding: Embedding | undefined,
 ): WriteMethod {
   const forceReplace = isOn(args, 'force') || isOn(args, 'force-replace');
-  if (embedding)
+  if (embedding) {
     return {
       release,
       major: 4,
@@ -49,6 +49,7 @@ export function methodOf(
       forceReplace,
       migrates,
     };
+  }
   const asked = valueOf(args, 'server-side') ?? 'auto';
   const serverSide = major > 3 && (asked === 'auto' ? auto : asked === 'true');
   return {

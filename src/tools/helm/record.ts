@@ -52,7 +52,8 @@ export function parseRecord(text: string, source: string): ReleaseRecord {
 }
 
 export function recordFrom(record: Json, source: string): ReleaseRecord {
-  const [name, revision] = [stringAt(record, 'name'), getIn(record, ['version'])];
+  const name = stringAt(record, 'name');
+  const revision = getIn(record, ['version']);
   if (!isObject(record) || name === undefined || typeof revision !== 'number') throw damaged(source);
   const files = (field: string): ChartFile[] =>
     listAt(record, 'chart', field).map((file) => ({

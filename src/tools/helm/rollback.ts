@@ -29,13 +29,14 @@ export async function rollbackIntent({ args, release: name, revision }: Rollback
     helmVersion(host),
   ]);
   const needsHelm4 = 'Only Helm 4 has that flag.';
-  if (major === 3)
+  if (major === 3) {
     refuseFlags(args, 'helm rollback', {
       'force-conflicts': needsHelm4,
       'force-replace': needsHelm4,
       'server-side': needsHelm4,
     });
-  if (!history.last)
+  }
+  if (!history.last) {
     return {
       steps: [],
       problems: [
@@ -44,6 +45,7 @@ export async function rollbackIntent({ args, release: name, revision }: Rollback
         }),
       ],
     };
+  }
   const wanted = revision || history.last.number - 1;
   const [last, target] = await Promise.all([
     history.last.read(),

@@ -53,7 +53,9 @@ export async function findApp(options: KappOptions, cluster: Cluster): Promise<A
   if (!record) return { ...unrecorded, label: { key: APP_LABEL, value: UNKNOWN_LABEL }, isNew: true };
 
   const spec = specOf(record);
-  const [key, value, kinds] = [stringAt(spec, 'labelKey'), stringAt(spec, 'labelValue'), own(spec, 'usedGKs')];
+  const key = stringAt(spec, 'labelKey');
+  const value = stringAt(spec, 'labelValue');
+  const kinds = own(spec, 'usedGKs');
   if (!key || !value) {
     throw new KplanError(
       'not-a-kapp-app',

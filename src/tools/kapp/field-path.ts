@@ -31,7 +31,8 @@ export function dotted(text: string): FieldPath {
 export function readFieldPath(written: Json | undefined, where: string): FieldPath {
   if (!isList(written) || written.length === 0) throw invalidConfig(where, 'a path must be a list, such as [spec, x]');
   return written.map((part) => {
-    const [index, regex] = [own(part, 'index'), stringAt(part, 'regex')];
+    const index = own(part, 'index');
+    const regex = stringAt(part, 'regex');
     if (typeof part === 'string') return part;
     if (typeof index === 'number') return index;
     if (own(part, 'allIndexes') !== undefined) return EACH;

@@ -50,7 +50,8 @@ function fieldOf(value: Json | undefined, field: string): Json | undefined {
 
 function fromJson(filter: Json): Matcher {
   const [all = [], any = []] = ['and', 'or'].map((field) => listAt(fieldOf(filter, field)).map(fromJson));
-  const [negated, resource] = [fieldOf(filter, 'not'), fieldOf(filter, 'resource')];
+  const negated = fieldOf(filter, 'not');
+  const resource = fieldOf(filter, 'resource');
   if (all.length > 0) return allOf(...all);
   if (any.length === 0 && negated) return not(fromJson(negated));
   if (any.length === 0 && resource) return fromTests(({ field }) => listAt(fieldOf(resource, field)).map(String));

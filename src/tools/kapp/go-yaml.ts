@@ -48,9 +48,11 @@ function block(value: Json, indent: number, style: Style): string {
 function compareKeys(a: string, b: string): number {
   let at = 0;
   while (at < a.length && a[at] === b[at]) at++;
-  const [x, y] = [a[at], b[at]];
+  const x = a[at];
+  const y = b[at];
   if (x === undefined || y === undefined) return a.length - b.length;
-  const [xIsLetter, yIsLetter] = [/\p{L}/u.test(x), /\p{L}/u.test(y)];
+  const xIsLetter = /\p{L}/u.test(x);
+  const yIsLetter = /\p{L}/u.test(y);
   if (xIsLetter !== yIsLetter) return xIsLetter ? 1 : -1;
   const lead = /[1-9]0*$/.test(a.slice(0, at)) ? '1' : '';
   const [m = '', n = ''] = [a, b].map((key) => (xIsLetter ? '' : lead + (/^\d*/.exec(key.slice(at))?.[0] ?? '')));

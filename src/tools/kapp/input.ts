@@ -32,8 +32,9 @@ export async function readInput(files: readonly string[], host: Host): Promise<K
     for (const object of objectsIn(asDoubles(value), where)) {
       check(object, where, manifests.get(kappKey(object)));
       manifests.set(kappKey(object), { object, source });
-      if (own(object.metadata.labels, `${PREFIX}config`) !== undefined)
+      if (own(object.metadata.labels, `${PREFIX}config`) !== undefined) {
         config = joinConfigs(config, configIn(object, where));
+      }
     }
   }
   return { manifests: [...manifests.values()], config };

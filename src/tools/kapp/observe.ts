@@ -91,8 +91,9 @@ async function withFallback(
   occupants: Observations['occupants'],
   rebaser: Rebaser,
 ): Promise<KappChange> {
-  if (change.op !== 'create' || !annotationOf(change.input, 'create-strategy')?.startsWith('fallback-on-update'))
+  if (change.op !== 'create' || !annotationOf(change.input, 'create-strategy')?.startsWith('fallback-on-update')) {
     return change;
+  }
   const occupant = occupants.get(kappKey(change.input));
   return occupant ? compared({ object: change.input, source: change.source }, occupant, rebaser) : change;
 }

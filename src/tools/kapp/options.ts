@@ -67,7 +67,8 @@ export function readOptions(verb: 'deploy' | 'delete', args: Arguments, { env }:
   if (args.positionals.length > 0) {
     throw usageError(`${command} takes no arguments, but got ${args.positionals[0]}`, 'Name the app with -a NAME.');
   }
-  const [app, files] = [valueOf(args, 'app'), listOf(args, 'file')];
+  const app = valueOf(args, 'app');
+  const files = listOf(args, 'file');
   if (!app) throw usageError(`${command} needs an app`, 'Name it with -a NAME.');
   if (verb === 'deploy' && files.length === 0) throw usageError(`${command} needs files`, 'Name them with -f PATH.');
   const unlessOff = (name: string): boolean => valueOf(args, name) !== 'false';

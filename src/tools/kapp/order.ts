@@ -64,7 +64,8 @@ function reachable(from: Node, direction: 'waitsFor' | 'holdsUp'): Set<Node> {
 }
 
 function inWaves(nodes: readonly Node[]): Order {
-  const [waves, done]: [Node[][], Set<Node>] = [[], new Set()];
+  const waves: Node[][] = [];
+  const done: Set<Node> = new Set();
   for (;;) {
     const stuck = nodes.filter((node) => !done.has(node));
     const wave = stuck.filter((node) => [...node.waitsFor].every((earlier) => done.has(earlier)));

@@ -42,7 +42,8 @@ export function prepare(input: KappInput, run: KappRun): Prepared {
   const scopes = new Map(definitions.map(({ object }) => [kindDefinedBy(object), stringAt(object, 'spec', 'scope')]));
   const problems: Problem[] = [];
   const prepared = input.manifests.map(({ object, source }) => {
-    const [type, scope] = [run.discovery.find(object), scopes.get(groupKindOf(object))];
+    const type = run.discovery.find(object);
+    const scope = scopes.get(groupKindOf(object));
     const placed = withNamespace(
       object,
       (type?.namespaced ?? scope !== 'Cluster') ? namespaceOf(object, run) : undefined,

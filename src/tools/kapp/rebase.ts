@@ -53,7 +53,8 @@ export function without(object: KubeObject, paths: readonly FieldPath[]): KubeOb
 }
 
 export async function rebase(live: KubeObject, input: KubeObject, { config, overlay }: Rebaser): Promise<Rebased> {
-  let [object, lacksYtt] = [input, false];
+  let object = input;
+  let lacksYtt = false;
   for (const rule of config.rebaseRules) {
     if (!rule.matches(object)) continue;
     const sources = { new: input, existing: live, _current: object };

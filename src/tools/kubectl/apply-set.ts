@@ -13,8 +13,11 @@ import { namespacesOf, pruneSteps } from './prune.js';
 import { typesNamed } from './resource-names.js';
 
 const PREFIX = 'applyset.kubernetes.io/';
-const [ID, PART_OF, TOOLING] = [`${PREFIX}id`, `${PREFIX}part-of`, `${PREFIX}tooling`];
-const [KINDS, NAMESPACES] = [`${PREFIX}contains-group-kinds`, `${PREFIX}additional-namespaces`];
+const ID = `${PREFIX}id`;
+const PART_OF = `${PREFIX}part-of`;
+const TOOLING = `${PREFIX}tooling`;
+const KINDS = `${PREFIX}contains-group-kinds`;
+const NAMESPACES = `${PREFIX}additional-namespaces`;
 
 export interface ApplySet {
   labelled(object: KubeObject): KubeObject;
@@ -27,10 +30,12 @@ export async function applySetOf(reference: string, session: Session): Promise<A
   const discovery = await cluster.discover();
   const [resource = '', name = ''] = reference.includes('/') ? reference.split('/') : ['secrets', reference];
   const [type] = typesNamed(resource, discovery);
-  if (!type || !name)
+  if (!type || !name) {
     throw usageError(`--applyset cannot be ${JSON.stringify(reference)}`, 'Write it as [RESOURCE[.GROUP]/]NAME.');
-  if (type.namespaced && !connection.namespace)
+  }
+  if (type.namespaced && !connection.namespace) {
     throw usageError('--applyset needs --namespace for a namespaced parent');
+  }
   const namespace = type.namespaced ? cluster.namespace : undefined;
   const identity = [name, namespace ?? '', type.kind, groupOf(type.apiVersion)].join('.');
   const id = `applyset-${createHash('sha256').update(identity).digest('base64url')}-v1`;
@@ -41,7 +46,8 @@ export async function applySetOf(reference: string, session: Session): Promise<A
     labelled: (object) => withLabels(object, { [PART_OF]: id }),
     async around({ steps, problems }) {
       const members = steps.filter(({ write }) => write.mechanism !== 'refuse');
-      const [kinds, namespaces] = [members.map(({ ref }) => groupKindOf(ref)), namespacesOf(members)];
+      const kinds = members.map(({ ref }) => groupKindOf(ref));
+      const namespaces = namespacesOf(members);
       const list = (words: readonly string[]): string => [...new Set(words)].sort().join(',');
       const annotations: StringMap = {
         [TOOLING]: tooling ?? recorded(TOOLING)[0] ?? 'kubectl',
@@ -107,7 +113,8 @@ function faultOfParent({ ref, live }: Step, id: string): string | undefined {
     return isCustom ? 'a custom resource must exist before it can be the parent of an ApplySet' : undefined;
   }
   const { annotations, labels } = live.metadata;
-  if (!annotations?.[TOOLING]?.startsWith('kubectl'))
+  if (!annotations?.[TOOLING]?.startsWith('kubectl')) {
     return 'it exists, and is not the parent of an ApplySet that kubectl manages';
+  }
   return labels?.[ID] === id ? undefined : `it lacks the label ${ID}=${id}`;
 }

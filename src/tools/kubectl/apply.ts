@@ -27,8 +27,11 @@ interface ApplyOptions {
 
 /** The combinations that kubectl itself refuses, and one that is not modelled. */
 export function checkApplyFlags(args: Arguments, env: Session['host']['env']): void {
-  const [serverSide, prune, all] = [isOn(args, 'server-side'), isOn(args, 'prune'), isOn(args, 'all')];
-  const [selector, applySet] = [valueOf(args, 'selector'), valueOf(args, 'applyset')];
+  const serverSide = isOn(args, 'server-side');
+  const prune = isOn(args, 'prune');
+  const all = isOn(args, 'all');
+  const selector = valueOf(args, 'selector');
+  const applySet = valueOf(args, 'applyset');
   const faults: [unknown, string][] = [
     [isOn(args, 'force-conflicts') && !serverSide, '--force-conflicts only works with --server-side'],
     [isOn(args, 'force') && serverSide, '--force cannot be used with --server-side'],
@@ -79,8 +82,9 @@ function applyStep(item: InputObject, object: KubeObject, method: ApplyOptions, 
   const { ref, live, refusal } = item;
   const step = { ...baseStep(item, method.manager), submitted: object, fieldValidation: method.fieldValidation };
   if (refusal) return step;
-  if (hasGeneratedName(ref))
+  if (hasGeneratedName(ref)) {
     return refusing(step, 'invalid-object', 'generateName cannot be used with apply', 'Use kubectl create.');
+  }
   if (method.serverSide) return { ...step, write: serverSideWrite(live, method) };
 
   const submitted = withLastApplied(object);

@@ -41,7 +41,8 @@ function checkInput(verb: string, args: Arguments): void {
       hint: `Pipe it in: kubectl create ${word} … --dry-run=client -o yaml | kplan kubectl create -f -`,
     });
   }
-  if (word !== undefined && (verb !== 'delete' || hasFiles(args)))
+  if (word !== undefined && (verb !== 'delete' || hasFiles(args))) {
     throw usageError(`unexpected argument ${JSON.stringify(word)}`, 'Give each file its own -f.');
+  }
   if (verb !== 'delete' && !hasFiles(args)) throw usageError(`kubectl ${verb} needs -f or -k`);
 }

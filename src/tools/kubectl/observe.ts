@@ -22,9 +22,11 @@ export function hasFiles(args: Arguments): boolean {
 
 /** What `-f` or `-k` name, narrowed by `-l`. */
 export async function readInput(verb: string, args: Arguments, host: Host): Promise<Manifest[]> {
-  const [files, kustomization] = [listOf(args, 'filename'), valueOf(args, 'kustomize')];
-  if (kustomization && (files.length > 0 || isOn(args, 'recursive')))
+  const files = listOf(args, 'filename');
+  const kustomization = valueOf(args, 'kustomize');
+  if (kustomization && (files.length > 0 || isOn(args, 'recursive'))) {
     throw usageError('-k cannot be used with -f or -R', 'Give one or the other.');
+  }
   const selector = parseSelector(valueOf(args, 'selector') ?? '');
   const all = await (kustomization
     ? buildKustomization(kustomization, host)
@@ -59,13 +61,14 @@ export async function observe(
     );
   const refusalOf = (item: ResolvedManifest): Problem | undefined => {
     const { type, ref } = item;
-    if (!type)
+    if (!type) {
       return missingKind(
         ref,
         isDefinedHere(item)
           ? 'kubectl looks up every kind before it creates the definition. Apply the definition first, or run the command twice.'
           : undefined,
       );
+    }
     if (!connection.namespace || !ref.namespace || ref.namespace === connection.namespace) return undefined;
     const message = `its namespace does not match --namespace=${connection.namespace}`;
     return problemOf('namespace-mismatch', message, {

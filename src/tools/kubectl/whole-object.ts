@@ -26,10 +26,12 @@ export async function wholeObjectIntent(
       fieldValidation: validationOf(args),
     };
     if (refusal) return step;
-    if (mechanism === 'replace' && !live)
+    if (mechanism === 'replace' && !live) {
       return refusing(step, 'not-found', 'it does not exist', 'Create or apply it instead.');
-    if (mechanism === 'create' && live)
+    }
+    if (mechanism === 'create' && live) {
       return refusing({ ...step, live: null }, 'already-exists', 'it already exists', 'Apply or replace it instead.');
+    }
     return { ...step, write: { mechanism } };
   });
   return { steps, problems };

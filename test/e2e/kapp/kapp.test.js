@@ -67,8 +67,9 @@ describe.runIf(has('kapp'))('beside a real kapp', () => {
       const done = await expectFaithfulPlan(work, command, { fails: scenario.fails, unknown: TIMES });
       const put = pathsPut(requests().filter(({ agent }) => agent?.startsWith('kapp')));
       expectAsDescribed(done, scenario, put);
-      if (process.env.KPLAN_RECORD && !scenario.liveOnly)
+      if (process.env.KPLAN_RECORD && !scenario.liveOnly) {
         record(scenario.name, { empty, records: records?.items ?? [], put, ...done });
+      }
     });
   }
 });

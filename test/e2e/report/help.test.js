@@ -8,8 +8,9 @@ import { kplan, mustRun } from '../../support/programs.js';
 it('kplan --help names every command, and gives examples and exit codes', async () => {
   const { status, stdout } = await kplan(['--help']);
   expect(status).toBe(0);
-  for (const word of [...Object.keys(COMMANDS), 'Examples:', '--fail-on', 'Exit codes:'])
+  for (const word of [...Object.keys(COMMANDS), 'Examples:', '--fail-on', 'Exit codes:']) {
     expect(stdout).toContain(word);
+  }
 });
 
 it.each(Object.keys(COMMANDS))('kplan %s --help has examples', async (name) => {

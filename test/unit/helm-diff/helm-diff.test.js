@@ -17,7 +17,7 @@ const config = (name, data, metadata) => object('ConfigMap', name, { data }, met
 
 it.each(Object.keys(FORMATS))('the format %s', async (format) => {
   await expect(draw(format, upgradePlan(), { context: 1, suppress: ['Secret'] })).toMatchFileSnapshot(
-    `golden/helm-diff.${format}.txt`,
+    `../report/golden/helm-diff.${format}.txt`,
   );
   // eslint-disable-next-line no-control-regex
   expect(draw(format, awkwardPlan())).not.toMatch(/[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]/);

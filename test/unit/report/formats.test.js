@@ -143,8 +143,9 @@ describe('diff', () => {
       );
     const fileOf = ({ name }) => path.join(folder, 'shop/Secret', `${name}.yaml`);
     fs.mkdirSync(path.join(folder, 'shop/Secret'), { recursive: true });
-    for (const one of changes)
+    for (const one of changes) {
       fs.writeFileSync(fileOf(one), `${yamlLines('', one.before, { sortKeys: true }).join('\n')}\n`);
+    }
 
     const input = render(planOf(target({ changes, problems: failingPlan().targets[0].problems })), {
       format: 'diff',

@@ -75,8 +75,9 @@ test('no secret is in a plan, and yet a changed one is a change', async () => {
       intent: { ...release(oldValues, newValues), ...(isKnown && { problems }) },
     });
     const text = JSON.stringify(target);
-    for (const spelling of [old, next].flatMap(spellingsOf))
+    for (const spelling of [old, next].flatMap(spellingsOf)) {
       expect(text).not.toContain(JSON.stringify(spelling).slice(1, -1));
+    }
     const shown = await planSources(before, after, { showSecrets: true });
     expect(fieldsOf(target).map(([path]) => path)).toEqual(fieldsOf(shown).map(([path]) => path));
     expect(fieldsOf(target).length > 0).toBe(changes && old !== next);

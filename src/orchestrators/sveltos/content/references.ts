@@ -77,7 +77,8 @@ export function hasMark(object: KubeObject, mark: 'template' | 'lua'): boolean {
 
 /** In the order of their keys. */
 export function dataItemsIn(object: KubeObject, scope: TemplateScope): Promise<DataItem[]> {
-  const [secret, templated] = [object.kind === 'Secret', hasMark(object, 'template')];
+  const secret = object.kind === 'Secret';
+  const templated = hasMark(object, 'template');
   const data = entriesOf(object.data).sort(([a], [b]) => compareText(a, b));
   return Promise.all(
     data.map(async ([key, value]) => {

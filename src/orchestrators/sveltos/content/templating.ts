@@ -55,7 +55,9 @@ function visiblePart(object: KubeObject, { watchFields, ignoreStatusChanges }: R
 /** An object that a Cluster API cluster refers to: by apiVersion up to v1beta1, by apiGroup since. */
 async function partOf({ cluster, management }: ProfileScope, field: string): Promise<Json> {
   const at = (key: string): string | undefined => stringAt(cluster, 'spec', field, key);
-  const [kind, name, apiVersion = `${at('apiGroup')}/`] = [at('kind'), at('name'), at('apiVersion')];
+  const kind = at('kind');
+  const name = at('name');
+  const apiVersion = at('apiVersion') ?? `${at('apiGroup')}/`;
   if (!kind || !name) return {};
   return (await management.get({ apiVersion, kind, namespace: cluster.metadata.namespace, name })) ?? {};
 }

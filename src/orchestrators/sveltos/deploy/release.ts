@@ -106,8 +106,9 @@ export async function deployRelease(
       releases: [askedRelease(wanted, record, record ? 'upgrade' : 'install')],
     };
   }
-  if (record && decision === 'if-different' && !differsFromRecord(intent, scope))
+  if (record && decision === 'if-different' && !differsFromRecord(intent, scope)) {
     return leftAlone(wanted, record, destination, scope);
+  }
   const withItsExtras = (step: Step): Step =>
     step.submitted && isDeployed(step) ? { ...step, submitted: withExtras(step.submitted, scope.profile) } : step;
   return {

@@ -41,8 +41,9 @@ export async function releasesIntent(
   }
   // If a release's name did not render, there is no telling which releases are no longer listed.
   const listed = charts.flatMap((chart) => (chart.status === 'fulfilled' ? [releaseKeyOf(chart.value)] : []));
-  if (listed.length === charts.length)
+  if (listed.length === charts.length) {
     intents.push(await uninstallUnlisted({ listed, former: setting.former }, destination, scope));
+  }
 
   const halting = (intent: Intent): Intent => ({
     ...intent,
@@ -72,8 +73,9 @@ async function chartIntent(
   const newcomer = { profile: labelOf(scope.profile), tier: scope.profile.spec.tier };
   const problem = conflictOver(`the release ${key}`, holderOfRelease(key, destination), newcomer);
   // Without the deployed state: its values are another profile's, and may have come from Secrets unknown to this one.
-  if (problem)
+  if (problem) {
     return { steps: [], problems: [problem], releases: [askedRelease({ chart, values }, undefined, 'conflict')] };
+  }
   destination.claims.set(key, newcomer);
   if (!uninstalls) return deployRelease({ ...setting, chart, values }, destination, scope);
   const absent = {

@@ -1,7 +1,8 @@
 import type { Discovery, ResourceType } from '../../../cluster/cluster.js';
+import { deletableTypes } from '../../../cluster/discovery.js';
 import type { Intent, Step } from '../../../intent/step.js';
 import { groupKindOf, keyOf, keyOfObject, refOf, type KubeObject } from '../../../objects/object.js';
-import { counted } from '../../../objects/text.js';
+import { counted, firstAndEllipsis } from '../../../objects/text.js';
 import { gatesOfDeleting } from '../../../plan/data-kinds.js';
 import { problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
@@ -72,13 +73,8 @@ export async function staleIntent(
 
 /** The kinds in Sveltos's record; without a record, every kind. */
 function typesToSearch(discovery: Discovery, { summary }: Destination): ResourceType[] {
-  if (summary) {
-    return [...new Set(summary.types.flatMap((type) => discovery.find(type) ?? []))];
-  }
-  const usable = discovery.types.filter(
-    ({ verbs, kind }) => verbs.includes('list') && verbs.includes('delete') && kind !== 'Event',
-  );
-  return [...new Map(usable.toReversed().map((type) => [groupKindOf(type), type])).values()].reverse();
+  if (!summary) return deletableTypes(discovery);
+  return [...new Set(summary.types.flatMap((type) => discovery.find(type) ?? []))];
 }
 
 function isOwned(object: KubeObject, { deploymentType }: Destination, { profile, cluster }: ProfileScope): boolean {
@@ -106,7 +102,7 @@ function stepFor(live: KubeObject, type: ResourceType | undefined, leave: boolea
 
 function unsearched(types: readonly ResourceType[]): Problem[] {
   if (types.length === 0) return [];
-  const names = types.slice(0, 3).map(groupKindOf).join(', ') + (types.length > 3 ? ', …' : '');
+  const names = firstAndEllipsis(types.map(groupKindOf), 3);
   return [
     problemOf(
       'stale-unchecked',

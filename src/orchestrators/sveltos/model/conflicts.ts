@@ -33,7 +33,8 @@ export function conflictOver(
       `Give ${newcomer.profile} a tier below ${holder.tier} to take it over, or remove it from one of the two.`,
     );
   }
-  const [held, wanted] = [holder.reference, newcomer.reference];
+  const held = holder.reference;
+  const wanted = newcomer.reference;
   if (!held || !wanted || held.label === wanted.label || wanted.tier < held.tier) return undefined;
   return conflict(
     `was deployed from ${held.label}, and now comes from ${wanted.label}`,

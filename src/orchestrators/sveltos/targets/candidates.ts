@@ -76,8 +76,9 @@ export async function chooseCandidates(
   const others = stored.filter((object) => !written.has(keyOfObject(object)) && !object.metadata.deletionTimestamp);
   const read = (objects: readonly KubeObject[]): Candidate[] =>
     objects.map((object) => ({ profile: readProfile(object) }));
-  if (narrowing.profiles.length > 0 && !dryRunOnly)
+  if (narrowing.profiles.length > 0 && !dryRunOnly) {
     return { chosen: [...inFiles, ...read(others)], bystanders: [], prerequisites };
+  }
   if (!files) return { chosen: read(others.filter(isDryRun)), bystanders: [], prerequisites };
   return {
     chosen: inFiles,

@@ -12,8 +12,9 @@ export function reasonToSkip(
   cluster: KubeObject,
   summary: ClusterSummary | undefined,
 ): Problem | undefined {
-  if (!isReady(cluster))
+  if (!isReady(cluster)) {
     return problemOf('cluster-not-ready', 'the cluster is not ready, so Sveltos deploys nothing to it yet');
+  }
   if (withdrawn || profile.spec.syncMode !== 'OneTime' || !summary?.provisioned) return undefined;
   return problemOf(
     'deployed-once',

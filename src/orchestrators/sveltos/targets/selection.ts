@@ -18,8 +18,9 @@ export async function selects(profile: Profile, cluster: KubeObject, management:
   // Unlike Kubernetes' own selectors, an empty one matches nothing.
   const selector = selectorFrom(clusterSelector);
   if (selector.length > 0 && matchesSelector(selector, cluster.metadata.labels)) return true;
-  if (clusterRefs.some((ref) => refersTo({ ...ref, namespace: profile.namespace ?? ref.namespace }, cluster)))
+  if (clusterRefs.some((ref) => refersTo({ ...ref, namespace: profile.namespace ?? ref.namespace }, cluster))) {
     return true;
+  }
   const type = { apiVersion: `${SVELTOS_GROUP}/v1beta1`, kind: profile.namespace ? 'Set' : 'ClusterSet' };
   const sets = await Promise.all(
     setRefs.map((name) => management.get({ ...type, namespace: profile.namespace, name })),

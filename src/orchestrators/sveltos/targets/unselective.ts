@@ -24,8 +24,9 @@ export async function unselectiveProfiles(profiles: readonly Profile[], fleet: K
   const problems: Problem[] = [];
   for (const profile of profiles) {
     const maySelectElsewhere = namespace !== undefined && profile.namespace !== namespace;
-    if (maySelectElsewhere || prerequisites.has(profile.name) || (await selectsAny(profile, clusters, management)))
+    if (maySelectElsewhere || prerequisites.has(profile.name) || (await selectsAny(profile, clusters, management))) {
       continue;
+    }
     problems.push(
       problemOf(
         'no-cluster-selected',

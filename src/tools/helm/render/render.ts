@@ -28,8 +28,9 @@ export interface RenderRequest {
 export class HelmFailure extends Error {}
 
 function succeeded({ status, stdout, stderr }: Finished): string {
-  if (status !== 0)
+  if (status !== 0) {
     throw new HelmFailure(stderr.trim() || `helm ended with ${status === null ? 'a signal' : `status ${status}`}`);
+  }
   return stdout;
 }
 
@@ -69,8 +70,9 @@ export async function dryRun({ command, flags, session, version }: RenderRequest
   if (finished.status !== 0) {
     // This throws first if the fault is a helm too old for the dry run.
     const { major, minor } = await version();
-    if (/cannot be imported/.test(finished.stderr) && (major > 3 || minor >= 17))
+    if (/cannot be imported/.test(finished.stderr) && (major > 3 || minor >= 17)) {
       finished = await run(switchedOn('take-ownership'));
+    }
   }
   if (finished.status !== 0 && NOT_ABOUT_THE_CHART.test(finished.stderr)) return undefined;
   const json = jsonIn(succeeded(finished));
@@ -134,8 +136,9 @@ export function inheritedValues(
 ): ReleaseRecord['values'] {
   const args = { flags, positionals: [] };
   if (!baseline || isOn(args, 'reset-values')) return {};
-  if (isOn(args, 'reuse-values'))
+  if (isOn(args, 'reuse-values')) {
     return part === 'user' ? baseline.values : overlay(baseline.chart.defaults, baseline.values);
+  }
   const hasNewValues = flags.some(({ name }) => Object.hasOwn(VALUE_FLAGS, name));
   return isOn(args, 'reset-then-reuse-values') || !hasNewValues ? baseline.values : {};
 }

@@ -38,8 +38,9 @@ export function isSelfContained(template: string): boolean {
     const [, isElse, keyword] = /^(else\b)?\s*(if|with|range|define|end)?\b/.exec(code) ?? [];
     if (isElse || keyword === 'end') narrowed.pop();
     const isNarrowed = narrowed.at(-1) ?? false;
-    if (keyword !== 'end' && (keyword ?? isElse))
+    if (keyword !== 'end' && (keyword ?? isElse)) {
       narrowed.push(keyword === 'with' || keyword === 'range' || isNarrowed);
+    }
     return !OUTSIDE.test(code) && !BARE_ROOT.test(code) && (isNarrowed || !BARE_DOT.test(code));
   });
 }
