@@ -70,5 +70,5 @@ export default ts.config(
       ],
     },
   },
-  { files: ['src/report/html/page.js', 'test/**/page.test.js'], languageOptions: { globals: globals.browser } },
+  { files: ['test/**/page.test.js'], languageOptions: { globals: globals.browser } },
 );

@@ -1,5 +1,21 @@
 import os from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { bundleForBrowser, SCRIPT_SUFFIX } from './scripts/lib/page-script.mjs';
+
+const pageScript = {
+  name: 'page-script',
+  enforce: 'pre',
+  async load(id) {
+    if (!id.endsWith(SCRIPT_SUFFIX)) return undefined;
+    return `export default ${JSON.stringify(await bundleForBrowser(id.slice(0, -SCRIPT_SUFFIX.length)))};`;
+  },
+};
+
+// Without `css`, the page's style sheet would be imported as empty text.
+const project = (name, options) => ({
+  plugins: [pageScript],
+  test: { name, css: true, include: [`test/${name}/**/*.test.js`], ...options },
+});
 
 // Time-outs only catch hangs, and are generous so that a busy machine does not fail a test.
 export default defineConfig({
@@ -8,18 +24,8 @@ export default defineConfig({
     maxWorkers: Math.min(4, Math.max(2, os.availableParallelism())),
     minWorkers: 1,
     projects: [
-      { test: { name: 'unit', css: true, include: ['test/unit/**/*.test.js'], testTimeout: 60_000 } },
-      {
-        test: {
-          name: 'e2e',
-          // Without this, the page's style sheet would be imported as empty text.
-          css: true,
-          include: ['test/e2e/**/*.test.js'],
-          globalSetup: 'test/support/global-setup.js',
-          testTimeout: 240_000,
-          hookTimeout: 240_000,
-        },
-      },
+      project('unit', { testTimeout: 60_000 }),
+      project('e2e', { globalSetup: 'test/support/global-setup.js', testTimeout: 240_000, hookTimeout: 240_000 }),
     ],
   },
 });

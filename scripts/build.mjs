@@ -6,6 +6,7 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
+import { bundleForBrowser, SCRIPT_SUFFIX } from './lib/page-script.mjs';
 import { rehearse } from './lib/rehearsal.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -13,12 +14,13 @@ const inDist = (file) => path.join(root, 'dist', file);
 const manifest = JSON.parse(fs.readFileSync(path.join(root, 'package.json'), 'utf8'));
 
 // `import text from './file?raw'` gives a file's text, as it does under Vitest.
-const rawText = {
-  name: 'raw-text',
+const textImports = {
+  name: 'text-imports',
   setup({ onLoad }) {
-    onLoad({ filter: /\.(css|js)$/ }, (file) =>
-      file.suffix === '?raw' ? { contents: fs.readFileSync(file.path), loader: 'text' } : undefined,
-    );
+    onLoad({ filter: /\.(css|ts)$/ }, async (file) => {
+      if (file.suffix === '?raw') return { contents: fs.readFileSync(file.path), loader: 'text' };
+      if (file.suffix === SCRIPT_SUFFIX) return { contents: await bundleForBrowser(file.path), loader: 'text' };
+    });
   },
 };
 
@@ -30,7 +32,7 @@ const bundle = (entry, options) =>
     platform: 'node',
     target: 'node20',
     external: Object.keys(manifest.dependencies),
-    plugins: [rawText],
+    plugins: [textImports],
     logLevel: 'warning',
     ...options,
   });

@@ -81,18 +81,21 @@ function columns(rows: readonly (readonly [term: string, meaning: string])[]): L
 
 /** Flags with no help of their own are another tool's, and are only named. */
 function flagLines(flags: Flags): Lines {
-  const termOf = (name: string, { short, value, bare }: Flag): string =>
-    `${short ? `-${short}, ` : '    '}--${name}${bare ? '[=VALUE]' : value ? ` ${value}` : ''}`;
-  const entries = Object.entries(flags);
-  const unexplained = entries.filter(([, { help }]) => !help).map(([name]) => `--${name}`);
-  return [
-    ...columns(
-      entries.flatMap(([name, flag]) =>
-        flag.help
-          ? [[termOf(name, flag), flag.help + (flag.choices ? `. One of: ${flag.choices.join(', ')}` : '')] as const]
-          : [],
-      ),
-    ),
-    ...indent(unexplained.length > 0 ? wrap(`Also: ${unexplained.join(' ')}`, WIDTH - 2) : []),
-  ];
+  const all = Object.entries(flags);
+  const explained = all
+    .filter(([, { help }]) => help)
+    .map(([name, flag]) => [termOf(name, flag), meaningOf(flag)] as const);
+  const unexplained = all.filter(([, { help }]) => !help).map(([name]) => `--${name}`);
+  const others = unexplained.length > 0 ? wrap(`Also: ${unexplained.join(' ')}`, WIDTH - 2) : [];
+  return [...columns(explained), ...indent(others)];
+}
+
+function termOf(name: string, { short, value, bare }: Flag): string {
+  const names = short ? `-${short}, --${name}` : `    --${name}`;
+  if (bare) return `${names}[=VALUE]`;
+  return value ? `${names} ${value}` : names;
+}
+
+function meaningOf({ help = '', choices }: Flag): string {
+  return choices ? `${help}. One of: ${choices.join(', ')}` : help;
 }

@@ -22,11 +22,8 @@ export async function main(argv: readonly string[], io: Io): Promise<number> {
     const message = known?.message ?? `internal error: ${messageOf(error)}`;
     const hint = known ? known.hint : 'This is a fault in kplan. Run it again with KPLAN_DEBUG=1 for the details.';
     const details = io.env.KPLAN_DEBUG && error instanceof Error ? error.stack : undefined;
-    if (!io.signal.aborted) {
-      io.stderr(
-        `kplan: ${[message, hint, details].flatMap((text) => (text ? visibleLines(text) : [])).join('\n  ')}\n`,
-      );
-    }
+    const lines = [message, hint, details].flatMap((text) => (text ? visibleLines(text) : []));
+    if (!io.signal.aborted) io.stderr(`kplan: ${lines.join('\n  ')}\n`);
     // To kubectl diff, 1 means that there are differences.
     return isDiffer ? 2 : 1;
   }

@@ -37,7 +37,8 @@ export function progressLine(terminal: { readonly columns: number; write(text: s
     clear() {
       clearTimeout(timer);
       if (frame > 0) terminal.write(ERASE_LINE);
-      [timer, frame] = [undefined, 0];
+      timer = undefined;
+      frame = 0;
     },
   };
 }

@@ -7,25 +7,25 @@ import type { Event } from './watch.js';
 export class Dependencies {
   /** By "Kind.group namespace/name", in which an empty part stands for any. */
   private readonly readers = new Map<string, Map<string, Selector>>();
-  private readonly places = new Map<string, Set<string>>();
+  private readonly addresses = new Map<string, Set<string>>();
 
   add(job: string, { type, namespace = '', name = '', labelSelector = '' }: ManagementRead): void {
-    const place = `${groupKindOf(type)} ${namespace}/${name}`;
-    this.readers.set(place, (this.readers.get(place) ?? new Map()).set(job, parseSelector(labelSelector)));
-    this.places.set(job, (this.places.get(job) ?? new Set<string>()).add(place));
+    const address = `${groupKindOf(type)} ${namespace}/${name}`;
+    this.readers.set(address, (this.readers.get(address) ?? new Map()).set(job, parseSelector(labelSelector)));
+    this.addresses.set(job, (this.addresses.get(job) ?? new Set<string>()).add(address));
   }
 
   forget(job: string): void {
-    for (const place of this.places.get(job) ?? []) {
-      this.readers.get(place)?.delete(job);
-      if (this.readers.get(place)?.size === 0) this.readers.delete(place);
+    for (const address of this.addresses.get(job) ?? []) {
+      this.readers.get(address)?.delete(job);
+      if (this.readers.get(address)?.size === 0) this.readers.delete(address);
     }
-    this.places.delete(job);
+    this.addresses.delete(job);
   }
 
   affectedBy({ type, namespace = '', name, labels }: Event): Set<string> {
-    const places = [`${namespace}/${name}`, `${namespace}/`, '/'].map((rest) => `${groupKindOf(type)} ${rest}`);
-    const readers = places.flatMap((place) => [...(this.readers.get(place) ?? [])]);
+    const addresses = [`${namespace}/${name}`, `${namespace}/`, '/'].map((rest) => `${groupKindOf(type)} ${rest}`);
+    const readers = addresses.flatMap((address) => [...(this.readers.get(address) ?? [])]);
     return new Set(readers.filter(([, selector]) => matchesSelector(selector, labels)).map(([job]) => job));
   }
 }

@@ -110,13 +110,13 @@ function claimer(election: Election): (signal: AbortSignal) => Promise<'held' | 
 
 /** Lets the next leader start at once. If this fails, the Lease runs out by itself. */
 async function release({ api, namespace, name, identity, log }: Election): Promise<void> {
-  const place = { type: LEASES, namespace, name };
+  const address = { type: LEASES, namespace, name };
   const signal = AbortSignal.timeout(RELEASE_MS);
   try {
-    const lease = await api.send({ method: 'GET', ...place }, signal);
+    const lease = await api.send({ method: 'GET', ...address }, signal);
     if (!lease || stringAt(lease, 'spec', 'holderIdentity') !== identity) return;
     await api.send(
-      { method: 'PUT', ...place, body: { ...lease, spec: { ...objectAt(lease, 'spec'), holderIdentity: '' } } },
+      { method: 'PUT', ...address, body: { ...lease, spec: { ...objectAt(lease, 'spec'), holderIdentity: '' } } },
       signal,
     );
   } catch (error) {

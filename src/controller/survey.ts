@@ -12,12 +12,10 @@ function clusterTypesIn(discovery: Discovery): ResourceType[] {
 /** The kinds that are watched whatever the profiles refer to. */
 export function standingTypes(discovery: Discovery): ResourceType[] {
   const profiles = PROFILE_KINDS.flatMap((kind) => discovery.preferred(PROFILE_GROUP, kind) ?? []);
-  const lacking = !discovery.find(REPORTS)
-    ? "PlanReport, from kplan's chart"
-    : profiles.length === 0
-      ? 'ClusterProfile, from Sveltos'
-      : '';
-  if (lacking) throw new KplanError('kind-not-served', `the management cluster lacks the CRD of ${lacking}`);
+  const lacking = (definition: string): KplanError =>
+    new KplanError('kind-not-served', `the management cluster lacks the CRD of ${definition}`);
+  if (!discovery.find(REPORTS)) throw lacking("PlanReport, from kplan's chart");
+  if (profiles.length === 0) throw lacking('ClusterProfile, from Sveltos');
   return [REPORTS, ...profiles, ...clusterTypesIn(discovery)];
 }
 

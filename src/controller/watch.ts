@@ -33,7 +33,7 @@ const WATCH_SECONDS = 120;
  */
 export function watchKind(type: ResourceType, { api, onEvent, onBreak, signal }: Watcher): Promise<void> {
   const known = new Map<string, Seen>();
-  let silent = true;
+  let isFirstList = true;
   const accept = (kind: string): string | undefined =>
     needsOnlyMetadata(type) ? `application/json;as=${kind};g=meta.k8s.io;v=v1` : undefined;
   const keyOf = ({ metadata }: KubeObject): string => `${metadata.namespace}/${metadata.name}`;
@@ -45,7 +45,7 @@ export function watchKind(type: ResourceType, { api, onEvent, onBreak, signal }:
     if (now) known.set(key, now);
     else known.delete(key);
     const subject = now ?? before;
-    if (!silent && subject && before?.fingerprint !== now?.fingerprint) onEvent({ ...subject, type, gone: !now });
+    if (!isFirstList && subject && before?.fingerprint !== now?.fingerprint) onEvent({ ...subject, type, gone: !now });
   };
 
   const list = async (): Promise<string> => {
@@ -87,17 +87,22 @@ export function watchKind(type: ResourceType, { api, onEvent, onBreak, signal }:
 
   const run = async (started: () => void): Promise<void> => {
     const limit = { ms: (WATCH_SECONDS + 15) * 1000, error: new Error('the watch went silent') };
-    for (let [failures, version] = [0, '']; !signal.aborted;) {
+    let failures = 0;
+    let version = '';
+    while (!signal.aborted) {
       const began = performance.now();
       try {
         version ||= await list();
-        silent = false;
+        isFirstList = false;
         started();
         version = await withTimeLimit({ signal }, limit, (timed) => follow(version, timed.signal));
         failures = 0;
       } catch (error) {
         if (!signal.aborted) onBreak(type, error);
-        [failures, version, silent] = [performance.now() - began > 60_000 ? 1 : failures + 1, '', false];
+        const hadRunWell = performance.now() - began > 60_000;
+        failures = hadRunWell ? 1 : failures + 1;
+        version = '';
+        isFirstList = false;
         started();
       }
       await pause(backoffMs(failures, 500, 30_000), signal);

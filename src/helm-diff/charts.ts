@@ -41,11 +41,15 @@ export async function renderOffline(
   host: Host,
 ): Promise<ManifestSet> {
   const passed = comparison.flags.filter(
-    (flag) => !Object.hasOwn(UPGRADE_ONLY, flag.name) && flag.name !== 'server-side',
+    (flag) => !Object.hasOwn(UPGRADE_ONLY, flag.name) && flag.name !== 'server-render',
   );
   const flags = [{ name: 'include-crds', value: 'false' }, ...passed];
-  const side = await renderChart(chart, { release: name, namespace, flags, showSecrets: comparison.showSecrets }, host);
-  return { ...side, manifests: compared(side.manifests, comparison) };
+  const render = await renderChart(
+    chart,
+    { release: name, namespace, flags, showSecrets: comparison.showSecrets },
+    host,
+  );
+  return { ...render, manifests: compared(render.manifests, comparison) };
 }
 
 /** With no first chart, everything is new. */
@@ -55,9 +59,9 @@ export async function chartsIntent(
   comparison: ChartComparison,
   host: Host,
 ): Promise<Intent> {
-  const sides = await Promise.all(
+  const renders = await Promise.all(
     charts.map((chart) => (chart === undefined ? undefined : renderOffline(release, chart, comparison, host))),
   );
-  const [before = [], after = []] = sides.map((side) => side?.manifests);
-  return { ...keeping(sourceIntent(before, after)), secrets: sides.flatMap((side) => side?.secrets ?? []) };
+  const [before = [], after = []] = renders.map((render) => render?.manifests);
+  return { ...keeping(sourceIntent(before, after)), secrets: renders.flatMap((render) => render?.secrets ?? []) };
 }

@@ -1,5 +1,5 @@
 // The command line of helm-diff.
-import { defineFlags, parseBoolean, type Flags, type GivenFlag } from '../flags/flags.js';
+import { defineFlags, parseBoolean, takesNextWord, type Flag, type Flags, type GivenFlag } from '../flags/flags.js';
 import type { Environment } from '../host/host.js';
 import { CONNECTION_FLAGS, HELM_VERBS, VALUE_FLAGS } from '../tools/helm/flags.js';
 
@@ -83,19 +83,27 @@ export function flagsFromEnvironment(env: Environment, subcommand: SubcommandNam
   return Object.entries(values).flatMap(([name, value]) => (value ? [{ name, value }] : []));
 }
 
-/** For HELM_DIFF_IGNORE_UNKNOWN_FLAGS. As in Go's pflag, an unknown flag takes the next word along unless that is a flag. */
+/** For HELM_DIFF_IGNORE_UNKNOWN_FLAGS. */
 export function withoutUnknownFlags(words: readonly string[], flags: Flags): string[] {
-  const shorts = new Map(Object.values(flags).map((flag) => [flag.short, flag]));
   const kept: string[] = [];
-  for (let at = 0; at < words.length; at++) {
-    const word = words[at] ?? '';
-    const next = words[at + 1] ?? '-';
-    if (word === '--') return [...kept, ...words.slice(at)];
-    const [, long, short, joined] = /^(?:--([^=]+)|-(.))(.*)$/s.exec(word) ?? [];
-    const flag = long ? (Object.hasOwn(flags, long) ? flags[long] : undefined) : shorts.get(short ?? '');
-    if (joined === undefined) kept.push(word);
-    else if (!flag) at += joined || next.startsWith('-') ? 0 : 1;
-    else kept.push(...words.slice(at, (at += flag.value && !flag.bare && !joined ? 1 : 0) + 1));
+  let at = 0;
+  while (at < words.length && words[at] !== '--') {
+    const { length, isUnknownFlag } = readWord(words[at] ?? '', words[at + 1], flags);
+    if (!isUnknownFlag) kept.push(...words.slice(at, at + length));
+    at += length;
   }
-  return kept;
+  return [...kept, ...words.slice(at)];
+}
+
+/** `length` is 2 for a flag that takes the next word as its value. */
+function readWord(word: string, next: string | undefined, flags: Flags): { length: number; isUnknownFlag: boolean } {
+  const [, long, short, joinedValue] = /^(?:--([^=]+)|-(.))(.*)$/s.exec(word) ?? [];
+  const isPositional = joinedValue === undefined;
+  if (isPositional) return { length: 1, isUnknownFlag: false };
+
+  const isThisFlag = ([name, flag]: [string, Flag]): boolean => (long ? name === long : flag.short === short);
+  const flag = Object.entries(flags).findLast(isThisFlag)?.[1];
+  // As in Go's pflag, an unknown flag takes the next word along unless that is a flag.
+  const wantsValue = flag ? takesNextWord(flag) : next !== undefined && !next.startsWith('-');
+  return { length: wantsValue && !joinedValue ? 2 : 1, isUnknownFlag: !flag };
 }

@@ -93,11 +93,11 @@ export async function releasesIntent(first: string, second: string, session: Ses
     const message = `Incomparable Releases: ${first} is of the chart ${before.chart.name}, and ${second} of ${after.chart.name}`;
     throw new KplanError('usage', message, { hint: 'Name two releases of one chart.' });
   }
-  const olds = byPlace(manifestsOf(before));
-  const news = byPlace(manifestsOf(after));
-  const steps = [...new Set([...news.keys(), ...olds.keys()])].flatMap((place) => {
-    const was = olds.get(place);
-    const is = news.get(place);
+  const olds = byOrigin(manifestsOf(before));
+  const news = byOrigin(manifestsOf(after));
+  const steps = [...new Set([...news.keys(), ...olds.keys()])].flatMap((origin) => {
+    const was = olds.get(origin);
+    const is = news.get(origin);
     if (!is) return sourceIntent(was ? [was] : [], []).steps;
     return sourceIntent([], [is]).steps.map((step) => ({
       ...step,
@@ -109,7 +109,7 @@ export async function releasesIntent(first: string, second: string, session: Ses
 }
 
 /** By template, kind, and position among the objects that share those. */
-function byPlace(manifests: readonly Manifest[]): Map<string, Manifest> {
+function byOrigin(manifests: readonly Manifest[]): Map<string, Manifest> {
   const counts = new Map<string, number>();
   return new Map(
     manifests.map((manifest) => {

@@ -6,7 +6,7 @@ import type { Intent } from '../intent/step.js';
 import type { Session } from '../intent/tool.js';
 import { keyOf } from '../objects/object.js';
 import type { Target } from '../plan/types.js';
-import { observedIntent, observing } from '../planner/observing.js';
+import { observedIntent, observing, type SessionSetting } from '../planner/observing.js';
 import type { PlanOptions } from '../planner/options.js';
 import { planTarget } from '../planner/target.js';
 import { untilSettled } from '../predict/staleness.js';
@@ -28,59 +28,92 @@ export async function planSubcommand(
   options: PlanOptions,
   host: Host,
 ): Promise<PlannedDiff> {
-  const connection = helmConnection(args, host.env);
-  const [first = '', second = ''] = args.positionals;
-  const comparison: ChartComparison = {
-    flags: only(args, { ...CHART_FLAGS, ...HELM_UPGRADE_FLAGS }),
-    hooks: isOn(args, 'no-hooks') ? 'none' : isOn(args, 'include-tests') ? 'all' : 'except-tests',
-    showSecrets: options.showSecrets ?? false,
-  };
-  if (name === 'local' || ['client', 'true'].includes(valueOf(args, 'dry-run') ?? '')) {
-    if (options.mode !== 'source') throw usageError('--dry-run=client uses no cluster, so its only mode is source');
-    const namespace = connection.namespace ?? 'default';
-    const [release, before] = name === 'local' ? [valueOf(args, 'release') ?? 'release', first] : [first, undefined];
-    const intent = await chartsIntent({ name: release, namespace }, [before, second], comparison, host);
-    return { target: await planTarget({ name: { cluster: null }, intent, cluster: null }, options), namespace };
-  }
+  const usesNoCluster = name === 'local' || ['client', 'true'].includes(valueOf(args, 'dry-run') ?? '');
+  if (usesNoCluster) return planCharts(name, args, options, host);
 
+  const connection = helmConnection(args, host.env);
   const cluster = await connect(connection, host);
-  const setting = { cluster, connection, host, mode: options.mode, showSecrets: options.showSecrets };
-  const plan = (intent: Intent, mode = options.mode): Promise<Target> =>
-    planTarget({ name: { cluster: cluster.context }, intent, cluster }, { ...options, mode });
-  const planOf = async (decide: (session: Session) => Promise<Intent>): Promise<Target> =>
-    plan(await observedIntent(setting, decide));
-  const planUpgrade = async (): Promise<Target> => {
-    const upgrade = {
-      ...comparison,
-      release: first,
-      chart: second,
-      allowsUnreleased: isOn(args, 'allow-unreleased') || isOn(args, 'install'),
-      picksMethod: !isModeNamed(args, host.env),
-    };
-    if (options.mode === 'source' && isOn(args, 'disable-validation')) {
-      return planOf((session) => unvalidatedIntent(upgrade, session));
-    }
-    const { live, sources, hookKeys } = await observing(setting, (session) => upgradeIntents(upgrade, session));
-    if (options.mode === 'source') return plan(sources);
-    // A hook has no lasting live object, so its sources are compared in every mode, and stand among the changes.
-    const [target, { changes }] = await Promise.all([plan(live), plan(sources, 'source')]);
-    return {
-      ...target,
-      changes: [...target.changes, ...changes.filter((change) => hookKeys.has(keyOf(change)))],
-      hooks: target.hooks.map(({ change, before, after, fields, ...hook }) => hook),
-    };
+  const run = {
+    args,
+    options,
+    setting: { cluster, connection, host, mode: options.mode, showSecrets: options.showSecrets },
   };
+  const [first = '', second = ''] = args.positionals;
   const planners = {
-    upgrade: planUpgrade,
-    rollback: () => planOf((session) => rollbackIntent(first, revisionOf(second), session)),
-    revision: () => planOf((session) => revisionsIntent(first, args.positionals.slice(1).map(revisionOf), session)),
-    release: () => planOf((session) => releasesIntent(first, second, session)),
+    upgrade: () => planUpgrade(run),
+    rollback: () => planDecided(run, (session) => rollbackIntent(first, revisionOf(second), session)),
+    revision: () =>
+      planDecided(run, (session) => revisionsIntent(first, args.positionals.slice(1).map(revisionOf), session)),
+    release: () => planDecided(run, (session) => releasesIntent(first, second, session)),
   };
   try {
     return { target: await untilSettled(planners[name]), namespace: cluster.namespace };
   } finally {
     cluster.close();
   }
+}
+
+/** `local` compares two charts. An upgrade with no cluster compares its chart with nothing. */
+async function planCharts(
+  name: SubcommandName,
+  args: Arguments,
+  options: PlanOptions,
+  host: Host,
+): Promise<PlannedDiff> {
+  if (options.mode !== 'source') throw usageError('--dry-run=client uses no cluster, so its only mode is source');
+  const namespace = helmConnection(args, host.env).namespace ?? 'default';
+  const [first = '', second = ''] = args.positionals;
+  const release = name === 'local' ? (valueOf(args, 'release') ?? 'release') : first;
+  const before = name === 'local' ? first : undefined;
+  const intent = await chartsIntent({ name: release, namespace }, [before, second], comparisonOf(args, options), host);
+  return { target: await planTarget({ name: { cluster: null }, intent, cluster: null }, options), namespace };
+}
+
+interface DiffRun {
+  readonly args: Arguments;
+  readonly options: PlanOptions;
+  readonly setting: SessionSetting;
+}
+
+function planIntent({ setting: { cluster }, options }: DiffRun, intent: Intent, mode = options.mode): Promise<Target> {
+  return planTarget({ name: { cluster: cluster.context }, intent, cluster }, { ...options, mode });
+}
+
+async function planDecided(run: DiffRun, decide: (session: Session) => Promise<Intent>): Promise<Target> {
+  return planIntent(run, await observedIntent(run.setting, decide));
+}
+
+async function planUpgrade(run: DiffRun): Promise<Target> {
+  const { args, options, setting } = run;
+  const [release = '', chart = ''] = args.positionals;
+  const upgrade = {
+    ...comparisonOf(args, options),
+    release,
+    chart,
+    allowsUnreleased: isOn(args, 'allow-unreleased') || isOn(args, 'install'),
+    picksMethod: !isModeNamed(args, setting.host.env),
+  };
+  if (options.mode === 'source' && isOn(args, 'disable-validation')) {
+    return planDecided(run, (session) => unvalidatedIntent(upgrade, session));
+  }
+  const { live, sources, hookKeys } = await observing(setting, (session) => upgradeIntents(upgrade, session));
+  if (options.mode === 'source') return planIntent(run, sources);
+  // A hook has no lasting live object, so its sources are compared in every mode, and stand among the changes.
+  const [target, { changes }] = await Promise.all([planIntent(run, live), planIntent(run, sources, 'source')]);
+  return {
+    ...target,
+    changes: [...target.changes, ...changes.filter((change) => hookKeys.has(keyOf(change)))],
+    hooks: target.hooks.map(({ change, before, after, fields, ...hook }) => hook),
+  };
+}
+
+function comparisonOf(args: Arguments, { showSecrets = false }: PlanOptions): ChartComparison {
+  const hooks = isOn(args, 'include-tests') ? 'all' : 'except-tests';
+  return {
+    flags: only(args, { ...CHART_FLAGS, ...HELM_UPGRADE_FLAGS }),
+    hooks: isOn(args, 'no-hooks') ? 'none' : hooks,
+    showSecrets,
+  };
 }
 
 function only({ flags }: Arguments, known: Flags): Arguments['flags'] {

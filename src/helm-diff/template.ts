@@ -22,7 +22,8 @@ function withOwnLast(template: string): string {
       openAt.pop();
       text += ending;
     }
-    if (token.kind === 'other') depth += token.text === '(' ? 1 : token.text === ')' ? -1 : 0;
+    if (token.kind === 'other' && token.text === '(') depth++;
+    if (token.kind === 'other' && token.text === ')') depth--;
     const isCall = token.kind === 'word' && token.text === 'last';
     if (isCall) openAt.push(depth);
     text += isCall ? 'and ($kplanLast := list' : token.text;

@@ -1,5 +1,5 @@
 // helm diff upgrade, against a cluster.
-import { isOn, valueOf, type GivenFlag } from '../flags/flags.js';
+import { isOn, switchedOn, valueOf, type GivenFlag } from '../flags/flags.js';
 import { sourceIntent } from '../intent/from-manifests.js';
 import { isDeployed, type Intent, type Step } from '../intent/step.js';
 import type { Session } from '../intent/tool.js';
@@ -88,9 +88,9 @@ async function helmFlags(
   const method = replaces ? 'false' : asked;
   const hasMethods = method !== undefined && (await helmVersion(host)).major > 3;
   // helmfile installs with --create-namespace, and does not say so to the diff.
-  const implied = allowsUnreleased ? ['install', ...(mode === 'source' ? [] : ['create-namespace'])] : [];
+  const installing = mode === 'source' ? ['install'] : ['install', 'create-namespace'];
   return [
-    ...implied.map((name) => ({ name, value: 'true' })),
+    ...(allowsUnreleased ? installing.map(switchedOn) : []),
     ...flags.filter(({ name }) => name !== 'server-side' && !TEMPLATE_ONLY.includes(name)),
     ...(hasMethods ? [{ name: 'server-side', value: method }] : []),
   ];

@@ -19,23 +19,23 @@ export function resolveManifest(
   isNamespaced?: boolean,
 ): ResolvedManifest {
   const type = discovery.find(object);
-  const placed = withNamespace(
+  const resolved = withNamespace(
     object,
     (type?.namespaced ?? isNamespaced ?? true) ? (object.metadata.namespace ?? namespace) : undefined,
   );
-  return { object: placed, source, type, ref: refOf(placed) };
+  return { object: resolved, source, type, ref: refOf(resolved) };
 }
 
 /** The live twin of each, in order; null where there is none. */
 export async function readLive(
-  placed: readonly Pick<ResolvedManifest, 'ref' | 'type'>[],
+  resolved: readonly Pick<ResolvedManifest, 'ref' | 'type'>[],
   cluster: Cluster,
 ): Promise<(KubeObject | null)[]> {
-  const wanted = placed.flatMap(({ ref, type }, index) =>
+  const wanted = resolved.flatMap(({ ref, type }, index) =>
     type && ref.name ? [{ type, namespace: ref.namespace, name: ref.name, index }] : [],
   );
   const found = await cluster.getMany(wanted);
-  const live = placed.map((): KubeObject | null => null);
+  const live = resolved.map((): KubeObject | null => null);
   wanted.forEach(({ index }, at) => (live[index] = found[at] ?? null));
   return live;
 }

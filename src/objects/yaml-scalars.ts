@@ -1,4 +1,4 @@
-import type { Json } from './json.js';
+import { isList, isObject, type Json } from './json.js';
 import { exactInteger } from './json-text.js';
 
 const spelled = (words: string, value: Json): [string, Json][] => words.split(' ').map((word) => [word, value]);
@@ -30,4 +30,10 @@ export function resolveScalar(text: string): Json {
   if (!Number.isFinite(float)) return text;
   // A whole float passes through JSON without its point, and so arrives as an integer.
   return Number.isInteger(float) && Math.abs(float) < 1e21 ? exactInteger(BigInt(String(float))) : float;
+}
+
+/** A number, a boolean, null, or a map or list that is empty, as YAML writes it. */
+export function nonTextScalar(value: Json): string {
+  if (isList(value)) return '[]';
+  return isObject(value) ? '{}' : String(value);
 }

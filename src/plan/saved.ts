@@ -27,8 +27,8 @@ export function parsePlan(text: string, source: string): Plan {
   const { data, error } = SAVED_PLAN.safeParse(value);
   if (data) return data;
   const [issue] = error.issues;
-  const place = formatPath(issue?.path.filter((key) => typeof key !== 'symbol') ?? []);
-  throw notAPlan(source, `${place}: ${issue?.message.replace(/^Invalid \w+: /, '')}`);
+  const path = formatPath(issue?.path.filter((key) => typeof key !== 'symbol') ?? []);
+  throw notAPlan(source, `${path}: ${issue?.message.replace(/^Invalid \w+: /, '')}`);
 }
 
 function parsed(text: string, source: string): Json {

@@ -31,11 +31,11 @@ export function gated(
   const isIdle = failOn.length === 0 && policy.acceptances.length === 0;
   const judged = planned.map(({ hiddenCases = [], ...target }) => {
     const shown = isIdle ? [] : casesIn(target, mode).map((found) => rulingOn(found, undefined, policy));
-    const place = {
+    const inTarget = {
       ...(target.cluster && { cluster: target.cluster }),
       ...(target.profile && { profile: target.profile }),
     };
-    const hidden = hiddenCases.map(({ hiddenBy, ...found }) => rulingOn({ ...found, ...place }, hiddenBy, policy));
+    const hidden = hiddenCases.map(({ hiddenBy, ...found }) => rulingOn({ ...found, ...inTarget }, hiddenBy, policy));
     const holding = hiddenCases.filter((_, index) => hidden[index]?.holdsAgainstFlag);
     const gatesOutOfView = [...new Set(holding.map(({ gate }) => gate))];
     return {

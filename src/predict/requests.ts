@@ -70,8 +70,9 @@ export async function dryRunSubstitute(
   );
 
   const withRealName = (text: string): string => (renames ? text.replaceAll(name, ref.name) : text);
-  if (!result.accepted)
+  if (!result.accepted) {
     return { ...result, status: { ...result.status, message: withRealName(result.status.message) } };
+  }
   return { ...result, object: withNamespace(mapStrings(result.object, withRealName), ref.namespace) };
 }
 

@@ -11,8 +11,9 @@ export function renderJson(plan: Plan): string {
     const entries = typeof value === 'object' && value ? Object.entries(value).filter(([, v]) => v !== undefined) : [];
     if (entries.length === 0) return void parts.push(stringifyJson(value));
     const isList = Array.isArray(value);
+    parts.push(isList ? '[' : '{');
     entries.forEach(([key, item], index) => {
-      parts.push(index > 0 ? ',' : isList ? '[' : '{', `\n${indent}  `, isList ? '' : `${JSON.stringify(key)}: `);
+      parts.push(index > 0 ? ',' : '', `\n${indent}  `, isList ? '' : `${JSON.stringify(key)}: `);
       if (ON_ONE_LINE.has(key)) parts.push(stringifyJson(item));
       else write(item, `${indent}  `);
     });

@@ -22,5 +22,6 @@ export interface RenderOptions {
 export type Renderer = (plan: Plan, options: RenderOptions) => string;
 
 export function contextOf({ context }: RenderOptions, usual: number): number {
-  return context === undefined ? usual : context < 0 ? Infinity : context;
+  if (context === undefined) return usual;
+  return context < 0 ? Infinity : context;
 }

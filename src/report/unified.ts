@@ -17,19 +17,20 @@ export function unifiedDiff(before: DiffFile, after: DiffFile, options: RenderOp
   const linesOf = ({ value }: DiffFile): string[] => (value == null ? [] : yamlLines('', value, { sortKeys: true }));
   const lines = diffLines(linesOf(before), linesOf(after));
   const output: string[] = [];
+  const paints = { '+': green, '-': red, ' ': String };
   let oldLine = 0;
   let newLine = 0;
-  let done = 0;
+  let shownUpTo = 0;
   for (const [start, end] of hunksOf(lines, contextOf(options, 3))) {
     const hunk = lines.slice(start, end);
+    const skipped = start - shownUpTo;
     const oldCount = countWithout(hunk, '+');
     const newCount = countWithout(hunk, '-');
-    [oldLine, newLine] = [oldLine + start - done, newLine + start - done];
-    output.push(cyan(`@@ -${range(oldLine, oldCount)} +${range(newLine, newCount)} @@`));
-    for (const { sign, text } of hunk) {
-      output.push(sign === ' ' ? ` ${text}` : (sign === '+' ? green : red)(sign + text));
-    }
-    [oldLine, newLine, done] = [oldLine + oldCount, newLine + newCount, end];
+    output.push(cyan(`@@ -${range(oldLine + skipped, oldCount)} +${range(newLine + skipped, newCount)} @@`));
+    for (const { sign, text } of hunk) output.push(paints[sign](sign + text));
+    oldLine += skipped + oldCount;
+    newLine += skipped + newCount;
+    shownUpTo = end;
   }
   return output.length > 0 ? [bold(`--- ${before.title}`), bold(`+++ ${after.title}`), ...output] : [];
 }

@@ -1,6 +1,6 @@
 import { counted } from '../objects/text.js';
 import { hasChanges, releaseChanges, summarize, willFail, type Summary } from '../plan/summary.js';
-import { ACTIONS, EFFECTS, type Plan } from '../plan/types.js';
+import { ACTIONS, EFFECTS, type Mode, type Plan } from '../plan/types.js';
 import { uncheckedLines } from './outline/gates.js';
 import { hookDiffs } from './outline/hooks.js';
 import { visible } from './visible.js';
@@ -51,7 +51,8 @@ function nothingText({ targets }: Plan, { hiddenObjects, hiddenFields }: Summary
 function clustersOf({ targets }: Plan): string {
   const all = new Set(targets.map(({ cluster }) => cluster)).size;
   const changing = new Set(targets.filter((target) => hasChanges([target])).map(({ cluster }) => cluster)).size;
-  return all === 1 ? '' : ` for ${changing === all ? all : `${changing} of ${all}`} clusters`;
+  if (all === 1) return '';
+  return changing === all ? ` for ${all} clusters` : ` for ${changing} of ${all} clusters`;
 }
 
 /** Effects lead: they are what a reviewer must not miss. */
@@ -91,10 +92,14 @@ function reservationsOf(plan: Plan, summary: Summary, changing: boolean): string
     hidden,
     !changing && hooks > 0 && `${counted(hooks, 'hook')} to run`,
     summary.warnings > 0 && counted(summary.warnings, 'warning'),
-    hasCluster && mode === 'source' && 'sources only, live objects not compared',
-    hasCluster && mode === 'three-way' && 'an estimate, without dry runs',
-    hasCluster && changing && mode === 'full' && 'as if each object were replaced',
+    hasCluster && reservationOfMode(mode, changing),
   ].filter((part) => typeof part === 'string');
+}
+
+function reservationOfMode(mode: Mode, changing: boolean): string | undefined {
+  if (mode === 'source') return 'sources only, live objects not compared';
+  if (mode === 'three-way') return 'an estimate, without dry runs';
+  return mode === 'full' && changing ? 'as if each object were replaced' : undefined;
 }
 
 function hiddenText({ hiddenObjects, hiddenFields }: Summary): string | undefined {

@@ -8,7 +8,8 @@ export function hexOf(character: string): string {
 }
 
 function escaped(character: string): string {
-  return character === '\n' ? '\\n' : character === '\r' ? '\\r' : `\\u${hexOf(character)}`;
+  if (character === '\n') return '\\n';
+  return character === '\r' ? '\\r' : `\\u${hexOf(character)}`;
 }
 
 /** One line that shows all it holds. Everything that comes from a plan passes through here. Tabs stay. */

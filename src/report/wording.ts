@@ -1,6 +1,6 @@
 import { equal } from '../objects/json.js';
 import { describeRef, groupOf, type Ref } from '../objects/object.js';
-import { counted } from '../objects/text.js';
+import { counted, firstAndCount } from '../objects/text.js';
 import { hookChanges } from '../plan/summary.js';
 import type { Change, Effect, Hook, Outcome, Problem, Release, ReleaseState, Target } from '../plan/types.js';
 import { visible, visibleLines } from './visible.js';
@@ -79,6 +79,11 @@ export function targetText({ cluster, profile }: Partial<Pick<Target, 'cluster' 
   return visible([cluster, profile].filter(Boolean).join(', '));
 }
 
+const RELEASE_WORDS: Partial<Record<Release['action'], string>> = {
+  none: 'left alone',
+  conflict: 'conflict, another profile owns it',
+};
+
 /** `Release shop/web: upgrade, web 1.0.0 → 1.1.0, app v1 → v2, revision 3 → 4` */
 export function releaseText(release: Release, withRevision = true): string {
   const { name, namespace, action, before, after, applyMethod } = release;
@@ -92,7 +97,7 @@ export function releaseText(release: Release, withRevision = true): string {
   const revision = moving((state) => (state.revision ? String(state.revision) : undefined));
   const acts = action !== 'none' && action !== 'conflict';
   const parts = [
-    action === 'none' ? 'left alone' : action === 'conflict' ? 'conflict, another profile owns it' : action,
+    RELEASE_WORDS[action] ?? action,
     chart,
     app && `app ${app}`,
     acts && withRevision && revision && `revision ${revision}`,
@@ -110,8 +115,8 @@ export function hookText(hook: Hook): string {
 
 /** `Error [field-conflict] Deployment shop/web at spec.replicas` */
 export function problemHeading({ severity, code, object, path }: Problem): string {
-  const place = [object && refText(object), path && `at ${visible(path)}`].filter(Boolean);
-  return [severity === 'error' ? 'Error' : 'Warning', `[${visible(code)}]`, ...place].join(' ');
+  const subject = [object && refText(object), path && `at ${visible(path)}`].filter(Boolean);
+  return [severity === 'error' ? 'Error' : 'Warning', `[${visible(code)}]`, ...subject].join(' ');
 }
 
 /** The message and the hint, line by line. */
@@ -120,9 +125,7 @@ export function problemBody({ message, hint, manager }: Problem): string[] {
   return [...visibleLines(message), ...owner, ...(hint ? visibleLines(`Hint: ${hint}`) : [])];
 }
 
-/** "a, b, c and 4 more" */
+/** "a, b, c and 4 more". A single further name is given, as it takes no more room than its count. */
 export function someOf(names: readonly string[], most: number): string {
-  return names.length <= most + 1
-    ? names.join(', ')
-    : `${names.slice(0, most).join(', ')} and ${names.length - most} more`;
+  return names.length <= most + 1 ? names.join(', ') : firstAndCount(names, most);
 }

@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Host } from '../host/host.js';
 import { withTempFolder } from '../host/temporary.js';
 import { KplanError } from '../objects/errors.js';
-import { isObject, listAt, mapChildren, type Json, type Key } from '../objects/json.js';
+import { isList, isObject, listAt, mapChildren, type Json } from '../objects/json.js';
 import type { Manifest } from '../objects/manifests.js';
 import { decodeText } from '../objects/text.js';
 import { parseYaml } from '../objects/yaml-read.js';
@@ -19,6 +19,8 @@ export interface Build {
   readonly source: string;
 }
 
+/** Where the files from elsewhere in the archive are copied to. */
+const OUTSIDE = '.outside';
 const KUSTOMIZATION = /(^|\/)(kustomization\.ya?ml|Kustomization)$/;
 /** Fields of a kustomization whose items are paths, and fields that hold those. */
 const PATHS = [
@@ -42,50 +44,61 @@ export function buildFiles(build: Build, host: Host): Promise<Manifest[]> {
 }
 
 /**
- * Sveltos lifts kustomize's load restrictions, which here would let a profile read any file of this machine. So they
+ * An orchestrator lifts kustomize's load restrictions, which here would let its user read any file of this machine. So they
  * stay on, and a file from elsewhere in the archive is copied in beside the kustomization that names it.
  */
 function selfContained({ files, folder, components = [], source }: Build): Files {
   const all = new Map(files);
-  const queue = new Set([folder]);
+  // Iterating a set also visits what is added to it.
+  const folders = new Set([folder]);
   const kustomizations = [...files].filter(([name]) => KUSTOMIZATION.test(name));
-  for (const here of queue) {
-    const relocate = (written: string, field: Key): string => {
-      const [, key = '', file = written] = field === 'files' ? (/^([^=]+=)(.*)$/.exec(written) ?? []) : [];
-      if (file.includes('\n')) return written;
-      const name = /^(git::)?file:/i.test(file) ? undefined : pathWithin(file, here);
-      if (name === undefined) {
-        throw new KplanError(
-          'invalid-reference',
-          `${source}: the path ${JSON.stringify(file)} leads out of the source`,
-          {
-            hint: 'Put all that the kustomization needs into the archive or repository.',
-          },
-        );
-      }
+  for (const here of folders) {
+    const relocate = (file: string): string => {
+      const name = pathInSource(file, here, source);
       const content = files.get(name);
-      if (!content) queue.add(name);
-      if (!content || !path.posix.relative(here, name).startsWith('../')) return written;
-      all.set(path.posix.join(here, '.outside', name), content);
-      return `${key}.outside/${name}`;
-    };
-    const visit = (value: Json, field: Key): Json => {
-      if (typeof value === 'string') return PATHS.includes(String(field)) ? relocate(value, field) : value;
-      if (!['', ...PATHS, ...HOLDS_PATHS].includes(String(field))) return value;
-      // Kustomize reads its fields in any case.
-      const known = (key: string): string =>
-        [...PATHS, ...HOLDS_PATHS].find((name) => name.toLowerCase() === key.toLowerCase()) ?? '?';
-      return mapChildren(value, (child, key) => visit(child, typeof key === 'number' ? field : known(key)));
+      if (!content) folders.add(name);
+      if (!content || !path.posix.relative(here, name).startsWith('../')) return file;
+      all.set(path.posix.join(here, OUTSIDE, name), content);
+      return `${OUTSIDE}/${name}`;
     };
     for (const [name, content] of kustomizations.filter(([file]) => path.posix.dirname(file) === here)) {
       const written = parseYaml(decodeText(content), `${source}: ${name}`);
-      const adds = here === folder && components.length > 0 && isObject(written);
-      const changed = visit(
-        adds ? { ...written, components: [...listAt(written, 'components'), ...components] } : written,
-        '',
-      );
+      const whole = here === folder ? withComponents(written, components) : written;
+      const changed = mapFields(whole, relocate);
       if (changed !== written) all.set(name, Buffer.from(toYaml(changed)));
     }
   }
   return all;
+}
+
+function pathInSource(file: string, folder: string, source: string): string {
+  const name = /^(git::)?file:/i.test(file) ? undefined : pathWithin(file, folder);
+  if (name !== undefined) return name;
+  throw new KplanError('invalid-reference', `${source}: the path ${JSON.stringify(file)} leads out of the source`, {
+    hint: 'Put all that the kustomization needs into the archive or repository.',
+  });
+}
+
+function withComponents(kustomization: Json, components: readonly string[]): Json {
+  if (components.length === 0 || !isObject(kustomization)) return kustomization;
+  return { ...kustomization, components: [...listAt(kustomization, 'components'), ...components] };
+}
+
+/** Changes each path in a kustomization, or in a part of one. */
+function mapFields(value: Json, change: (file: string) => string): Json {
+  return mapChildren(value, (child, key) => {
+    if (typeof key === 'number') return mapFields(child, change);
+    // Kustomize reads its fields in any case.
+    const field = [...PATHS, ...HOLDS_PATHS].find((name) => name.toLowerCase() === key.toLowerCase());
+    return field ? mapField(field, child, change) : child;
+  });
+}
+
+function mapField(field: string, value: Json, change: (file: string) => string): Json {
+  if (isList(value)) return mapChildren(value, (item) => mapField(field, item, change));
+  if (typeof value !== 'string') return mapFields(value, change);
+  // A generator's file may be written KEY=FILE.
+  const [, key = '', file = value] = field === 'files' ? (/^([^=]+=)(.*)$/.exec(value) ?? []) : [];
+  const isInline = file.includes('\n');
+  return PATHS.includes(field) && !isInline ? key + change(file) : value;
 }

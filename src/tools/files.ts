@@ -15,18 +15,18 @@ export interface FilesRequest {
 
 /** Compares two files, folders, kustomizations or charts. */
 export async function filesIntent({ before, after, chart }: FilesRequest, host: Host): Promise<Intent> {
-  const [old, next] = await Promise.all([readSide(before, chart, host), readSide(after, chart, host)]);
+  const [old, next] = await Promise.all([readManifestSet(before, chart, host), readManifestSet(after, chart, host)]);
   return { ...sourceIntent(old.manifests, next.manifests), secrets: [...(old.secrets ?? []), ...(next.secrets ?? [])] };
 }
 
-async function readSide(place: string, chart: ChartSettings, host: Host): Promise<ManifestSet> {
+async function readManifestSet(location: string, chart: ChartSettings, host: Host): Promise<ManifestSet> {
   const holds = (...names: string[]): boolean =>
-    names.some((name) => fs.existsSync(path.resolve(host.cwd, place, name)));
-  if (holds('Chart.yaml') || place.endsWith('.tgz')) {
-    return (await import('./helm/render/offline.js')).renderChart(place, chart, host);
+    names.some((name) => fs.existsSync(path.resolve(host.cwd, location, name)));
+  if (holds('Chart.yaml') || location.endsWith('.tgz')) {
+    return (await import('./helm/render/offline.js')).renderChart(location, chart, host);
   }
   if (holds('kustomization.yaml', 'kustomization.yml', 'Kustomization')) {
-    return { manifests: await (await import('../sources/kustomize.js')).buildKustomization(place, host) };
+    return { manifests: await (await import('../sources/kustomize.js')).buildKustomization(location, host) };
   }
-  return { manifests: await readManifests([place], { recursive: true }, host) };
+  return { manifests: await readManifests([location], { recursive: true }, host) };
 }

@@ -4,7 +4,8 @@ import { generateKeyPairSync, randomBytes, sign } from 'node:crypto';
 function der(tag, ...parts) {
   const body = Buffer.concat(parts.map((part) => Buffer.from(part)));
   const size = body.length;
-  const length = size < 0x80 ? [size] : size < 0x100 ? [0x81, size] : [0x82, size >> 8, size & 0xff];
+  const long = size < 0x100 ? [0x81, size] : [0x82, size >> 8, size & 0xff];
+  const length = size < 0x80 ? [size] : long;
   return Buffer.concat([Buffer.from([tag, ...length]), body]);
 }
 

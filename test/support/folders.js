@@ -17,7 +17,8 @@ export function writeFiles(folder, files) {
   for (const [name, content] of Object.entries(files)) {
     const file = path.join(folder, name);
     const isRaw = typeof content === 'string' || content instanceof Uint8Array;
-    const data = isRaw ? content : Array.isArray(content) ? stream(content) : JSON.stringify(content, undefined, 2);
+    const encode = Array.isArray(content) ? stream : (value) => JSON.stringify(value, undefined, 2);
+    const data = isRaw ? content : encode(content);
     fs.mkdirSync(path.dirname(file), { recursive: true });
     fs.writeFileSync(file, data, { mode: String(data).startsWith('#!') ? 0o755 : 0o644 });
   }

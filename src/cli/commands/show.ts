@@ -24,11 +24,10 @@ export const showCommand: Command = {
   flags: dryrun.flags,
   plans: true,
   subcommands: ['dryrun'],
-  run: (invocation, io) =>
-    (readInvocation(invocation, 'show', dryrun.flags).positionals[0] === 'dryrun' ? dryrun.run : showSaved)(
-      invocation,
-      io,
-    ),
+  run(invocation, io) {
+    const [subject] = readInvocation(invocation, 'show', dryrun.flags).positionals;
+    return subject === 'dryrun' ? dryrun.run(invocation, io) : showSaved(invocation, io);
+  },
 };
 
 async function showSaved(invocation: Invocation, io: Io): Promise<number> {

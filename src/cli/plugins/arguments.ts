@@ -12,10 +12,14 @@ export function pluginArguments(tool: 'helm' | 'kubectl', argv: readonly string[
   for (let at = 0; at < argv.length; at++) {
     const word = argv[at] ?? '';
     const joined = /^(?:-o=?|--output=|--output$)(.*)$/.exec(word)?.[1];
-    const format = FORMATS.find((known) => joined !== undefined && known === (joined || argv[at + 1]));
-    if (format) leading.push(`--output=${format}`);
-    else words.push(word);
-    if (format && !joined) at++;
+    const value = joined === '' ? argv[at + 1] : joined;
+    const format = FORMATS.find((known) => known === value);
+    if (!format) {
+      words.push(word);
+      continue;
+    }
+    leading.push(`--output=${format}`);
+    if (joined === '') at++;
   }
   return words.join() === '--version' ? words : [...leading, tool, ...words];
 }

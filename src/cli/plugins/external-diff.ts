@@ -10,7 +10,10 @@ import type { Io } from '../command.js';
 import { PLAN_FLAGS, readOptions } from '../options.js';
 import { present } from '../present.js';
 
-/** kplan as KUBECTL_EXTERNAL_DIFF. The exit code is diff's: 0 for the same, 1 for different, more for trouble. */
+/** From kplan's to diff's, which are 0 for the same, 1 for different, and more for trouble. */
+const DIFF_EXIT_CODES: Readonly<Record<number, number>> = { 1: 2, 2: 1 };
+
+/** kplan as KUBECTL_EXTERNAL_DIFF. */
 export async function externalDiff(argv: readonly string[], io: Io): Promise<number> {
   const args = parseArguments(argv, PLAN_FLAGS, { command: 'KUBECTL_EXTERNAL_DIFF' });
   const [live, merged, ...extra] = args.positionals.filter((word) => word !== 'files');
@@ -25,7 +28,7 @@ export async function externalDiff(argv: readonly string[], io: Io): Promise<num
   const intent = sourceIntent(await objectsIn(live, io), await objectsIn(merged, io));
   const target = await planTarget({ name: { cluster: null }, intent, cluster: null }, planning);
   const code = await present(assemblePlan([target], planning), { ...options, detailedExitcode: true }, io);
-  return code === 2 ? 1 : code === 1 ? 2 : code;
+  return DIFF_EXIT_CODES[code] ?? code;
 }
 
 /** kubectl writes one file for each object, with no extension, and an empty one where a side has none. */

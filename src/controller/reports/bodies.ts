@@ -1,6 +1,7 @@
 // A profile's targets on one cluster, cut into bodies and parts and put together again.
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
+import { groupBy } from '../../objects/grouping.js';
 import { stringifyJson } from '../../objects/json-text.js';
 import { limitExceeded, LIMITS, mebibytes } from '../../objects/limits.js';
 import { FORMAT_VERSION, type Mode, type Plan, type Target } from '../../plan/types.js';
@@ -43,26 +44,20 @@ function splitTargets([remote, ...local]: readonly Target[]): Map<string, Target
 
 /** The reverse of `splitTargets`: slices with the same cluster become one target. */
 export function joinTargets(slices: readonly Target[]): Target[] {
-  const joined = new Map<string | null, Target>();
-  for (const slice of slices) {
-    const earlier = joined.get(slice.cluster);
-    joined.set(
-      slice.cluster,
-      !earlier
-        ? slice
-        : {
-            ...earlier,
-            ...slice,
-            complete: earlier.complete && slice.complete,
-            releases: [...earlier.releases, ...slice.releases],
-            changes: [...earlier.changes, ...slice.changes],
-            drift: [...earlier.drift, ...slice.drift],
-            hooks: [...earlier.hooks, ...slice.hooks],
-            problems: [...earlier.problems, ...slice.problems],
-          },
-    );
-  }
-  return [...joined.values()];
+  return groupBy(slices, ({ cluster }) => cluster).map((same) => same.reduce(joinTwo));
+}
+
+function joinTwo(earlier: Target, later: Target): Target {
+  return {
+    ...earlier,
+    ...later,
+    complete: earlier.complete && later.complete,
+    releases: [...earlier.releases, ...later.releases],
+    changes: [...earlier.changes, ...later.changes],
+    drift: [...earlier.drift, ...later.drift],
+    hooks: [...earlier.hooks, ...later.hooks],
+    problems: [...earlier.problems, ...later.problems],
+  };
 }
 
 /**

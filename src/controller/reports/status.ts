@@ -60,7 +60,8 @@ export function statusOf(
     };
   };
   const complete = result !== 'Incomplete';
-  const verdict = (holds: boolean): 'True' | 'False' | 'Unknown' => (holds ? 'True' : complete ? 'False' : 'Unknown');
+  const otherwise = complete ? 'False' : 'Unknown';
+  const verdict = (holds: boolean): 'True' | 'False' | 'Unknown' => (holds ? 'True' : otherwise);
   const { actions, drifted, errors, warnings } = summarize(targets);
   const releases = targets.flatMap((target) => target.releases).filter(releaseChanges).length;
   return {

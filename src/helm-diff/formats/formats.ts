@@ -84,11 +84,12 @@ export function structuredFormat(items: readonly ReportItem[]): string {
 function fieldChanges({ before, after }: ReportItem): JsonObject[] {
   return differences(before?.object, after?.object).map(({ beforeKeys, afterKeys }) => {
     const keys = afterKeys ?? beforeKeys ?? [];
+    const ofExisting = afterKeys ? 'replace' : 'remove';
     const parents = keys.slice(0, -1).map((key) => (typeof key === 'number' ? `[${key}]` : `.${key}`));
     return {
       path: parents.join('').replace(/^\./, '') || undefined,
       field: String(keys.at(-1)),
-      change: !beforeKeys ? 'add' : afterKeys ? 'replace' : 'remove',
+      change: beforeKeys ? ofExisting : 'add',
       oldValue: beforeKeys && getIn(before?.object, beforeKeys),
       newValue: afterKeys && getIn(after?.object, afterKeys),
     };

@@ -33,17 +33,18 @@ export function itemsOf(plan: Plan, options: HelmDiffOptions): ReportItem[] {
 /** Joins a removed and an added object that share a `helm-diff/base-name`, or that are alike enough. */
 function withRenames(pairs: readonly Pair[], threshold: number): Pair[] {
   const added = new Set(pairs.flatMap(({ before, after }) => (after && !before ? [after] : [])));
-  const byKey = new Map([...added].map((side) => [keyText(side.identity), side]));
+  const byKey = new Map([...added].map((shown) => [keyText(shown.identity), shown]));
   const byKind = new Map(groupBy(added, ({ identity }) => identity.kind).map((same) => [same[0].identity.kind, same]));
   const mostAlike = (before: ShownObject): ShownObject | undefined =>
     (threshold > 0 ? (byKind.get(before.identity.kind) ?? []) : [])
-      .filter((side) => added.has(side))
-      .map((side) => ({ side, share: changedShare(before, side) }))
+      .filter((shown) => added.has(shown))
+      .map((shown) => ({ shown, share: changedShare(before, shown) }))
       .filter(({ share }) => share < threshold)
-      .sort((a, b) => a.share - b.share)[0]?.side;
+      .sort((a, b) => a.share - b.share)[0]?.shown;
   const kept = pairs.flatMap((pair): Pair[] => {
     const { before } = pair;
-    if (!before || pair.after) return before ? [pair] : [];
+    if (!before) return [];
+    if (pair.after) return [pair];
     const after = byKey.get(keyText(before.identity)) ?? mostAlike(before);
     return [after && added.delete(after) ? { before, after } : pair];
   });
@@ -63,10 +64,14 @@ function changeItem(pair: Pair, { suppress = [], suppressLines = [] }: HelmDiffO
   const hasChange = (lines: readonly DiffLine[]): boolean => lines.some(({ sign }) => sign !== ' ');
   if (!identity || !hasChange(all)) return [];
   const lines = all.filter(({ text }) => !suppressLines.some((pattern) => pattern.test(text)));
-  const type = !before ? 'ADD' : !after ? 'REMOVE' : hasChange(lines) ? 'MODIFY' : 'MODIFY_SUPPRESSED';
-  return [
-    { ...pair, identity, type, lines: hasChange(lines) ? lines : [], suppressed: suppress.includes(identity.kind) },
-  ];
+  const shown = hasChange(lines) ? lines : [];
+  return [{ ...pair, identity, type: typeOf(pair, shown), lines: shown, suppressed: suppress.includes(identity.kind) }];
+}
+
+function typeOf({ before, after }: Pair, shown: readonly DiffLine[]): ChangeType {
+  if (!before) return 'ADD';
+  if (!after) return 'REMOVE';
+  return shown.length > 0 ? 'MODIFY' : 'MODIFY_SUPPRESSED';
 }
 
 function ownerOf({ metadata: { annotations } }: KubeObject): string {

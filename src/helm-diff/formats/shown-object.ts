@@ -38,7 +38,7 @@ export function keyText({ namespace, name, kind, api }: ItemName): string {
 export function pairOf(change: Change, options: HelmDiffOptions): Pair {
   const before = change.before;
   const after = shownAfter(change);
-  const side = (object: KubeObject | null, maskWord: string): ShownObject | undefined => {
+  const show = (object: KubeObject | null, maskWord: string): ShownObject | undefined => {
     if (!object) return undefined;
     const shown = mapStrings(options.decodeSecrets ? decoded(object) : object, (text) => {
       const masked = text.replace(UNCHANGED_MASK, maskWord);
@@ -61,8 +61,8 @@ export function pairOf(change: Change, options: HelmDiffOptions): Pair {
   };
   // The secrets of an object that comes or goes are all new, or all old.
   return {
-    before: side(before, after ? MASK_WORDS.same : MASK_WORDS.old),
-    after: side(after, before ? MASK_WORDS.same : MASK_WORDS.new),
+    before: show(before, after ? MASK_WORDS.same : MASK_WORDS.old),
+    after: show(after, before ? MASK_WORDS.same : MASK_WORDS.new),
   };
 }
 

@@ -12,12 +12,12 @@ import { verdictOf } from '../verdict.js';
 import { visible } from '../visible.js';
 import { effectText, hookText, problemBody, problemHeading, refText, someOf, targetText } from '../wording.js';
 import { anchorOf, pageDataOf } from './page-data.js';
-import style from './page.css?raw';
-import script from './page.js?raw';
+import script from './page/main.ts?script';
+import style from './page/page.css?raw';
 
 const MOST_LINKS = 12;
 
-/** One file that needs no network. The verdict, problems, effects and hooks are plain HTML; page.js draws the rest. */
+/** One file that needs no network. The verdict, problems, effects and hooks are plain HTML; page/main.ts draws the rest. */
 export function renderHtml(plan: Plan, options: RenderOptions): string {
   const { state, line } = verdictOf(plan);
   const data = pageDataOf(plan, contextOf(options, DEFAULT_CONTEXT));

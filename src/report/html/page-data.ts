@@ -6,36 +6,9 @@ import { changeSignature, groupAlike, isNotable } from '../outline/alike.js';
 import { hookDiffs, hookTitle, type HookDiff } from '../outline/hooks.js';
 import { findRepeats } from '../outline/repeated.js';
 import { changeRows, driftRows, valuesRows } from '../rows/change-rows.js';
-import type { Row } from '../rows/row.js';
 import { visible } from '../visible.js';
 import { caveatsOf, effectOfChangeText, nameText, releaseText } from '../wording.js';
-
-/** What page.js draws. All of its text is safe to show, and the script sets it as text only. */
-export interface PageData {
-  /** The odd ones first. */
-  readonly clusters: readonly { readonly name: string; readonly state?: 'incomplete' | 'fails' }[];
-  readonly objects: readonly PageObject[];
-}
-
-interface PageObject {
-  /** For links. */
-  readonly id: string;
-  readonly kind: string;
-  readonly namespace: string;
-  readonly name: string;
-  /** The rarest first. */
-  readonly variants: readonly (Variant & { readonly clusters: readonly number[] })[];
-}
-
-/** One way in which an object changes. */
-interface Variant {
-  readonly action: Action | 'drift';
-  readonly badges: readonly (readonly [tone: 'grave' | 'effect' | 'cause' | 'plain', text: string])[];
-  readonly remarks: readonly string[];
-  readonly rows: readonly Row[];
-  /** Of little interest, and so closed at first. */
-  readonly routine?: boolean;
-}
+import type { PageData, PageObject, Variant } from './page/data.js';
 
 interface Occurrence {
   readonly ref: Ref;
@@ -115,14 +88,14 @@ function occurrencesIn(targets: readonly [Target, ...Target[]], context: number)
   ];
 }
 
+function actionOnRelease(release: Release): Action {
+  if (!releaseChanges(release)) return 'unchanged';
+  if (!release.before) return 'create';
+  return release.after ? 'update' : 'delete';
+}
+
 function releaseVariant(release: Release, context: number): Variant {
-  const action = !releaseChanges(release)
-    ? 'unchanged'
-    : !release.before
-      ? 'create'
-      : release.after
-        ? 'update'
-        : 'delete';
+  const action = actionOnRelease(release);
   return {
     action,
     badges: release.action === 'conflict' ? [['grave', 'conflict']] : [],
@@ -134,8 +107,7 @@ function releaseVariant(release: Release, context: number): Variant {
 function changeVariant(change: Change, context: number, onlyRepeats: boolean): Variant {
   const { action, effects, fields, outcome, unverified, source } = change;
   const caused = (cause: string): boolean => fields.some((field) => field.cause === cause);
-  const routine =
-    action === 'unchanged' ? outcome !== 'rejected' : onlyRepeats && effects.length === 0 && outcome !== 'rejected';
+  const routine = outcome !== 'rejected' && (action === 'unchanged' || (onlyRepeats && effects.length === 0));
   return {
     action,
     badges: [

@@ -41,11 +41,8 @@ function gateParts(plan: Plan): CommentPart[] {
   const heading = { text: '#### Gates' };
   return gateLists(plan).map(({ gate, state, cases }) => {
     const title = `- ${state === 'tripped' ? '⛔' : '☑️'} ${code(gate)} **${state}**`;
-    const listing = (most: number): string =>
-      `${title}: ${someOf(
-        cases.map((line) => code(clipped(line, 300))),
-        most,
-      )}`;
+    const names = cases.map((line) => code(clipped(line, 300)));
+    const listing = (most: number): string => `${title}: ${someOf(names, most)}`;
     const forms: CommentPart['forms'] = [
       { text: listing(10), priority: 'errors' },
       { text: listing(Infinity), priority: 'remarks' },

@@ -1,14 +1,15 @@
 import { counted } from '../../objects/text.js';
-import { hasChanges, willFail } from '../../plan/summary.js';
-import type { Action } from '../../plan/types.js';
+import { hasChanges, stateOfTarget, type TargetState } from '../../plan/summary.js';
+import type { Action, Target } from '../../plan/types.js';
 import { codeTag, escapeHtml } from '../escape-html.js';
 import { hookTitle } from '../outline/hooks.js';
-import { byKind, repeatsText, routineLists, unverifiedLists, type NameList } from '../outline/lists.js';
+import { byKindAndAction, repeatsText, routineLists, unverifiedElsewhere, type NameList } from '../outline/lists.js';
 import { clusterNames, type Section, type ShownChange, type ShownHook } from '../outline/outline.js';
+import type { Repeated } from '../outline/repeated.js';
 import { driftRows } from '../rows/change-rows.js';
 import { rowText } from '../rows/row.js';
 import { visible } from '../visible.js';
-import { caveatTexts, effectText, hookText, refText, releaseText, someOf } from '../wording.js';
+import { caveatTexts, effectText, hookText, presentIn, refText, releaseText, someOf } from '../wording.js';
 import type { CommentPart, PartForm, Priority } from './fit.js';
 import { code, details, diffBlock, fenced } from './markup.js';
 
@@ -19,6 +20,11 @@ const MARKS: Readonly<Record<Action, string>> = {
   delete: '🔴',
   orphan: '🔵',
   unchanged: '⚪',
+};
+const STATE_WORDS: Partial<Record<TargetState, string>> = {
+  incomplete: 'Incomplete.',
+  fails: 'Will fail.',
+  unchanged: 'Nothing to deploy.',
 };
 const MOST_CLUSTERS_IN_HEADING = 3;
 
@@ -38,80 +44,92 @@ function listBlock(lists: readonly NameList[]): string {
 }
 
 export function sectionParts(section: Section, isFleet: boolean): CommentPart[] {
-  const { targets, releases, repeated, shownChanges: entries, routine, usual } = section;
+  const { targets, releases, repeated, shownChanges, hooks } = section;
   const [target] = targets;
-  const names = clusterNames(targets);
-  const explained = new Set(entries.map(({ change }) => change));
-  const state = !target.complete
-    ? 'Incomplete.'
-    : willFail(target)
-      ? 'Will fail.'
-      : hasChanges([target])
-        ? ''
-        : 'Nothing to deploy.';
-  const optional = (present: unknown, forms: () => PartForm[]): PartForm[][] => (present ? [forms()] : []);
-  const all: PartForm[][] = [
-    ...optional(isFleet && state, () => [{ text: `**${state}**`, priority: 'releases' }]),
-    ...optional(names.length > MOST_CLUSTERS_IN_HEADING + 1, () => [
-      { text: details(`All ${names.length} clusters`, names.map(code).join(', ')), priority: 'remarks' },
-    ]),
-    ...releases.map(({ release, rows }) =>
-      collapsible(
-        codeTag(releaseText(release, targets.length === 1)),
-        rows.length > 0 ? diffBlock(rows) : '',
-        ['releases', 'shared diffs'],
-        release.before !== null,
-      ),
-    ),
-    ...repeated.map(({ number, objects, rows }) =>
-      collapsible(`Repeated change [${number}], in ${objects} objects`, diffBlock(rows), ['objects', 'shared diffs']),
-    ),
-    ...entries.map(changeForms),
-    ...optional(routine.length, () =>
-      collapsible(
-        `${MARKS.update} <b>update</b> ${counted(routine.length, 'object')} with repeated changes only`,
-        listBlock(routineLists(routine)),
-        ['objects', 'diffs'],
-      ),
-    ),
-    ...optional(usual, () =>
-      collapsible(
-        `${counted(usual?.changes.length ?? 0, 'object changes', 'objects change')} as in ${codeTag(usual?.title ?? '')} below`,
-        listBlock(byKind(usual?.changes ?? [], ({ action }) => `, ${action}`)),
-        ['objects', 'bulk'],
-      ),
-    ),
-    ...unverifiedLists(target.changes.filter((change) => !explained.has(change))).map(({ reason, lists }) =>
+  const all = [
+    isFleet ? stateForms(target) : [],
+    clusterForms(targets),
+    ...releases.map((release) => releaseForms(release, targets.length === 1)),
+    ...repeated.map(repeatedForms),
+    ...shownChanges.map(changeForms),
+    routineForms(section),
+    usualForms(section),
+    ...unverifiedElsewhere(section).map(({ reason, lists }) =>
       collapsible(`Unverified: ${codeTag(reason)}`, listBlock(lists), ['objects', 'remarks']),
     ),
-    ...optional(target.drift.length, () =>
-      collapsible(
-        `Drift that stays, in ${counted(target.drift.length, 'object')}`,
-        fenced(
-          '',
-          target.drift.flatMap((one) => [refText(one), ...driftRows(one).map(rowText)]),
-        ),
-        ['objects', 'remarks'],
-      ),
-    ),
-    ...section.hooks.map(hookForms),
-    ...optional(target.hooks.length, () =>
-      collapsible(
-        `${counted(target.hooks.length, 'hook')} will run`,
-        target.hooks.map((hook, index) => `${index + 1}. ${code(hookText(hook))}`).join('\n'),
-        ['objects', 'remarks'],
-      ),
-    ),
+    driftForms(target),
+    ...hooks.map(hookForms),
+    hookOrderForms(target),
   ];
-  const clusters = someOf(names.map(code), MOST_CLUSTERS_IN_HEADING);
+  const heading = { text: headingOf(section) };
+  return all.filter((forms) => forms.length > 0).map((forms) => ({ forms, heading }));
+}
+
+function headingOf({ targets }: Section): string {
+  const [target] = targets;
+  const names = clusterNames(targets).map(code);
+  const clusters = someOf(names, MOST_CLUSTERS_IN_HEADING);
   const where = names.length > 1 ? `${names.length} clusters: ${clusters}` : `Cluster ${clusters}`;
-  const title = `${target.cluster === null ? 'Changes' : where}${target.profile ? `, profile ${code(visible(target.profile))}` : ''}`;
-  const standIn =
-    names.length > 1 && hasChanges([target])
-      ? `\n\nLines that do not change are those of ${code(names[0] ?? '')}.`
-      : '';
-  const heading = { text: `#### ${title}${standIn}` };
-  return all.map((forms) => ({ forms, heading }));
+  const profile = target.profile ? `, profile ${code(visible(target.profile))}` : '';
+  const whose =
+    names.length > 1 && hasChanges([target]) ? `\n\nLines that do not change are those of ${names[0]}.` : '';
+  return `#### ${target.cluster === null ? 'Changes' : where}${profile}${whose}`;
+}
+
+function stateForms(target: Target): PartForm[] {
+  const words = STATE_WORDS[stateOfTarget(target)];
+  return words ? [{ text: `**${words}**`, priority: 'releases' }] : [];
+}
+
+/** Every name, where the heading has room for only some. */
+function clusterForms(targets: readonly Target[]): PartForm[] {
+  if (targets.length <= MOST_CLUSTERS_IN_HEADING + 1) return [];
+  const names = clusterNames(targets).map(code).join(', ');
+  return [{ text: details(`All ${targets.length} clusters`, names), priority: 'remarks' }];
+}
+
+function releaseForms({ release, rows }: Section['releases'][number], withRevision: boolean): PartForm[] {
+  const body = rows.length > 0 ? diffBlock(rows) : '';
+  return collapsible(
+    codeTag(releaseText(release, withRevision)),
+    body,
+    ['releases', 'shared diffs'],
+    release.before !== null,
+  );
+}
+
+function repeatedForms({ number, objects, rows }: Repeated): PartForm[] {
+  return collapsible(`Repeated change [${number}], in ${objects} objects`, diffBlock(rows), [
+    'objects',
+    'shared diffs',
+  ]);
+}
+
+function routineForms({ routine }: Section): PartForm[] {
+  if (routine.length === 0) return [];
+  const summary = `${MARKS.update} <b>update</b> ${counted(routine.length, 'object')} with repeated changes only`;
+  return collapsible(summary, listBlock(routineLists(routine)), ['objects', 'diffs']);
+}
+
+function usualForms({ usual }: Section): PartForm[] {
+  if (!usual) return [];
+  const summary = `${counted(usual.changes.length, 'object changes', 'objects change')} as in ${codeTag(usual.title)} below`;
+  return collapsible(summary, listBlock(byKindAndAction(usual.changes)), ['objects', 'bulk']);
+}
+
+function driftForms({ drift }: Target): PartForm[] {
+  if (drift.length === 0) return [];
+  const lines = drift.flatMap((one) => [refText(one), ...driftRows(one).map(rowText)]);
+  return collapsible(`Drift that stays, in ${counted(drift.length, 'object')}`, fenced('', lines), [
+    'objects',
+    'remarks',
+  ]);
+}
+
+function hookOrderForms({ hooks }: Target): PartForm[] {
+  if (hooks.length === 0) return [];
+  const list = hooks.map((hook, index) => `${index + 1}. ${code(hookText(hook))}`).join('\n');
+  return collapsible(`${counted(hooks.length, 'hook')} will run`, list, ['objects', 'remarks']);
 }
 
 function hookForms(hook: ShownHook): PartForm[] {
@@ -125,16 +143,15 @@ function diffOf({ rows, repeats }: ShownChange): string[] {
   return [...(repeats.length > 0 ? [reference] : []), ...(rows.length > 0 ? [diffBlock(rows)] : [])];
 }
 
-function changeForms(entry: ShownChange): PartForm[] {
-  const { change } = entry;
+function changeForms(shown: ShownChange): PartForm[] {
+  const { change } = shown;
   const { action, effects, outcome, unverified, kind } = change;
   const tags = [...effects.map((effect) => `<b>${escapeHtml(effectText(effect))}</b>`), ...caveatTexts(change)];
   const summary = `${MARKS[action]} <b>${action}</b> ${codeTag(refText(change))}${tags.length > 0 ? ` · ${tags.join(', ')}` : ''}`;
-  const body = [unverified && `Unverified: ${code(visible(unverified))}`, ...diffOf(entry)];
+  const body = [unverified && `Unverified: ${code(visible(unverified))}`, ...diffOf(shown)];
   const isGrave = effects.length > 0 || outcome === 'rejected' || action === 'delete' || action === 'replace';
   const isBulk = action === 'delete' || (!isGrave && (action === 'create' || kind === 'CustomResourceDefinition'));
-  return collapsible(summary, body.filter(Boolean).join('\n\n'), [
-    isGrave ? 'grave objects' : 'objects',
-    isBulk ? 'bulk' : isGrave ? 'grave diffs' : 'diffs',
-  ]);
+  const ofLine = isGrave ? 'grave objects' : 'objects';
+  const ofDiff = isGrave ? 'grave diffs' : 'diffs';
+  return collapsible(summary, presentIn(body).join('\n\n'), [ofLine, isBulk ? 'bulk' : ofDiff]);
 }

@@ -4,7 +4,7 @@ import { stringifyJson } from '../../objects/json-text.js';
 import { keyOf } from '../../objects/object.js';
 import { compareText } from '../../objects/text.js';
 import { apartFromRunWide } from '../../plan/run-wide.js';
-import { hasChanges, isChanged, willFail } from '../../plan/summary.js';
+import { isChanged, stateOfTarget, TARGET_STATES } from '../../plan/summary.js';
 import type { Change, Hook, Release, Target } from '../../plan/types.js';
 import { shownAfter } from '../rows/change-rows.js';
 import { releaseText } from '../wording.js';
@@ -72,10 +72,13 @@ function targetSignature({
 /** Targets with the same plan, the odd ones first: the incomplete, the failing, then from the rarest to the commonest. */
 export function groupAlike(all: readonly Target[]): Group<Target>[] {
   const { targets } = apartFromRunWide(all);
-  const rank = ([target]: Group<Target>): number =>
-    !target.complete ? 0 : willFail(target) ? 1 : hasChanges([target]) ? 2 : 3;
-  return groupBy(targets, targets.length > 1 ? targetSignature : () => '')
-    .map((group) => ({ group, rank: rank(group) }))
-    .sort((a, b) => Math.min(a.rank, 2) - Math.min(b.rank, 2) || a.group.length - b.group.length || a.rank - b.rank)
+  const groups = groupBy(targets, targets.length > 1 ? targetSignature : () => '').map((group) => ({
+    group,
+    rank: TARGET_STATES.indexOf(stateOfTarget(group[0])),
+  }));
+  // Among the targets that succeed, how rare a plan is counts before whether it has changes.
+  const trouble = (rank: number): number => Math.min(rank, TARGET_STATES.indexOf('changes'));
+  return groups
+    .sort((a, b) => trouble(a.rank) - trouble(b.rank) || a.group.length - b.group.length || a.rank - b.rank)
     .map(({ group }) => group);
 }

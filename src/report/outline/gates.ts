@@ -18,8 +18,8 @@ export interface GateList {
 type InTarget = Pick<GateCase, 'cluster' | 'profile'>;
 
 /** In a plan of several targets: ` in [a], [b]`. Nothing for what concerns the whole run. */
-function whereText(places: readonly InTarget[], { targets }: Plan): string {
-  const names = [...new Set(places.map(targetText))].filter(Boolean).map((name) => `[${name}]`);
+function whereText(cases: readonly InTarget[], { targets }: Plan): string {
+  const names = [...new Set(cases.map(targetText))].filter(Boolean).map((name) => `[${name}]`);
   return targets.length > 1 && names.length > 0 ? ` in ${someOf(names, MOST_TARGETS)}` : '';
 }
 

@@ -4,7 +4,7 @@ import type { Ref } from '../../objects/object.js';
 import { EFFECTS, type Change, type Effect, type Problem, type Target } from '../../plan/types.js';
 import { visible } from '../visible.js';
 import { caveatTexts, lostDataText, nameText, outcomeText, refText } from '../wording.js';
-import type { ShownChange } from './outline.js';
+import type { Section, ShownChange } from './outline.js';
 
 /** Many objects in little room: a label such as `ConfigMap in shop`, and the names under it. */
 export interface NameList {
@@ -16,6 +16,10 @@ export function byKind<T extends Ref>(refs: readonly T[], remark: (ref: T) => st
   const labelOf = (ref: T): string =>
     visible(`${ref.kind}${ref.namespace ? ` in ${ref.namespace}` : ''}`) + remark(ref);
   return groupBy(refs, labelOf).map((same) => ({ label: labelOf(same[0]), names: same.map(nameText) }));
+}
+
+export function byKindAndAction(changes: readonly Change[]): NameList[] {
+  return byKind(changes, ({ action }) => `, ${action}`);
 }
 
 export function repeatsText(repeats: readonly number[]): string {
@@ -70,9 +74,13 @@ export function distinctProblems(targets: readonly Target[]): SharedProblem[] {
     .sort((a, b) => Number(b.problem.severity === 'error') - Number(a.problem.severity === 'error'));
 }
 
-/** The unverified objects among these, by reason. */
-export function unverifiedLists(changes: readonly Change[]): { readonly reason: string; readonly lists: NameList[] }[] {
-  const unverified = changes.filter((change) => change.unverified !== undefined);
+/** The unverified objects that have no lines of their own to say so, by reason. */
+export function unverifiedElsewhere({
+  targets,
+  shownChanges,
+}: Section): { readonly reason: string; readonly lists: NameList[] }[] {
+  const shown = new Set(shownChanges.map(({ change }) => change));
+  const unverified = targets[0].changes.filter((change) => change.unverified !== undefined && !shown.has(change));
   return groupBy(unverified, (change) => change.unverified).map((same) => ({
     reason: visible(same[0].unverified ?? ''),
     lists: byKind(same),

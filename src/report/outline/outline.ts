@@ -60,12 +60,12 @@ function sectionOf(targets: Group<Target>, changes: readonly Change[], context: 
   const { repeated, numberOf } = findRepeats(
     context === Infinity ? [] : [...changes, ...hooks.map(({ change }) => change)],
   );
-  const entryOf = (change: Change): ShownChange => ({
+  const show = (change: Change): ShownChange => ({
     change,
     rows: changeRows(change, context, (field) => !field || !numberOf.has(field)),
     repeats: [...new Set(change.fields.flatMap((field) => numberOf.get(field) ?? []))].sort((a, b) => a - b),
   });
-  const all = changes.map(entryOf);
+  const all = changes.map(show);
   const isRoutine = ({ change, rows, repeats }: ShownChange): boolean =>
     rows.length === 0 &&
     repeats.length > 0 &&
@@ -76,9 +76,9 @@ function sectionOf(targets: Group<Target>, changes: readonly Change[], context: 
     targets,
     releases: targets[0].releases.map((release) => ({ release, rows: valuesRows(release, context) })),
     repeated,
-    shownChanges: all.filter((entry) => !isRoutine(entry)),
+    shownChanges: all.filter((shown) => !isRoutine(shown)),
     routine: all.filter(isRoutine),
-    hooks: hooks.map((hook) => ({ ...hook, ...entryOf(hook.change) })),
+    hooks: hooks.map((hook) => ({ ...hook, ...show(hook.change) })),
   };
 }
 

@@ -3,11 +3,11 @@ import { equal, getIn, isEmpty, isList, isObject, objectAt, omit, setIn, type Js
 import type { KubeObject } from '../../objects/object.js';
 import { parsePointer } from '../../objects/path.js';
 import { UNKNOWN } from '../../plan/placeholders.js';
-import type { Change, Drift, FieldChange, Release } from '../../plan/types.js';
+import type { Change, Drift, DriftedField, FieldChange, Release } from '../../plan/types.js';
 import { visible } from '../visible.js';
-import { gapRow, type Row } from './row.js';
+import { gapRow, indented, type Row } from './row.js';
 import { treeRows, type ChangedValue } from './tree-rows.js';
-import { replacedRows, wholeRows } from './value-rows.js';
+import { changedRows, wholeRows } from './value-rows.js';
 
 /** `after`, with a placeholder for each value that a dry run merely made up. */
 export function shownAfter({ after, unknown }: Change): KubeObject | null {
@@ -29,21 +29,21 @@ export function changeRows(
   if (before && after) {
     const byPath = new Map(groupBy(fields, ({ path }) => path).map((same) => [same[0].path, same]));
     // In a list without keys, a removed item and an edited one can have the same index.
-    const fieldAt = (place: ChangedValue): FieldChange | undefined => {
-      const same = byPath.get(place.path)?.filter(({ reordered }) => reordered === place.reordered) ?? [];
-      return same.length === 1 ? same[0] : same.find((field) => equal(field.before, place.before));
+    const fieldAt = (changed: ChangedValue): FieldChange | undefined => {
+      const same = byPath.get(changed.path)?.filter(({ reordered }) => reordered === changed.reordered) ?? [];
+      return same.length === 1 ? same[0] : same.find((field) => equal(field.before, changed.before));
     };
     return treeRows(before, after, {
       context,
-      shows: (place) => shows(fieldAt(place)),
-      noteOn: (place) => noteOn(fieldAt(place)),
+      shows: (changed) => shows(fieldAt(changed)),
+      noteOn: (changed) => noteOn(fieldAt(changed)),
     });
   }
   if (fields.length > 0) {
     return fields.filter(shows).flatMap((field) => fieldRows(field, noteOn(field), context));
   }
-  const whole = action === 'delete' ? before : action === 'orphan' ? null : after;
-  return whole ? objectRows(action === 'delete' ? '-' : '+', whole, context) : [];
+  if (action === 'delete') return before ? objectRows('-', before, context) : [];
+  return after && action !== 'orphan' ? objectRows('+', after, context) : [];
 }
 
 /** What a chart stamps on each of its objects. Where there are many, they bury what is particular to the object. */
@@ -79,11 +79,7 @@ function noteOn(field: FieldChange | undefined): string | undefined {
 
 /** One field under its whole path. */
 function fieldRows({ path, before, after }: ChangedValue, note: string | undefined, context: number): Row[] {
-  const label = `${visible(path)}:`;
-  const rows =
-    before === undefined || after === undefined
-      ? wholeRows(before === undefined ? '+' : '-', label, before ?? after ?? null, context)
-      : replacedRows(label, [before, after], context);
+  const rows = changedRows(`${visible(path)}:`, [before, after], context);
   return rows.map((row, index) => (index === 0 && note ? { ...row, note } : row));
 }
 
@@ -94,19 +90,19 @@ export function valuesRows({ action, before, after }: Release, context: number):
 
 /** Drift is drawn without signs: the command changes none of it. */
 export function driftRows({ fields }: Drift): Row[] {
-  return fields.flatMap(({ path, desired, live, manager }) => {
-    const by = manager ? ` by ${visible(manager)}` : '';
-    const rows = [
-      {
-        sign: ' ',
-        text: visible(path),
-        note: `${live === undefined ? 'removed' : desired === undefined ? 'added' : 'changed'}${by}`,
-      },
-    ] satisfies Row[];
-    const side = (label: string, value: Json | undefined): Row[] =>
-      value === undefined
-        ? []
-        : wholeRows('-', label, value, 0).map((row) => ({ ...row, sign: ' ', text: `  ${row.text}` }));
-    return [...rows, ...side('source:', desired), ...side('cluster:', live)];
+  const stateRows = (label: string, value: Json | undefined): Row[] =>
+    value === undefined ? [] : indented(wholeRows('-', label, value, 0)).map((row) => ({ ...row, sign: ' ' }));
+  return fields.flatMap((field): Row[] => {
+    const by = field.manager ? ` by ${visible(field.manager)}` : '';
+    return [
+      { sign: ' ', text: visible(field.path), note: driftVerb(field) + by },
+      ...stateRows('source:', field.desired),
+      ...stateRows('cluster:', field.live),
+    ];
   });
+}
+
+function driftVerb({ desired, live }: DriftedField): string {
+  if (live === undefined) return 'removed';
+  return desired === undefined ? 'added' : 'changed';
 }

@@ -1,3 +1,4 @@
+import { addTo, type Group } from '../../objects/grouping.js';
 import { isList, isObject, own, type Json, type JsonObject } from '../../objects/json.js';
 import { pairLists, type ItemPair } from '../../objects/list-pairs.js';
 import type { Segment } from '../../objects/path.js';
@@ -30,11 +31,11 @@ export function childrenOf(before: Json | undefined, after: Json | undefined): C
 }
 
 function keysInOrder(before: JsonObject, after: JsonObject): string[] {
-  const removedAfter = new Map<string | undefined, string[]>();
+  const removedAfter = new Map<string | undefined, Group<string>>();
   let kept: string | undefined;
   for (const key of Object.keys(before)) {
     if (own(after, key) !== undefined) kept = key;
-    else if (before[key] !== undefined && !removedAfter.get(kept)?.push(key)) removedAfter.set(kept, [key]);
+    else if (before[key] !== undefined) addTo(removedAfter, kept, key);
   }
   const keys = Object.keys(after).filter((key) => after[key] !== undefined);
   return [...(removedAfter.get(undefined) ?? []), ...keys.flatMap((key) => [key, ...(removedAfter.get(key) ?? [])])];

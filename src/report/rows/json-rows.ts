@@ -19,9 +19,9 @@ export function jsonTextRows(before: string, after: string): Row[] | undefined {
   );
   if (edits.length === 0) return undefined;
   const rows = edits.slice(0, MOST_EDITS).flatMap(([first, ...others]) => {
-    const place = formatPath(first.path) + (others.length > 0 ? ` and ${counted(others.length, 'other place')}` : '');
+    const where = formatPath(first.path) + (others.length > 0 ? ` and ${counted(others.length, 'other place')}` : '');
     const row = (sign: '-' | '+', value: Json | undefined): Row[] =>
-      value === undefined ? [] : [{ sign, text: visible(`${place}: ${clipped(stringifyJson(value), 400)}`) }];
+      value === undefined ? [] : [{ sign, text: visible(`${where}: ${clipped(stringifyJson(value), 400)}`) }];
     return [...row('-', first.before), ...row('+', first.after)];
   });
   const rest = edits.length - MOST_EDITS;

@@ -30,7 +30,7 @@ interface SchemaChange extends Pick<Difference, 'before' | 'after'> {
  * constraints. Descriptions, and new fields beyond the first few, are counted.
  */
 export function schemaRows(before: Json | undefined, after: Json | undefined): Row[] {
-  const changes = differences(before, after).map(({ path, ...sides }) => ({ ...sides, ...placeOf(path) }));
+  const changes = differences(before, after).map(({ path, ...sides }) => ({ ...sides, ...subjectOf(path) }));
   const removed = changes.filter((change) => !change.keyword && change.after === undefined);
   const added = changes.filter((change) => !change.keyword && change.after !== undefined);
   const descriptions = changes.filter(({ keyword }) => keyword === 'description').length;
@@ -51,7 +51,7 @@ export function schemaRows(before: Json | undefined, after: Json | undefined): R
   ];
 }
 
-function placeOf(path: Path): Pick<SchemaChange, 'field' | 'keyword'> {
+function subjectOf(path: Path): Pick<SchemaChange, 'field' | 'keyword'> {
   let field = '';
   let at = 0;
   for (; at < path.length - 1; at++) {
@@ -70,8 +70,8 @@ function typeOf(schema: Json | undefined): string {
 }
 
 function constraintRows({ field, keyword, before, after }: SchemaChange, others: number): Row[] {
-  const place = `${field}${others > 0 ? ` and ${counted(others, 'other field')}` : ''}, ${keyword}`;
+  const where = `${field}${others > 0 ? ` and ${counted(others, 'other field')}` : ''}, ${keyword}`;
   const row = (sign: '-' | '+', value: Json | undefined): Row[] =>
-    value === undefined ? [] : [{ sign, text: `${place}: ${clipped(visible(stringifyJson(value)), 200)}` }];
+    value === undefined ? [] : [{ sign, text: `${where}: ${clipped(visible(stringifyJson(value)), 200)}` }];
   return [...row('-', before), ...row('+', after)];
 }

@@ -1,13 +1,14 @@
 import { withOpenMap } from '../../objects/differences.js';
 import { equal, isEmpty, isObject, own, type Json } from '../../objects/json.js';
 import { formatPath, type Path } from '../../objects/path.js';
+import { presentIn } from '../wording.js';
 import { childrenOf, type Child } from './children.js';
 import { gapRow, indented, type Row } from './row.js';
 import { isLargeSchema, schemaRows } from './schema-rows.js';
-import { replacedRows, unchangedRows, wholeRows } from './value-rows.js';
+import { changedRows, unchangedRows } from './value-rows.js';
 import { labelOf, scalarText } from './yaml-lines.js';
 
-/** A changed place, named as the plan's `fields` name it. A reordered list has no sides. */
+/** A changed value, named as the plan's `fields` name it. A reordered list has no sides. */
 export interface ChangedValue {
   readonly path: string;
   readonly before?: Json | undefined;
@@ -18,8 +19,8 @@ export interface ChangedValue {
 export interface TreeOptions {
   readonly context: number;
   /** False leaves a change out, because it is shown elsewhere. */
-  readonly shows?: (place: ChangedValue) => boolean;
-  readonly noteOn?: (place: ChangedValue) => string | undefined;
+  readonly shows?: (changed: ChangedValue) => boolean;
+  readonly noteOn?: (changed: ChangedValue) => string | undefined;
 }
 
 /** An item without a key, such as an RBAC rule, is known only by its content: each field gets up to this many lines. */
@@ -52,14 +53,20 @@ function drawChildren(
     (child, index) =>
       drawn[index]?.rows ?? (showsAll ? contextRows(child, Math.max(options.context, ITEM_ROOM), true) : undefined),
   );
-  drawn.forEach((one, index) => {
-    for (const step of one ? [-1, 1] : []) {
-      let room = options.context - (one?.distance ?? 0) * CONTEXT_PER_LEVEL;
-      for (let at = index + step; room > 0 && children[at] && !drawn[at]; at += step) {
-        const rows = (shown[at] ??= contextRows(children[at], room, false));
-        room = rows ? room - rows.length : 0;
-      }
+  const addContext = (from: number, step: number, lines: number): void => {
+    let room = lines;
+    for (let at = from + step; room > 0 && children[at] && !drawn[at]; at += step) {
+      shown[at] ??= contextRows(children[at], room, false);
+      const rows = shown[at];
+      if (!rows) return;
+      room -= rows.length;
     }
+  };
+  drawn.forEach((one, index) => {
+    if (!one) return;
+    const lines = options.context - one.distance * CONTEXT_PER_LEVEL;
+    addContext(index, -1, lines);
+    addContext(index, 1, lines);
   });
   const rows: Row[] = [];
   let last = -1;
@@ -93,10 +100,10 @@ function labelFor({ segment }: Child): string {
 function drawChild(child: Child, parent: Path, options: TreeOptions): Drawn | undefined {
   const path = [...parent, child.segment];
   const drawn = equal(child.before, child.after) ? undefined : drawChange(child, path, options);
-  const place = child.move && ({ path: formatPath(parent), reordered: true } as const);
-  if (!child.move || !place || options.shows?.(place) === false) return drawn;
+  const changed = child.move && ({ path: formatPath(parent), reordered: true } as const);
+  if (!child.move || !changed || options.shows?.(changed) === false) return drawn;
   const [first, ...rest] = drawn?.rows ?? asItem(keyRows(child));
-  const note = [`reordered: was item ${child.move[0] + 1}, now ${child.move[1] + 1}`, options.noteOn?.(place)];
+  const note = [`reordered: was item ${child.move[0] + 1}, now ${child.move[1] + 1}`, options.noteOn?.(changed)];
   return first && { rows: [{ ...first, sign: '~', note: note.filter(Boolean).join('; ') }, ...rest], distance: 0 };
 }
 
@@ -107,14 +114,11 @@ function drawChange(child: Child, path: Path, options: TreeOptions): Drawn | und
   const children = asSchema ? undefined : childrenOf(...withOpenMap(segment, before, after));
   if (children) return drawInside(child, children, path, options);
 
-  const place = { path: formatPath(path), before, after };
-  if (options.shows?.(place) === false) return undefined;
+  const changed = { path: formatPath(path), before, after };
+  if (options.shows?.(changed) === false) return undefined;
   if (asSchema) return { rows: [{ sign: ' ', text: label }, ...indented(schemaRows(before, after))], distance: 1 };
-  const rows =
-    before === undefined || after === undefined
-      ? wholeRows(before === undefined ? '+' : '-', label, before ?? after ?? null, options.context)
-      : replacedRows(label, [before, after], options.context);
-  return { rows: withNote(rows, options.noteOn?.(place)), distance: 0 };
+  const rows = changedRows(label, [before, after], options.context);
+  return { rows: withNote(rows, options.noteOn?.(changed)), distance: 0 };
 }
 
 function drawInside(child: Child, children: readonly Child[], path: Path, options: TreeOptions): Drawn | undefined {
@@ -151,12 +155,7 @@ function asItem(rows: readonly Row[]): Row[] {
 /** The note goes on the new value's line, or else on the first. */
 function withNote(rows: readonly Row[], note: string | undefined): readonly Row[] {
   if (!note) return rows;
-  const at =
-    rows[0]?.sign === '-'
-      ? Math.max(
-          0,
-          rows.findIndex(({ sign }) => sign === '+'),
-        )
-      : 0;
-  return rows.map((row, index) => (index === at ? { ...row, note: row.note ? `${note}; ${row.note}` : note } : row));
+  const newValue = rows[0]?.sign === '-' ? rows.find(({ sign }) => sign === '+') : undefined;
+  const noted = newValue ?? rows[0];
+  return rows.map((row) => (row === noted ? { ...row, note: presentIn([note, row.note]).join('; ') } : row));
 }

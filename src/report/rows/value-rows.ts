@@ -47,8 +47,15 @@ function flowText(value: Json): string {
   return typeof value === 'string' && /[,[\]{}]/.test(value) ? visible(JSON.stringify(value)) : scalarText(value);
 }
 
+/** A value that is added, removed or replaced. */
+export function changedRows(label: string, [before, after]: readonly (Json | undefined)[], context: number): Row[] {
+  if (before === undefined) return wholeRows('+', label, after ?? null, context);
+  if (after === undefined) return wholeRows('-', label, before, context);
+  return replacedRows(label, [before, after], context);
+}
+
 /** A value that gives way to another. Text of several lines gets a line diff. */
-export function replacedRows(label: string, [before, after]: readonly [Json, Json], context: number): Row[] {
+function replacedRows(label: string, [before, after]: readonly [Json, Json], context: number): Row[] {
   if (typeof before === 'string' && typeof after === 'string') {
     const hasLongLine = context !== Infinity && after.split('\n').some((line) => line.length > WIDTH.changed);
     const asJson = hasLongLine ? jsonTextRows(before, after) : undefined;

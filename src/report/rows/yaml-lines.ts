@@ -1,5 +1,5 @@
-import { entriesOf, isList, isObject, own, type Json } from '../../objects/json.js';
-import { resolveScalar } from '../../objects/yaml-scalars.js';
+import { entriesOf, isList, own, type Json } from '../../objects/json.js';
+import { nonTextScalar, resolveScalar } from '../../objects/yaml-scalars.js';
 import { toYaml } from '../../objects/yaml-write.js';
 import { visible } from '../visible.js';
 
@@ -10,7 +10,7 @@ const SURELY_PLAIN = /^[A-Za-z_/(][\w ./@=,()+-]*$/;
 
 /** Any value that takes one line: a scalar, `{}` or `[]`. */
 export function scalarText(value: Json): string {
-  if (typeof value !== 'string') return isList(value) ? '[]' : isObject(value) ? '{}' : String(value);
+  if (typeof value !== 'string') return nonTextScalar(value);
   if (SURELY_PLAIN.test(value) && !value.endsWith(' ') && resolveScalar(value) === value) return value;
   return visible(value) === value ? toYaml(value).trimEnd() : visible(JSON.stringify(value));
 }
@@ -21,10 +21,11 @@ export function isBlock(value: Json | undefined): value is string {
 
 /** Text as a literal block: its `|` header, and its lines as they are. */
 export function blockOf(text: string): { readonly header: string; readonly lines: string[] } {
-  const ending = text.endsWith('\n\n') ? '+' : text.endsWith('\n') ? '' : '-';
+  const indentation = /^\n*[ \t]/.test(text) ? '2' : '';
   const lines = text.split('\n');
-  if (ending !== '-') lines.pop();
-  return { header: `|${/^\n*[ \t]/.test(text) ? '2' : ''}${ending}`, lines };
+  if (!text.endsWith('\n')) return { header: `|${indentation}-`, lines };
+  const keepsBlankLines = text.endsWith('\n\n') ? '+' : '';
+  return { header: `|${indentation}${keepsBlankLines}`, lines: lines.slice(0, -1) };
 }
 
 export interface Layout {
@@ -79,7 +80,7 @@ function childrenOf(value: Json, isItem: boolean, layout: Layout): (readonly [st
 /** How many lines a value takes under a key, or in a list. Counting stops soon after `enough`. */
 export function lineCount(value: Json, isItem = false, enough = Infinity): number {
   if (isBlock(value)) return 1 + blockOf(value).lines.length;
-  const children = isList(value) ? value : isObject(value) ? Object.values(value) : [];
+  const children = typeof value === 'object' ? Object.values(value ?? {}) : [];
   let count = isItem && children.length > 0 ? 0 : 1;
   for (const child of children) {
     if (count > enough) break;

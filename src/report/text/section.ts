@@ -2,7 +2,7 @@ import { counted } from '../../objects/text.js';
 import { hasChanges, stateOfTarget, type TargetState } from '../../plan/summary.js';
 import type { Action, Mode, Target } from '../../plan/types.js';
 import { hookTitle } from '../outline/hooks.js';
-import { byKind, repeatsText, routineLists, unverifiedLists, type NameList } from '../outline/lists.js';
+import { byKindAndAction, repeatsText, routineLists, unverifiedElsewhere, type NameList } from '../outline/lists.js';
 import { clusterNames, type Section, type ShownChange, type ShownHook } from '../outline/outline.js';
 import { driftRows } from '../rows/change-rows.js';
 import { visible } from '../visible.js';
@@ -58,12 +58,12 @@ function profileLines({ profile }: Target): string[] {
 }
 
 export function sectionBlocks(section: Section, colors: Colors): Block[] {
-  const { targets, releases, repeated, shownChanges: entries, routine, usual } = section;
+  const { targets, releases, repeated, shownChanges, routine, usual } = section;
   const { bold, yellow } = colors;
-  const [{ changes, drift, hooks }] = targets;
+  const [{ drift, hooks }] = targets;
   const listed = (title: string, lists: readonly NameList[]): Block =>
     lists.length > 0 ? [title, ...lists.flatMap((list) => wrapped(list, '    '))] : [];
-  const explained = new Set(entries.map(({ change }) => change));
+
   return [
     ...releases.map(({ release, rows }) => [
       bold(releaseText(release, targets.length === 1)),
@@ -77,16 +77,14 @@ export function sectionBlocks(section: Section, colors: Colors): Block[] {
       `${yellow('~ update')} ${bold(`${counted(routine.length, 'object')} with repeated changes only`)}`,
       routineLists(routine),
     ),
-    ...entries.map((entry) => changeBlock(entry, colors)),
+    ...shownChanges.map((shown) => changeBlock(shown, colors)),
     usual
       ? listed(
           bold(`${counted(usual.changes.length, 'object changes', 'objects change')} as in ${usual.title} below`),
-          byKind(usual.changes, ({ action }) => `, ${action}`),
+          byKindAndAction(usual.changes),
         )
       : [],
-    ...unverifiedLists(changes.filter((change) => !explained.has(change))).map(({ reason, lists }) =>
-      listed(`${bold('Unverified:')} ${reason}`, lists),
-    ),
+    ...unverifiedElsewhere(section).map(({ reason, lists }) => listed(`${bold('Unverified:')} ${reason}`, lists)),
     drift.length > 0
       ? [
           bold('Drift that stays: edits in the cluster that this command leaves in place'),
@@ -98,8 +96,8 @@ export function sectionBlocks(section: Section, colors: Colors): Block[] {
   ];
 }
 
-function changeBlock(entry: ShownChange, colors: Colors): Block {
-  const { change } = entry;
+function changeBlock(shown: ShownChange, colors: Colors): Block {
+  const { change } = shown;
   const { bold, dim, red, yellow } = colors;
   const [mark, color] = MARKS[change.action];
   const tags = [
@@ -109,7 +107,7 @@ function changeBlock(entry: ShownChange, colors: Colors): Block {
   return [
     `${colors[color](`${mark} ${change.action}`)} ${bold(refText(change))}${tags.length > 0 ? `  (${tags.join(', ')})` : ''}`,
     ...(change.unverified ? [dim(`    # unverified: ${visible(change.unverified)}`)] : []),
-    ...bodyOf(entry, colors),
+    ...bodyOf(shown, colors),
   ];
 }
 

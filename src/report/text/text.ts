@@ -1,4 +1,5 @@
 import picocolors from 'picocolors';
+import { isError } from '../../plan/problems.js';
 import type { Plan, Target } from '../../plan/types.js';
 import { joinLines } from '../notices.js';
 import { contextOf, type RenderOptions } from '../options.js';
@@ -71,18 +72,12 @@ function firstOf(lines: readonly string[], most: number): readonly string[] {
 }
 
 function problemBlock({ problem, targets, others }: SharedProblem, isFleet: boolean, colors: Colors): Block {
-  const paint = problem.severity === 'error' ? colors.red : colors.yellow;
+  const names = targets.map((target) => `[${targetText(target)}]`);
+  const paint = isError(problem) ? colors.red : colors.yellow;
   return [
     paint(colors.bold(problemHeading(problem))),
-    ...byKind(others).flatMap(({ label, names }) => wrapped({ label: `Also ${label}`, names }, '  ')),
-    ...(isFleet && targets.length > 0
-      ? [
-          `  In ${someOf(
-            targets.map((target) => `[${targetText(target)}]`),
-            5,
-          )}`,
-        ]
-      : []),
+    ...byKind(others).flatMap((list) => wrapped({ ...list, label: `Also ${list.label}` }, '  ')),
+    ...(isFleet && names.length > 0 ? [`  In ${someOf(names, 5)}`] : []),
     ...problemBody(problem).map((line) => `  ${line}`),
   ];
 }

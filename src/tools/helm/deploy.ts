@@ -9,23 +9,15 @@ import { problemOf } from '../../plan/problems.js';
 import type { Problem, Release } from '../../plan/types.js';
 import type { Deploy } from './command.js';
 import { foreignDeletions, isPlainInstall, updateSteps, type ReleaseUpdate } from './decide.js';
-import { readHistory, storageType, type History } from './history.js';
+import { storageType } from './history.js';
 import { hookSteps } from './hooks.js';
-import { methodOf, type Embedding } from './method.js';
-import { withSchemas } from './observe.js';
-import { namespaceObject, reconciled, recordStep, setUpStep } from './phases.js';
+import type { Embedding } from './method.js';
+import { observeDeploy } from './observe-deploy.js';
+import { reconciled, recordStep, setUpStep } from './phases.js';
 import { flagProblems, historyProblems, ownershipProblems } from './preflight.js';
 import { releaseState } from './record.js';
-import { deployedKeys, releaseReader } from './release-reader.js';
-import { quickRender } from './render/quick-render.js';
-import { dryRun } from './render/render.js';
-import { rendering } from './render/rendering.js';
 import { renderWarnings } from './render/warnings.js';
-import { helmVersion, type HelmVersion } from './run.js';
-import { secretsBehind, storedRevision } from './secrets.js';
 import { isServed, kindProblems } from './served-kinds.js';
-
-const NO_HISTORY: History = { revisions: [], last: undefined, baseline: undefined };
 
 export async function deployIntent(
   command: Deploy,
@@ -33,121 +25,57 @@ export async function deployIntent(
   session: Session,
   embedding?: Embedding,
 ): Promise<Intent> {
-  const { cluster, host } = session;
-  const { args } = command;
-  const { namespace } = cluster;
-  host.progress({ activity: `Rendering ${command.release ?? 'the chart'}` });
-  let version: Promise<HelmVersion> | undefined;
-  const request = { command, flags, session, version: () => (version ??= helmVersion(host)) };
-  const quick = quickRender(request);
-  const slow = quick ? undefined : dryRun(request);
-  // The cluster is read while helm works. Its errors are the clearer ones, so they come first.
-  (quick ?? slow)?.catch(() => {});
-  const [reader, history] = await Promise.all([
-    releaseReader(session, args),
-    command.release ? readHistory({ name: command.release, namespace }, cluster, host.env) : NO_HISTORY,
-  ]);
-  const baseline = command.verb === 'upgrade' ? await history.baseline?.read() : undefined;
-  const wantsCrds = (!baseline || embedding?.upgradeCrds === true) && !isOn(args, 'skip-crds');
-  const firstDryRun = Promise.resolve(slow ?? (await quick)?.(baseline, wantsCrds));
-  firstDryRun.catch(() => {});
-  const stored = baseline ? [storedRevision(baseline, reader.read)] : [];
-  const previous = await reader.observe(
-    baseline ? reader.read(baseline.manifest, `revision ${baseline.revision} of ${baseline.name}`) : [],
-  );
-
-  const rendered = await rendering({
-    ...request,
-    firstDryRun,
-    baseline,
-    read: reader.read,
-    wantsCrds,
-  });
-  const { record, major } = rendered;
-  const definitions = [...(embedding?.definitions ?? []), ...rendered.definitions];
-  const release = { name: record.name, namespace };
-  const operation = baseline ? 'upgrade' : 'install';
-  const auto = !baseline || (await history.last?.read())?.serverSide === true;
-  const method = methodOf(args, { release, major, auto, migrates: !baseline?.serverSide }, embedding);
-
-  host.progress({ activity: `Reading the objects of ${release.name}` });
-  const manifests = (await embedding?.postRender?.(rendered.manifests)) ?? rendered.manifests;
-  const recordedHooks = stored.flatMap(({ hooks }) => hooks);
-  const createsNamespace = !baseline && isOn(args, 'create-namespace');
-  const [observed, hooks, crds, namespaces, tooLarge, secrets] = await Promise.all([
-    reader.observe(manifests, definitions).then((items) => (method.serverSide ? items : withSchemas(items, cluster))),
-    reader.observeHooks(
-      { recorded: recordedHooks, rendered: rendered.hooks, renderedAgain: rendered.hooksAgain },
-      [`pre-${operation}`, `post-${operation}`],
-      definitions,
-    ),
-    reader.observe(rendered.definitions),
-    reader.observe(createsNamespace ? [{ object: namespaceObject(namespace), source: '--create-namespace' }] : []),
-    rendered.sizeProblems,
-    secretsBehind([rendered, ...stored], session),
-  ]);
-  const all = observed.map((item) => ({ ...item, random: rendered.randomIn(item.object) }));
-  const takesOwnership = isOn(args, 'take-ownership');
-  const createsAll = !baseline && !method.serverSide && all.every(({ live }) => !live);
-  const { objects: desired, problems: duplicates } = distinct(all, { createsAll });
-  const deployed = deployedKeys(baseline, baseline && (await history.last?.read()), reader);
-  const update: ReleaseUpdate = {
-    method,
-    operation,
-    previous: distinct(previous).objects,
-    desired,
-    takesOwnership,
-    deployed,
-  };
+  const found = await observeDeploy(command, flags, session, embedding);
+  const { history, baseline, rendered, update, hooks, definitions } = found;
+  const { method, operation, desired } = update;
 
   // Each of these stops Helm at a later point than the one before.
-  const refusals = historyProblems(command, release.name, history);
-  const unfit = [...refusals, ...kindProblems(previous, desired, definitions), ...ownershipProblems(update)];
-  const unstored = [...unfit, ...tooLarge];
+  const refusals = historyProblems(command, method.release.name, history);
+  const unfit = [...refusals, ...kindProblems(found.previous, desired, definitions), ...ownershipProblems(update)];
+  const unstored = [...unfit, ...found.sizeProblems];
   const unwritten = [...unstored, ...flagProblems(update)];
-  const revision = (history.last?.number ?? 0) + 1;
-  const hooksOn = (event: string): Step[] =>
-    hookSteps(hooks, event, method, (hook) =>
-      isServed(hook, [...definitions, ...hooks, ...(event.startsWith('post') ? desired : [])]),
-    );
+
+  const crds = distinct(found.crds).objects.map((item) => setUpStep(item, 'definition', method));
   const written = updateSteps(update).map((step): Step => ({
     ...step,
     unverified: step.desired ? rendered.unverified : undefined,
     ...(isUndone(step, command, update) && { undoneOnFailure: true }),
   }));
-  const [setUp, objects] = reconciled(
-    namespaces.map((item) => setUpStep(item, 'namespace', method)),
+  const [namespaces, objects] = reconciled(
+    found.namespaces.map((item) => setUpStep(item, 'namespace', method)),
     written,
   );
-  const steps = [
-    ...blocked(
-      distinct(crds).objects.map((item) => setUpStep(item, 'definition', method)),
-      refusals,
-    ),
-    ...blocked(setUp, unfit),
-    ...blocked([recordStep(storageType(host.env), revision, method), ...hooksOn(`pre-${operation}`)], unstored),
-    ...blocked([...objects, ...hooksOn(`post-${operation}`)], unwritten),
-  ];
+  const revision = (history.last?.number ?? 0) + 1;
+  const record = recordStep(storageType(session.host.env), revision, method);
+  const preHooks = hookSteps(hooks, `pre-${operation}`, method, (hook) => isServed(hook, [...definitions, ...hooks]));
+  const postHooks = hookSteps(hooks, `post-${operation}`, method, (hook) =>
+    isServed(hook, [...definitions, ...hooks, ...desired]),
+  );
 
-  const planned: Release = {
-    ...release,
+  const release: Release = {
+    ...method.release,
     action: operation,
     before: baseline ? releaseState(baseline) : null,
-    after: { ...releaseState(record), revision },
+    after: { ...releaseState(rendered.record), revision },
     applyMethod: method.serverSide ? 'server-side' : 'client-side',
   };
   return {
-    steps,
-    releases: [planned],
+    steps: [
+      ...blocked(crds, refusals),
+      ...blocked(namespaces, unfit),
+      ...blocked([record, ...preHooks], unstored),
+      ...blocked([...objects, ...postHooks], unwritten),
+    ],
+    releases: [release],
     problems: [
       ...unwritten,
-      ...duplicates,
+      ...found.duplicates,
       ...foreignDeletions(objects),
       ...renderWarnings(rendered, baseline, objects),
     ],
-    hookManifests: { recorded: recordedHooks, rendered: rendered.hooks },
+    hookManifests: { recorded: found.recordedHooks, rendered: rendered.hooks },
     ifFailing: aftermath(command, operation),
-    secrets,
+    secrets: found.secrets,
   };
 }
 

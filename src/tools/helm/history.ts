@@ -53,11 +53,12 @@ export async function readHistory(
       };
     })
     .sort((a, b) => a.number - b.number);
+  return { revisions, last: revisions.at(-1), baseline: baselineAmong(revisions) };
+}
+
+function baselineAmong(revisions: readonly Revision[]): Revision | undefined {
   const last = revisions.at(-1);
+  if (!last || last.status === 'uninstalled') return undefined;
   const deployed = revisions.findLast(({ status }) => status === 'deployed');
-  const baseline =
-    last?.status === 'uninstalled'
-      ? undefined
-      : (deployed ?? (['failed', 'superseded'].includes(last?.status ?? '') ? last : undefined));
-  return { revisions, last, baseline };
+  return deployed ?? (['failed', 'superseded'].includes(last.status) ? last : undefined);
 }

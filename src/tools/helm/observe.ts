@@ -11,14 +11,14 @@ export interface ReleaseObject extends ResolvedManifest {
   readonly schema?: Schema;
 }
 
-export type Observer = <T extends ResolvedManifest>(placed: readonly T[]) => Promise<(T & ReleaseObject)[]>;
+export type Observer = <T extends ResolvedManifest>(resolved: readonly T[]) => Promise<(T & ReleaseObject)[]>;
 
 /** Reads each object once, so that the old manifest's can be read while the new one is still being rendered. */
 export function observer(cluster: Cluster): Observer {
   const reads = new Map<string, Promise<KubeObject | null>>();
   const idOf = ({ ref }: ResolvedManifest): string => `${ref.apiVersion} ${keyOf(ref)}`;
-  return (placed) => {
-    const fresh = placed.filter((item) => !reads.has(idOf(item)));
+  return (resolved) => {
+    const fresh = resolved.filter((item) => !reads.has(idOf(item)));
     const batch = readLive(fresh, cluster);
     fresh.forEach((item, index) =>
       reads.set(
@@ -26,7 +26,7 @@ export function observer(cluster: Cluster): Observer {
         batch.then((found) => found[index] ?? null),
       ),
     );
-    return Promise.all(placed.map(async (item) => ({ ...item, live: (await reads.get(idOf(item))) ?? null })));
+    return Promise.all(resolved.map(async (item) => ({ ...item, live: (await reads.get(idOf(item))) ?? null })));
   };
 }
 

@@ -29,10 +29,6 @@ export function recordStep(type: ResourceType, revision: number, method: WriteMe
   };
 }
 
-export function namespaceObject(name: string): KubeObject {
-  return { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels: { name } } };
-}
-
 /** For `crds/` and `--create-namespace`. A POST lets what exists be; a server-side apply changes it. */
 export function setUpStep(item: ReleaseObject, setUp: NonNullable<Step['setUp']>, method: WriteMethod): Step {
   const step = {

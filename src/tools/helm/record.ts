@@ -2,8 +2,10 @@ import { KplanError } from '../../objects/errors.js';
 import { gunzip, isGzip } from '../../objects/gzip.js';
 import { getIn, isObject, listAt, objectAt, stringAt, type Json, type JsonObject } from '../../objects/json.js';
 import { parseJson } from '../../objects/json-text.js';
+import type { Manifest } from '../../objects/manifests.js';
 import type { KubeObject } from '../../objects/object.js';
 import type { ReleaseState } from '../../plan/types.js';
+import type { ManifestReader } from './manifest.js';
 
 export interface ChartFile {
   readonly name: string;
@@ -104,4 +106,8 @@ export function releaseState({ chart, revision, values }: ReleaseRecord): Releas
     revision,
     values,
   };
+}
+
+export function storedManifests({ manifest, revision, name }: ReleaseRecord, read: ManifestReader): Manifest[] {
+  return read(manifest, `revision ${revision} of ${name}`);
 }

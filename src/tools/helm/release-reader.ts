@@ -10,7 +10,7 @@ import { hookBaselines, type HookRenders } from './hook-baselines.js';
 import { runsOn, type ObservedHook } from './hooks.js';
 import { manifestReader, type ManifestReader } from './manifest.js';
 import { observer, type ReleaseObject } from './observe.js';
-import type { ReleaseRecord } from './record.js';
+import { storedManifests, type ReleaseRecord } from './record.js';
 import { definitionOf } from './served-kinds.js';
 
 type HookManifests = { readonly [Render in keyof HookRenders]: readonly Manifest[] };
@@ -33,7 +33,7 @@ export interface ReleaseReader {
 export async function releaseReader({ cluster, mode }: Session, args: Arguments): Promise<ReleaseReader> {
   const discovery = await cluster.discover();
   const observeLive = observer(cluster);
-  const placed = (manifests: readonly Manifest[], definitions: readonly Manifest[] = []): ResolvedManifest[] =>
+  const resolved = (manifests: readonly Manifest[], definitions: readonly Manifest[] = []): ResolvedManifest[] =>
     manifests.map((manifest) => {
       const definition = definitionOf(manifest, definitions);
       return resolveManifest(
@@ -48,15 +48,15 @@ export async function releaseReader({ cluster, mode }: Session, args: Arguments)
   return {
     discovery,
     read: manifestReader(),
-    resolve: placed,
-    observe: (manifests, definitions) => observe(placed(manifests, definitions)),
+    resolve: resolved,
+    observe: (manifests, definitions) => observe(resolved(manifests, definitions)),
     observeHooks: async ({ recorded, rendered, renderedAgain = rendered }, events, definitions) => {
       if (isOn(args, 'no-hooks')) return [];
-      const all = placed(rendered, definitions);
+      const all = resolved(rendered, definitions);
       const baselines = hookBaselines({
-        recorded: placed(recorded, definitions),
+        recorded: resolved(recorded, definitions),
         rendered: all,
-        renderedAgain: placed(renderedAgain, definitions),
+        renderedAgain: resolved(renderedAgain, definitions),
       });
       const hooks = all.map((hook, index) => ({ ...hook, previous: null, random: [], ...baselines[index] }));
       return observe(hooks.filter((hook) => runsOn(hook, events)));
@@ -71,8 +71,8 @@ export function deployedKeys(
   reader: ReleaseReader,
 ): Set<string> {
   if (baseline?.status !== 'deployed' || !last) return new Set();
-  const keysIn = ({ manifest, name, revision }: ReleaseRecord): string[] =>
-    reader.resolve(reader.read(manifest, `revision ${revision} of ${name}`)).map(({ ref }) => keyOf(ref));
+  const keysIn = (record: ReleaseRecord): string[] =>
+    reader.resolve(storedManifests(record, reader.read)).map(({ ref }) => keyOf(ref));
   if (last.revision === baseline.revision) return new Set(keysIn(baseline));
   const kept = new Set(keysIn(last));
   return new Set(keysIn(baseline).filter((key) => kept.has(key)));

@@ -13,7 +13,7 @@ import { methodOf } from './method.js';
 import { withSchemas } from './observe.js';
 import { recordStep } from './phases.js';
 import { flagProblems } from './preflight.js';
-import { releaseState, type ReleaseRecord } from './record.js';
+import { releaseState, storedManifests, type ReleaseRecord } from './record.js';
 import { deployedKeys, releaseReader } from './release-reader.js';
 import { helmVersion } from './run.js';
 import { secretsBehind, storedRevision } from './secrets.js';
@@ -64,9 +64,9 @@ export async function rollbackIntent({ args, release: name, revision }: Rollback
   const method = methodOf(args, { release, major, auto: target.serverSide, migrates: true }, undefined);
   const hooksOf = (record: ReleaseRecord): Manifest[] => reader.read(record.hooks, `the hooks of ${name}`);
   const [previous, desired, hooks] = await Promise.all([
-    reader.observe(reader.read(last.manifest, `revision ${last.revision} of ${name}`)),
+    reader.observe(storedManifests(last, reader.read)),
     reader
-      .observe(reader.read(target.manifest, `revision ${wanted} of ${name}`))
+      .observe(storedManifests(target, reader.read))
       .then((items) => (method.serverSide ? items : withSchemas(items, cluster))),
     reader.observeHooks({ recorded: hooksOf(last), rendered: hooksOf(target) }, ['pre-rollback', 'post-rollback']),
   ]);

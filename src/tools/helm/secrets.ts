@@ -45,7 +45,7 @@ export async function secretsBehind(revisions: readonly RevisionContents[], sess
   ];
 }
 
-type RevisionContents = Pick<Rendering, 'record' | 'hooks' | 'traits'>;
+export type RevisionContents = Pick<Rendering, 'record' | 'hooks' | 'traits'>;
 
 export function storedRevision(record: ReleaseRecord, read: ManifestReader): RevisionContents {
   return { record, hooks: read(record.hooks, `the hooks of ${record.name}`), traits: chartTraits(record) };

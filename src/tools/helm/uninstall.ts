@@ -9,7 +9,7 @@ import { foreignDeletions, POLICY, removal } from './decide.js';
 import { readHistory } from './history.js';
 import { hookSteps } from './hooks.js';
 import { methodOf, type Embedding } from './method.js';
-import { releaseState } from './record.js';
+import { releaseState, storedManifests } from './record.js';
 import { releaseReader } from './release-reader.js';
 import { helmVersion } from './run.js';
 import { secretsBehind, storedRevision } from './secrets.js';
@@ -49,7 +49,7 @@ async function uninstallOne(
   const method = methodOf(args, { release, major, auto: true, migrates: false }, embedding);
   const recorded = reader.read(last.hooks, `the hooks of ${name}`);
   const [observed, hooks] = await Promise.all([
-    reader.observe(reader.read(last.manifest, `revision ${last.revision} of ${name}`)),
+    reader.observe(storedManifests(last, reader.read)),
     reader.observeHooks({ recorded, rendered: recorded }, ['pre-delete', 'post-delete']),
   ]);
   // Here the policy is read from the stored manifest, and any value keeps the object.

@@ -69,7 +69,8 @@ export async function changesBetween(
       object: referringTo(subjectOf(change), object, rebaser.config.templateRules),
       source,
     });
-    [plain, versioned] = [plain.map(point), versioned.map(point)];
+    plain = plain.map(point);
+    versioned = versioned.map(point);
     versionChanges[index] = change;
   }
 

@@ -40,11 +40,8 @@ export function decide({ changes, config, problems, occupants }: Observations, r
     return wave.flatMap(({ change, waitsFor }): Step[] => {
       if (change.op === 'wait') return [];
       const step = stepOf(change, run, occupants.get(kappKey(subjectOf(change))) ?? null);
-      return [
-        isBlocked
-          ? { ...step, blocked: true }
-          : { ...step, waitsFor: run.options.exitsEarly ? earlier : refsOf(waitsFor) },
-      ];
+      if (isBlocked) return [{ ...step, blocked: true }];
+      return [{ ...step, waitsFor: run.options.exitsEarly ? earlier : refsOf(waitsFor) }];
     });
   });
   const isRace =

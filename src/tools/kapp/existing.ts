@@ -2,6 +2,7 @@
 import type { Discovery, ResourceType } from '../../cluster/cluster.js';
 import { unlessForbidden } from '../../cluster/forbidden.js';
 import type { Session } from '../../intent/tool.js';
+import { firstOfEach } from '../../objects/grouping.js';
 import { groupKindOf, groupOf, type KubeObject } from '../../objects/object.js';
 import { compareText } from '../../objects/text.js';
 import { gatesOfDeleting } from '../../plan/data-kinds.js';
@@ -42,17 +43,15 @@ export async function findLabelled(
     // Where it may not search all namespaces, kapp searches those that the app is known to use.
     const everywhere = options.searchesAllNamespaces && type.namespaced ? await unlessForbidden(within()) : undefined;
     if (everywhere) return everywhere;
-    const places = type.namespaced ? [...namespaces] : [undefined];
-    const lists = await Promise.all(places.map((namespace) => optional.ifAllowed(within(namespace), purpose)));
+    const searched = type.namespaced ? [...namespaces] : [undefined];
+    const lists = await Promise.all(searched.map((namespace) => optional.ifAllowed(within(namespace), purpose)));
     if (lists.includes(undefined)) forbidden.add(type.resource);
     return lists.flatMap((items) => items ?? []);
   };
   const found = (await Promise.all(typesToSearch(input, run).map(list))).flat();
   // Some aggregated APIs ignore selectors, and one object may be served by two groups.
   const owned = found.filter(({ metadata }) => metadata.labels?.[app.label.key] === app.label.value);
-  const objects = [
-    ...new Map(owned.toReversed().map((object) => [object.metadata.uid ?? kappKey(object), object])).values(),
-  ];
+  const objects = firstOfEach(owned, (object) => object.metadata.uid ?? kappKey(object));
   return {
     objects: objects.sort((a, b) => compareText(kappKey(a), kappKey(b))),
     problems: forbidden.size > 0 ? [unlisted([...forbidden].sort())] : [],
@@ -61,13 +60,11 @@ export async function findLabelled(
 
 function typesToSearch(input: readonly KubeObject[], { app, options, discovery }: KappRun): ResourceType[] {
   const recorded = (app.kinds ?? []).flatMap(({ group, kind }) => discovery.preferred(group, kind) ?? []);
-  const others =
-    options.searchesAllKinds || !app.kinds ? discovery.types : options.appliesIgnored ? podsIn(discovery) : [];
+  const pods = options.appliesIgnored ? podsIn(discovery) : [];
+  const others = options.searchesAllKinds || !app.kinds ? discovery.types : pods;
   const types = [...input.flatMap((object) => discovery.find(object) ?? []), ...recorded, ...others];
-  const byKind = new Map<string, ResourceType>();
-  for (const type of types) if (!byKind.has(groupKindOf(type))) byKind.set(groupKindOf(type), type);
-  return [...byKind].flatMap(([kind, type]) =>
-    type.verbs.includes('list') && !NEVER_LISTED.includes(kind) ? type : [],
+  return firstOfEach(types, groupKindOf).filter(
+    (type) => type.verbs.includes('list') && !NEVER_LISTED.includes(groupKindOf(type)),
   );
 }
 

@@ -1,6 +1,6 @@
 // YAML as go-yaml 2 writes it, byte for byte. kapp stores a hash of such text, and puts some in annotations.
-import { entriesOf, isEmpty, isList, isObject, type Json } from '../../objects/json.js';
-import { resolveScalar } from '../../objects/yaml-scalars.js';
+import { entriesOf, isEmpty, isList, type Json } from '../../objects/json.js';
+import { nonTextScalar, resolveScalar } from '../../objects/yaml-scalars.js';
 
 const WIDTH = 80;
 const UNPRINTABLE = /[^\n\x20-\x7e\xa0-\ud7ff\ue000-\ufefe\uff00-\ufffd]/u;
@@ -66,7 +66,7 @@ function leaf(value: Json, column: number, indent: number, { floats }: Style): s
     return isLiteral ? literal(value, indent) : `${quoted(value, column, indent)}\n`;
   }
   const isFloat = typeof value === 'number' ? floats || !Number.isInteger(value) : floats && typeof value === 'bigint';
-  return `${isFloat ? float(Number(value)) : isList(value) ? '[]' : isObject(value) ? '{}' : String(value)}\n`;
+  return `${isFloat ? float(Number(value)) : nonTextScalar(value)}\n`;
 }
 
 /** Go's `%g`. */
@@ -77,8 +77,13 @@ function float(value: number): string {
   return `${digits}e${power < 0 ? '-' : '+'}${String(Math.abs(power)).padStart(2, '0')}`;
 }
 
+function chompingOf(text: string): string {
+  if (!text.endsWith('\n')) return '-';
+  return /(^|\n)\n$/.test(text) ? '+' : '';
+}
+
 function literal(text: string, indent: number): string {
-  const chomping = !text.endsWith('\n') ? '-' : /(^|\n)\n$/.test(text) ? '+' : '';
+  const chomping = chompingOf(text);
   const lines = text.replace(/\n$/, '').split('\n');
   const body = lines.map((line) => `${line && ' '.repeat(indent)}${line}\n`).join('');
   return `|${/^[ \n]/.test(text) ? 2 : ''}${chomping}\n${body}`;
@@ -95,20 +100,25 @@ function quoted(text: string, column: number, indent: number): string {
 }
 
 function escape(character: string): string {
-  const code = character.codePointAt(0) ?? 0;
-  const [letter, digits] = code > 0xffff ? ['U', 8] : code > 0xff ? ['u', 4] : ['x', 2];
-  return `\\${ESCAPES[character] ?? letter + code.toString(16).toUpperCase().padStart(digits, '0')}`;
+  if (ESCAPES[character]) return `\\${ESCAPES[character]}`;
+  const hex = (character.codePointAt(0) ?? 0).toString(16).toUpperCase();
+  if (hex.length > 4) return `\\U${hex.padStart(8, '0')}`;
+  return hex.length > 2 ? `\\u${hex.padStart(4, '0')}` : `\\x${hex.padStart(2, '0')}`;
 }
 
 /** Breaks a line at the first of the `gaps` that comes after the width is passed. */
 function folded(text: string, gaps: RegExp, start: number, indent: number): string {
   let column = start;
   const pieces = text.split(gaps).map((word, index) => {
-    const breaks = index > 0 && column > WIDTH;
-    // A space at the start of a line would be lost unless escaped.
-    const piece = breaks ? word.replace(/^ /, '\\ ') : index > 0 ? ` ${word}` : word;
-    column = (breaks ? indent : column) + [...piece].length;
-    return breaks ? `\n${' '.repeat(indent)}${piece}` : piece;
+    if (index > 0 && column > WIDTH) {
+      // A space at the start of a line would be lost unless escaped.
+      const escaped = word.replace(/^ /, '\\ ');
+      column = indent + [...escaped].length;
+      return `\n${' '.repeat(indent)}${escaped}`;
+    }
+    const spaced = index > 0 ? ` ${word}` : word;
+    column += [...spaced].length;
+    return spaced;
   });
   return pieces.join('');
 }

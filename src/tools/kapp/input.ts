@@ -1,8 +1,8 @@
 import type { Host } from '../../host/host.js';
+import { throughDoubles } from '../../merge/merge-patch.js';
 import { splitDocuments } from '../../objects/documents.js';
 import { KplanError } from '../../objects/errors.js';
-import { equal, isEmpty, isObject, mapChildren, own, stringAt, type Json } from '../../objects/json.js';
-import { exactInteger } from '../../objects/json-text.js';
+import { equal, isEmpty, isObject, own, stringAt } from '../../objects/json.js';
 import { objectsIn, type Manifest } from '../../objects/manifests.js';
 import { describeRef, refOf, type KubeObject } from '../../objects/object.js';
 import { parseYaml } from '../../objects/yaml-read.js';
@@ -29,7 +29,8 @@ export async function readInput(files: readonly string[], host: Host): Promise<K
       config = joinConfigs(config, readConfig(value, where));
       continue;
     }
-    for (const object of objectsIn(asDoubles(value), where)) {
+    // kapp reads every number as a double, so it really sends a rounded one.
+    for (const object of objectsIn(throughDoubles(value), where)) {
       check(object, where, manifests.get(kappKey(object)));
       manifests.set(kappKey(object), { object, source });
       if (own(object.metadata.labels, `${PREFIX}config`) !== undefined) {
@@ -38,11 +39,6 @@ export async function readInput(files: readonly string[], host: Host): Promise<K
     }
   }
   return { manifests: [...manifests.values()], config };
-}
-
-/** kapp reads every number as a double, so it really sends a rounded one. */
-function asDoubles(value: Json): Json {
-  return typeof value === 'bigint' ? exactInteger(BigInt(String(Number(value)))) : mapChildren(value, asDoubles);
 }
 
 function check(object: KubeObject, where: string, namesake: Manifest | undefined): void {

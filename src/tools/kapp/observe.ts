@@ -34,13 +34,14 @@ export async function observeDeploy(
 
   // A listed object is read again if the input has it at another version.
   const listed = labelled.objects.filter((live) => (wanted.get(kappKey(live)) ?? live).apiVersion === live.apiVersion);
-  const [ours, inHand] = [labelled.objects, listed].map((lives) => new Set(lives.map((live) => kappKey(live))));
+  const ours = new Set(labelled.objects.map((live) => kappKey(live)));
+  const inHand = new Set(listed.map((live) => kappKey(live)));
   const byName = await readAll(
-    objects.filter((object) => !inHand?.has(kappKey(object))),
+    objects.filter((object) => !inHand.has(kappKey(object))),
     run,
     cluster,
   );
-  const found = byName.filter((live) => options.adoptsUnlabelled || ours?.has(kappKey(live)));
+  const found = byName.filter((live) => options.adoptsUnlabelled || ours.has(kappKey(live)));
   const existing = [...listed, ...found].filter(
     (live) => options.filter(live) && (!options.patch || wanted.has(kappKey(live))),
   );

@@ -72,7 +72,7 @@ export function readOptions(verb: 'deploy' | 'delete', args: Arguments, { env }:
   if (!app) throw usageError(`${command} needs an app`, 'Name it with -a NAME.');
   if (verb === 'deploy' && files.length === 0) throw usageError(`${command} needs files`, 'Name them with -f PATH.');
   const unlessOff = (name: string): boolean => valueOf(args, name) !== 'false';
-  const allowedNamespaces = listOf(args, 'allow-ns');
+
   return {
     connection: {
       kubeconfig: valueOf(args, 'kubeconfig') || env.KAPP_KUBECONFIG || undefined,
@@ -87,12 +87,7 @@ export function readOptions(verb: 'deploy' | 'delete', args: Arguments, { env }:
     filter: readFilter(args),
     intoNamespace: valueOf(args, 'into-ns') || undefined,
     namespaceMap: new Map(pairsOf(args, 'map-ns')),
-    allowed: isOn(args, 'allow-check')
-      ? {
-          cluster: isOn(args, 'allow-cluster'),
-          namespaces: isOn(args, 'allow-all-ns') && allowedNamespaces.length === 0 ? 'all' : allowedNamespaces,
-        }
-      : undefined,
+    allowed: isOn(args, 'allow-check') ? allowedBy(args) : undefined,
     defaultUpdateStrategy: valueOf(args, 'apply-default-update-strategy') ?? '',
     defaultLabelScoping: unlessOff('default-label-scoping-rules'),
     againstLastApplied: unlessOff('diff-against-last-applied'),
@@ -105,6 +100,12 @@ export function readOptions(verb: 'deploy' | 'delete', args: Arguments, { env }:
     searchesAllNamespaces: !isOn(args, 'dangerous-scope-to-fallback-allowed-namespaces'),
     exitsEarly: unlessOff('exit-early-on-apply-error'),
   };
+}
+
+function allowedBy(args: Arguments): KappOptions['allowed'] {
+  const named = listOf(args, 'allow-ns');
+  const allowsAll = isOn(args, 'allow-all-ns') && named.length === 0;
+  return { cluster: isOn(args, 'allow-cluster'), namespaces: allowsAll ? 'all' : named };
 }
 
 function pairsOf(args: Arguments, name: string): [string, string][] {

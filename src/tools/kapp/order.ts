@@ -1,5 +1,6 @@
 // The order in which kapp works: change groups and change rules make a graph, which it applies in waves.
 import { KplanError } from '../../objects/errors.js';
+import { addTo, type Group } from '../../objects/grouping.js';
 import { stringAt } from '../../objects/json.js';
 import { describeRef, groupOf, refOf, type KubeObject } from '../../objects/object.js';
 import { subjectOf, type KappChange } from './changes.js';
@@ -18,8 +19,10 @@ interface OrderRule {
   readonly order: string;
   /** "upserting <group>" or "deleting <group>" */
   readonly target: string;
-  /** Undefined for a rule that must hold. Of the others, the heavier wins where two would make a cycle. */
-  readonly weight: number | undefined;
+  /** It gives way where it would make a cycle. */
+  readonly isOptional: boolean;
+  /** Of two optional rules that would make a cycle, the heavier wins. */
+  readonly weight: number;
 }
 
 export interface Order {
@@ -32,21 +35,19 @@ export interface Order {
 export function orderOf(changes: readonly KappChange[], config: KappConfig): Order {
   const nodes = changes.map((change): Node => ({ change, waitsFor: new Set(), holdsUp: new Set() }));
   const active = nodes.filter(({ change }) => change.op !== 'keep');
-  const members = new Map<string, Node[]>();
+  const members = new Map<string, Group<Node>>();
   for (const node of active) {
-    for (const group of groupsOf(subjectOf(node.change), config)) {
-      const target = `${node.change.op === 'delete' ? 'deleting' : 'upserting'} ${group}`;
-      members
-        .set(target, members.get(target) ?? [])
-        .get(target)
-        ?.push(node);
-    }
+    const doing = node.change.op === 'delete' ? 'deleting' : 'upserting';
+    for (const group of groupsOf(subjectOf(node.change), config)) addTo(members, `${doing} ${group}`, node);
   }
-  const heaviestFirst = (a: OrderRule, b: OrderRule): number => (b.weight ?? Infinity) - (a.weight ?? Infinity) || 0;
-  for (const { node, order, target, weight } of active.flatMap((each) => rulesOf(each, config)).sort(heaviestFirst)) {
-    const others = members.get(target) ?? [];
-    const isOptional = weight !== undefined && others.length > 0;
-    const cyclical = isOptional ? reachable(node, order === 'after' ? 'holdsUp' : 'waitsFor') : undefined;
+  const rules = active.flatMap((node) => rulesOf(node, config));
+  const required = rules.filter(({ isOptional }) => !isOptional);
+  const optional = rules.filter(({ isOptional }) => isOptional).sort((a, b) => b.weight - a.weight);
+  for (const { node, order, target, isOptional } of [...required, ...optional]) {
+    const others = members.get(target);
+    if (!others) continue;
+    const direction = order === 'after' ? 'holdsUp' : 'waitsFor';
+    const cyclical = isOptional ? reachable(node, direction) : undefined;
     for (const other of others.filter((candidate) => !cyclical?.has(candidate))) {
       const [first, second] = order === 'after' ? [other, node] : [node, other];
       first.holdsUp.add(second);
@@ -84,18 +85,15 @@ function groupsOf(object: KubeObject, { changeGroups }: KappConfig): string[] {
 
 function rulesOf(node: Node, { changeRules }: KappConfig): OrderRule[] {
   const object = subjectOf(node.change);
-  const written = [
-    ...annotationFamily(object, 'change-rule').map(([, text]) => ({ text, weight: undefined })),
-    ...changeRules.flatMap(({ matches, rules, ignoreIfCyclical }, index) =>
-      matches(object) ? rules.map((text) => ({ text, weight: ignoreIfCyclical ? index : undefined })) : [],
-    ),
-  ];
-  return written.flatMap(({ text, weight }) => {
+  const annotated = annotationFamily(object, 'change-rule').map(([, text]) => ({ text, isOptional: false, weight: 0 }));
+  const bound = changeRules.flatMap(({ matches, rules, ignoreIfCyclical }, weight) =>
+    matches(object) ? rules.map((text) => ({ text, isOptional: ignoreIfCyclical, weight })) : [],
+  );
+  return [...annotated, ...bound].flatMap(({ text, isOptional, weight }) => {
     const [, action, order, target] = /^(upsert|delete) (before|after) ((?:upserting|deleting) \S+)$/.exec(text) ?? [];
     if (!order || !target) throw invalid(object, `cannot read the change rule ${JSON.stringify(text)}`);
-    return (action === 'delete') === (node.change.op === 'delete')
-      ? [{ node, order, target: filled(target, object), weight }]
-      : [];
+    const applies = (action === 'delete') === (node.change.op === 'delete');
+    return applies ? [{ node, order, target: filled(target, object), isOptional, weight }] : [];
   });
 }
 

@@ -3,7 +3,7 @@ import type { Discovery } from '../../cluster/cluster.js';
 import { usageError } from '../../flags/flags.js';
 import { missingKind } from '../../intent/resolve.js';
 import { kindDefinedBy } from '../../merge/definitions.js';
-import { getIn, objectAt, setIn, stringAt, type Key } from '../../objects/json.js';
+import { objectAt, setIn, stringAt, type Place } from '../../objects/json.js';
 import type { Manifest } from '../../objects/manifests.js';
 import {
   groupKindOf,
@@ -15,7 +15,6 @@ import {
 } from '../../objects/object.js';
 import type { Problem } from '../../plan/types.js';
 import type { App } from './app.js';
-import type { PathRule } from './config.js';
 import { DEFINITION } from './defaults/kinds.js';
 import { mapsAt, placesOf } from './field-path.js';
 import type { KappInput } from './input.js';
@@ -44,12 +43,12 @@ export function prepare(input: KappInput, run: KappRun): Prepared {
   const prepared = input.manifests.map(({ object, source }) => {
     const type = run.discovery.find(object);
     const scope = scopes.get(groupKindOf(object));
-    const placed = withNamespace(
+    const resolved = withNamespace(
       object,
       (type?.namespaced ?? scope !== 'Cluster') ? namespaceOf(object, run) : undefined,
     );
-    if (!type && !scope) problems.push(missingKind(refOf(placed)));
-    return { object: labelled(withNonce(placed, run.now), input, run), source };
+    if (!type && !scope) problems.push(missingKind(refOf(resolved)));
+    return { object: labelled(withNonce(resolved, run.now), input, run), source };
   });
   const manifests = [...new Map(prepared.map((manifest) => [kappKey(manifest.object), manifest])).values()];
   return { manifests, problems };
@@ -73,15 +72,17 @@ function withNonce(object: KubeObject, now: Date): KubeObject {
 function labelled(object: KubeObject, { config }: KappInput, { app, options }: KappRun): KubeObject {
   const appLabel = { [app.label.key]: app.label.value };
   const ownership = { ...appLabel, [ASSOCIATION_LABEL]: associationOf(object), ...config.additionalLabels };
-  const add =
-    (labels: StringMap, find: (object: KubeObject, path: PathRule['path']) => Key[][]) =>
-    (current: KubeObject, { matches, path }: PathRule): KubeObject =>
-      (matches(current) ? find(current, path) : []).reduce(
-        (sofar, keys) => setIn(sofar, keys, { ...objectAt(getIn(sofar, keys)), ...labels }),
-        current,
-      );
+  let result = object;
+  const addAt = (places: readonly Place[], labels: StringMap): void => {
+    for (const keys of places) result = setIn(result, keys, { ...objectAt(result, ...keys), ...labels });
+  };
   // Labels make their own maps, but only a selector that exists is narrowed.
-  return config.labelScopingRules
-    .filter(({ isDefault }) => !isDefault || options.defaultLabelScoping)
-    .reduce(add(appLabel, mapsAt), config.ownershipLabelRules.reduce(add(ownership, placesOf), object));
+  for (const { matches, path } of config.ownershipLabelRules) {
+    if (matches(result)) addAt(placesOf(result, path), ownership);
+  }
+  for (const { matches, path, isDefault } of config.labelScopingRules) {
+    const isInForce = !isDefault || options.defaultLabelScoping;
+    if (isInForce && matches(result)) addAt(mapsAt(result, path), appLabel);
+  }
+  return result;
 }

@@ -39,10 +39,15 @@ export function stepOf(change: KappChange, run: KappRun, occupant: KubeObject | 
     manager: MANAGER,
     onFailure: 'continue',
     ...('source' in change && { source: change.source }),
-    ...(change.op === 'delete' ? deletion(change.live) : 'live' in change ? update(change, run) : creation(subject)),
+    ...detailsOf(change, run),
   };
   const unknown = unknownIn(step, run.app);
   return unknown.length > 0 ? { ...step, unknown } : step;
+}
+
+function detailsOf(change: KappChange, run: KappRun): Details {
+  if (change.op === 'delete') return deletion(change.live);
+  return 'live' in change ? update(change, run) : creation(change.input);
 }
 
 function unknownStrategy(object: KubeObject, verb: string, strategy: string): Details {

@@ -1,5 +1,6 @@
 // Versioned resources: objects that kapp never updates, but creates anew as <name>-ver-<N>.
 import { KplanError } from '../../objects/errors.js';
+import { addTo, type Group } from '../../objects/grouping.js';
 import { getIn, isObject, objectAt, own, setIn, type JsonObject } from '../../objects/json.js';
 import { describeRef, refOf, withAnnotations, type KubeObject } from '../../objects/object.js';
 import { parseYaml } from '../../objects/yaml-read.js';
@@ -34,10 +35,9 @@ export function lineageOf(version: KubeObject): string {
 
 /** The stored versions of each lineage, oldest first. */
 export function lineagesIn(existing: readonly KubeObject[]): Map<string, KubeObject[]> {
-  const lineages = new Map<string, KubeObject[]>();
-  for (const version of existing.filter(isStoredVersion).sort((a, b) => versionNumberOf(a) - versionNumberOf(b))) {
-    lineages.set(lineageOf(version), [...(lineages.get(lineageOf(version)) ?? []), version]);
-  }
+  const lineages = new Map<string, Group<KubeObject>>();
+  const versions = existing.filter(isStoredVersion).sort((a, b) => versionNumberOf(a) - versionNumberOf(b));
+  for (const version of versions) addTo(lineages, lineageOf(version), version);
   return lineages;
 }
 

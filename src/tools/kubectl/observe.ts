@@ -52,8 +52,8 @@ export async function observe(
   { cluster, connection }: Session,
 ): Promise<InputObject[]> {
   const discovery = await cluster.discover();
-  const placed = manifests.map((manifest) => resolveManifest(manifest, discovery, cluster.namespace));
-  const live = await readLive(placed, cluster);
+  const resolved = manifests.map((manifest) => resolveManifest(manifest, discovery, cluster.namespace));
+  const live = await readLive(resolved, cluster);
   const isDefinedHere = ({ ref }: ResolvedManifest): boolean =>
     manifests.some(
       ({ object }) =>
@@ -76,7 +76,7 @@ export async function observe(
       hint: 'Leave out the flag, or the namespace in the manifest.',
     });
   };
-  return placed.map((item, index) => ({ ...item, live: live[index] ?? null, refusal: refusalOf(item) }));
+  return resolved.map((item, index) => ({ ...item, live: live[index] ?? null, refusal: refusalOf(item) }));
 }
 
 /** kubectl's record of an object: its annotation, or failing that the fields that it has applied. */

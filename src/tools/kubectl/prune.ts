@@ -42,10 +42,8 @@ export async function pruneByLabel(applied: readonly Step[], args: Arguments, { 
   const allowed = valuesOf(args, 'prune-allowlist');
   const types = [...new Set(allowed.length > 0 ? allowed : PRUNED_KINDS)].map((text) => {
     const [group, version, kind = '', ...rest] = text.split('/');
-    const type =
-      rest.length === 0
-        ? discovery.find({ apiVersion: group && group !== 'core' ? `${group}/${version}` : `${version}`, kind })
-        : undefined;
+    const apiVersion = group && group !== 'core' ? `${group}/${version}` : `${version}`;
+    const type = rest.length === 0 ? discovery.find({ apiVersion, kind }) : undefined;
     if (type) return type;
     throw usageError(
       `--prune-allowlist: the cluster has no ${text}`,

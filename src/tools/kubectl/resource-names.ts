@@ -1,4 +1,5 @@
 import type { Discovery, ResourceType } from '../../cluster/cluster.js';
+import { firstOfEach } from '../../objects/grouping.js';
 import { groupKindOf, groupOf, versionOf } from '../../objects/object.js';
 
 /** The types that kubectl means by `deploy`, `Deployment`, `deployments.apps`, `deployments.v1.apps`, or a category such as `all`. */
@@ -13,5 +14,5 @@ export function typesNamed(written: string, { types }: Discovery): ResourceType[
   const named = types.find((type) => isNamed(type) && (qualifier === '' || isIn(type)));
   if (named) return [named];
   const inCategory = types.filter(({ categories }) => categories?.includes(written));
-  return inCategory.filter((type) => type === inCategory.find((other) => groupKindOf(other) === groupKindOf(type)));
+  return firstOfEach(inCategory, groupKindOf);
 }

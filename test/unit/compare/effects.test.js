@@ -35,7 +35,8 @@ test.each([
   ['source ranges added', balancer(), balancer('10.0.0.0/8'), []],
   ['a new internal Service', null, service('a'), []],
 ])('%s', (_, before, after, effects) => {
-  expect(effectsOf({ action: !before ? 'create' : after ? 'update' : 'delete', before, after })).toEqual(effects);
+  const ofExisting = after ? 'update' : 'delete';
+  expect(effectsOf({ action: before ? ofExisting : 'create', before, after })).toEqual(effects);
 });
 
 test('exit codes rank 1, 3, 4, 2', () => {

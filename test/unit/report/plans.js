@@ -18,7 +18,8 @@ export function change(before, after, { causes = {}, ...rest } = {}) {
     ...(one.reordered && { reordered: true }),
     ...causes[formatPath(one.path)],
   }));
-  const action = !before ? 'create' : !after ? 'delete' : 'update';
+  const ofExisting = after ? 'update' : 'delete';
+  const action = before ? ofExisting : 'create';
   const usual = { outcome: 'applied', evidence: 'server', unknown: [], effects: [] };
   return { ...refOf(after ?? before), action, ...usual, before, after, submitted: after, fields, ...rest };
 }
@@ -37,7 +38,8 @@ export function planOf(...targets) {
 
 export function release(before, after, rest = {}) {
   const state = (parts, revision) => parts && { chart: 'shop', version: '1.0.0', revision, values: {}, ...parts };
-  const action = !before ? 'install' : !after ? 'uninstall' : 'upgrade';
+  const ofExisting = after ? 'upgrade' : 'uninstall';
+  const action = before ? ofExisting : 'install';
   return { name: 'shop', namespace: 'shop', action, before: state(before, 3), after: state(after, 4), ...rest };
 }
 

@@ -5,6 +5,7 @@ import { withSecrets } from '../../../intent/with-secrets.js';
 import { CRD } from '../../../merge/definitions.js';
 import { groupKindOf, keyOf } from '../../../objects/object.js';
 import { problemOf } from '../../../plan/problems.js';
+import { isTemplate } from '../../../sources/go-template/render.js';
 import { readKustomization, readPolicies, type ReferencedObjects } from '../content/contents.js';
 import { applyPatches, readPatches } from '../content/patches.js';
 import { withTemplates } from '../content/templating.js';
@@ -59,10 +60,8 @@ async function formerCharts(scope: ProfileScope): Promise<HelmChart[]> {
     // Even if the Secret can no longer be read, the values that it gave are known to be among those that go.
     if (chart?.valuesFrom.some(({ kind }) => kind === 'Secret')) scope.secrets.values.set(releaseKeyOf(chart), []);
     if (chart && templates) await mergedValues(chart, templates).catch(() => undefined);
-    return written.helmChartAction === 'Uninstall' ||
-      (!chart && `${written.releaseName}${written.releaseNamespace}`.includes('{{'))
-      ? []
-      : [chart ?? written];
+    const hasUnknownName = !chart && isTemplate(written.releaseName + written.releaseNamespace);
+    return written.helmChartAction === 'Uninstall' || hasUnknownName ? [] : [chart ?? written];
   });
   return (await Promise.all(charts)).flat();
 }

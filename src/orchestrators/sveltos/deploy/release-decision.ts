@@ -33,9 +33,8 @@ export function decideRelease({
     managed?.hasValuesHash && !keepsOld ? equal(values, record.values) : isSubset(values, record.values);
   if (!hasSameValues) return 'deploy';
   const bare = (version: string): string => version.replace(/^v/, '');
-  if (bare(chart.chartVersion) !== bare(record.chart.version)) {
-    return /^v?\d+\.\d+\.\d+(\S*)$/.test(chart.chartVersion) ? 'deploy' : 'if-different';
-  }
+  const isOneVersion = /^v?\d+\.\d+\.\d+(\S*)$/.test(chart.chartVersion);
+  if (bare(chart.chartVersion) !== bare(record.chart.version)) return isOneVersion ? 'deploy' : 'if-different';
   return patched || managed?.hasPatchesHash ? 'if-different' : 'leave';
 }
 

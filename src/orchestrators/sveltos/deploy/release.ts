@@ -15,7 +15,7 @@ import type { Problem, Release, ReleaseState } from '../../../plan/types.js';
 import { parseHelmCommand } from '../../../tools/helm/command.js';
 import { helmIntent } from '../../../tools/helm/helm.js';
 import { readHistory } from '../../../tools/helm/history.js';
-import { releaseState, type ReleaseRecord } from '../../../tools/helm/record.js';
+import { releaseState, storedManifests, type ReleaseRecord } from '../../../tools/helm/record.js';
 import { releaseReader } from '../../../tools/helm/release-reader.js';
 import { fetchChart } from '../content/chart-download.js';
 import { withoutExcluded } from '../content/patch-target.js';
@@ -175,7 +175,7 @@ async function leftAlone(
   const { chart, values } = wanted;
   const release = releaseKeyOf(chart);
   const reader = await releaseReader(sessionFor(chart, destination), { flags: [], positionals: [] });
-  const observed = await reader.observe(reader.read(record.manifest, `revision ${record.revision} of ${record.name}`));
+  const observed = await reader.observe(storedManifests(record, reader.read));
   const { objects } = distinct(observed);
   const steps = objects.map(({ ref, type, source, object, live }): Step => {
     const submitted = withExtras(object, profile);

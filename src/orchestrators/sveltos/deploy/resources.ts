@@ -1,19 +1,20 @@
 import type { Discovery } from '../../../cluster/cluster.js';
 import { distinct, missingKind, readLive, resolveManifest, type ResolvedManifest } from '../../../intent/resolve.js';
-import type { Step, Write } from '../../../intent/step.js';
+import type { Step } from '../../../intent/step.js';
 import { CRD, kindDefinedBy, schemaIn } from '../../../merge/definitions.js';
 import { appliedBy } from '../../../merge/server-side.js';
 import { KplanError } from '../../../objects/errors.js';
 import { stringAt } from '../../../objects/json.js';
 import { describeRef, groupKindOf, keyOf, refOf, type KubeObject } from '../../../objects/object.js';
+import type { Problem } from '../../../plan/types.js';
 import type { ReferencedObjects } from '../content/contents.js';
 import { withoutExcluded } from '../content/patch-target.js';
 import { objectOf } from '../content/sources.js';
 import { conflictOver, type Holder } from '../model/conflicts.js';
-import { labelOf } from '../model/profile.js';
+import { labelOf, type Profile } from '../model/profile.js';
 import type { Destination, ProfileScope } from '../model/scope.js';
 import { awaitedBy } from '../model/summaries.js';
-import { holderOf, markOf, withMarks, withoutMarks, type Feature } from './marks.js';
+import { holderOf, MARK_PREFIX, markOf, withMarks, withoutMarks, type Feature } from './marks.js';
 
 /** Sveltos passes a content type where the field manager belongs. */
 export const APPLY_MANAGER = 'application/apply-patch';
@@ -40,10 +41,13 @@ export async function resourceSteps(
   if (contents.length === 0) return [];
   const { cluster } = destination.session;
   const discovery = await cluster.discover();
-  const placed = itemsOf(contents, definitions, discovery);
-  if (destination.deploymentType === 'Local') for (const { object } of placed) checkTenancy(object, scope);
-  const [live, namespaces] = await Promise.all([readLive(placed, cluster), namespaceSteps(placed, destination, scope)]);
-  return [...namespaces, ...placed.map((item, index) => stepFor(item, live[index] ?? null, destination, scope))];
+  const resolved = itemsOf(contents, definitions, discovery);
+  if (destination.deploymentType === 'Local') for (const { object } of resolved) checkTenancy(object, scope);
+  const [live, namespaces] = await Promise.all([
+    readLive(resolved, cluster),
+    namespaceSteps(resolved, destination, scope),
+  ]);
+  return [...namespaces, ...resolved.map((item, index) => stepFor(item, live[index] ?? null, destination, scope))];
 }
 
 /** Sveltos visits keys in no fixed order and tries again, so namespaces and definitions take effect first. */
@@ -55,7 +59,7 @@ function itemsOf(
   const objects = contents.flatMap(({ manifests }) => manifests.map(({ object }) => object));
   const crds = [...definitions, ...objects].filter((object) => groupKindOf(object) === CRD);
   const defined = new Map(crds.map((crd) => [kindDefinedBy(crd), crd]));
-  const placed = contents.flatMap((content) => {
+  const resolved = contents.flatMap((content) => {
     const items = content.manifests.map((manifest): ResolvedResource => {
       const crd = defined.get(groupKindOf(manifest.object)) ?? null;
       const item = resolveManifest(manifest, discovery, 'default', stringAt(crd, 'spec', 'scope') !== 'Cluster');
@@ -64,7 +68,7 @@ function itemsOf(
     return distinct(items).objects;
   });
   const rank = ({ object }: ResolvedResource): number => [CRD, 'Namespace'].indexOf(groupKindOf(object));
-  return placed.toSorted((a, b) => rank(b) - rank(a));
+  return resolved.toSorted((a, b) => rank(b) - rank(a));
 }
 
 /** Planning an object reads it, and would show a tenant what the management cluster holds for others. */
@@ -76,33 +80,24 @@ function checkTenancy(object: KubeObject, { profile: { namespace } }: ProfileSco
 }
 
 function stepFor(
-  { object, source, type, content, isKnown }: ResolvedResource,
+  resource: ResolvedResource,
   live: KubeObject | null,
   destination: Destination,
   scope: ProfileScope,
 ): Step {
+  const { object, ref, source, type, content, isKnown } = resource;
   const { profile } = scope;
   const { spec } = profile;
-  const ref = refOf(object);
-  const newcomer: Holder = {
-    profile: labelOf(profile),
-    tier: spec.tier,
-    reference: { label: content.source.label, tier: content.ref.tier },
-  };
-  const holder = destination.claims.get(keyOf(ref)) ?? (live ? holderOf(live) : undefined);
-  const conflict = conflictOver(describeRef(ref), holder, newcomer, ref);
-  if (!conflict) destination.claims.set(keyOf(ref), newcomer);
+  const conflict = claim(resource, live, destination, profile);
   // Sveltos waits for the profiles in dependsOn, which is how a kind usually comes before its objects.
   const [awaited] = isKnown ? [] : awaitedBy(profile, destination.summaries);
   const problem = conflict ?? (isKnown || awaited ? undefined : missingKind(ref));
+  const goesOn = conflict ? spec.continueOnConflict : spec.continueOnError;
   if (objectOf(content.source)?.kind === 'Secret') scope.secrets.objects.add(keyOf(ref));
 
   const marked = withMarks(object, content, scope);
-  const excludes = live && (spec.syncMode === 'ContinuousWithDriftDetection' || spec.syncMode === 'DryRun');
-  const isDefinition = groupKindOf(ref) === CRD;
-  const write: Write = isDefinition ? { mechanism: live ? 'replace' : 'create' } : { mechanism: 'apply', force: true };
-  const recreates = content.ref.force || object.metadata.annotations?.['projectsveltos.io/forceRecreate'] !== undefined;
-  const subresources = objectOf(content.source)?.metadata.annotations?.['projectsveltos.io/subresources'];
+  const excludes = live && ['ContinuousWithDriftDetection', 'DryRun'].includes(spec.syncMode);
+  const request = requestFor(resource, live);
   return {
     ref,
     type,
@@ -112,17 +107,52 @@ function stepFor(
     desired: object,
     submitted: excludes ? withoutExcluded(marked, spec.driftExclusions) : marked,
     live,
-    write: problem ? { mechanism: 'refuse', problem } : write,
-    manager: isDefinition ? PROGRAM_MANAGER : APPLY_MANAGER,
-    onFailure: (conflict ? spec.continueOnConflict : spec.continueOnError) ? 'continue' : 'stop',
-    ...(recreates && { recreateIfInvalid: true }),
-    ...(awaited && { unverified: `its kind is not served, and may come with ${awaited}` }),
-    ...(subresources && { unverified: `Sveltos also applies it to the subresources ${subresources}` }),
+    ...request,
+    ...(problem && { write: { mechanism: 'refuse', problem } }),
+    onFailure: goesOn ? 'continue' : 'stop',
+    unverified: doubtAbout(content, awaited),
   };
 }
 
+/** Notes that the profile will hold the object, unless another does. Then it gives the conflict. */
+function claim(
+  { ref, content }: ResolvedResource,
+  live: KubeObject | null,
+  { claims }: Destination,
+  profile: Profile,
+): Problem | undefined {
+  const newcomer: Holder = {
+    profile: labelOf(profile),
+    tier: profile.spec.tier,
+    reference: { label: content.source.label, tier: content.ref.tier },
+  };
+  const holder = claims.get(keyOf(ref)) ?? (live ? holderOf(live) : undefined);
+  const conflict = conflictOver(describeRef(ref), holder, newcomer, ref);
+  if (!conflict) claims.set(keyOf(ref), newcomer);
+  return conflict;
+}
+
+/** Sveltos applies everything but definitions, which it sends whole. */
+function requestFor(
+  { object, content }: ResolvedResource,
+  live: KubeObject | null,
+): Pick<Step, 'write' | 'manager' | 'recreateIfInvalid'> {
+  const recreates = content.ref.force || object.metadata.annotations?.[`${MARK_PREFIX}forceRecreate`] !== undefined;
+  const recreateIfInvalid = recreates || undefined;
+  if (groupKindOf(object) !== CRD) {
+    return { write: { mechanism: 'apply', force: true }, manager: APPLY_MANAGER, recreateIfInvalid };
+  }
+  return { write: { mechanism: live ? 'replace' : 'create' }, manager: PROGRAM_MANAGER, recreateIfInvalid };
+}
+
+function doubtAbout({ source }: Deployable, awaitedProfile: string | undefined): string | undefined {
+  const subresources = objectOf(source)?.metadata.annotations?.[`${MARK_PREFIX}subresources`];
+  if (subresources) return `Sveltos also applies it to the subresources ${subresources}`;
+  return awaitedProfile && `its kind is not served, and may come with ${awaitedProfile}`;
+}
+
 async function namespaceSteps(
-  placed: readonly ResolvedResource[],
+  resolved: readonly ResolvedResource[],
   destination: Destination,
   scope: ProfileScope,
 ): Promise<Step[]> {
@@ -130,8 +160,10 @@ async function namespaceSteps(
   const type = (await cluster.discover()).find({ apiVersion: 'v1', kind: 'Namespace' });
   // A tenant's own namespace exists, and the tenant may well not be allowed to read it.
   if (!type || (destination.deploymentType === 'Local' && scope.profile.namespace)) return [];
-  const declared = placed.flatMap(({ object }) => (groupKindOf(object) === 'Namespace' ? [object.metadata.name] : []));
-  const needed = placed.flatMap(({ object, content }) =>
+  const declared = resolved.flatMap(({ object }) =>
+    groupKindOf(object) === 'Namespace' ? [object.metadata.name] : [],
+  );
+  const needed = resolved.flatMap(({ object, content }) =>
     content.ref.skipNamespaceCreation ? [] : (object.metadata.namespace ?? []),
   );
   const names = [...new Set(needed)].filter((name) => !declared.includes(name));

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { checked } from '../../../objects/checked.js';
 import { KplanError } from '../../../objects/errors.js';
-import { entriesOf, getIn, isList, isObject, type Json, type Key, type Place } from '../../../objects/json.js';
+import { entriesOf, getIn, keyedChildren, type Json, type Place } from '../../../objects/json.js';
 import type { Manifest } from '../../../objects/manifests.js';
 import { groupOf, type KubeObject } from '../../../objects/object.js';
 import { formatPath } from '../../../objects/path.js';
@@ -63,12 +63,7 @@ export function readProfile(object: KubeObject, file?: string): Profile {
 
 function unknownFields(written: Json, read: Json | undefined, keys: Place): Place[] {
   if (read === undefined) return written === null ? [] : [keys];
-  const children: [Key, Json][] = isList(written)
-    ? [...written.entries()]
-    : isObject(written)
-      ? entriesOf(written)
-      : [];
-  return children.flatMap(([key, child]) => unknownFields(child, getIn(read, [key]), [...keys, key]));
+  return keyedChildren(written).flatMap(([key, child]) => unknownFields(child, getIn(read, [key]), [...keys, key]));
 }
 
 /** The user that the profile acts as, if it names a service account. */

@@ -27,7 +27,7 @@ export function chartTraits(record: ReleaseRecord, location?: string): ChartTrai
   const hasSubcharts = record.chart.hasDependencies || /^# Source: [^/\n]+\/charts\//m.test(record.manifest);
   // A record that was pieced together around `helm template` has no templates either.
   const isWhole = !hasSubcharts && record.chart.templates.length > 0;
-  const subcharts = isWhole ? [] : location === undefined ? undefined : textsUnder(location);
+  const subcharts = isWhole ? [] : textsUnder(location);
   // Values and files can be templates too, through `tpl`.
   const texts = [...record.chart.templates, ...record.chart.files.filter(({ name }) => !name.startsWith('crds/'))]
     .map(({ data }) => fromBase64(data))
@@ -51,19 +51,20 @@ export function chartTraits(record: ReleaseRecord, location?: string): ChartTrai
 }
 
 /** The text of a local chart, archives included; undefined for one that helm downloads. */
-function textsUnder(place: string, depth = 0): string[] | undefined {
-  const stats = fs.statSync(place, { throwIfNoEntry: false });
+function textsUnder(location: string | undefined, depth = 0): string[] | undefined {
+  if (location === undefined) return undefined;
+  const stats = fs.statSync(location, { throwIfNoEntry: false });
   if (!stats || depth > 20) return undefined;
   if (stats.isDirectory()) {
     const parts = fs
-      .readdirSync(place)
+      .readdirSync(location)
       .filter((name) => name !== 'crds' && name !== '.git')
-      .map((name) => textsUnder(path.join(place, name), depth + 1));
+      .map((name) => textsUnder(path.join(location, name), depth + 1));
     return parts.includes(undefined) ? undefined : parts.flatMap((texts) => texts ?? []);
   }
-  const bytes = stats.isFile() ? fs.readFileSync(place) : Buffer.alloc(0);
+  const bytes = stats.isFile() ? fs.readFileSync(location) : Buffer.alloc(0);
   if (!isGzip(bytes)) return [bytes.toString()];
   // A tar archive holds its files as they are, unless they are archives in turn.
-  const archive = gunzip(bytes, place).toString();
+  const archive = gunzip(bytes, location).toString();
   return /\/charts\/[^/\0]+\.tgz\0/.test(archive) ? undefined : [archive];
 }

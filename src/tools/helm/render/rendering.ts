@@ -15,14 +15,14 @@ import type { ReleaseRecord } from '../record.js';
 import { chartTraits, type ChartTraits } from './chart-traits.js';
 import { describe, dryRun, template, type DryRun, type RenderRequest } from './render.js';
 
-interface Objects {
+interface RenderedObjects {
   readonly manifests: readonly Manifest[];
   readonly hooks: readonly Manifest[];
   /** From `crds/`, on an install. */
   readonly definitions: readonly Manifest[];
 }
 
-export interface Rendering extends Objects {
+export interface Rendering extends RenderedObjects {
   readonly record: ReleaseRecord;
   readonly major: number;
   readonly sizeProblems: readonly Problem[] | Promise<readonly Problem[]>;
@@ -47,50 +47,26 @@ export interface RenderingRequest extends RenderRequest {
 }
 
 export async function rendering(request: RenderingRequest): Promise<Rendering> {
-  const { command, session, baseline, read, wantsCrds } = request;
+  const { command, session, baseline } = request;
   const exact = await request.firstDryRun;
   const record = exact?.record ?? (await describe(request, baseline));
   const traits = chartTraits(record, path.resolve(session.host.cwd, command.chart));
   const major = exact?.major ?? (await request.version()).major;
-  const fromRecord = ({ manifest, hooks }: ReleaseRecord): Objects => ({
-    manifests: read(manifest, 'the rendered chart'),
-    hooks: read(hooks, 'the rendered hooks'),
-    definitions: [],
-  });
-  const fromTemplate = async (apiVersions: readonly string[]): Promise<Objects> =>
-    sorted(read(await template(request, { baseline, apiVersions, includeCrds: wantsCrds }), 'the rendered chart'));
-
-  const templated = exact
-    ? exact.template
-    : await template(request, { baseline, apiVersions: [], includeCrds: wantsCrds });
-  const first = templated === undefined ? fromRecord(record) : sorted(read(templated, 'the rendered chart'));
-  // A record holds the `crds/` of the chart itself, but not those of its subcharts.
-  const definitions =
-    !wantsCrds || templated !== undefined
-      ? first.definitions
-      : traits.hasSubcharts
-        ? (await fromTemplate([])).definitions
-        : ownDefinitions(record, read);
+  const first = exact ? await objectsOfDryRun(exact, traits, request) : await fromTemplate(request, []);
 
   // A real install renders after it has created `crds/`, so its templates see those kinds.
-  const coming = traits.readsCapabilities ? apiVersionsComing(definitions, await session.cluster.discover()) : [];
-  const informed = coming.length > 0 ? await fromTemplate(coming) : undefined;
-  const keys = ({ manifests }: Objects): string[] => manifests.map(({ object }) => keyOfObject(object));
-  const isExact = exact !== undefined && (!informed || equal(keys(informed), keys(first)));
-  const objects = isExact ? first : (informed ?? first);
+  const coming = traits.readsCapabilities ? apiVersionsComing(first.definitions, await session.cluster.discover()) : [];
+  const informed = coming.length > 0 ? await fromTemplate(request, coming) : first;
+  const keys = ({ manifests }: RenderedObjects): string[] => manifests.map(({ object }) => keyOfObject(object));
+  const isExact = exact !== undefined && equal(keys(informed), keys(first));
+  const objects = isExact ? first : informed;
 
-  const again = async (): Promise<Objects> => {
-    // `now` is usually printed to the second.
-    if (traits.readsClock) await sleep(1000, undefined, { signal: session.host.signal });
-    const second = isExact ? await dryRun(request) : undefined;
-    return second ? fromRecord(second.record) : fromTemplate(coming);
-  };
   const mayVary = traits.isRandom || traits.readsClock || valueOf(command.args, 'post-renderer') !== undefined;
   const isAsBefore = isExact && record.manifest === baseline?.manifest && record.hooks === baseline.hooks;
-  const second = mayVary && !isAsBefore ? await again() : objects;
+  const second = mayVary && !isAsBefore ? await renderAgain(request, { traits, isExact, coming }) : objects;
   return {
     ...objects,
-    definitions,
+    definitions: first.definitions,
     record,
     major,
     sizeProblems: exact?.sizeProblems ?? [],
@@ -101,7 +77,43 @@ export async function rendering(request: RenderingRequest): Promise<Rendering> {
   };
 }
 
-function sorted(all: readonly Manifest[]): Objects {
+async function objectsOfDryRun(
+  { record, template: output }: DryRun,
+  traits: ChartTraits,
+  request: RenderingRequest,
+): Promise<RenderedObjects> {
+  const { read, wantsCrds } = request;
+  if (output !== undefined) return sorted(read(output, 'the rendered chart'));
+  const objects = fromRecord(record, read);
+  if (!wantsCrds) return objects;
+  // A record holds the `crds/` of the chart itself, but not those of its subcharts.
+  const definitions = traits.hasSubcharts
+    ? (await fromTemplate(request, [])).definitions
+    : ownDefinitions(record, read);
+  return { ...objects, definitions };
+}
+
+function fromRecord({ manifest, hooks }: ReleaseRecord, read: ManifestReader): RenderedObjects {
+  return { manifests: read(manifest, 'the rendered chart'), hooks: read(hooks, 'the rendered hooks'), definitions: [] };
+}
+
+async function fromTemplate(request: RenderingRequest, apiVersions: readonly string[]): Promise<RenderedObjects> {
+  const { baseline, wantsCrds, read } = request;
+  return sorted(read(await template(request, { baseline, apiVersions, includeCrds: wantsCrds }), 'the rendered chart'));
+}
+
+/** In the same way as the first time, so that only what is random differs. */
+async function renderAgain(
+  request: RenderingRequest,
+  { traits, isExact, coming }: { traits: ChartTraits; isExact: boolean; coming: readonly string[] },
+): Promise<RenderedObjects> {
+  // `now` is usually printed to the second.
+  if (traits.readsClock) await sleep(1000, undefined, { signal: request.session.host.signal });
+  const second = isExact ? await dryRun(request) : undefined;
+  return second ? fromRecord(second.record, request.read) : fromTemplate(request, coming);
+}
+
+function sorted(all: readonly Manifest[]): RenderedObjects {
   const definitions = all.filter(({ source }) => isInCrds(source));
   const templated = all.filter(({ source }) => !isInCrds(source));
   return { definitions, hooks: templated.filter(isHook), manifests: templated.filter((manifest) => !isHook(manifest)) };
