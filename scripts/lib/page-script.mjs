@@ -11,6 +11,7 @@ export async function bundleForBrowser(file) {
     target: 'es2022',
     // This also drops the comments that name each source file.
     minifyWhitespace: true,
+    banner: { js: '// Runs in the browser. It sets text only, never markup.' },
     write: false,
   });
   return outputFiles[0].text;

@@ -379,7 +379,7 @@ describe('charts', () => {
     expect([status, changesOf(target), codesOf(target)]).toEqual([1, ['create ConfigMap echo'], ['chart-unavailable']]);
     expect(target.problems[0].message).toContain('401');
     const seen = fs.readFileSync(`${hub.dir}/arguments`, 'utf8');
-    expect(seen).toContain('pull source/echo');
+    expect(seen).toMatch(/^pull .*source\/echo$/m);
     expect(seen + stdout + stderr).not.toContain('horse');
   });
 
