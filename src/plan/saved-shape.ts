@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { ACTIONS, EFFECTS, FORMAT_VERSION, MODES, type Effect, type Target } from './types.js';
 
-// The plan as a file. schemas/plan.schema.json is written from this by test/unit/report/saved.test.js.
+// The plan as a file. schemas/plan.schema.json is written from this by `npm run schemas`.
 // Unknown fields are kept, so a plan from a later release with the same format version still opens.
 
 const text = (description: string): z.ZodString => z.string().describe(description);
@@ -168,3 +168,8 @@ type Words<T extends Pick<Target, 'changes' | 'releases'>> =
   | T['changes'][number]['outcome' | 'evidence']
   | T['changes'][number]['fields'][number]['cause']
   | T['releases'][number]['action'];
+
+/** For other programs, as JSON Schema. */
+export function planSchema(): unknown {
+  return z.toJSONSchema(SAVED_PLAN, { io: 'input', unrepresentable: 'any' });
+}

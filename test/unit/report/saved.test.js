@@ -1,22 +1,16 @@
 import fs from 'node:fs';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { describe, expect, it } from 'vitest';
-import * as z from 'zod';
-import { SAVED_PLAN } from '../../../src/plan/saved-shape.js';
+import { planSchema } from '../../../src/plan/saved-shape.js';
 import { parsePlan } from '../../../src/plan/saved.js';
 import { FORMATS, render } from '../../../src/report/render.js';
 import { awkwardPlan, failingPlan, fleetPlan, planOf, target, upgradePlan } from './plans.js';
 
 const saved = (plan) => render(plan, { format: 'json' });
-const schema = z.toJSONSchema(SAVED_PLAN, { io: 'input', unrepresentable: 'any' });
-
-it('the shipped JSON Schema is that of the reader (vitest -u writes it)', async () => {
-  await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot('../../../schemas/plan.schema.json');
-});
 
 it.each([upgradePlan, failingPlan, fleetPlan, awkwardPlan])('a saved plan reads back, and fits the schema', (make) => {
   expect(parsePlan(saved(make()), 'plan.json')).toEqual(make());
-  const validate = new Ajv2020().compile(schema);
+  const validate = new Ajv2020().compile(planSchema());
   expect(validate(JSON.parse(saved(make()))), JSON.stringify(validate.errors)).toBe(true);
   expect(validate(JSON.parse(saved(make()).replace('"applied"', '"done"').replace('"rejected"', '1')))).toBe(false);
 });

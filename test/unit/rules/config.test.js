@@ -114,12 +114,6 @@ describe('a fault is named with its place', () => {
 });
 
 describe('schemas/config.schema.json', () => {
-  test('is what kplan checks; write it anew with vitest -u', async () => {
-    await expect(`${JSON.stringify(configSchema(), undefined, 2)}\n`).toMatchFileSnapshot(
-      '../../../schemas/config.schema.json',
-    );
-  });
-
   test("takes the manual's examples, and refuses a slip", async () => {
     const isValid = new Ajv().compile(configSchema());
     const manual = fs.readFileSync(new URL('../../../docs/rules.md', import.meta.url), 'utf8');
