@@ -70,5 +70,22 @@ export default ts.config(
       ],
     },
   },
+  {
+    files: ['test/unit/**'],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            {
+              regex:
+                '/(support/(cluster|controller|fidelity|programs|sveltos)\\.js|lib/(control-plane|toolchain)\\.mjs)$',
+              message: 'A unit test needs no cluster and no Kubernetes program. Put this one in test/e2e.',
+            },
+          ],
+        },
+      ],
+    },
+  },
   { files: ['test/**/page.test.js'], languageOptions: { globals: globals.browser } },
 );

@@ -4,11 +4,20 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { leaseNameOf } from '../../src/controller/controller.js';
 import { isWrite, watchRequests } from '../support/audit.js';
 import { archive, chart, serveCharts } from '../support/chart-repository.js';
-import { CONTROLLER_USER, eventually, installChart, startController, startProxy } from '../support/controller.js';
+import {
+  CHART,
+  CONTROLLER_USER,
+  eventually,
+  installChart,
+  startController,
+  startProxy,
+} from '../support/controller.js';
 import { tempFolder } from '../support/folders.js';
 import { configMap, secret } from '../support/objects.js';
+import { cleanEnvironment, mustRun } from '../support/programs.js';
 import {
   changesOf,
   codesOf,
@@ -428,4 +437,12 @@ while kill -0 $PPID; do sleep 0.1; done`;
   await controller.stop(signal);
   expect(temporary().filter(holdsToken)).toEqual([]);
   if (signal === 'SIGTERM') expect(fs.readdirSync(env.TMPDIR)).toEqual(['.keep']);
+});
+
+test("the chart grants the very Lease that each shard's controller asks for", async () => {
+  const shards = ['', 'eu', 'Not a name!', 'x'.repeat(20), 'x'.repeat(21)];
+  const { stdout } = await mustRun(['helm', 'template', CHART, `--set-json=shards=${JSON.stringify(shards)}`], {
+    env: cleanEnvironment(tempFolder()),
+  });
+  expect(stdout.match(/(?<=^ +- )kplan-controller.*/gm)).toEqual(shards.map(leaseNameOf));
 });

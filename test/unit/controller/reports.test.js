@@ -1,14 +1,10 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { leaseNameOf } from '../../../src/controller/controller.js';
 import { reportNameOf } from '../../../src/controller/reports/format.js';
 import { openReport } from '../../../src/controller/reports/read.js';
 import { stalenessOf } from '../../../src/controller/reports/staleness.js';
 import { KplanError } from '../../../src/objects/errors.js';
 import { setIn } from '../../../src/objects/json.js';
-import { CHART } from '../../support/controller.js';
-import { tempFolder } from '../../support/folders.js';
-import { cleanEnvironment, mustRun } from '../../support/programs.js';
 
 // As a controller stored it. Never write it anew: reports outlive the kplan that made them.
 const [report, ...parts] = JSON.parse(fs.readFileSync(new URL('report-format-1.json', import.meta.url))).items;
@@ -100,12 +96,4 @@ test('no two pairs of profile and cluster share a name, and no name is too long'
   );
   expect(new Set(names).size).toBe(pairs.length);
   expect(names.filter((name) => name.length > 253)).toEqual([]);
-});
-
-test("the chart grants the very Lease that each shard's controller asks for", async () => {
-  const shards = ['', 'eu', 'Not a name!', 'x'.repeat(20), 'x'.repeat(21)];
-  const { stdout } = await mustRun(['helm', 'template', CHART, `--set-json=shards=${JSON.stringify(shards)}`], {
-    env: cleanEnvironment(tempFolder()),
-  });
-  expect(stdout.match(/(?<=^ +- )kplan-controller.*/gm)).toEqual(shards.map(leaseNameOf));
 });
