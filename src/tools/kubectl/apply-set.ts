@@ -94,7 +94,8 @@ async function toolingOf({ host }: Session): Promise<string | undefined> {
   return version && `kubectl/${version}`;
 }
 
-function faultsOf(parent: Step, id: string, members: readonly Step[]): Problem[] {
+/** Why kubectl would refuse the whole set. */
+export function faultsOf(parent: Step, id: string, members: readonly Step[]): Problem[] {
   const fault = faultOfParent(parent, id);
   const ofParent = fault
     ? [problemOf('ownership', fault, { object: parent.ref, hint: 'Give --applyset another name.' })]

@@ -50,15 +50,20 @@ export function checkApplyFlags(args: Arguments, env: Session['host']['env']): v
   if (fault) throw usageError(fault[1]);
 }
 
-export async function applyIntent(manifests: readonly Manifest[], args: Arguments, session: Session): Promise<Intent> {
+export function applyOptionsOf(args: Arguments): ApplyOptions {
   const serverSide = isOn(args, 'server-side');
-  const method: ApplyOptions = {
+  return {
     serverSide,
     manager: valueOf(args, 'field-manager') ?? (serverSide ? 'kubectl' : 'kubectl-client-side-apply'),
     forceConflicts: isOn(args, 'force-conflicts'),
     force: isOn(args, 'force'),
     fieldValidation: validationOf(args),
   };
+}
+
+export async function applyIntent(manifests: readonly Manifest[], args: Arguments, session: Session): Promise<Intent> {
+  const method = applyOptionsOf(args);
+  const { serverSide } = method;
   const name = valueOf(args, 'applyset');
   const applySet = name ? await applySetOf(name, session) : undefined;
   const { objects, problems } = distinct(await observe(manifests, session));
@@ -78,7 +83,13 @@ export async function applyIntent(manifests: readonly Manifest[], args: Argument
   return { steps: [...applied, ...(isOn(args, 'prune') ? await pruneByLabel(applied, args, session) : [])], problems };
 }
 
-function applyStep(item: InputObject, object: KubeObject, method: ApplyOptions, schema: TypeSchema | undefined): Step {
+/** `object` is the item's, with an ApplySet's label if there is one. */
+export function applyStep(
+  item: InputObject,
+  object: KubeObject,
+  method: ApplyOptions,
+  schema: TypeSchema | undefined,
+): Step {
   const { ref, live, refusal } = item;
   const step = { ...baseStep(item, method.manager), submitted: object, fieldValidation: method.fieldValidation };
   if (refusal) return step;

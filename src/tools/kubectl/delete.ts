@@ -5,7 +5,7 @@ import { distinct } from '../../intent/resolve.js';
 import type { Intent, Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import type { Manifest } from '../../objects/manifests.js';
-import { baseStep, deletion, observe, refusing } from './observe.js';
+import { baseStep, deletion, observe, refusing, type InputObject } from './observe.js';
 import { typesNamed } from './resource-names.js';
 
 /** For objects that are named on the command line, or picked there by a selector. */
@@ -18,15 +18,16 @@ export async function deleteByNameIntent(args: Arguments, session: Session): Pro
 
 export async function deleteIntent(manifests: readonly Manifest[], args: Arguments, session: Session): Promise<Intent> {
   const { objects } = distinct(await observe(manifests, session));
-  const steps = objects.flatMap((item): Step[] => {
-    const gone = { ...baseStep(item, 'kubectl'), desired: null, submitted: null };
-    if (item.refusal) return [gone];
-    if (item.live) return [deletion(item.live, item.type, item.source)];
-    return isOn(args, 'ignore-not-found')
-      ? []
-      : [refusing(gone, 'not-found', 'it does not exist', 'Add --ignore-not-found.')];
-  });
-  return { steps };
+  return { steps: objects.flatMap((item) => deleteStep(item, args) ?? []) };
+}
+
+/** Undefined for an object that kubectl passes over. */
+export function deleteStep(item: InputObject, args: Arguments): Step | undefined {
+  const gone = { ...baseStep(item, 'kubectl'), desired: null, submitted: null };
+  if (item.refusal) return gone;
+  if (item.live) return deletion(item.live, item.type, item.source);
+  if (isOn(args, 'ignore-not-found')) return undefined;
+  return refusing(gone, 'not-found', 'it does not exist', 'Add --ignore-not-found.');
 }
 
 function typesIn(list: string, discovery: Discovery): ResourceType[] {

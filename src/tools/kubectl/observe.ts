@@ -54,29 +54,34 @@ export async function observe(
   const discovery = await cluster.discover();
   const resolved = manifests.map((manifest) => resolveManifest(manifest, discovery, cluster.namespace));
   const live = await readLive(resolved, cluster);
-  const isDefinedHere = ({ ref }: ResolvedManifest): boolean =>
-    manifests.some(
+  return resolved.map((item, index) => ({
+    ...item,
+    live: live[index] ?? null,
+    refusal: refusalOf(item, manifests, connection.namespace),
+  }));
+}
+
+const DEFINED_TOO_LATE =
+  'kubectl looks up every kind before it creates the definition. Apply the definition first, or run the command twice.';
+
+/** `namespace` is that of `--namespace`. */
+export function refusalOf(
+  { type, ref }: ResolvedManifest,
+  input: readonly Manifest[],
+  namespace: string | undefined,
+): Problem | undefined {
+  if (!type) {
+    const isDefinedHere = input.some(
       ({ object }) =>
         object.kind === 'CustomResourceDefinition' && stringAt(object, 'spec', 'names', 'kind') === ref.kind,
     );
-  const refusalOf = (item: ResolvedManifest): Problem | undefined => {
-    const { type, ref } = item;
-    if (!type) {
-      return missingKind(
-        ref,
-        isDefinedHere(item)
-          ? 'kubectl looks up every kind before it creates the definition. Apply the definition first, or run the command twice.'
-          : undefined,
-      );
-    }
-    if (!connection.namespace || !ref.namespace || ref.namespace === connection.namespace) return undefined;
-    const message = `its namespace does not match --namespace=${connection.namespace}`;
-    return problemOf('namespace-mismatch', message, {
-      object: ref,
-      hint: 'Leave out the flag, or the namespace in the manifest.',
-    });
-  };
-  return resolved.map((item, index) => ({ ...item, live: live[index] ?? null, refusal: refusalOf(item) }));
+    return missingKind(ref, isDefinedHere ? DEFINED_TOO_LATE : undefined);
+  }
+  if (!namespace || !ref.namespace || ref.namespace === namespace) return undefined;
+  return problemOf('namespace-mismatch', `its namespace does not match --namespace=${namespace}`, {
+    object: ref,
+    hint: 'Leave out the flag, or the namespace in the manifest.',
+  });
 }
 
 /** kubectl's record of an object: its annotation, or failing that the fields that it has applied. */
