@@ -71,6 +71,23 @@ export default ts.config(
     },
   },
   {
+    files: ['test/**'],
+    rules: {
+      // The columns of a table are its test's parameters.
+      'max-params': ['error', 5],
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: [
+            'MemberExpression[object.name=/^(test|it|describe)$/][property.name=/^(skip|skipIf|runIf|only|todo)$/]',
+            "CallExpression[callee.name='skip'][arguments.length<2]",
+          ].join(),
+          message: "A skip needs a reason, for the run's last line: call the test's skip(condition, reason).",
+        },
+      ],
+    },
+  },
+  {
     files: ['test/unit/**'],
     rules: {
       'no-restricted-imports': [

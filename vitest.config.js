@@ -23,6 +23,8 @@ export default defineConfig({
     // Each end-to-end file runs an API server of its own, at about 400 MB.
     maxWorkers: Math.min(4, Math.max(2, os.availableParallelism())),
     minWorkers: 1,
+    reporters: ['default', './test/support/skip-reporter.js'],
+    coverage: { include: ['src/**/*.ts'], reporter: ['text', 'html'] },
     projects: [
       project('unit', { testTimeout: 60_000 }),
       project('e2e', { globalSetup: 'test/support/global-setup.js', testTimeout: 240_000, hookTimeout: 240_000 }),

@@ -1,21 +1,23 @@
 // Every folder of test/cases: deploy old/, plan new/, deploy it for real, and compare.
 import path from 'node:path';
 import { describe, test } from 'vitest';
-import { findPrograms, kubernetesMinor } from '../../scripts/lib/toolchain.mjs';
+import { kubernetesMinor } from '../../scripts/lib/toolchain.mjs';
 import { expectFindings } from '../support/case-findings.js';
 import { startCluster, useCluster } from '../support/cluster.js';
 import { expectFaithfulCase, readCases } from '../support/fidelity.js';
+import { programOrSkip } from '../support/optional-programs.js';
 import { ROOT, toolchain } from '../support/programs.js';
 
 const cases = readCases(path.join(ROOT, 'test', 'cases'));
-const hasKapp = findPrograms(['kapp']).length > 0;
 
 describe.each([4, 3])('with Helm %i', (helm) => {
   const shared = useCluster();
   // A case of another tool runs once.
   for (const spec of cases.filter(({ tool, helm: only }) => (only ?? (tool === 'helm' ? helm : 4)) === helm)) {
     const isTooOld = kubernetesMinor(toolchain()) < Number(spec.kubernetes?.split('.')[1] ?? 0);
-    test.skipIf(isTooOld || (spec.tool === 'kapp' && !hasKapp))(spec.name, async ({ onTestFinished }) => {
+    test(spec.name, async ({ onTestFinished, skip }) => {
+      skip(isTooOld, 'Kubernetes is too old');
+      if (spec.tool === 'kapp') programOrSkip(skip, 'kapp');
       const own = spec.ownCluster && (await startCluster());
       if (own) onTestFinished(own.stop);
       expectFindings(await expectFaithfulCase(own || shared, spec, helm), spec.name, helm);

@@ -72,8 +72,9 @@ test.each(seeds.map((seed) => [seed, TOOLS[seed % TOOLS.length].change]))('seed 
   });
   const { namespace, dir } = installer;
   const work = await workspace(cluster, { helm: changeHelm, namespace, dir, createNamespace: false });
-  // A release that failed part-way is a starting point like any other.
-  for (const line of [install, between ?? []].flat()) await installer.run(line.split(' '));
+  await installer.mustRun(install.split(' '));
+  // An upgrade that failed part-way is what a rollback is for.
+  if (between) await installer.run(between.split(' '));
   for (const edit of randomEdits(random)) await editByHand(work, edit);
 
   const before = await snapshot(cluster, { namespace, types: KINDS });

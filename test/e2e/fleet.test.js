@@ -5,9 +5,10 @@ import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parseYaml } from '../../src/objects/yaml-read.js';
 import { isWrite, watchRequests } from '../support/audit.js';
-import { archive, chart, REGISTRY_PROGRAM, serveCharts, serveRegistry } from '../support/chart-repository.js';
+import { archive, chart, serveCharts, serveRegistry } from '../support/chart-repository.js';
 import { stream } from '../support/folders.js';
 import { configMap, deployment, secret, service } from '../support/objects.js';
+import { programOrSkip } from '../support/optional-programs.js';
 import { toolchain } from '../support/programs.js';
 import { asGetter, asReader } from '../support/readers.js';
 import {
@@ -384,9 +385,7 @@ describe('charts', () => {
   });
 
   test.for([3, 4])('an OCI chart comes from a real registry, with a login, under Helm %i', async (helm, { skip }) => {
-    const advice = 'This test needs docker-registry on the PATH: apt-get install docker-registry';
-    skip(!REGISTRY_PROGRAM && process.env.CI !== 'true', advice);
-    expect(REGISTRY_PROGRAM, advice).toBeDefined();
+    programOrSkip(skip, 'docker-registry');
     const fleet = await fleetOn(servers, { helm });
     const login = { username: 'ci', password: 'oci-horse' };
     const host = await serveRegistry([web2], login, fleet.eu);

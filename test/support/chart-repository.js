@@ -50,11 +50,6 @@ export async function serveCharts(charts, { login, files = {} } = {}) {
   return { url: `http://127.0.0.1:${server.address().port}`, requests };
 }
 
-export const REGISTRY_PROGRAM = (process.env.PATH ?? '')
-  .split(path.delimiter)
-  .map((folder) => path.join(folder, 'docker-registry'))
-  .find((file) => fs.existsSync(file));
-
 /** The registry takes only bcrypt, which Node lacks; Helm's Sprig has it. */
 async function htpasswd({ username, password }, place) {
   place.write(chartFiles('htpasswd', `line: {{ htpasswd "${username}" "${password}" | quote }}`));
@@ -74,7 +69,7 @@ export async function serveRegistry(charts, login, place) {
     },
     'login.json': { auths: { [host]: { auth: btoa(`${login.username}:${login.password}`) } } },
   });
-  const registry = spawn(REGISTRY_PROGRAM, ['serve', path.join(folder, 'config.yml')], { stdio: 'ignore' });
+  const registry = spawn('docker-registry', ['serve', path.join(folder, 'config.yml')], { stdio: 'ignore' });
   onTestFinished(() => void registry.kill('SIGKILL'));
   await vi.waitFor(() => fetch(`http://${host}/v2/`), { timeout: 60_000, interval: 100 });
   for (const { name, bytes } of charts) {

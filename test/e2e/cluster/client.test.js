@@ -202,7 +202,7 @@ describe('credentials', () => {
       'as-user-extra': { 'example.com/why': ['x', 'y'] },
     };
     const client = await open(cluster.writeKubeconfig({ user }));
-    skip(!(await client.discover()).find(REVIEWS));
+    skip(!(await client.discover()).find(REVIEWS), 'Kubernetes is too old');
     const { object } = await client.dryRun({ type: REVIEWS, name: '', verb: 'create', body: {}, fieldManager: 'test' });
     expect(object.status.userInfo).toEqual({
       username: 'zoë',

@@ -3,17 +3,18 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findPrograms, kubernetesMinor } from '../../../scripts/lib/toolchain.mjs';
+import { kubernetesMinor } from '../../../scripts/lib/toolchain.mjs';
 import { watchRequests } from '../../support/audit.js';
 import { useCluster, workspace } from '../../support/cluster.js';
 import { expectFaithfulPlan, expectForetold, expectVerdict, planSafely } from '../../support/fidelity.js';
+import { hasProgram, programOrSkip } from '../../support/optional-programs.js';
 import { ROOT, toolchain } from '../../support/programs.js';
 import { actionsBetween, snapshot, substance } from '../../support/snapshot.js';
 import { CASES, SCENARIOS } from './scenarios.js';
 
 /** What only the real run can know. */
 const TIMES = /kapp\.k14s\.io~1(app|nonce|last-renewed-time)$/;
-const has = (program) => !program || findPrograms([program]).length > 0;
+
 const deploy = (dir, args = []) => ['kapp', 'deploy', '-a', 'app', '-f', dir, '--yes', '--wait=false', ...args];
 const recordingOf = (name) => path.join(ROOT, 'test', 'e2e', 'kapp', 'observed', `${name}.json`);
 
@@ -52,11 +53,11 @@ function expectAsDescribed({ changes, target, sent }, scenario, putByKapp) {
   if (!scenario.fails) expect(putByKapp).toEqual(expect.arrayContaining(pathsPut(sent)));
 }
 
-describe.runIf(has('kapp'))('beside a real kapp', () => {
-  const cluster = useCluster();
+describe('beside a real kapp', () => {
+  const cluster = hasProgram('kapp') && useCluster();
   for (const scenario of scenarios) {
     test(scenario.name, async ({ skip }) => {
-      skip(!has(scenario.needs));
+      for (const program of ['kapp', scenario.needs ?? []].flat()) programOrSkip(skip, program);
       const work = await workspaceFor(cluster, scenario);
       const empty = await snapshot(cluster);
       if (fs.existsSync(path.join(work.dir, 'old'))) await work.mustRun(deploy('old', scenario.installArgs));
@@ -100,8 +101,12 @@ describe('against what kapp was seen to do', () => {
   for (const scenario of scenarios.filter(({ liveOnly }) => !liveOnly)) {
     test(scenario.name, async ({ skip }) => {
       const seen = JSON.parse(fs.readFileSync(recordingOf(scenario.name), 'utf8'));
-      // Another version of Kubernetes has other defaults.
-      skip(seen.kubernetes !== kubernetesMinor(toolchain()) || !has(scenario.needs));
+      // Another version of Kubernetes has other defaults. Only the live run may then stand in for this one.
+      const minor = kubernetesMinor(toolchain());
+      skip(seen.kubernetes !== minor && hasProgram('kapp'), 'run live, as the recording is of another Kubernetes');
+      const advice = `There is no recording for Kubernetes 1.${minor}. Put kapp on the PATH, or set KPLAN_TEST_KUBERNETES=1.${seen.kubernetes}`;
+      expect(seen.kubernetes, advice).toBe(minor);
+      if (scenario.needs) programOrSkip(skip, scenario.needs);
       const work = await workspaceFor(cluster, scenario);
       await restore(work, seen.before);
       const planned = await planSafely(work, scenario.command ?? deploy('new', scenario.args));

@@ -1,8 +1,9 @@
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { findPrograms } from '../../../scripts/lib/toolchain.mjs';
+
 import { COMMANDS } from '../../../src/cli/commands.js';
 import { tempFolder } from '../../support/folders.js';
+import { programOrSkip } from '../../support/optional-programs.js';
 import { kplan, mustRun } from '../../support/programs.js';
 
 it('kplan --help names every command, and gives examples and exit codes', async () => {
@@ -36,8 +37,8 @@ const SHELLS = {
 };
 
 describe.each(Object.entries(SHELLS))('completion in %s', (shell, args) => {
-  const [program] = findPrograms([shell]);
-  it.skipIf(!program)('offers commands, flags and choices', async () => {
+  it('offers commands, flags and choices', async ({ skip }) => {
+    const program = programOrSkip(skip, shell);
     const cwd = tempFolder({ script: (await kplan(['completion', shell])).stdout });
     const env = { PATH: process.env.PATH, HOME: path.join(cwd, 'home') };
     for (const [line, candidates] of [

@@ -3,8 +3,10 @@ import os from 'node:os';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
+import { findPrograms } from '../../../scripts/lib/toolchain.mjs';
 import { render } from '../../../src/report/render.js';
+import { programOrSkip } from '../../support/optional-programs.js';
 import {
   awkwardPlan,
   failingPlan,
@@ -15,19 +17,16 @@ import {
   upgradePlan,
 } from '../../unit/report/plans.js';
 
-const onPath = (name) => (process.env.PATH ?? '').split(path.delimiter).map((folder) => path.join(folder, name));
 const executablePath =
-  process.env.KPLAN_CHROMIUM || ['chromium', 'chromium-browser', 'google-chrome'].flatMap(onPath).find(fs.existsSync);
-const MISSING = 'The tests of the page need Chromium: install it (apt-get install chromium), or set KPLAN_CHROMIUM.';
-if (!executablePath && process.env.CI === 'true') throw new Error(MISSING);
-if (!executablePath) console.warn(MISSING);
+  process.env.KPLAN_CHROMIUM || findPrograms(['chromium', 'chromium-browser', 'google-chrome']).at(0);
 
-describe.skipIf(!executablePath)('the page', () => {
+describe('the page', () => {
   let browser, folder;
   beforeAll(async () => {
     folder = fs.mkdtempSync(path.join(os.tmpdir(), 'kplan-page-'));
-    browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+    if (executablePath) browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
   });
+  beforeEach(({ skip }) => void programOrSkip(skip, 'chromium', executablePath));
   afterAll(async () => {
     await browser?.close();
     fs.rmSync(folder, { recursive: true });
