@@ -316,6 +316,27 @@ describe('charts', () => {
     ]);
   });
 
+  test('a patch that deletes an object upgrades a release that is otherwise up to date', async () => {
+    const fleet = await fleetOn(servers);
+    const repository = await serveCharts([web2]);
+    await fleet.install(fleet.eu, web2);
+    const patch = JSON.stringify({ $patch: 'delete', apiVersion: 'v1', kind: 'Service', metadata: { name: 'web' } });
+    await fleet.hub.apply([
+      ...fleet.member('eu'),
+      fleet.profile({
+        helmCharts: [fleet.release(repository, web2)],
+        patches: [{ target: { kind: 'Service' }, patch }],
+      }),
+      fleet.summary('eu', { releases: ['web'] }),
+    ]);
+    const { target } = await plan(fleet);
+    expect([target.problems, target.releases[0].action, changesOf(target)]).toEqual([
+      [],
+      'upgrade',
+      ['delete Service web'],
+    ]);
+  });
+
   test("a chart may use an earlier chart's kinds and namespace", async () => {
     const fleet = await fleetOn(servers);
     const crds = chart('crds', '1.0.0', [definition('gadgets.example', 'Gadget', 'Namespaced', 'v1')]);

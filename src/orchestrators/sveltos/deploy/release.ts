@@ -161,7 +161,7 @@ function differsFromRecord({ steps, releases = [] }: Intent, { profile }: Profil
     );
   return (
     releases.some(({ before, after }) => before?.version !== after?.version) ||
-    steps.some((step) => isDeployed(step) && step.desired !== null && differs(step))
+    steps.some((step) => isDeployed(step) && differs(step))
   );
 }
 
