@@ -432,6 +432,59 @@ describe('charts', () => {
   });
 });
 
+describe('warns of', () => {
+  async function warningsOn(fleet, objects) {
+    await fleet.hub.apply([...fleet.member('eu'), ...objects]);
+    const { status, target } = await plan(fleet);
+    expect(status).toBe(0);
+    return [codesOf(target), changesOf(target)];
+  }
+
+  test('an object and values that a release, left alone, does not get back or drop', async () => {
+    const fleet = await fleetOn(servers);
+    const repository = await serveCharts([web2]);
+    await fleet.install(fleet.eu, web2, { replicas: 2 });
+    await fleet.eu.kubectl(['delete', 'service', 'web']);
+    const profile = fleet.profile({ helmCharts: [fleet.release(repository, web2)] });
+    expect(await warningsOn(fleet, [profile])).toEqual([['release-object-missing', 'values-kept'], []]);
+  });
+
+  test("a chart's signature, which is not checked", async () => {
+    const fleet = await fleetOn(servers);
+    const provenanceVerification = { keyringSecretRef: { name: 'keys' } };
+    const helmCharts = [fleet.release(await serveCharts([echo]), echo, { provenanceVerification })];
+    expect(await warningsOn(fleet, [fleet.profile({ helmCharts })])).toEqual([
+      ['signature-unchecked'],
+      ['create ConfigMap echo'],
+    ]);
+  });
+
+  test('a OneTime profile that has had its one time', async () => {
+    const fleet = await fleetOn(servers);
+    fleet.hub.write({ 'pr.yaml': [fleet.profile({ syncMode: 'OneTime', policyRefs: [ref('policies')] })] });
+    await fleet.hub.apply([...fleet.member('eu'), policies('policies', [configMap('note')]), fleet.summary('eu')]);
+    const { target } = await plan(fleet, '-f', 'pr.yaml');
+    expect([codesOf(target), changesOf(target)]).toEqual([['deployed-once'], []]);
+  });
+
+  test('an object that moves to another API version', async () => {
+    const fleet = await fleetOn(servers);
+    const scaler = (version) => ({
+      apiVersion: `autoscaling/${version}`,
+      kind: 'HorizontalPodAutoscaler',
+      metadata: { name: 'web', namespace: fleet.namespace },
+      spec: { maxReplicas: 2, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' } },
+    });
+    await fleet.deploy(fleet.eu, [scaler('v1')]);
+    const [codes] = await warningsOn(fleet, [
+      policies('policies', [scaler('v2')]),
+      fleet.profile({ policyRefs: [ref('policies')] }),
+      fleet.summary('eu', { kinds: ['HorizontalPodAutoscaler.v1.autoscaling'] }),
+    ]);
+    expect(codes).toEqual(['stale-api-version']);
+  });
+});
+
 describe('policies and kustomizations', () => {
   test('come from archives, Flux sources and URLs, with values and patches', async () => {
     const fleet = await fleetOn(servers);

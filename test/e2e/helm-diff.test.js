@@ -195,6 +195,19 @@ describe('upgrade', () => {
   });
 });
 
+it('warns of a flag that it does not use, and of a last revision that failed', async () => {
+  const space = await workspace(cluster, { files: { ...valuedChart(), ...chartFiles('broken', [configMap('Bad')]) } });
+  await space.helm(['install', 'app', 'chart']);
+  const diff = (...flags) => space.kplan(['diff', 'upgrade', 'app', 'chart', '--detailed-exitcode', ...flags]);
+  expect(await diff('--api-versions', 'example.com/v1')).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('[flag-not-used]'),
+  });
+
+  expect((await space.run(['helm', 'upgrade', 'app', 'broken'])).status).toBe(1);
+  expect(await diff()).toMatchObject({ status: 2, stderr: expect.stringContaining('[release-not-deployed]') });
+});
+
 it('compares revisions, releases and local charts', async () => {
   const space = await workspace(cluster, {
     files: {

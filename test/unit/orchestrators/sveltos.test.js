@@ -18,6 +18,7 @@ describe('a profile', () => {
   test('warns of a misspelt field, which would otherwise give an empty plan', () => {
     expect(profileOf({ helmChart: [CHART], validateHealths: [{ name: 'x' }] }).warnings).toMatchObject([
       {
+        code: 'unknown-profile-field',
         message: 'p.yaml: ClusterProfile/p: unknown field spec.helmChart, which is ignored',
         hint: 'Did you mean helmCharts?',
       },
@@ -64,11 +65,13 @@ test.each([
   [['p', 100, 'a', 100], false],
   [['p', 100, 'b', 100], true],
   [['p', 100, 'b', 101], false],
-])('an object held by %j conflicts with profile p and reference a, at tier 100: %s', (held, conflicts) => {
+])('an object held by %j conflicts with profile p and reference a, at tier 100: %s', (held, isConflict) => {
   const holder = ([profile, tier, label, referenceTier]) => ({
     profile,
     tier,
     reference: { label, tier: referenceTier },
   });
-  expect(conflictOver('it', holder(held), holder(['p', 100, 'a', 100])) !== undefined).toBe(conflicts);
+  expect(conflictOver('it', holder(held), holder(['p', 100, 'a', 100]))?.code).toBe(
+    isConflict ? 'profile-conflict' : undefined,
+  );
 });
