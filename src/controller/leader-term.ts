@@ -9,7 +9,7 @@ import { backoffMs, pause } from './pause.js';
 import { WorkQueue } from './queue.js';
 import { reconcile, workloadOf, type ClusterName, type Reconciler, type Workload } from './reconcile.js';
 import { CLUSTER_LABEL, clusterLabelOf, REPORTS } from './reports/format.js';
-import { standingTypes, surveyClusters } from './survey.js';
+import { alwaysWatchedTypes, surveyClusters } from './survey.js';
 import { watchKind, type Event } from './watch.js';
 
 export interface TermSetting extends Omit<Reconciler, 'reader'> {
@@ -82,7 +82,7 @@ export class LeaderTerm {
   private async survey(): Promise<void> {
     const fresh = this.connect();
     this.discovery = await fresh.discover().finally(() => fresh.close());
-    await Promise.all(standingTypes(this.discovery).map((type) => this.watch(type)));
+    await Promise.all(alwaysWatchedTypes(this.discovery).map((type) => this.watch(type)));
     for (const name of await surveyClusters(this.reader)) this.replan(jobOf(name));
   }
 

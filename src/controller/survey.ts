@@ -10,7 +10,7 @@ function clusterTypesIn(discovery: Discovery): ResourceType[] {
 }
 
 /** The kinds that are watched whatever the profiles refer to. */
-export function standingTypes(discovery: Discovery): ResourceType[] {
+export function alwaysWatchedTypes(discovery: Discovery): ResourceType[] {
   const profiles = PROFILE_KINDS.flatMap((kind) => discovery.preferred(PROFILE_GROUP, kind) ?? []);
   const lacking = (definition: string): KplanError =>
     new KplanError('kind-not-served', `the management cluster lacks the CRD of ${definition}`);

@@ -124,7 +124,7 @@ function maskChange<T>(old: ChangedValue, next: ChangedValue, { find, style, mea
     return [whole(old), whole(next)];
   }
   const spansIn = ({ text }: ChangedValue, other: ChangedValue): Span[] =>
-    merged([...find(text), ...standingIn(text, other.text, find)]);
+    merged([...find(text), ...whereSecretsWere(text, other.text, find)]);
   const oldSpans = spansIn(old, next);
   const newSpans = spansIn(next, old);
   const oldSecrets = new Set(oldSpans.map((span) => textOf(old.text, span)));
@@ -143,7 +143,7 @@ const GAP = '\0';
 const MOST_FRAMES = 100;
 
 /** What `text` holds just where `other` holds a secret. A password that has since been rotated is known no other way. */
-function standingIn(text: string, other: string, find: SecretFinder): readonly Span[] {
+function whereSecretsWere(text: string, other: string, find: SecretFinder): readonly Span[] {
   const secrets = find(other);
   if (secrets.length === 0) return [];
   const kept = new Set(find(text).map((span) => textOf(text, span)));

@@ -31,7 +31,7 @@ export function blockOf(text: string): { readonly header: string; readonly lines
 export interface Layout {
   /** Sorted keys suit a line diff. Otherwise the order is kept, but a list item starts with its name. */
   readonly sortKeys?: boolean;
-  /** May give a short stand-in for the value of a key. */
+  /** May give short text to show in place of a key's value. */
   readonly fold?: (key: string, value: Json) => string | undefined;
   /** May leave lines of a block out. */
   readonly abridge?: (lines: string[]) => string[];

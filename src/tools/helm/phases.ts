@@ -7,7 +7,7 @@ import { baseStep, creation } from './decide.js';
 import type { WriteMethod } from './method.js';
 import type { ReleaseObject } from './observe.js';
 
-/** Helm writes its record first. A small stand-in for it meets the same missing namespace, quota and admission. */
+/** Helm writes its record first. An empty one meets the same missing namespace, quota and admission. */
 export function recordStep(type: ResourceType, revision: number, method: WriteMethod): Step {
   const { name, namespace } = method.release;
   const labels = { owner: 'helm', name, status: 'pending-upgrade', version: String(revision) };

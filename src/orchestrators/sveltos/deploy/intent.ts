@@ -33,11 +33,10 @@ export function writesLocally({ profile, replaces }: Assignment): boolean {
 
 /** `former` is absent where nothing stands in for anything. */
 export async function profileIntent(
-  standing: { readonly withdrawn: boolean; readonly former?: Former },
+  { withdrawn, former }: { readonly withdrawn: boolean; readonly former?: Former },
   destination: Destination,
   scope: ProfileScope,
 ): Promise<Intent> {
-  const { withdrawn, former } = standing;
   const charts = former && destination.deploymentType === 'Remote' ? await formerCharts({ ...scope, ...former }) : [];
   const hadPatches = !!former && former.profile.spec.patches.length + former.profile.spec.patchesFrom.length > 0;
   const planning = withdrawn
