@@ -21,22 +21,24 @@ test('each kplan command prints a plan and exits 0', async () => {
   }
 });
 
-test.each(['README.md', 'SECURITY.md', ...fs.readdirSync(path.join(ROOT, 'docs')).map((name) => `docs/${name}`)])(
-  'the links of %s',
-  (page) => {
-    const anchorsOf = (file) =>
-      read(file)
-        .match(/^#+ .*/gm)
-        .map((heading) =>
-          heading
-            .toLowerCase()
-            .replace(/^#+ |[^\w -]/g, '')
-            .replaceAll(' ', '-'),
-        );
-    const broken = [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(([, target, anchor]) => {
-      const file = target ? path.join(path.dirname(page), target) : page;
-      return !fs.existsSync(path.join(ROOT, file)) || (anchor && !anchorsOf(file).includes(anchor));
-    });
-    expect(broken.map(([link]) => link)).toEqual([]);
-  },
-);
+test.each([
+  'README.md',
+  'CONTRIBUTING.md',
+  'SECURITY.md',
+  ...fs.readdirSync(path.join(ROOT, 'docs')).map((name) => `docs/${name}`),
+])('the links of %s', (page) => {
+  const anchorsOf = (file) =>
+    read(file)
+      .match(/^#+ .*/gm)
+      .map((heading) =>
+        heading
+          .toLowerCase()
+          .replace(/^#+ |[^\w -]/g, '')
+          .replaceAll(' ', '-'),
+      );
+  const broken = [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(([, target, anchor]) => {
+    const file = target ? path.join(path.dirname(page), target) : page;
+    return !fs.existsSync(path.join(ROOT, file)) || (anchor && !anchorsOf(file).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
