@@ -730,6 +730,7 @@ describe('what cannot be planned is named, and costs only its own target', () =>
     await hub.apply([
       ...fleet.member('eu', { labels }),
       ...fleet.member('us'),
+      ...fleet.member('cloud', { labels, kubeconfig, spec: { workloadIdentity: { provider: 'AWS' } } }),
       ...fleet.member('exec', { labels, kubeconfig: kubeconfigOf(servers.eu, { user: { exec } }) }),
       ...fleet.member('new', { labels, kubeconfig, ready: false }),
       ...fleet.member('paused', { labels, kubeconfig, spec: { paused: true } }),
@@ -754,6 +755,7 @@ describe('what cannot be planned is named, and costs only its own target', () =>
         ...codesOf(target),
       ]),
     ).toEqual([
+      ['cloud', false, 0, 'workload-identity'],
       ['eu', true, 1],
       ['exec', false, 0, 'invalid-kubeconfig'],
       ['new', true, 0, 'cluster-not-ready'],
@@ -800,10 +802,12 @@ describe('what cannot be planned is named, and costs only its own target', () =>
           ref('absent'),
           { kind: 'Secret', name: 'opaque' },
           { kind: 'GitRepository', name: 'git' },
+          { remoteURL: { url: 'oci://127.0.0.1/policies' } },
         ],
         helmCharts: [
           fleet.release(repository, echo, { chartVersion: '9.9.9', values: 'a: 1' }),
           fleet.release({ url: hub.dir }, web),
+          fleet.release(repository, echo, { releaseName: 'list', values: '[1]' }),
         ],
       }),
     ]);
@@ -814,10 +818,26 @@ describe('what cannot be planned is named, and costs only its own target', () =>
       'reference-not-found',
       'invalid-reference',
       'source-unreachable',
+      'source-unsupported',
       'chart-unavailable',
       'invalid-chart-source',
+      'invalid-values',
     ]);
     expect(target.releases[0].after.values).toEqual({ a: 1 });
+  });
+
+  test('a Local reference, where --clusters names no management cluster', async () => {
+    const fleet = await fleetOn(servers);
+    const policyRefs = [ref('policies', { deploymentType: 'Local', namespace: 'default' })];
+    fleet.eu.write({
+      'profile.yaml': [
+        fleet.profile({ clusterSelector: { matchLabels: { env: 'prod' } }, policyRefs }),
+        policies('policies', [configMap('note')], { namespace: 'default' }),
+      ],
+      'clusters.yaml': 'clusters: [{ name: eu, labels: { env: prod } }]',
+    });
+    const { status, plan } = await fleet.eu.plan(['fleet', '-f', 'profile.yaml', '--clusters', 'clusters.yaml']);
+    expect([status, plan.targets.flatMap(codesOf)]).toEqual([1, ['no-management-cluster']]);
   });
 
   test.for([

@@ -11,7 +11,7 @@ function textUnder(folder, isWanted) {
 }
 
 /** These tests are handed problems ready-made, so a code in them shows nothing about where it comes from. */
-const HANDED_PROBLEMS = /^unit.(report|intent)/;
+const HANDED_PROBLEMS = /^unit.(report|intent|plan\b)/;
 
 test('every problem code is expected by some test', () => {
   const tests = textUnder('test', (file) => file.endsWith('.js') && !HANDED_PROBLEMS.test(file));

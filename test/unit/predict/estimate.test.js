@@ -1,9 +1,11 @@
 // What is predicted with no dry run. test/e2e/read-only.test.js holds the same checks to a real server.
 import { describe, expect, test } from 'vitest';
+import { threeWayMergePatch } from '../../../src/merge/merge-patch.js';
 import { estimate } from '../../../src/predict/estimate.js';
 import { localProblems } from '../../../src/predict/validation/local-problems.js';
+import { ACCEPTED, REFUSED, sideOf } from '../../support/edits.js';
 import { configMap, deployment, secret, service } from '../../support/objects.js';
-import { heldBy, stepOf, widget } from '../../support/steps.js';
+import { heldBy, objectOf, stepOf, widget } from '../../support/steps.js';
 
 const brief = ({ severity, code, path }) => `${severity} ${code} ${path}`;
 
@@ -125,4 +127,71 @@ test.each([
   ['other data as it becomes immutable', frozen({ a: '2' }), configMap('a', { a: '1' }), []],
 ])('validation of %s', (_, object, live, problems) => {
   expect(localProblems(stepOf(object, { live }), object, undefined).map(brief)).toEqual(problems);
+});
+
+describe("a built-in kind's schema", () => {
+  const properties = {
+    port: { type: 'integer' },
+    word: { type: 'string' },
+    protocol: { type: 'string', enum: ['TCP', 'UDP'] },
+    size: { definition: 'Quantity' },
+    bytes: { type: 'string', format: 'byte' },
+  };
+  const schema = {
+    type: 'object',
+    properties: { apiVersion: {}, kind: {}, metadata: {}, spec: { type: 'object', properties } },
+  };
+
+  test.each([
+    [{ port: 80, word: 'a', protocol: 'TCP', size: '1Gi', bytes: 'eA==' }, 'Strict', []],
+    [{ port: '80' }, 'Ignore', ['error invalid-object spec.port']],
+    [{ word: 1 }, 'Ignore', ['error invalid-object spec.word']],
+    [{ protocol: 'tcp' }, 'Ignore', ['error invalid-object spec.protocol']],
+    [{ size: '1GB' }, 'Ignore', ['error invalid-object spec.size']],
+    [{ bytes: 'not base64' }, 'Ignore', ['error invalid-object spec.bytes']],
+    [{ prot: 80 }, 'Strict', ['error unknown-field spec.prot']],
+    [{ prot: 80 }, 'Warn', ['warning unknown-field-dropped spec.prot']],
+    [{ prot: 80 }, 'Ignore', []],
+  ])('and %j, with validation at %s', (spec, fieldValidation, problems) => {
+    const object = objectOf('v1', 'Namespace', 'a', { spec });
+    expect(localProblems(stepOf(object, { fieldValidation }), object, schema).map(brief)).toEqual(problems);
+  });
+});
+
+describe('the edits that a real server was asked about', () => {
+  /** The first needs an address that the server allocates. The rest need its schema, as in the table above. */
+  const NEED_A_SERVER = [
+    'made-headless',
+    'port-as-text',
+    'protocol',
+    'pull-policy',
+    'variable-as-number',
+    'quantity',
+    'misspelt-field',
+    'not-base64',
+  ];
+
+  function errorsOf(edit) {
+    const [previous = null] = sideOf(edit, 'before');
+    const [submitted] = sideOf(edit, 'after');
+    const live = previous && estimate(stepOf(previous), undefined).predicted;
+    const patched = live && {
+      write: { mechanism: 'merge-patch', patch: threeWayMergePatch({ previous, submitted, live }) },
+    };
+    const step = stepOf(submitted, { previous, live, ...patched });
+    return localProblems(step, estimate(step, undefined).predicted, undefined).filter(
+      ({ severity }) => severity === 'error',
+    );
+  }
+
+  test.each(Object.entries(REFUSED).filter(([name]) => !NEED_A_SERVER.includes(name)))(
+    '%s is refused',
+    (name, edit) => {
+      expect(errorsOf({ [name]: edit })).not.toEqual([]);
+    },
+  );
+
+  test.each(Object.entries(ACCEPTED))('%s is accepted', (name, edit) => {
+    expect(errorsOf({ [name]: edit })).toEqual([]);
+  });
 });

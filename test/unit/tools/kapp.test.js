@@ -6,7 +6,9 @@ import { breachesOfFlags } from '../../../src/tools/kapp/checks.js';
 import { joinConfigs, readConfig } from '../../../src/tools/kapp/config.js';
 import { decide } from '../../../src/tools/kapp/decide.js';
 import { DEFAULT_CONFIG } from '../../../src/tools/kapp/defaults/config.js';
-import { APP_LABEL, PREFIX } from '../../../src/tools/kapp/marks.js';
+import { fingerprint } from '../../../src/tools/kapp/history.js';
+import { APP_LABEL, PREFIX, withoutIdentity } from '../../../src/tools/kapp/marks.js';
+import { readMatchers } from '../../../src/tools/kapp/matchers.js';
 import { DEPLOY_FLAGS, readOptions } from '../../../src/tools/kapp/options.js';
 import { prepare } from '../../../src/tools/kapp/prepare.js';
 import { testHost } from '../../support/host.js';
@@ -16,10 +18,14 @@ import { definitionOf, objectOf, SERVED, writeOf } from '../../support/steps.js'
 const APP = { name: 'app', namespace: 'shop', label: { key: APP_LABEL, value: '1' }, record: null, isNew: false };
 const NOW = new Date('2030-01-02T00:00:00Z');
 
+function optionsOf(flags) {
+  const args = parseArguments(['-a', 'app', '-f', '.', ...flags], DEPLOY_FLAGS, { command: 'kapp' });
+  return readOptions('deploy', args, testHost());
+}
+
 /** The intent of `kapp deploy`, for an app that has the objects `live`. `rules` are the fields of a kapp Config. */
 async function deploying(objects, { live = [], flags = [], app, rules } = {}) {
-  const args = parseArguments(['-a', 'app', '-f', '.', ...flags], DEPLOY_FLAGS, { command: 'kapp' });
-  const options = readOptions('deploy', args, testHost());
+  const options = optionsOf(flags);
   const run = { options, app: { ...APP, ...app }, discovery: SERVED, namespace: 'shop', now: NOW };
   const config = joinConfigs(
     DEFAULT_CONFIG,
@@ -136,6 +142,62 @@ test.each([
 ])('an object that %s', async (_, earlier, objects, ...expected) => {
   const intent = await deploying(objects, { live: await deployed(...earlier) });
   expect([writesOf(intent), codesOf(intent.problems)]).toEqual(expected);
+});
+
+test.each([
+  ['as kapp left it', {}, [], 'none'],
+  ['edited since', { edited: 'x' }, [], 'replace'],
+  ['as kapp left it, compared with the live object', {}, ['--diff-against-last-applied=false'], 'replace'],
+])("the server's defaults are a reason to write an object that is %s: %j, %j", async (_, edits, flags, write) => {
+  const [written] = await deployed([map('a', '1', { any: '' })]);
+  const sent = withoutIdentity(written);
+  const stored = { ...sent, data: { ...sent.data, defaulted: 'x' } };
+  const annotations = {
+    ...written.metadata.annotations,
+    [`${PREFIX}original`]: JSON.stringify(sent),
+    [`${PREFIX}original-diff-md5`]: fingerprint(stored, sent),
+  };
+  const live = { ...stored, data: { ...stored.data, ...edits }, metadata: { ...written.metadata, annotations } };
+  expect(writesOf(await deploying([map('a', '1', { any: '' })], { live: [live], flags }))).toEqual([`${write} a`]);
+});
+
+describe('which objects are picked', () => {
+  const OBJECTS = [
+    configMap('web-config', {}, { namespace: 'shop', labels: { tier: 'web' } }),
+    deployment('web', {}, { namespace: 'prod', annotations: { note: '' } }),
+    objectOf('example.com/v1', 'Gadget', 'gadget'),
+  ];
+  const picked = (matches) =>
+    OBJECTS.filter(matches)
+      .map(({ metadata }) => metadata.name)
+      .join(' ');
+
+  test.each([
+    ['--filter-kind=ConfigMap,Gadget', 'web-config gadget'],
+    ['--filter-name=web%', 'web-config web'],
+    ['--filter-name=web% --filter-ns=prod', 'web'],
+    ['--filter-kind-ns-name=Deployment/prod/web', 'web'],
+    ['--filter-labels=tier=web', 'web-config'],
+    ['--filter={"not":{"resource":{"kinds":["Gadget"]}}}', 'web-config web'],
+    ['--filter={"or":[{"resource":{"names":["web"]}},{"Resource":{"Names":["gadget"]}}]}', 'web gadget'],
+  ])('by %s', (flags, names) => {
+    expect(picked(optionsOf(flags.split(' ')).filter)).toBe(names);
+  });
+
+  test.each([
+    [[], ''],
+    [[{ apiGroupKindMatcher: { apiGroup: 'apps', kind: 'Deployment' } }], 'web'],
+    [[{ apiVersionKindMatcher: { apiVersion: 'apps/v2', kind: 'Deployment' } }], ''],
+    [[{ kindNamespaceNameMatcher: { kind: 'Gadget', name: 'gadget' } }], 'gadget'],
+    [[{ hasAnnotationMatcher: { keys: ['note'] } }, { customResourceMatcher: {} }], 'web gadget'],
+    [[{ notMatcher: { matcher: { hasNamespaceMatcher: {} } } }], 'gadget'],
+    [
+      [{ andMatcher: { matchers: [{ hasNamespaceMatcher: {} }, { emptyFieldMatcher: { path: ['spec'] } }] } }],
+      'web-config',
+    ],
+  ])('by the matchers %j', (resourceMatchers, names) => {
+    expect(picked(readMatchers({ resourceMatchers }, 'test'))).toBe(names);
+  });
 });
 
 describe('what is submitted', () => {
