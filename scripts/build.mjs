@@ -1,4 +1,5 @@
 // Bundles the programs into dist/ and the library into dist/lib/. With --types, also writes the library's declarations.
+import { isAscii } from 'node:buffer';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import Module from 'node:module';
@@ -45,7 +46,10 @@ async function buildPrograms() {
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'bundleUrl' },
     banner: { js: "'use strict'; const bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
-    minifyWhitespace: true,
+    // Every byte is read at every start. The map gives KPLAN_DEBUG's stack traces their names back.
+    minify: true,
+    sourcemap: true,
+    sourcesContent: false,
     lineLimit: 200,
     metafile: true,
   });
@@ -67,7 +71,9 @@ async function buildPrograms() {
  */
 async function precompile() {
   const filename = inDist('programs.js');
-  const script = new Script(Module.wrap(fs.readFileSync(filename, 'utf8')));
+  const bytes = fs.readFileSync(filename);
+  if (!isAscii(bytes)) throw new Error('The launcher reads the bundle as ASCII. Escape the character in the source.');
+  const script = new Script(Module.wrap(bytes.toString()));
   const bundled = { exports: {} };
   script.runInThisContext()(bundled.exports, Module.createRequire(filename), bundled, filename, inDist(''));
   await rehearse(bundled.exports.main);

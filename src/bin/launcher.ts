@@ -13,13 +13,18 @@ declare const PROGRAM: Bundle.ProgramName;
 function loadBundle(): typeof Bundle {
   const filename = path.join(__dirname, 'programs.js');
   const load = Module.createRequire(filename);
+  if (process.env.KPLAN_DEBUG) {
+    process.setSourceMapsEnabled(true);
+    return load(filename) as typeof Bundle;
+  }
   const compiled = path.join(__dirname, `programs-${process.arch}-${process.versions.v8}.bin`);
   if (!existsSync(compiled)) {
     // Built under another Node. From version 22, Node can keep a cache of its own.
     (Module as { enableCompileCache?: () => void }).enableCompileCache?.();
     return load(filename) as typeof Bundle;
   }
-  const script = new Script(Module.wrap(readFileSync(filename, 'utf8')), {
+  // The build checks that it is ASCII, which is read in half the time this way.
+  const script = new Script(Module.wrap(readFileSync(filename, 'latin1')), {
     filename,
     cachedData: readFileSync(compiled),
   });

@@ -59,3 +59,12 @@ test('the controller says when its address is taken', async () => {
     refusal('EADDRINUSE'),
   );
 });
+
+test("KPLAN_DEBUG gives a stack trace in the source's own names", async () => {
+  const work = await workspace(cluster);
+  const { status, stderr } = await work.kplan(['kubectl', 'apply'], { env: { KPLAN_DEBUG: '1' } });
+  expect([status, stderr]).toEqual([
+    1,
+    expect.stringMatching(/at checkInput \(.*src\/tools\/kubectl\/kubectl\.ts:\d+/),
+  ]);
+});
