@@ -101,7 +101,12 @@ export function removeIn<T extends Json | undefined>(value: T, keys: Place): T {
 }
 
 export function omit<T extends JsonObject>(value: T, keys: readonly string[]): T {
-  return Object.fromEntries(entriesOf(value).filter(([key]) => !keys.includes(key))) as T;
+  const rest: Draft = {};
+  for (const key of isObject(value) ? Object.keys(value) : []) {
+    const child = value[key];
+    if (child !== undefined && !keys.includes(key)) put(rest, key, child);
+  }
+  return rest as T;
 }
 
 /** Maps the items of a list or the values of a map. Untouched values are shared, not copied. */

@@ -115,7 +115,11 @@ async function quotasFor(
 ): Promise<KubeObject[]> {
   const changes = ({ step, predicted }: Judged): boolean =>
     !isAside(step) && predicted !== null && !(step.live && hasSameContent(step.live, predicted));
-  const namespaces = new Set(judged.filter(changes).map(({ step }) => step.ref.namespace));
+  const namespaces = new Set<string | undefined>();
+  for (const one of judged) {
+    const { namespace } = one.step.ref;
+    if (!namespaces.has(namespace) && changes(one)) namespaces.add(namespace);
+  }
   const purpose = {
     what: "whether the changes together fit the namespace's quotas",
     gates: ['pods-exceed-quota', 'quota-exceeded'],

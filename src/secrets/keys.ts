@@ -44,7 +44,7 @@ export function namesSecret(key: string, value: string, names?: ReadonlySet<stri
 }
 
 /** Values that stand for a secret kept elsewhere, or that switch something. */
-const STAND_INS = [
+const PLACEHOLDERS = [
   /^(true|false|yes|no|on|off|null|nil|none|enabled|disabled|required|optional|~|\{\}|\[\]|\*+|-)?$/i,
   // Variables, commands and templates.
   /^(\$[({]|\{\{|\{%|%[({]|`|\$__\w+\{)/,
@@ -66,5 +66,5 @@ export function isSecretSetting(key: string, value: string, names?: ReadonlySet<
 
 export function isPlaceholder(value: string): boolean {
   const bare = value.trim().replace(/^(Bearer|Basic) /, '');
-  return STAND_INS.some((pattern) => pattern.test(bare));
+  return PLACEHOLDERS.some((pattern) => pattern.test(bare));
 }

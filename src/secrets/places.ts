@@ -44,8 +44,9 @@ export function secretPlacesIn(object: KubeObject, names?: ReadonlySet<string>):
     const isWholeSecret = map.kind === 'Secret' && map.apiVersion === 'v1';
     const label = stringAt(map, 'name') ?? stringAt(map, 'key');
     if (label !== undefined && map.value !== undefined) check(label, map.value, [...keys, 'value']);
-    for (const [key, child] of entriesOf(map)) {
-      if (PUBLIC_FIELDS.has(key)) continue;
+    for (const key of Object.keys(map)) {
+      const child = map[key];
+      if (child === undefined || PUBLIC_FIELDS.has(key)) continue;
       if (isWholeSecret && (key === 'data' || key === 'stringData')) {
         places.push([...keys, key]);
         continue;

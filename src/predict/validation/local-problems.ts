@@ -4,7 +4,7 @@ import { isBuiltIn } from '../../merge/built-in.js';
 import type { Schema } from '../../merge/schema.js';
 import { getIn, isList, type Json, type Place } from '../../objects/json.js';
 import { pairLists } from '../../objects/list-pairs.js';
-import type { KubeObject } from '../../objects/object.js';
+import { hasSameContent, type KubeObject } from '../../objects/object.js';
 import { formatPath, type Segment } from '../../objects/path.js';
 import { asWarning, isError, problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
@@ -42,7 +42,12 @@ function shapeProblems(step: Step, schema: Schema | undefined): Problem[] {
 
 /** What the live object shows to be allowed, by an older rule or another setting, is no fault. */
 function newFaults(predicted: KubeObject, live: KubeObject | null): Fault[] {
-  const faultsOf = (object: KubeObject): Fault[] => [...metadataFaults(object), ...kindFaults(object)];
+  // Most objects do not change. Their metadata may yet grow too large, by the tool's record.
+  const isUnchanged = live !== null && hasSameContent(live, predicted);
+  const faultsOf = (object: KubeObject): Fault[] => [
+    ...metadataFaults(object),
+    ...(isUnchanged ? [] : kindFaults(object)),
+  ];
   const faults = faultsOf(predicted);
   if (faults.length === 0 || !live) return faults;
   const tolerated = new Set(faultsOf(live).map(({ keys, message }) => `${pathTo(live, keys)} ${message}`));
