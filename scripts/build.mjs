@@ -73,7 +73,7 @@ async function precompile() {
   const filename = inDist('programs.js');
   const bytes = fs.readFileSync(filename);
   if (!isAscii(bytes)) throw new Error('The launcher reads the bundle as ASCII. Escape the character in the source.');
-  const script = new Script(Module.wrap(bytes.toString()));
+  const script = new Script(Module.wrap(bytes.toString()), { filename: 'programs.js' });
   const bundled = { exports: {} };
   script.runInThisContext()(bundled.exports, Module.createRequire(filename), bundled, filename, inDist(''));
   await rehearse(bundled.exports.main);

@@ -1,7 +1,7 @@
 // Rules, through the command line, against a real API server and a real mutating webhook.
-import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
+import { sourcesRun } from '../support/bundle.js';
 import { base64 } from '../support/certificates.js';
 import { useCluster, workspace } from '../support/cluster.js';
 import { CANARY } from '../support/fidelity.js';
@@ -195,13 +195,8 @@ test('jq and the schema of kplan.yaml are loaded only by a run that needs them',
   });
   const loaded = async (name, ...flags) => {
     await work.mustRun([process.execPath, KPLAN, ...flags, ...APPLY], { env: { NODE_V8_COVERAGE: name } });
-    const reports = fs
-      .readdirSync(`${work.dir}/${name}`)
-      .map((file) => JSON.parse(fs.readFileSync(`${work.dir}/${name}/${file}`)));
-    const functions = reports.flatMap(({ result }) => result.flatMap((script) => script.functions));
-    // In the bundle, a module's top level is a function that bears the module's path as its name.
-    const ran = (file) =>
-      functions.some(({ functionName, ranges }) => functionName.includes(file) && ranges[0].count > 0);
+    const sources = sourcesRun(`${work.dir}/${name}`);
+    const ran = (file) => sources.some((source) => source?.includes(file));
     return { zod: ran('node_modules/zod/'), jq: ran('src/host/jq.ts') };
   };
   expect(await loaded('plain', '--ignore', 'data')).toEqual({ zod: false, jq: false });
