@@ -20,6 +20,8 @@ export interface Cluster {
   getMany(wanted: readonly Wanted[]): Promise<(KubeObject | null)[]>;
   /** Every page. Items carry their apiVersion and kind. Forbidden throws with code `forbidden`. */
   list(type: ResourceType, query?: ListQuery): Promise<KubeObject[]>;
+  /** The server's own answer, whatever it is. Throws only when there is none. */
+  readRaw(read: RawRead): Promise<RawAnswer>;
   /** The server's verdict, refusals included. Throws only when there is none: no connection, no valid credentials. */
   dryRun(request: DryRunRequest): Promise<DryRunResult>;
   /** Credentials used so far, so that they can be kept out of output. */
@@ -49,7 +51,7 @@ export interface ConnectionOptions {
   readonly requestTimeoutMs?: number;
 }
 
-/** A cluster, with what a program that kplan starts must be given to reach the same. */
+/** A cluster, with the options that it was opened by. */
 export interface OpenedCluster {
   readonly cluster: Cluster;
   readonly connection: ConnectionOptions;
@@ -70,10 +72,23 @@ export interface ResourceType {
 export interface Discovery {
   /** Without subresources. Groups are in the server's order, and each group's preferred version comes first. */
   readonly types: readonly ResourceType[];
+  /** The same by group and version, with those that have no types or do not answer. */
+  readonly versions: readonly ServedVersion[];
   /** Undefined if the kind is not served at that version. Throws where a broken aggregated API leaves that unknown. */
   find(type: Pick<Ref, 'apiVersion' | 'kind'>): ResourceType | undefined;
   /** The kind at its preferred version. Throws as `find` does. */
   preferred(group: string, kind: string): ResourceType | undefined;
+}
+
+/** One group at one version. */
+export interface ServedVersion {
+  readonly apiVersion: string;
+  /** Undefined where its aggregated API server does not answer. */
+  readonly types: readonly ResourceType[] | undefined;
+  /** Each `resource` is like "deployments/scale". */
+  readonly subresources: readonly ResourceType[];
+  /** The API server itself says that it does not answer. */
+  readonly isStale?: boolean;
 }
 
 export interface TypeSchema {
@@ -96,6 +111,29 @@ export interface ListQuery {
   readonly fieldSelector?: string;
   /** Items then hold only apiVersion, kind and metadata. */
   readonly metadataOnly?: boolean;
+}
+
+/** A get or, without a name, a list. */
+export interface ObjectRead {
+  readonly apiVersion: string;
+  readonly resource: string;
+  readonly namespace: string | undefined;
+  readonly name: string | undefined;
+  readonly query: Readonly<Record<string, string>>;
+}
+
+/** A read on behalf of another program. */
+export type RawRead =
+  | { readonly about: 'version' }
+  /** Every group under one root. */
+  | { readonly about: 'groups'; readonly root: 'api' | 'apis' }
+  /** The kinds of one group at one version. */
+  | { readonly about: 'kinds'; readonly apiVersion: string }
+  | ({ readonly about: 'objects' } & ObjectRead);
+
+export interface RawAnswer {
+  readonly code: number;
+  readonly text: string;
 }
 
 export type FieldValidation = 'Strict' | 'Warn' | 'Ignore';

@@ -7,7 +7,7 @@ import { readDiscovery } from './discovery.js';
 import { getObjects } from './get-many.js';
 import { loadKubeconfig, type Kubeconfig } from './kubeconfig.js';
 import { failureOf, isSuccess } from './reply.js';
-import { dryRun, getObject, listObjects } from './requests.js';
+import { dryRun, getObject, listObjects, readRaw } from './requests.js';
 import { schemaCache, type SchemaCache } from './schema-cache.js';
 import { schemaReader } from './schemas.js';
 import { resolveSettings, type Settings } from './settings.js';
@@ -49,6 +49,7 @@ function clusterOver(transport: Transport, { context, namespace }: Settings, cac
     get: (type, name) => getObject(transport, inNamespace({ type, namespace: name.namespace, name: name.name })),
     getMany: (wanted) => getObjects(transport, wanted.map(inNamespace)),
     list: (type, query = {}) => listObjects(transport, type, query),
+    readRaw: (read) => readRaw(transport, read),
     dryRun: (request) => dryRun(transport, inNamespace(request)),
     secrets: transport.secrets,
     close: transport.close,

@@ -2,15 +2,9 @@ import { KplanError } from '../objects/errors.js';
 import { addTo, firstOfEach, type Group } from '../objects/grouping.js';
 import { isList, listAt, own, stringAt, type Json } from '../objects/json.js';
 import { groupKindOf, groupOf } from '../objects/object.js';
-import type { Discovery, ResourceType } from './cluster.js';
+import type { Discovery, ResourceType, ServedVersion } from './cluster.js';
 import { failureOf, isSuccess } from './reply.js';
 import type { Transport } from './transport.js';
-
-/** One group at one version. `types` is undefined where its aggregated API server does not answer. */
-interface Served {
-  readonly apiVersion: string;
-  readonly types: readonly ResourceType[] | undefined;
-}
 
 const AGGREGATED = ['v2', 'v2beta1']
   .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList,`)
@@ -38,12 +32,13 @@ export async function readDiscovery(transport: Transport): Promise<Discovery> {
   };
   return {
     types,
+    versions: served,
     find: ({ apiVersion, kind }) => search(kind, (candidate) => candidate === apiVersion),
     preferred: (group, kind) => search(kind, (candidate) => groupOf(candidate) === group),
   };
 }
 
-async function readRoot(transport: Transport, root: string): Promise<Served[]> {
+async function readRoot(transport: Transport, root: string): Promise<ServedVersion[]> {
   const reply = await transport.send({ segments: [root], accept: AGGREGATED });
   const kind = isSuccess(reply) ? own(reply.json, 'kind') : undefined;
   if (kind === 'APIGroupDiscoveryList') return listAt(reply.json, 'items').flatMap(aggregatedGroup);
@@ -57,20 +52,38 @@ function texts(value: Json | undefined, field: string): string[] {
   return listAt(value, field).map(String);
 }
 
-function aggregatedGroup(group: Json): Served[] {
+function aggregatedGroup(group: Json): ServedVersion[] {
   const name = stringAt(group, 'metadata', 'name');
   return listAt(group, 'versions').map((version) => {
     const apiVersion = [name, stringAt(version, 'version')].filter(Boolean).join('/');
-    const types = listAt(version, 'resources').map((resource) => ({
+    if (own(version, 'freshness') === 'Stale') return { apiVersion, types: undefined, subresources: [], isStale: true };
+    return versionOver(
       apiVersion,
-      kind: stringAt(resource, 'responseKind', 'kind') ?? '',
-      resource: stringAt(resource, 'resource') ?? '',
-      namespaced: own(resource, 'scope') === 'Namespaced',
-      singular: stringAt(resource, 'singularResource'),
-      ...commonFields(resource),
-    }));
-    return { apiVersion, types: own(version, 'freshness') === 'Stale' ? undefined : types.filter(({ kind }) => kind) };
+      listAt(version, 'resources').flatMap((resource) => aggregatedTypes(resource, apiVersion)),
+    );
   });
+}
+
+/** A resource, and then its subresources. */
+function aggregatedTypes(resource: Json, apiVersion: string): ResourceType[] {
+  const typeOf = (entry: Json, name: string): ResourceType => ({
+    apiVersion,
+    kind: stringAt(entry, 'responseKind', 'kind') ?? '',
+    resource: name,
+    namespaced: own(resource, 'scope') === 'Namespaced',
+    singular: stringAt(entry, 'singularResource'),
+    ...commonFields(entry),
+  });
+  const name = stringAt(resource, 'resource') ?? '';
+  const subresources = listAt(resource, 'subresources').map((entry) =>
+    typeOf(entry, `${name}/${stringAt(entry, 'subresource')}`),
+  );
+  return [typeOf(resource, name), ...subresources].filter(({ kind }) => kind);
+}
+
+function versionOver(apiVersion: string, all: readonly ResourceType[]): ServedVersion {
+  const isSubresource = ({ resource }: ResourceType): boolean => resource.includes('/');
+  return { apiVersion, types: all.filter((type) => !isSubresource(type)), subresources: all.filter(isSubresource) };
 }
 
 function commonFields(resource: Json): Pick<ResourceType, 'verbs' | 'shortNames' | 'categories'> {
@@ -83,10 +96,10 @@ function legacyVersions(group: Json): string[] {
   return [...new Set(versions.flatMap((version) => stringAt(version, 'groupVersion') ?? []))];
 }
 
-async function readLegacyVersion(transport: Transport, apiVersion: string): Promise<Served> {
+async function readLegacyVersion(transport: Transport, apiVersion: string): Promise<ServedVersion> {
   const reply = await transport.send({ segments: rootOf(apiVersion) });
   const resources = isSuccess(reply) ? own(reply.json, 'resources') : undefined;
-  if (!isList(resources)) return { apiVersion, types: undefined };
+  if (!isList(resources)) return { apiVersion, types: undefined, subresources: [] };
   const types = resources.map((resource) => ({
     apiVersion,
     kind: stringAt(resource, 'kind') ?? '',
@@ -95,7 +108,7 @@ async function readLegacyVersion(transport: Transport, apiVersion: string): Prom
     singular: stringAt(resource, 'singularName'),
     ...commonFields(resource),
   }));
-  return { apiVersion, types: types.filter(({ resource }) => !resource.includes('/')) };
+  return versionOver(apiVersion, types);
 }
 
 /** Each kind whose objects can be found and deleted, at its preferred version. Events come and go by themselves. */

@@ -1,10 +1,7 @@
 import type { ConnectionOptions, OpenedCluster } from '../cluster/cluster.js';
 import { connector, type Connector } from '../cluster/connect.js';
 import { parseKubeconfig, type Kubeconfig } from '../cluster/kubeconfig.js';
-import { resolveSettings, type Settings } from '../cluster/settings.js';
 import type { Host } from '../host/host.js';
-import { writePrivate } from '../host/temporary.js';
-import { toBase64 } from '../objects/text.js';
 import type { InputText } from '../sources/files.js';
 
 /**
@@ -26,8 +23,6 @@ export type Opener = (as: string | undefined) => OpenedCluster;
 export interface AccessSetting {
   readonly own: OwnAccess;
   readonly trust: Trust;
-  /** Where helm's kubeconfig goes: private, and there for as long as the cluster is used. */
-  readonly kubeconfigFile: string;
   readonly host: Host;
 }
 
@@ -40,14 +35,13 @@ export function openerFor({ connect, options }: OwnAccess, host: Host): Opener {
 
 /** For a kubeconfig that someone else wrote. */
 export function openerFromKubeconfig({ text, source }: InputText, setting: AccessSetting): Opener {
-  const { own, trust, kubeconfigFile, host } = setting;
+  const { own, trust, host } = setting;
   const folder = trust === 'everything' ? host.cwd : undefined;
   const config = withTrust(parseKubeconfig(text, source, folder), trust, host);
-  // Helm reads YAML a little differently, so it gets what was checked and never the Secret's own text.
-  const forHelm = trust === 'everything' ? text : kubeconfigFrom(resolveSettings(config, {}, host));
-  const kubeconfig = writePrivate(kubeconfigFile, forHelm);
-  const connect = connector(parseKubeconfig(forHelm, source, folder), host);
-  return openerFor({ connect, options: { kubeconfig, requestTimeoutMs: own.options.requestTimeoutMs } }, host);
+  return openerFor(
+    { connect: connector(config, host), options: { requestTimeoutMs: own.options.requestTimeoutMs } },
+    host,
+  );
 }
 
 function withTrust(config: Kubeconfig, trust: Trust, { cwd }: Host): Kubeconfig {
@@ -56,32 +50,4 @@ function withTrust(config: Kubeconfig, trust: Trust, { cwd }: Host): Kubeconfig 
     ...config,
     clusters: new Map([...config.clusters].map(([name, entry]) => [name, { ...entry, folder: cwd }])),
   };
-}
-
-function kubeconfigFrom({ endpoint, identity, actAs }: Settings): string {
-  const encoded = (pem: string | undefined): string | undefined => pem && toBase64(pem);
-  const cluster = {
-    server: endpoint.server.href.replace(/\/$/, ''),
-    'certificate-authority-data': encoded(endpoint.authority),
-    'insecure-skip-tls-verify': endpoint.insecure,
-    'tls-server-name': endpoint.serverName,
-    'proxy-url': endpoint.proxy?.href,
-  };
-  const user = {
-    token: identity.token,
-    ...identity.basic,
-    'client-certificate-data': encoded(identity.certificate?.cert),
-    'client-key-data': encoded(identity.certificate?.key),
-    as: actAs['impersonate-user']?.[0],
-    'as-groups': actAs['impersonate-group'],
-  };
-  const name = 'cluster';
-  return JSON.stringify({
-    apiVersion: 'v1',
-    kind: 'Config',
-    'current-context': name,
-    clusters: [{ name, cluster }],
-    users: [{ name, user }],
-    contexts: [{ name, context: { cluster: name, user: name } }],
-  });
 }

@@ -1,9 +1,8 @@
 // helm diff upgrade, against a cluster.
 import { isOn, switchedOn, valueOf, type GivenFlag } from '../flags/flags.js';
 import { sourceIntent } from '../intent/from-manifests.js';
-import { isDeployed, type Intent, type Step } from '../intent/step.js';
+import { amended, isDeployed, type Intent, type Step } from '../intent/step.js';
 import type { Session } from '../intent/tool.js';
-import { stringifyJson } from '../objects/json-text.js';
 import { keyOf } from '../objects/object.js';
 import { problemOf } from '../plan/problems.js';
 import type { Problem, Target } from '../plan/types.js';
@@ -11,10 +10,9 @@ import { leavesOf } from '../secrets/leaves.js';
 import { helm } from '../tools/helm/helm.js';
 import type { History } from '../tools/helm/history.js';
 import { manifestReader } from '../tools/helm/manifest.js';
-import { inheritedValues } from '../tools/helm/render/render.js';
-import { helmVersion } from '../tools/helm/run.js';
+import { inheritedValuesFlag } from '../tools/helm/render/values.js';
 import { secretsBehind, storedRevision } from '../tools/helm/secrets.js';
-import type { LoadedFlag } from '../tools/helm/values-input.js';
+import { helmVersion } from '../tools/helm/version.js';
 import { compared, keeping, renderOffline, type ChartComparison } from './charts.js';
 import { historyOf, manifestsOf, noSuchRelease } from './stored.js';
 
@@ -61,7 +59,7 @@ function unsettled({ last }: History): Problem[] {
 export async function upgradeIntents(upgrade: Upgrade, session: Session): Promise<UpgradeIntents> {
   const history = await checkedHistory(upgrade, session);
   const args = { flags: await helmFlags(upgrade, session), positionals: [upgrade.release, upgrade.chart] };
-  const decided = await helm.command('upgrade', args, session.host).intent(session);
+  const decided = await amended(await helm.command('upgrade', args, session.host).intent(session));
   const intent = { ...decided, unchecked: session.optional.unchecked() };
   const problems = [...(intent.problems ?? []), ...unsettled(history), ...unheeded(upgrade)];
   const { recorded = [], rendered = [] } = intent.hookManifests ?? {};
@@ -106,8 +104,7 @@ function unheeded({ flags }: Upgrade): Problem[] {
 export async function unvalidatedIntent(upgrade: Upgrade, session: Session): Promise<Intent> {
   const history = await checkedHistory(upgrade, session);
   const baseline = await history.baseline?.read();
-  const values = inheritedValues(upgrade.flags, baseline, 'with-defaults');
-  const inherited: LoadedFlag = { name: 'values', value: 'inherited', content: Buffer.from(stringifyJson(values)) };
+  const inherited = inheritedValuesFlag(upgrade.flags, baseline);
   const flags = [inherited, ...upgrade.flags, { name: 'is-upgrade', value: String(baseline !== undefined) }];
   const release = { name: upgrade.release, namespace: session.cluster.namespace };
   const rendered = await renderOffline(release, upgrade.chart, { ...upgrade, flags }, session.host);

@@ -6,8 +6,7 @@ const FORMS = {
   install: ['install', '--dry-run=server', '--output=json'],
   upgrade: ['upgrade', '--dry-run=server', '--output=json'],
   template: ['template'],
-  'template-with-lookup': ['template', '--dry-run=server'],
-  'show-chart': ['show', 'chart'],
+  'repo-list': ['repo', 'list', '--output=json'],
   'repo-update': ['repo', 'update'],
   pull: ['pull'],
   'plugins-folder': ['env', 'HELM_PLUGINS'],
@@ -20,23 +19,19 @@ const WITHHELD = ['dry-run', 'output', 'output-dir', 'hide-secret', 'debug'];
 
 export const HOW_TO_GET_HELM = 'Install Helm 3 or 4 and put it on the PATH, or name it in HELM_BIN.';
 
-export interface HelmRun extends Partial<Pick<Program, 'env' | 'silence' | 'ifMissing'>> {
+export interface HelmRun extends Partial<Pick<Program, 'env' | 'ifMissing'>> {
   readonly form: HelmForm;
   readonly flags?: readonly GivenFlag[];
   readonly positionals?: readonly string[];
 }
 
-export function asksServer(form: HelmForm): boolean {
-  return FORMS[form].some((word) => word === '--dry-run=server');
-}
-
 export function runHelm(run: HelmRun, host: ProgramHost): Promise<Finished> {
-  const { form, flags = [], positionals = [], env, silence, ifMissing = HOW_TO_GET_HELM } = run;
+  const { form, flags = [], positionals = [], env, ifMissing = HOW_TO_GET_HELM } = run;
   // Each flag is one word and the positionals follow `--`, so nothing can swallow or override the form's own flags.
   const passed = flags.filter(({ name }) => !WITHHELD.includes(name)).map(asWord);
   const args = [...FORMS[form], ...passed, '--', ...positionals];
   const command = host.env.HELM_BIN || 'helm';
-  return runProgram({ command, args, env: { ...env, HELM_DEBUG: undefined }, silence, ifMissing }, host);
+  return runProgram({ command, args, env: { ...env, HELM_DEBUG: undefined }, ifMissing }, host);
 }
 
 /** Helm 4 takes the name of a strategy after `--wait=`, and Helm 3 a boolean. Both take the bare flag. */

@@ -14,6 +14,8 @@ export interface Host {
   readonly progress: (progress: Progress) => void;
   /** Names something to clear away if the work is cut off. Call the result once it is gone. */
   readonly noteLeftover?: (leftover: Leftover) => () => void;
+  /** The same object for all the clusters that one run plans, as a key to the work that they share. */
+  readonly fanOut?: object;
   /** Called before WebAssembly is compiled. Only a process that kplan has to itself may be tuned. */
   readonly tuneForWasm?: () => void;
 }

@@ -2,7 +2,6 @@ import { spawn } from 'node:child_process';
 import { KplanError, messageOf, systemCodeOf } from '../objects/errors.js';
 import { limitExceeded, LIMITS, mebibytes } from '../objects/limits.js';
 import type { Environment, Host } from './host.js';
-import type { TimeLimit } from './time-limit.js';
 
 export interface Program {
   readonly command: string;
@@ -12,8 +11,6 @@ export interface Program {
   readonly input?: Uint8Array | string;
   /** Lets the program prompt on our standard error, and read our standard input too with `both`. */
   readonly terminal?: 'output' | 'both';
-  /** Stops the program if it writes nothing for this long. */
-  readonly silence?: TimeLimit;
   /** What to tell a user who lacks the program. */
   readonly ifMissing: string;
 }
@@ -52,14 +49,11 @@ export function runProgram(program: Program, host: ProgramHost): Promise<Finishe
     };
     const onAbort = (): void => stop(host.signal.reason);
     host.signal.addEventListener('abort', onAbort);
-    const { silence } = program;
-    const patience = silence && setTimeout(() => stop(silence.error), silence.ms);
 
     const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
     let bytes = 0;
     for (const name of ['stdout', 'stderr'] as const) {
       child[name]?.on('data', (chunk: Buffer) => {
-        patience?.refresh();
         output[name].push(chunk);
         bytes += chunk.length;
         if (bytes <= LIMITS.decompressedBytes) return;
@@ -71,7 +65,6 @@ export function runProgram(program: Program, host: ProgramHost): Promise<Finishe
     child.on('error', (error) => (failure ??= cannotStart(program, error)));
     child.on('close', (status) => {
       clearTimeout(killer);
-      clearTimeout(patience);
       host.signal.removeEventListener('abort', onAbort);
       const text = (chunks: Buffer[]): string => Buffer.concat(chunks.splice(0)).toString();
       if (failure === undefined) resolve({ status, stdout: text(output.stdout), stderr: text(output.stderr) });

@@ -22,7 +22,7 @@ export interface Joining {
   readonly stopsTheRest?: (part: Intent) => boolean;
 }
 
-/** The parts, one after another. Every field is named, so that one which is added to `Intent` cannot be lost here. */
+/** The parts, already amended, one after another. Every field is named, so that one which is added to `Intent` cannot be lost here. */
 export function joinIntents(parts: readonly Intent[], { stopsTheRest }: Joining = {}): Intent {
   const problems = parts.flatMap((part) => part.problems ?? []);
   const errorsBefore = (index: number): Problem[] =>
@@ -43,5 +43,5 @@ export function joinIntents(parts: readonly Intent[], { stopsTheRest }: Joining 
       rendered: parts.flatMap(({ hookManifests }) => hookManifests?.rendered ?? []),
     },
     incomplete: parts.some(({ incomplete }) => incomplete),
-  } satisfies Required<Intent>;
+  } satisfies Required<Omit<Intent, 'amendment'>>;
 }

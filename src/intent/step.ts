@@ -26,6 +26,16 @@ export interface Intent {
   readonly hookManifests?: { readonly recorded: readonly Manifest[]; readonly rendered: readonly Manifest[] };
   /** Some part could not be evaluated; a problem says which. */
   readonly incomplete?: boolean;
+  /** Work that is still under way, and seldom changes anything. The dry runs need not wait for it. */
+  readonly amendment?: Promise<Amendment | undefined>;
+}
+
+/** Takes the place of the same fields of an intent. */
+export type Amendment = Pick<Intent, 'steps' | 'problems'>;
+
+/** For those who read or join an intent, and so need the last word. */
+export async function amended({ amendment, ...intent }: Intent): Promise<Intent> {
+  return { ...intent, ...(await amendment) };
 }
 
 export interface Step {

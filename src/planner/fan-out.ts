@@ -24,9 +24,10 @@ export function fanOut<C, R>(
   const showProgress = (): void => host.progress({ activity: 'Planning clusters', done, total: clusters.length });
   showProgress();
   const limit = pLimit(concurrency);
+  const common = { ...host, fanOut: {} };
   return limit.map(clusters, async (cluster) => {
     try {
-      return await asOneOfMany(host, timeLimit, (own) => planOne(cluster, own));
+      return await asOneOfMany(common, timeLimit, (own) => planOne(cluster, own));
     } catch (error) {
       limit.clearQueue();
       throw error;

@@ -1,4 +1,5 @@
 import type { Cluster } from '../cluster/cluster.js';
+import { rememberingDryRuns } from '../cluster/remembering.js';
 import { isAside, type Intent } from '../intent/step.js';
 import type { TargetName } from '../plan/incomplete.js';
 import { isError } from '../plan/problems.js';
@@ -22,7 +23,16 @@ export interface TargetRequest {
  * Predicts what comes of an intent, and compares, masks and filters that into a target. If an object changes meanwhile,
  * this throws; wrap the making of the intent and this call in `untilSettled`.
  */
-export async function planTarget({ name, intent, cluster }: TargetRequest, given: PlanOptions): Promise<PlannedTarget> {
+export async function planTarget(request: TargetRequest, options: PlanOptions): Promise<PlannedTarget> {
+  const { intent } = request;
+  if (!intent.amendment) return planIntent(request, options);
+  const cluster = request.cluster && rememberingDryRuns(request.cluster);
+  const provisional = await planIntent({ ...request, cluster }, options);
+  const amendment = await intent.amendment;
+  return amendment ? planIntent({ ...request, cluster, intent: { ...intent, ...amendment } }, options) : provisional;
+}
+
+async function planIntent({ name, intent, cluster }: TargetRequest, given: PlanOptions): Promise<PlannedTarget> {
   const options: PlanOptions = cluster ? given : { ...given, mode: 'source' };
   const forecast = await forecastOf(intent, cluster, options).catch((error: unknown) => {
     throw maskedError(error, intent, options);

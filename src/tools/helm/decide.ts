@@ -15,6 +15,8 @@ export interface ReleaseUpdate {
   readonly previous: readonly ReleaseObject[];
   readonly desired: readonly (ReleaseObject & { readonly random?: readonly string[] })[];
   readonly takesOwnership: boolean;
+  /** Whether Helm gives up at an object that exists, but is not in the last revision. */
+  readonly refusesStrays?: boolean;
   /** The keys of the objects that Helm's records say are in the cluster. */
   readonly deployed: ReadonlySet<string>;
 }
@@ -96,8 +98,8 @@ function writeOver(
 ): Write {
   const { method, operation } = update;
   const { ref, live } = item;
-  if (!previous && operation === 'rollback' && method.major === 3) {
-    const message = 'it exists, but is not in the last revision, and Helm 3 refuses to roll back over it';
+  if (!previous && update.refusesStrays) {
+    const message = 'it exists, but is not in the last revision, and Helm before 4.2 refuses to roll back over it';
     return {
       mechanism: 'refuse',
       problem: problemOf('not-in-release', message, { object: ref, hint: 'Delete it first.' }),

@@ -1,8 +1,8 @@
 // helm install and helm upgrade.
-import { isOn, type GivenFlag } from '../../flags/flags.js';
+import { isOn } from '../../flags/flags.js';
 import { blocked } from '../../intent/join.js';
 import { distinct } from '../../intent/resolve.js';
-import type { Intent, Step } from '../../intent/step.js';
+import type { Amendment, Intent, Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import { equal } from '../../objects/json.js';
 import { problemOf } from '../../plan/problems.js';
@@ -12,30 +12,43 @@ import { foreignDeletions, isPlainInstall, updateSteps, type ReleaseUpdate } fro
 import { storageType } from './history.js';
 import { hookSteps } from './hooks.js';
 import type { Embedding } from './method.js';
-import { observeDeploy } from './observe-deploy.js';
+import { observeDeploy, withSecondRender, type ObservedDeploy } from './observe-deploy.js';
 import { reconciled, recordStep, setUpStep } from './phases.js';
 import { flagProblems, historyProblems, ownershipProblems } from './preflight.js';
 import { releaseState } from './record.js';
 import { renderWarnings } from './render/warnings.js';
 import { isServed, kindProblems } from './served-kinds.js';
 
-export async function deployIntent(
-  command: Deploy,
-  flags: readonly GivenFlag[],
-  session: Session,
-  embedding?: Embedding,
-): Promise<Intent> {
-  const found = await observeDeploy(command, flags, session, embedding);
+export async function deployIntent(command: Deploy, session: Session, embedding?: Embedding): Promise<Intent> {
+  const found = await observeDeploy(command, session, embedding);
+  const amendment = found.rendered.again.then(async (second): Promise<Amendment | undefined> => {
+    if (!second) return undefined;
+    const { steps, problems } = decide(command, await withSecondRender(found, second), session);
+    return { steps, problems };
+  });
+  amendment.catch(() => {});
+  return { ...decide(command, found, session), amendment };
+}
+
+function decide(command: Deploy, found: ObservedDeploy, session: Session): Intent {
   const { history, baseline, rendered, update, hooks, definitions } = found;
   const { method, operation, desired } = update;
 
   // Each of these stops Helm at a later point than the one before.
   const refusals = historyProblems(command, method.release.name, history);
-  const unfit = [...refusals, ...kindProblems(found.previous, desired, definitions), ...ownershipProblems(update)];
+  const undefinable = kindProblems([], found.crds);
+  const unfit = [
+    ...refusals,
+    ...undefinable,
+    ...kindProblems(found.previous, desired, definitions),
+    ...ownershipProblems(update),
+  ];
   const unstored = [...unfit, ...found.sizeProblems];
   const unwritten = [...unstored, ...flagProblems(update)];
 
   const crds = distinct(found.crds).objects.map((item) => setUpStep(item, 'definition', method));
+  const firstUnserved = crds.findIndex(({ type }) => !type);
+  const reached = firstUnserved < 0 ? crds.length : firstUnserved;
   const written = updateSteps(update).map((step): Step => ({
     ...step,
     unverified: step.desired ? rendered.unverified : undefined,
@@ -61,18 +74,14 @@ export async function deployIntent(
   };
   return {
     steps: [
-      ...blocked(crds, refusals),
+      ...blocked(crds.slice(0, reached), refusals),
+      ...blocked(crds.slice(reached), unfit),
       ...blocked(namespaces, unfit),
       ...blocked([record, ...preHooks], unstored),
       ...blocked([...objects, ...postHooks], unwritten),
     ],
     releases: [release],
-    problems: [
-      ...unwritten,
-      ...found.duplicates,
-      ...foreignDeletions(objects),
-      ...renderWarnings(rendered, baseline, objects),
-    ],
+    problems: [...unwritten, ...found.duplicates, ...foreignDeletions(objects), ...renderWarnings(found, objects)],
     hookManifests: { recorded: found.recordedHooks, rendered: rendered.hooks },
     ifFailing: aftermath(command, operation),
     secrets: found.secrets,

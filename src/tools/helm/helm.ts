@@ -1,4 +1,4 @@
-import type { Intent } from '../../intent/step.js';
+import { amended, type Intent } from '../../intent/step.js';
 import type { Session, Tool } from '../../intent/tool.js';
 import { leavesOf } from '../../secrets/leaves.js';
 import { helmCommand, type Deploy, type HelmCommand } from './command.js';
@@ -6,11 +6,11 @@ import { deployIntent } from './deploy.js';
 import { HELM_VERBS } from './flags.js';
 import { readHistory } from './history.js';
 import type { Embedding } from './method.js';
-import { HelmFailure } from './render/render.js';
+import { HelmFailure } from './render/output.js';
 import { rollbackIntent } from './rollback.js';
-import { helmError, secretsIn } from './secrets.js';
+import { helmError } from './secrets.js';
 import { uninstallIntent } from './uninstall.js';
-import { credentialsIn, loadStreams, possibleSecretsIn, withStreamFiles, type LoadedFlag } from './values-input.js';
+import { credentialsIn, loadStreams, possibleSecretsIn, type LoadedFlag } from './values-input.js';
 
 export const helm: Tool = {
   verbs: HELM_VERBS,
@@ -20,35 +20,42 @@ export const helm: Tool = {
     return {
       connection: command.connection,
       intent: async (session) =>
-        helmIntent({ ...command, args: { ...args, flags: await (flags ??= loadStreams(args.flags, host)) } }, session),
+        provisionalIntent(
+          { ...command, args: { ...args, flags: await (flags ??= loadStreams(args.flags, host)) } },
+          session,
+        ),
     };
   },
 };
 
-/** The release lives in the namespace of the session's cluster. */
+/** The release lives in the namespace of the session's cluster. Once this ends, helm needs none of its files. */
 export async function helmIntent(command: HelmCommand, session: Session, embedding?: Embedding): Promise<Intent> {
+  return amended(await provisionalIntent(command, session, embedding));
+}
+
+async function provisionalIntent(command: HelmCommand, session: Session, embedding?: Embedding): Promise<Intent> {
   if (command.verb === 'rollback') return rollbackIntent(command, session);
   if (command.verb === 'uninstall') return uninstallIntent(command, session, embedding);
 
-  // Ends helm if planning fails for some other reason while it runs.
-  const ended = new AbortController();
-  const host = { ...session.host, signal: AbortSignal.any([session.host.signal, ended.signal]) };
+  const failed = new AbortController();
+  const host = { ...session.host, signal: AbortSignal.any([session.host.signal, failed.signal]) };
   const credentials = credentialsIn(command.args.flags, command.chart);
-  try {
-    const intent = await withStreamFiles(command.args.flags, host, (flags) =>
-      deployIntent(command, flags, { ...session, host }, embedding),
-    );
-    return { ...intent, secrets: [...(intent.secrets ?? []), ...credentials] };
-  } catch (error) {
+  const fail = async (error: unknown): Promise<never> => {
+    // Ends helm, if planning has failed for some other reason while it runs.
+    failed.abort();
     if (!(error instanceof HelmFailure)) throw error;
-    const secrets = session.showSecrets ? [] : [...credentials, ...(await secretsAtRisk(command, session))];
+    const secrets = session.showSecrets
+      ? []
+      : [...credentials, ...error.secrets, ...(await secretsAtRisk(command, session))];
     throw helmError(error, secrets, [command.release ?? '', command.chart.replace(/\/\/.*@/, '')]);
-  } finally {
-    ended.abort();
-  }
+  };
+  const intent = await deployIntent(command, { ...session, host }, embedding).catch(fail);
+  const amendment = intent.amendment?.catch(fail);
+  amendment?.catch(() => {});
+  return { ...intent, amendment, secrets: [...(intent.secrets ?? []), ...credentials] };
 }
 
-/** Everything that a failing template may have had in hand. */
+/** Everything that a failing template may have had in hand, beyond what it looked up. */
 async function secretsAtRisk({ args, release, chart }: Deploy, session: Session): Promise<string[]> {
   const { cluster, host } = session;
   const history = release
@@ -57,9 +64,6 @@ async function secretsAtRisk({ args, release, chart }: Deploy, session: Session)
   const inherited = leavesOf((await history?.baseline?.read())?.values).filter(
     ({ text, isLabelledSecret }) => isLabelledSecret || text.length >= 6,
   );
-  const [given, stored] = await Promise.all([
-    possibleSecretsIn(args.flags, chart, host),
-    secretsIn([cluster.namespace], session),
-  ]);
-  return [...inherited.map(({ text }) => text), ...given, ...stored, ...cluster.secrets()];
+  const given = await possibleSecretsIn(args.flags, chart, host);
+  return [...inherited.map(({ text }) => text), ...given, ...cluster.secrets()];
 }

@@ -1,4 +1,5 @@
 // The objects of a release, and what Helm adds to them.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { documentTexts, parseDocument } from '../../objects/documents.js';
 import { entriesOf, stringAt } from '../../objects/json.js';
 import { objectsIn, type Manifest } from '../../objects/manifests.js';
@@ -16,30 +17,39 @@ export interface ReleaseName {
 
 export type ManifestReader = (text: string, source: string) => Manifest[];
 
-/** A reader that parses each distinct document once: most of a release's are the same from one render to the next. */
-export function manifestReader(): ManifestReader {
+export interface ManifestParser {
+  readonly read: ManifestReader;
+  /** The same, but between two documents it lets the window answer a helm that is waiting. */
+  readonly readGradually: (text: string, source: string) => Promise<Manifest[]>;
+}
+
+/** Parses each distinct document once: most of a release's are the same from one render to the next. */
+export function manifestParser(): ManifestParser {
   const parsed = new Map<string, KubeObject[]>();
-  return (text, source) => {
+  function* byDocument(text: string, source: string): Generator<Manifest[]> {
     let template = source;
-    return documentTexts(text, source).flatMap((document) => {
+    for (const document of documentTexts(text, source)) {
       // In `crds/`, only the first document of a file is headed with its name.
       template = /^# Source: (.+)/.exec(document.text)?.[1] ?? template;
       const objects =
         parsed.get(document.text) ??
         parseDocument(document, source).flatMap(({ value, where }) => objectsIn(value, where));
       parsed.set(document.text, objects);
-      return objects.map((object) => ({ object, source: template }));
-    });
+      yield objects.map((object) => ({ object, source: template }));
+    }
+  }
+  return {
+    read: (text, source) => [...byDocument(text, source)].flat(),
+    async readGradually(text, source) {
+      const documents: Manifest[][] = [];
+      for (const manifests of byDocument(text, source)) documents.push(await nextTurn(manifests));
+      return documents.flat();
+    },
   };
 }
 
-/** Some versions leave the chart's name off such a path; and a chart may itself be named "crds". */
-export function isInCrds(source: string): boolean {
-  return /^[^/]+(\/charts\/[^/]+)*\/crds\/|^crds\/(?!templates\/|charts\/)/.test(source);
-}
-
-export function isHook({ object }: Manifest): boolean {
-  return object.metadata.annotations?.[HOOK] !== undefined;
+export function manifestReader(): ManifestReader {
+  return manifestParser().read;
 }
 
 function blanksForNulls(map: StringMap | undefined): StringMap {

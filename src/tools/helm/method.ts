@@ -23,6 +23,8 @@ export interface Embedding {
   readonly upgradeCrds?: boolean;
   /** CRDs that the program will have created by then. */
   readonly definitions?: readonly Manifest[];
+  /** Stands for the chart, the values and the flags: renders with the same may be shared between clusters. */
+  readonly inputs?: string;
 }
 
 export interface MethodFacts {

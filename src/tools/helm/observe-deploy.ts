@@ -1,5 +1,5 @@
 // Renders the chart of an install or an upgrade, and reads all that Helm would read.
-import { isOn, type Arguments, type GivenFlag } from '../../flags/flags.js';
+import { isOn, type Arguments } from '../../flags/flags.js';
 import { distinct } from '../../intent/resolve.js';
 import type { Session } from '../../intent/tool.js';
 import type { Manifest } from '../../objects/manifests.js';
@@ -11,25 +11,19 @@ import type { ObservedHook } from './hooks.js';
 import type { ReleaseName } from './manifest.js';
 import { methodOf, type Embedding } from './method.js';
 import { withSchemas, type ReleaseObject } from './observe.js';
-import { storedManifests, type ReleaseRecord } from './record.js';
-import { deployedKeys, releaseReader, type ReleaseReader } from './release-reader.js';
-import { quickRender } from './render/quick-render.js';
-import { dryRun } from './render/render.js';
-import { rendering, type Rendering } from './render/rendering.js';
-import { helmVersion, type HelmVersion } from './run.js';
-import { secretsBehind, storedRevision, type RevisionContents } from './secrets.js';
+import { storedManifests } from './record.js';
+import { deployedKeys, releaseReader } from './release-reader.js';
+import { randomness } from './render/randomness.js';
+import type { RenderedObjects, Rendering } from './render/rendering.js';
+import type { StoredRelease } from './render/request.js';
+import { rendering } from './render/sharing.js';
+import { secretsBehind, secretsInside, storedRevision } from './secrets.js';
 
 const NO_HISTORY: History = { revisions: [], last: undefined, baseline: undefined };
 
 /** The release as it is, and the chart as it renders. */
-interface RenderedRelease {
-  readonly reader: ReleaseReader;
-  readonly history: History;
-  /** The revision that an upgrade starts from. Without one, this is an install. */
-  readonly baseline: ReleaseRecord | undefined;
-  /** Its hooks and traits, where there is one. */
-  readonly stored: readonly RevisionContents[];
-  /** Its objects. */
+interface RenderedRelease extends StoredRelease {
+  /** The baseline's objects. */
   readonly previous: readonly ReleaseObject[];
   readonly rendered: Rendering;
 }
@@ -47,18 +41,20 @@ export interface ObservedDeploy extends RenderedRelease {
   readonly duplicates: readonly Problem[];
   readonly sizeProblems: readonly Problem[];
   readonly secrets: readonly string[];
+  /** Another render gives other objects altogether. */
+  readonly isErratic: boolean;
 }
 
+/** It takes the first render for the only one. See `withSecondRender`. */
 export async function observeDeploy(
   command: Deploy,
-  flags: readonly GivenFlag[],
   session: Session,
   embedding: Embedding | undefined,
 ): Promise<ObservedDeploy> {
   const { cluster, host } = session;
   const { args } = command;
-  const renderedRelease = await renderRelease(command, flags, session, embedding);
-  const { reader, history, baseline, stored, previous, rendered } = renderedRelease;
+  const renderedRelease = await renderRelease(command, session, embedding);
+  const { reader, history, baseline, previous, rendered } = renderedRelease;
   const release = { name: rendered.record.name, namespace: cluster.namespace };
   const operation = baseline ? 'upgrade' : 'install';
   const last = baseline && (await history.last?.read());
@@ -68,20 +64,20 @@ export async function observeDeploy(
   host.progress({ activity: `Reading the objects of ${release.name}` });
   const definitions = [...(embedding?.definitions ?? []), ...rendered.definitions];
   const manifests = (await embedding?.postRender?.(rendered.manifests)) ?? rendered.manifests;
+  const stored = baseline ? [storedRevision(baseline, reader.read)] : [];
   const recordedHooks = stored.flatMap(({ hooks }) => hooks);
-  const hookRenders = { recorded: recordedHooks, rendered: rendered.hooks, renderedAgain: rendered.hooksAgain };
-  const [observed, hooks, crds, namespaces, sizeProblems, secrets] = await Promise.all([
+  const hookRenders = { recorded: recordedHooks, rendered: rendered.hooks };
+  const [observed, hooks, crds, namespaces, sizeProblems, storedSecrets] = await Promise.all([
     reader.observe(manifests, definitions).then((items) => (method.serverSide ? items : withSchemas(items, cluster))),
-    reader.observeHooks(hookRenders, [`pre-${operation}`, `post-${operation}`], definitions),
+    reader.observeHooks(hookRenders, eventsOf(operation), definitions),
     reader.observe(rendered.definitions),
     reader.observe(operation === 'install' ? namespacesToCreate(args, release) : []),
     rendered.sizeProblems,
-    secretsBehind([rendered, ...stored], session),
+    secretsBehind(stored, session),
   ]);
 
-  const all = observed.map((item) => ({ ...item, random: rendered.randomIn(item.object) }));
-  const createsAll = operation === 'install' && !method.serverSide && all.every(({ live }) => !live);
-  const { objects: desired, problems: duplicates } = distinct(all, { createsAll });
+  const createsAll = operation === 'install' && !method.serverSide && observed.every(({ live }) => !live);
+  const { objects: desired, problems: duplicates } = distinct(observed, { createsAll });
   const update = {
     method,
     operation,
@@ -100,38 +96,49 @@ export async function observeDeploy(
     namespaces,
     duplicates,
     sizeProblems,
-    secrets,
+    secrets: [...storedSecrets, ...secretsInside(rendered), ...rendered.secrets],
+    isErratic: false,
   };
+}
+
+/** The same, with the values that a second render drew anew marked as random. */
+export async function withSecondRender(found: ObservedDeploy, second: RenderedObjects): Promise<ObservedDeploy> {
+  const { reader, rendered, update, recordedHooks, definitions } = found;
+  const { randomIn, isErratic } = randomness(rendered.manifests, second.manifests);
+  const desired = update.desired.map((item) => ({ ...item, random: randomIn(item.object) }));
+  const hookRenders = { recorded: recordedHooks, rendered: rendered.hooks, renderedAgain: second.hooks };
+  const hooks = await reader.observeHooks(hookRenders, eventsOf(update.operation), definitions);
+  return { ...found, update: { ...update, desired }, hooks, isErratic };
+}
+
+function eventsOf(operation: 'install' | 'upgrade'): string[] {
+  return [`pre-${operation}`, `post-${operation}`];
 }
 
 /** The cluster is read while helm works. Its errors are the clearer ones, so helm's are awaited last. */
 async function renderRelease(
   command: Deploy,
-  flags: readonly GivenFlag[],
   session: Session,
   embedding: Embedding | undefined,
 ): Promise<RenderedRelease> {
-  const { cluster, host } = session;
-  const { args, release: name } = command;
-  host.progress({ activity: `Rendering ${name ?? 'the chart'}` });
-  let version: Promise<HelmVersion> | undefined;
-  const request = { command, flags, session, version: () => (version ??= helmVersion(host)) };
-  const quick = quickRender(request);
-  const slow = quick ? undefined : dryRun(request);
-  (quick ?? slow)?.catch(() => {});
+  session.host.progress({ activity: `Rendering ${command.release ?? 'the chart'}` });
+  const reading = readRelease(command, session);
+  const renderingSoon = rendering({ command, session, embedding, stored: reading });
+  renderingSoon.catch(() => {});
+  const stored = await reading;
+  const { reader, baseline } = stored;
+  const previous = await reader.observe(baseline ? await storedManifests(baseline, reader.readGradually) : []);
+  return { ...stored, previous, rendered: await renderingSoon };
+}
 
-  const [reader, history] = await Promise.all([
-    releaseReader(session, args),
-    name ? readHistory({ name, namespace: cluster.namespace }, cluster, host.env) : NO_HISTORY,
-  ]);
-  const baseline = command.verb === 'upgrade' ? await history.baseline?.read() : undefined;
-  const wantsCrds = (!baseline || embedding?.upgradeCrds === true) && !isOn(args, 'skip-crds');
-  const firstDryRun = Promise.resolve(slow ?? (await quick)?.(baseline, wantsCrds));
-  firstDryRun.catch(() => {});
-  const stored = baseline ? [storedRevision(baseline, reader.read)] : [];
-  const previous = await reader.observe(baseline ? storedManifests(baseline, reader.read) : []);
-  const rendered = await rendering({ ...request, firstDryRun, baseline, read: reader.read, wantsCrds });
-  return { reader, history, baseline, stored, previous, rendered };
+async function readRelease({ verb, args, release: name }: Deploy, session: Session): Promise<StoredRelease> {
+  const { cluster, host } = session;
+  const readRecords = async (): Promise<Pick<StoredRelease, 'history' | 'baseline'>> => {
+    const history = name ? await readHistory({ name, namespace: cluster.namespace }, cluster, host.env) : NO_HISTORY;
+    return { history, baseline: verb === 'upgrade' ? await history.baseline?.read() : undefined };
+  };
+  const [reader, records] = await Promise.all([releaseReader(session, args), readRecords()]);
+  return { reader, ...records };
 }
 
 function namespacesToCreate(args: Arguments, { namespace: name }: ReleaseName): Manifest[] {

@@ -2,7 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js';
 import { readLive, type ResolvedManifest } from '../../intent/resolve.js';
 import { isBuiltIn } from '../../merge/built-in.js';
 import type { Schema } from '../../merge/schema.js';
-import { keyOf, type KubeObject } from '../../objects/object.js';
+import { keyOf, type KubeObject, type Ref } from '../../objects/object.js';
 
 /** A manifest with what the cluster says about it. */
 export interface ReleaseObject extends ResolvedManifest {
@@ -11,22 +11,29 @@ export interface ReleaseObject extends ResolvedManifest {
   readonly schema?: Schema;
 }
 
-export type Observer = <T extends ResolvedManifest>(resolved: readonly T[]) => Promise<(T & ReleaseObject)[]>;
+export interface Observer {
+  readonly observe: <T extends ResolvedManifest>(resolved: readonly T[]) => Promise<(T & ReleaseObject)[]>;
+  /** The live object, if there is one and it has been asked for. */
+  readonly alreadyRead: (ref: Ref) => Promise<KubeObject | undefined>;
+}
 
 /** Reads each object once, so that the old manifest's can be read while the new one is still being rendered. */
 export function observer(cluster: Cluster): Observer {
   const reads = new Map<string, Promise<KubeObject | null>>();
-  const idOf = ({ ref }: ResolvedManifest): string => `${ref.apiVersion} ${keyOf(ref)}`;
-  return (resolved) => {
-    const fresh = resolved.filter((item) => !reads.has(idOf(item)));
-    const batch = readLive(fresh, cluster);
-    fresh.forEach((item, index) =>
-      reads.set(
-        idOf(item),
-        batch.then((found) => found[index] ?? null),
-      ),
-    );
-    return Promise.all(resolved.map(async (item) => ({ ...item, live: (await reads.get(idOf(item))) ?? null })));
+  const idOf = (ref: Ref): string => `${ref.apiVersion} ${keyOf(ref)}`;
+  return {
+    observe(resolved) {
+      const fresh = resolved.filter(({ ref }) => !reads.has(idOf(ref)));
+      const batch = readLive(fresh, cluster);
+      fresh.forEach(({ ref }, index) =>
+        reads.set(
+          idOf(ref),
+          batch.then((found) => found[index] ?? null),
+        ),
+      );
+      return Promise.all(resolved.map(async (item) => ({ ...item, live: (await reads.get(idOf(item.ref))) ?? null })));
+    },
+    alreadyRead: async (ref) => (await reads.get(idOf(ref))) ?? undefined,
   };
 }
 

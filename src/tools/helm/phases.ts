@@ -6,6 +6,7 @@ import { problemOf } from '../../plan/problems.js';
 import { baseStep, creation } from './decide.js';
 import type { WriteMethod } from './method.js';
 import type { ReleaseObject } from './observe.js';
+import { RECORD_TYPE } from './record.js';
 
 /** Helm writes its record first. An empty one meets the same missing namespace, quota and admission. */
 export function recordStep(type: ResourceType, revision: number, method: WriteMethod): Step {
@@ -15,7 +16,7 @@ export function recordStep(type: ResourceType, revision: number, method: WriteMe
     apiVersion: 'v1',
     kind: type.kind,
     metadata: { name: `sh.helm.release.v1.${name}.v${revision}`, namespace, labels },
-    ...(type.kind === 'Secret' && { type: 'helm.sh/release.v1' }),
+    ...(type.kind === 'Secret' && { type: RECORD_TYPE }),
     data: { release: '' },
   };
   const step = baseStep({ object, ref: refOf(object), type, live: null, source: 'the release record' }, method);

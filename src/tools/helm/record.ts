@@ -2,10 +2,11 @@ import { KplanError } from '../../objects/errors.js';
 import { gunzip, isGzip } from '../../objects/gzip.js';
 import { getIn, isObject, listAt, objectAt, stringAt, type Json, type JsonObject } from '../../objects/json.js';
 import { parseJson } from '../../objects/json-text.js';
-import type { Manifest } from '../../objects/manifests.js';
 import type { KubeObject } from '../../objects/object.js';
 import type { ReleaseState } from '../../plan/types.js';
-import type { ManifestReader } from './manifest.js';
+
+/** Of a Secret that holds a revision. */
+export const RECORD_TYPE = 'helm.sh/release.v1';
 
 export interface ChartFile {
   readonly name: string;
@@ -53,7 +54,7 @@ export function parseRecord(text: string, source: string): ReleaseRecord {
   }
 }
 
-export function recordFrom(record: Json, source: string): ReleaseRecord {
+function recordFrom(record: Json, source: string): ReleaseRecord {
   const name = stringAt(record, 'name');
   const revision = getIn(record, ['version']);
   if (!isObject(record) || name === undefined || typeof revision !== 'number') throw damaged(source);
@@ -71,9 +72,8 @@ export function recordFrom(record: Json, source: string): ReleaseRecord {
     status: stringAt(record, 'info', 'status') ?? 'unknown',
     chart: {
       name: stringAt(record, 'chart', 'metadata', 'name') ?? '',
-      // Read from Chart.yaml, these may be unquoted numbers.
-      version: getIn(record, ['chart', 'metadata', 'version'])?.toString() ?? '',
-      appVersion: getIn(record, ['chart', 'metadata', 'appVersion'])?.toString(),
+      version: stringAt(record, 'chart', 'metadata', 'version') ?? '',
+      appVersion: stringAt(record, 'chart', 'metadata', 'appVersion'),
       defaults: objectAt(record, 'chart', 'values'),
       hasDependencies: listAt(record, 'chart', 'metadata', 'dependencies').length > 0,
       templates: files('templates'),
@@ -108,6 +108,10 @@ export function releaseState({ chart, revision, values }: ReleaseRecord): Releas
   };
 }
 
-export function storedManifests({ manifest, revision, name }: ReleaseRecord, read: ManifestReader): Manifest[] {
+/** `read` is a `ManifestReader`, or its gradual twin. */
+export function storedManifests<T>(
+  { manifest, revision, name }: ReleaseRecord,
+  read: (text: string, source: string) => T,
+): T {
   return read(manifest, `revision ${revision} of ${name}`);
 }

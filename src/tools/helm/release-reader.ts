@@ -8,20 +8,20 @@ import type { Manifest } from '../../objects/manifests.js';
 import { keyOf } from '../../objects/object.js';
 import { hookBaselines, type HookRenders } from './hook-baselines.js';
 import { runsOn, type ObservedHook } from './hooks.js';
-import { manifestReader, type ManifestReader } from './manifest.js';
-import { observer, type ReleaseObject } from './observe.js';
+import { manifestParser, type ManifestParser } from './manifest.js';
+import { observer, type Observer, type ReleaseObject } from './observe.js';
 import { storedManifests, type ReleaseRecord } from './record.js';
 import { definitionOf } from './served-kinds.js';
 
 type HookManifests = { readonly [Render in keyof HookRenders]: readonly Manifest[] };
 
-export interface ReleaseReader {
+export interface ReleaseReader extends ManifestParser {
   readonly discovery: Discovery;
-  readonly read: ManifestReader;
   /** Finds each one's namespace and type, and reads nothing. */
   resolve(manifests: readonly Manifest[], definitions?: readonly Manifest[]): ResolvedManifest[];
   /** `definitions` are CRDs that will be there by then. */
   observe(manifests: readonly Manifest[], definitions?: readonly Manifest[]): Promise<ReleaseObject[]>;
+  readonly alreadyRead: Observer['alreadyRead'];
   /** Only the hooks for these events, unless `--no-hooks`. */
   observeHooks(
     hooks: HookManifests,
@@ -32,7 +32,7 @@ export interface ReleaseReader {
 
 export async function releaseReader({ cluster, mode }: Session, args: Arguments): Promise<ReleaseReader> {
   const discovery = await cluster.discover();
-  const observeLive = observer(cluster);
+  const live = observer(cluster);
   const resolved = (manifests: readonly Manifest[], definitions: readonly Manifest[] = []): ResolvedManifest[] =>
     manifests.map((manifest) => {
       const definition = definitionOf(manifest, definitions);
@@ -44,10 +44,11 @@ export async function releaseReader({ cluster, mode }: Session, args: Arguments)
       );
     });
   const observe = async <T extends ResolvedManifest>(items: readonly T[]): Promise<(T & ReleaseObject)[]> =>
-    mode === 'source' ? items.map((item) => ({ ...item, live: null })) : observeLive(items);
+    mode === 'source' ? items.map((item) => ({ ...item, live: null })) : live.observe(items);
   return {
     discovery,
-    read: manifestReader(),
+    ...manifestParser(),
+    alreadyRead: live.alreadyRead,
     resolve: resolved,
     observe: (manifests, definitions) => observe(resolved(manifests, definitions)),
     observeHooks: async ({ recorded, rendered, renderedAgain = rendered }, events, definitions) => {

@@ -15,19 +15,20 @@ import { recordStep } from './phases.js';
 import { flagProblems } from './preflight.js';
 import { releaseState, storedManifests, type ReleaseRecord } from './record.js';
 import { deployedKeys, releaseReader } from './release-reader.js';
-import { helmVersion } from './run.js';
 import { secretsBehind, storedRevision } from './secrets.js';
 import { isServed, kindProblems } from './served-kinds.js';
+import { helmVersion, rollsBackOverStrays } from './version.js';
 
 /** A rollback renders nothing: it goes from the last revision's manifest, whatever its status, to a stored one. */
 export async function rollbackIntent({ args, release: name, revision }: Rollback, session: Session): Promise<Intent> {
   const { cluster, host } = session;
   const release = { name, namespace: cluster.namespace };
-  const [reader, history, { major }] = await Promise.all([
+  const [reader, history, version] = await Promise.all([
     releaseReader(session, args),
     readHistory(release, cluster, host.env),
     helmVersion(host),
   ]);
+  const { major } = version;
   const needsHelm4 = 'Only Helm 4 has that flag.';
   if (major === 3) {
     refuseFlags(args, 'helm rollback', {
@@ -76,6 +77,7 @@ export async function rollbackIntent({ args, release: name, revision }: Rollback
     previous: distinct(previous).objects,
     desired: distinct(desired).objects,
     takesOwnership: true,
+    refusesStrays: !rollsBackOverStrays(version),
     deployed: deployedKeys(last, last, reader),
   };
   const unfit = kindProblems(previous, desired);

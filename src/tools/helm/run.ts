@@ -1,72 +1,85 @@
-// Runs helm with the user's own flags, pointed at one cluster or at none.
-import type { GivenFlag } from '../../flags/flags.js';
-import { asksServer, runHelm, type HelmRun } from '../../host/helm.js';
+// Runs helm with the user's own flags, pointed at a window or at no cluster. It is never given the way to a real one.
+import os from 'node:os';
+import type { Cluster } from '../../cluster/cluster.js';
+import { runHelm, type HelmRun } from '../../host/helm.js';
 import type { Environment, Host } from '../../host/host.js';
 import type { Finished } from '../../host/programs.js';
+import { withCredentialFile, writePrivate } from '../../host/temporary.js';
 import type { Session } from '../../intent/tool.js';
-import { KplanError } from '../../objects/errors.js';
 import { CONNECTION_FLAGS } from './flags.js';
-import { LOG_REQUESTS, silenceLimit, withoutRequestLog } from './silence.js';
+import { withStreamFiles, type LoadedFlag } from './values-input.js';
+import { withWindow, type Answerer } from './window/server.js';
 
-type UserRun = Pick<HelmRun, 'form' | 'flags' | 'positionals'>;
+export interface UserRun extends Pick<HelmRun, 'form' | 'positionals'> {
+  readonly flags: readonly LoadedFlag[];
+}
 
-/** Helm addresses the session's cluster and no other. */
-export async function runInSession(run: UserRun, session: Session): Promise<Finished> {
-  const { connection, host } = session;
-  const isWatched = asksServer(run.form);
-  const flags = [
-    ...withoutConnection(run),
-    ...(connection.kubeconfig ? [{ name: 'kubeconfig', value: connection.kubeconfig }] : []),
-    ...(isWatched ? [LOG_REQUESTS] : []),
-  ];
-  const silence = isWatched ? silenceLimit(host.env) : undefined;
-  const finished = await runHelm({ ...run, flags, env: addressOf(session), silence }, host);
-  return { ...finished, stderr: withoutRequestLog(finished.stderr) };
+/** With these, Helm's client holds itself to a few requests a second, to spare a real server. */
+const THROTTLE_FLAGS = ['qps', 'burst-limit'];
+const UNTHROTTLED: Environment = { HELM_QPS: '100000', HELM_BURST_LIMIT: '100000' };
+
+/** These would lead past the window. */
+const NO_OVERRIDES: Environment = {
+  HELM_KUBEAPISERVER: undefined,
+  HELM_KUBETOKEN: undefined,
+  HELM_KUBEASUSER: undefined,
+  HELM_KUBEASGROUPS: undefined,
+  HELM_KUBECAFILE: undefined,
+  HELM_KUBETLS_SERVER_NAME: undefined,
+  HELM_KUBEINSECURE_SKIP_TLS_VERIFY: undefined,
+};
+
+/** If the cluster fails a read that helm has asked for, this stops helm and throws that error. */
+export function runAtWindow(
+  run: UserRun,
+  answer: Answerer,
+  session: Pick<Session, 'cluster' | 'host'>,
+): Promise<Finished> {
+  const { cluster, host } = session;
+  return withWindow(answer, (window) =>
+    withCredentialFile(host, async (file) => {
+      const kubeconfig = { name: 'kubeconfig', value: writePrivate(file, kubeconfigFor(window.url, cluster)) };
+      const flags = [...withoutConnection(run), kubeconfig];
+      const watched = { ...host, signal: AbortSignal.any([host.signal, window.failed]) };
+      const finished = await runWithStreams({ ...run, flags }, environmentFor(session), watched);
+      return { ...finished, stderr: window.hideIn(finished.stderr) };
+    }),
+  );
 }
 
 export function runOffline(run: UserRun, host: Host, namespace = 'default'): Promise<Finished> {
-  return runHelm({ ...run, flags: withoutConnection(run), env: { HELM_NAMESPACE: namespace } }, host);
+  return runWithStreams({ ...run, flags: withoutConnection(run) }, { HELM_NAMESPACE: namespace }, host);
 }
 
-/** These go through the environment, where a token is not for all to read. */
-function withoutConnection({ flags = [] }: UserRun): GivenFlag[] {
-  return flags.filter(({ name }) => !Object.hasOwn(CONNECTION_FLAGS, name));
+function runWithStreams(run: UserRun, env: Environment, host: Host): Promise<Finished> {
+  return withStreamFiles(run.flags, host, (flags) => runHelm({ ...run, flags, env }, host));
 }
 
-function addressOf({ cluster, connection, host }: Session): Environment {
+function withoutConnection({ flags }: UserRun): LoadedFlag[] {
+  return flags.filter(({ name }) => !Object.hasOwn(CONNECTION_FLAGS, name) && !THROTTLE_FLAGS.includes(name));
+}
+
+/** The context keeps its real name, which Helm tells plugins. */
+function kubeconfigFor(server: string, { context, namespace }: Cluster): string {
+  const name = context ?? 'kplan';
+  return JSON.stringify({
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': name,
+    clusters: [{ name, cluster: { server } }],
+    contexts: [{ name, context: { cluster: name, namespace } }],
+  });
+}
+
+function environmentFor({ cluster, host }: Pick<Session, 'cluster' | 'host'>): Environment {
   return {
+    ...NO_OVERRIDES,
+    ...UNTHROTTLED,
     HELM_KUBECONTEXT: cluster.context ?? undefined,
     HELM_NAMESPACE: cluster.namespace,
-    HELM_KUBEAPISERVER: connection.server,
-    HELM_KUBETOKEN: connection.token,
-    HELM_KUBEASUSER: connection.as,
-    HELM_KUBEASGROUPS: connection.asGroups?.join(','),
-    HELM_KUBECAFILE: connection.certificateAuthority,
-    HELM_KUBETLS_SERVER_NAME: connection.tlsServerName,
-    HELM_KUBEINSECURE_SKIP_TLS_VERIFY: connection.insecureSkipTlsVerify ? 'true' : undefined,
-    // Helm reads each new object in turn, and its default of 5 requests a second would be most of the wait.
-    HELM_QPS: Number(host.env.HELM_QPS) > 0 ? host.env.HELM_QPS : '100',
+    // Nothing can be written there. A discovery cache would be named after the window's path.
+    KUBECACHEDIR: os.devNull,
+    // By default, Go spends a third of a large render on collecting garbage.
+    GOGC: host.env.GOGC ?? '400',
   };
-}
-
-export interface HelmVersion {
-  readonly major: number;
-  readonly minor: number;
-}
-
-/** `--dry-run=server` came with 3.13. */
-const OLDEST_MINOR = 13;
-
-export async function helmVersion(host: Host): Promise<HelmVersion> {
-  const { stdout, stderr } = await runHelm({ form: 'version' }, host);
-  const [, major = NaN, minor = NaN] = (/^v?(\d+)\.(\d+)/m.exec(stdout) ?? []).map(Number);
-  if (major >= 4 || (major === 3 && minor >= OLDEST_MINOR)) return { major, minor };
-  const found = (stdout || stderr).trim().split('\n')[0];
-  throw new KplanError(
-    'unsupported-helm',
-    `kplan needs Helm 3.${OLDEST_MINOR} or later, but "helm version" says: ${found}`,
-    {
-      hint: 'Upgrade Helm, or name another in HELM_BIN.',
-    },
-  );
 }

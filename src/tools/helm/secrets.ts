@@ -1,55 +1,71 @@
 // Secrets that can reach a release's objects, or helm's error text, without being in any of its Secrets.
 import type { Session } from '../../intent/tool.js';
 import { KplanError } from '../../objects/errors.js';
+import type { Manifest } from '../../objects/manifests.js';
 import { isSecret } from '../../objects/secret.js';
+import { fromBase64 } from '../../objects/text.js';
 import { travellingSecretsOf } from '../../secrets/contents.js';
 import { isTellingSecret, leavesOf } from '../../secrets/leaves.js';
 import { maskMessage } from '../../secrets/messages.js';
 import { storageType } from './history.js';
 import type { ManifestReader } from './manifest.js';
-import type { ReleaseRecord } from './record.js';
-import { chartTraits } from './render/chart-traits.js';
-import type { HelmFailure } from './render/render.js';
-import type { Rendering } from './render/rendering.js';
+import { RECORD_TYPE, type ReleaseRecord } from './record.js';
+import type { HelmFailure } from './render/output.js';
 
-/** What `lookup` may have read. Helm's own records are large, and hold nothing that a chart would copy. */
-export async function secretsIn(namespaces: readonly string[], { cluster, optional }: Session): Promise<string[]> {
-  const query = { fieldSelector: 'type!=helm.sh/release.v1' };
-  const lists = [...new Set(namespaces)].map((namespace) =>
+export interface RevisionContents {
+  readonly record: ReleaseRecord;
+  readonly hooks: readonly Manifest[];
+}
+
+export function storedRevision(record: ReleaseRecord, read: ManifestReader): RevisionContents {
+  return { record, hooks: read(record.hooks, `the hooks of ${record.name}`) };
+}
+
+/** The secrets in a revision's chart defaults, and in its hooks. */
+export function secretsInside({ record, hooks }: RevisionContents): string[] {
+  const defaults = leavesOf(record.chart.defaults).filter(isTellingSecret);
+  const inHooks = hooks.map(({ object }) => object).filter(isSecret);
+  return [...defaults.map(({ text }) => text), ...inHooks.flatMap(travellingSecretsOf)];
+}
+
+/** Those inside stored revisions, and those that were within reach of their `lookup`. */
+export async function secretsBehind(revisions: readonly RevisionContents[], session: Session): Promise<string[]> {
+  const { cluster, optional, showSecrets } = session;
+  if (showSecrets) return [];
+  const namespaces = new Set(revisions.flatMap(({ record }) => namespacesLookedIn(record, cluster.namespace)));
+  // Helm's own records are large, and hold nothing that a chart would copy.
+  const query = { fieldSelector: `type!=${RECORD_TYPE}` };
+  const lists = [...namespaces].map((namespace) =>
     optional.ifAllowed(cluster.list(storageType({}), { ...query, namespace }), {
       what: 'the Secrets that the chart may look up, so a value that it copies from one may be unmasked',
       gates: [],
     }),
   );
-  return (await Promise.all(lists)).flatMap((secrets) => secrets?.flatMap(travellingSecretsOf) ?? []);
+  const reachable = (await Promise.all(lists)).flatMap((secrets) => secrets ?? []);
+  return [...revisions.flatMap(secretsInside), ...reachable.flatMap(travellingSecretsOf)];
 }
 
-/** The secrets behind some revisions: in their charts' defaults, in their hooks, and within reach of `lookup`. */
-export async function secretsBehind(revisions: readonly RevisionContents[], session: Session): Promise<string[]> {
-  if (session.showSecrets) return [];
-  const defaults = revisions.flatMap(({ record }) => leavesOf(record.chart.defaults)).filter(isTellingSecret);
-  const inHooks = revisions.flatMap(({ hooks }) => hooks.map(({ object }) => object)).filter(isSecret);
-  const lookedIn = revisions
-    .filter(({ traits }) => traits.looksUp)
-    .flatMap(({ record, traits }) => {
-      // Values can name the namespace of a lookup.
-      const named = leavesOf(record.values).filter(
-        ({ keys, text }) => /namespace$/i.test(String(keys.at(-1))) && /^[a-z\d-]+$/.test(text),
-      );
-      return [session.cluster.namespace, ...traits.secretNamespaces, ...named.map(({ text }) => text)];
-    });
-  return [
-    ...defaults.map(({ text }) => text),
-    ...inHooks.flatMap(travellingSecretsOf),
-    ...(await secretsIn(lookedIn, session)),
+/** Nothing says what an earlier render read, so these are the namespaces that its chart and its values name. */
+function namespacesLookedIn({ chart, values, manifest }: ReleaseRecord, own: string): string[] {
+  const given = leavesOf(values);
+  // Values and files can be templates too, through `tpl`.
+  const files = [...chart.templates, ...chart.files.filter(({ name }) => !name.startsWith('crds/'))];
+  const texts = [
+    ...files.map(({ data }) => fromBase64(data)),
+    ...[...given, ...leavesOf(chart.defaults)].map(({ text }) => text),
   ];
+  const lookups = texts.filter((text) => text.includes('{{')).flatMap((text) => [...text.matchAll(LOOKUP)]);
+  // A record holds nothing of subcharts.
+  const hasSubcharts = chart.hasDependencies || /^# Source: [^/\n]+\/charts\//m.test(manifest);
+  if (lookups.length === 0 && !hasSubcharts) return [];
+  const inValues = given.filter(
+    ({ keys, text }) => /namespace$/i.test(String(keys.at(-1))) && /^[a-z\d-]+$/.test(text),
+  );
+  return [own, ...lookups.flatMap(([, namespace]) => namespace ?? []), ...inValues.map(({ text }) => text)];
 }
 
-export type RevisionContents = Pick<Rendering, 'record' | 'hooks' | 'traits'>;
-
-export function storedRevision(record: ReleaseRecord, read: ManifestReader): RevisionContents {
-  return { record, hooks: read(record.hooks, `the hooks of ${record.name}`), traits: chartTraits(record) };
-}
+/** With the namespace, where it is of a Secret and written out. */
+const LOOKUP = /\blookup\s+(?:"v1"\s+"Secret"\s+"([a-z\d-]+)"|["`($.])/g;
 
 /** Helm's error, without its warnings and advice, and with every possible secret masked. `names` are public. */
 export function helmError(failure: HelmFailure, secrets: readonly string[], names: readonly string[]): KplanError {

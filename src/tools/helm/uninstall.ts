@@ -11,9 +11,9 @@ import { hookSteps } from './hooks.js';
 import { methodOf, type Embedding } from './method.js';
 import { releaseState, storedManifests } from './record.js';
 import { releaseReader } from './release-reader.js';
-import { helmVersion } from './run.js';
 import { secretsBehind, storedRevision } from './secrets.js';
 import { isServed, kindProblems } from './served-kinds.js';
+import { helmVersion } from './version.js';
 
 /** Helm takes the releases in turn, and stops at the first that fails. */
 export async function uninstallIntent(command: Uninstall, session: Session, embedding?: Embedding): Promise<Intent> {

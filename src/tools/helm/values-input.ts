@@ -23,17 +23,36 @@ function isStream(file: string, host: Host): boolean {
   );
 }
 
+/** `key=file`, or `key={file}` for a list of one. */
+const FILE_SETTING = /^((?:\\.|[^=\\])*=\{?)(.*?)(\}?)$/s;
+
+/** Of a flag that names one file. */
 function fileOf({ name, value }: GivenFlag): string | undefined {
   if (name === 'values') return value;
-  return name === 'set-file' && !value.includes(',') ? value.slice(value.indexOf('=') + 1) : undefined;
+  return name === 'set-file' ? FILE_SETTING.exec(value)?.[2] : undefined;
+}
+
+/** The same, as one flag for each file. */
+function oneFileEach(flag: GivenFlag): GivenFlag[] {
+  const withValues = (values: readonly string[]): GivenFlag[] => values.map((value) => ({ ...flag, value }));
+  if (flag.name === 'values' && !flag.value.includes('"')) return withValues(flag.value.split(','));
+  if (flag.name !== 'set-file') return [flag];
+  const settings = flag.value.match(/(?:\\.|=\{[^}]*\}|[^,])+/gs) ?? [flag.value];
+  return withValues(
+    settings.flatMap((setting) => {
+      const [, key, files] = /^(.*?)=\{(.+)\}$/s.exec(setting) ?? [];
+      // The first starts the list anew, and the others add to it.
+      return (
+        files
+          ?.split(/(?<!\\),/)
+          .map((file, index) => (index === 0 ? `${key}={${file}}` : `${key}[${index}]=${file}`)) ?? setting
+      );
+    }),
+  );
 }
 
 export async function loadStreams(flags: readonly GivenFlag[], host: Host): Promise<LoadedFlag[]> {
-  const single = flags.flatMap((flag) =>
-    flag.name === 'values' && !flag.value.includes('"')
-      ? flag.value.split(',').map((value) => ({ ...flag, value }))
-      : [flag],
-  );
+  const single = flags.flatMap(oneFileEach);
   const loaded = single.map(async (flag): Promise<LoadedFlag> => {
     const file = fileOf(flag);
     if (!file || !isStream(file, host)) return flag;
@@ -57,7 +76,13 @@ export function withStreamFiles<T>(
       flags.map(({ name, value, content }, index) => {
         if (!content) return { name, value };
         const file = writePrivate(path.join(folder, `values-${index}.yaml`), content);
-        return { name, value: name === 'values' ? file : `${value.slice(0, value.indexOf('=') + 1)}${file}` };
+        return {
+          name,
+          value:
+            name === 'values'
+              ? file
+              : value.replace(FILE_SETTING, (_, key: string, __, end: string) => key + file + end),
+        };
       }),
     ),
   );

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { publicUrl } from '../../../host/net/download.js';
 import { writePrivate } from '../../../host/temporary.js';
@@ -9,8 +10,15 @@ import type { ProfileScope } from '../model/scope.js';
 import { readAccess } from './chart-login.js';
 import { FLUX_KINDS, openFluxSource } from './sources.js';
 
-/** Puts the chart into `folder`, and gives the path for helm. Never a path that the profile chose. */
-export async function fetchChart(chart: HelmChart, folder: string, scope: ProfileScope): Promise<string> {
+export interface FetchedChart {
+  /** For helm. Never a path that the profile chose. */
+  readonly location: string;
+  /** The same for the same chart, wherever it has been put. */
+  readonly identity: string;
+}
+
+/** Puts the chart into `folder`. */
+export async function fetchChart(chart: HelmChart, folder: string, scope: ProfileScope): Promise<FetchedChart> {
   const [, scheme = '', namespace = '', name = '', inside = ''] =
     /^(\w+):\/\/([^/]*)\/([^/]*)\/?(.*)/.exec(chart.repositoryURL) ?? [];
   const kind = FLUX_KINDS.find((known) => known.toLowerCase() === scheme.toLowerCase());
@@ -18,10 +26,15 @@ export async function fetchChart(chart: HelmChart, folder: string, scope: Profil
   if (source) {
     const files = await readArchive(source.bytes, source.label);
     writeFiles(files, path.join(folder, 'source'));
-    return path.join(folder, 'source', folderIn(files, inside, source.label));
+    const location = path.join(folder, 'source', folderIn(files, inside, source.label));
+    return { location, identity: `${digestOf(source.bytes)}/${inside}` };
   }
   const archive = await pullChart(await pullFor(chart, scope), scope.downloads, scope.host.signal);
-  return writePrivate(path.join(folder, 'chart.tgz'), archive);
+  return { location: writePrivate(path.join(folder, 'chart.tgz'), archive), identity: digestOf(archive) };
+}
+
+function digestOf(bytes: Uint8Array): string {
+  return createHash('sha256').update(bytes).digest('hex');
 }
 
 async function pullFor(chart: HelmChart, scope: ProfileScope): Promise<ChartPull> {

@@ -135,20 +135,16 @@ function rendered(
     const valueFlags = isEmpty(values)
       ? []
       : [`--values=${writePrivate(path.join(folder, 'values.json'), stringifyJson(values))}`];
-    const words = [
-      'upgrade',
-      ...flagsFor(chart, operation),
-      ...valueFlags,
-      '--',
-      chart.releaseName,
-      await fetchChart(chart, folder, scope),
-    ];
+    const { location, identity } = await fetchChart(chart, folder, scope);
+    const flags = flagsFor(chart, operation);
+    const words = ['upgrade', ...flags, ...valueFlags, '--', chart.releaseName, location];
     const upgradeCrds = chart.options.upgradeOptions.upgradeCRDs;
     return helmIntent(parseHelmCommand(words, { env: {} }), sessionFor(chart, destination), {
       manager: PROGRAM_MANAGER,
       postRender,
       upgradeCrds,
       definitions,
+      inputs: stringifyJson([identity, flags, values]),
     });
   });
 }

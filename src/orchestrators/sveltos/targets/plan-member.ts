@@ -1,7 +1,6 @@
 import type { OwnAccess, Trust } from '../../../fleet/access.js';
 import type { Management } from '../../../fleet/management.js';
 import type { Host } from '../../../host/host.js';
-import { withCredentialFile } from '../../../host/temporary.js';
 import { untilAborted, type TimeLimit } from '../../../host/time-limit.js';
 import type { Intent } from '../../../intent/step.js';
 import type { Session } from '../../../intent/tool.js';
@@ -75,26 +74,24 @@ export function memberTimeLimit(ms: number): TimeLimit {
 }
 
 /** Plans a cluster's profiles in turn. Whatever goes wrong costs only the targets that it touches. */
-export function planMember(
+export async function planMember(
   member: Member,
   assignments: readonly Assignment[],
   setting: FleetSetting,
 ): Promise<PlannedProfile[]> {
   const { host } = setting;
-  return withCredentialFile(host, async (kubeconfigFile) => {
-    const run: MemberRun = {
-      ...setting,
-      // The renderer is shared with other clusters, and goes on without this one.
-      render: (template) => untilAborted(setting.render(template), host.signal),
-      cluster: member.object,
-      connections: connectionsTo(member, { ...setting, kubeconfigFile }),
-      claims: { Remote: new Map(), Local: new Map() },
-    };
-    const plans: PlannedProfile[] = [];
-    for (const assignment of assignments) plans.push(await planAssignment(assignment, run));
-    await run.connections.close();
-    return plans;
-  });
+  const run: MemberRun = {
+    ...setting,
+    // The renderer is shared with other clusters, and goes on without this one.
+    render: (template) => untilAborted(setting.render(template), host.signal),
+    cluster: member.object,
+    connections: connectionsTo(member, setting),
+    claims: { Remote: new Map(), Local: new Map() },
+  };
+  const plans: PlannedProfile[] = [];
+  for (const assignment of assignments) plans.push(await planAssignment(assignment, run));
+  await run.connections.close();
+  return plans;
 }
 
 async function planAssignment(assignment: Assignment, run: MemberRun): Promise<PlannedProfile> {

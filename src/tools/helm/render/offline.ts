@@ -1,12 +1,13 @@
-import type { GivenFlag } from '../../../flags/flags.js';
+import { switchedOn, type GivenFlag } from '../../../flags/flags.js';
 import type { Host } from '../../../host/host.js';
 import type { Manifest } from '../../../objects/manifests.js';
 import { leavesOf } from '../../../secrets/leaves.js';
 import { manifestReader } from '../manifest.js';
 import { runOffline } from '../run.js';
 import { helmError } from '../secrets.js';
-import { defaultSecretsOf, loadStreams, possibleSecretsIn, withStreamFiles } from '../values-input.js';
-import { HelmFailure, mergedValues, templateOutput } from './render.js';
+import { defaultSecretsOf, loadStreams, possibleSecretsIn } from '../values-input.js';
+import { HelmFailure, outputOf } from './output.js';
+import { mergedValues } from './values.js';
 
 export interface ChartSettings {
   readonly release: string;
@@ -30,17 +31,18 @@ export async function renderChart(
 ): Promise<ManifestSet> {
   const loaded = await loadStreams(flags, host);
   try {
-    return await withStreamFiles(loaded, host, async (given) => {
-      const run = {
-        form: 'template',
-        flags: [{ name: 'include-crds', value: 'true' }, ...given],
-        positionals: [release, chart],
-      } as const;
-      const [rendered, values] = await Promise.all([runOffline(run, host, namespace), mergedValues(given, { host })]);
-      const manifests = manifestReader()(templateOutput(rendered), chart);
-      const labelled = leavesOf(values).filter((leaf) => leaf.isLabelledSecret);
-      return { manifests, secrets: [...labelled.map(({ text }) => text), ...(await defaultSecretsOf(chart, host))] };
-    });
+    const run = {
+      form: 'template',
+      flags: [switchedOn('include-crds'), ...loaded],
+      positionals: [release, chart],
+    } as const;
+    const [rendered, values] = await Promise.all([
+      runOffline(run, host, namespace),
+      mergedValues(loaded, host, namespace),
+    ]);
+    const manifests = manifestReader()(outputOf(rendered), chart);
+    const labelled = leavesOf(values).filter((leaf) => leaf.isLabelledSecret);
+    return { manifests, secrets: [...labelled.map(({ text }) => text), ...(await defaultSecretsOf(chart, host))] };
   } catch (error) {
     if (!(error instanceof HelmFailure)) throw error;
     throw helmError(error, showSecrets ? [] : await possibleSecretsIn(loaded, chart, host), [release, chart]);

@@ -3,24 +3,22 @@ import { formatPath, parsePointer } from '../../../objects/path.js';
 import { isSecret } from '../../../objects/secret.js';
 import { problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
-import type { ReleaseRecord } from '../record.js';
-import { definitionFiles, type Rendering } from './rendering.js';
+import type { ChartFile, ReleaseRecord } from '../record.js';
+import type { Rendering } from './rendering.js';
+
+interface Renders {
+  readonly rendered: Rendering;
+  readonly baseline: ReleaseRecord | undefined;
+  readonly isErratic: boolean;
+}
 
 /** What a render shows that will surprise its user. */
-export function renderWarnings(
-  rendered: Rendering,
-  baseline: ReleaseRecord | undefined,
-  steps: readonly Step[],
-): Problem[] {
+export function renderWarnings({ rendered, baseline, isErratic }: Renders, steps: readonly Step[]): Problem[] {
   const erratic = problemOf(
     'random-value',
     'the chart renders a different set of objects each time, so the real run may not match this plan',
   );
-  return [
-    ...steps.flatMap(rotations),
-    ...(rendered.isErratic ? [erratic] : []),
-    ...ignoredDefinitions(rendered, baseline),
-  ];
+  return [...steps.flatMap(rotations), ...(isErratic ? [erratic] : []), ...ignoredDefinitions(rendered, baseline)];
 }
 
 function rotations({ ref, unknown = [], previous, live }: Step): Problem[] {
@@ -48,4 +46,8 @@ function ignoredDefinitions({ record, definitions }: Rendering, baseline: Releas
   const files = changed.length > 3 ? `${changed.length} files under crds/` : changed.join(', ');
   const hint = 'Apply them yourself, before the upgrade: kubectl apply --server-side -f crds/';
   return [problemOf('crds-not-upgraded', `the chart changes ${files}, but an upgrade leaves crds/ alone`, { hint })];
+}
+
+function definitionFiles({ chart }: ReleaseRecord): ChartFile[] {
+  return chart.files.filter(({ name }) => /^crds\/.*\.(ya?ml|json)$/i.test(name));
 }

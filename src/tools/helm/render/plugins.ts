@@ -1,0 +1,40 @@
+// Whether a program of the user's takes part in a render. Helm tells it the context, so it may answer by cluster.
+import { isOn, valueOf } from '../../../flags/flags.js';
+import { listAt, stringAt } from '../../../objects/json.js';
+import { parseJson } from '../../../objects/json-text.js';
+import { runOffline } from '../run.js';
+import { localChart } from './crds-folder.js';
+import type { RenderRequest } from './request.js';
+
+/** A URL that Helm cannot fetch by itself. */
+const FOR_A_DOWNLOADER = /(^|[=,{"])(?!https?:|oci:)[a-z][a-z\d+.-]*:\/\//i;
+
+/** `repositories` keeps the answer for each named repository, since that takes a run of helm. */
+export async function involvesPrograms(
+  request: RenderRequest,
+  repositories: Map<string, Promise<boolean>>,
+): Promise<boolean> {
+  const { args, chart } = request.command;
+  if (valueOf(args, 'post-renderer') !== undefined || isOn(args, 'dependency-update')) return true;
+  const locations = args.flags
+    .filter(({ name }) => ['values', 'set-file', 'repo'].includes(name))
+    .map(({ value }) => value);
+  if ([chart, ...locations].some((location) => FOR_A_DOWNLOADER.test(location))) return true;
+  const repository = /^([^/:]+)\//.exec(chart)?.[1];
+  if (repository === undefined || localChart(request)) return false;
+  const answer = repositories.get(repository) ?? needsDownloader(repository, request);
+  repositories.set(repository, answer);
+  return answer;
+}
+
+/** True also where Helm does not say. */
+async function needsDownloader(repository: string, { command, session }: RenderRequest): Promise<boolean> {
+  const flags = command.args.flags.filter(({ name }) => name === 'repository-config');
+  try {
+    const { stdout } = await runOffline({ form: 'repo-list', flags }, session.host);
+    const listed = listAt(parseJson(stdout)).find((entry) => stringAt(entry, 'name') === repository);
+    return FOR_A_DOWNLOADER.test(stringAt(listed, 'url') ?? '');
+  } catch {
+    return true;
+  }
+}

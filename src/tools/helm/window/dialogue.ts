@@ -1,0 +1,86 @@
+// Answers one run of helm. A dry run asks, in this order: for the release's history; for the version and all groups,
+// which are the chart's capabilities; for what the chart looks up; for all groups again, to map the rendered objects'
+// kinds; and whether each of those objects has another owner.
+import type { ObjectRead, ResourceType } from '../../../cluster/cluster.js';
+import type { Ref } from '../../../objects/object.js';
+import { NOT_FOUND, type Answer } from './answers.js';
+import { groupsDocument, groupsFormatIn, kindsDocument, USUAL_VERBS, withTypes } from './kinds.js';
+import type { Readings } from './readings.js';
+import type { Scene } from './scene.js';
+import type { Answerer, Asker } from './server.js';
+
+/**
+ * Helm finds a resource's name for its ownership check among all groups, and for a `lookup` in the one group. Only the
+ * first has this suffix. So the check, which kplan makes itself, passes at once, while `lookup` sees the true owner.
+ */
+const CHECKED = '.checked';
+
+export type Kind = Pick<Ref, 'apiVersion' | 'kind'>;
+
+export interface DialogueSetting {
+  readonly readings: Readings;
+  /** The render cannot begin until this is there. */
+  readonly scene: () => Promise<Scene>;
+  /** The answer to a read of the release's history; undefined for any other read. */
+  readonly history?: (read: ObjectRead) => Promise<Answer> | undefined;
+  /** Kinds that nothing defines. They are served once the render is over, so it cannot tell. */
+  readonly undefinedKinds?: readonly Kind[];
+  /** Called when the templates and any post-renderer have run. */
+  readonly onRendered?: () => void;
+}
+
+export interface Dialogue {
+  readonly answer: Answerer;
+  /** How many objects Helm has checked the owner of. */
+  ownersChecked(): number;
+}
+
+export function dialogue(setting: DialogueSetting): Dialogue {
+  const { readings, scene, history, undefinedKinds = [], onRendered } = setting;
+  const rootsAsked = new Set<string>();
+  let ownersChecked = 0;
+
+  const groups = async (root: 'api' | 'apis', { agent, accept }: Asker): Promise<Answer> => {
+    const format = groupsFormatIn(accept);
+    if (!format) return readings.read({ about: 'groups', root });
+    // A plugin may run kubectl.
+    if (!/^helm/i.test(agent)) return groupsDocument((await scene()).versions, { root, format, suffix: '' });
+    const isRendered = rootsAsked.has(root);
+    rootsAsked.add(root);
+    if (isRendered) onRendered?.();
+    const versions = withTypes((await scene()).versions, isRendered ? undefinedKinds.map(madeUpType) : []);
+    return groupsDocument(versions, { root, format, suffix: CHECKED });
+  };
+
+  const kinds = async (apiVersion: string): Promise<Answer> => {
+    const version = (await scene()).versions.find((served) => served.apiVersion === apiVersion);
+    if (!version) return NOT_FOUND;
+    return version.types ? kindsDocument(apiVersion, version.types) : readings.read({ about: 'kinds', apiVersion });
+  };
+
+  const objects = async (read: ObjectRead): Promise<Answer> => {
+    if (!read.resource.endsWith(CHECKED)) return history?.(read) ?? (await scene()).objects(read);
+    ownersChecked++;
+    return NOT_FOUND;
+  };
+
+  return {
+    ownersChecked: () => ownersChecked,
+    answer(question, asker) {
+      switch (question.about) {
+        case 'version':
+          return readings.read(question);
+        case 'groups':
+          return groups(question.root, asker);
+        case 'kinds':
+          return kinds(question.apiVersion);
+        case 'objects':
+          return objects(question);
+      }
+    },
+  };
+}
+
+function madeUpType({ apiVersion, kind }: Kind): ResourceType {
+  return { apiVersion, kind, resource: `${kind.toLowerCase()}s`, namespaced: true, verbs: USUAL_VERBS };
+}
