@@ -8,7 +8,9 @@ import { hasGeneratedName, withMetadata, withNamespace, type KubeObject } from '
 export type Sendable = Step & { readonly type: ResourceType };
 
 function request(step: Sendable, verb: DryRunRequest['verb'], body: Json): DryRunRequest {
-  const { type, ref, manager, fieldValidation } = step;
+  const { type, ref, manager } = step;
+  // An apply refuses unknown fields at any level. All that validation adds is a second parse, to find keys given twice.
+  const fieldValidation = verb === 'apply' ? 'Ignore' : step.fieldValidation;
   return { type, namespace: ref.namespace, name: ref.name, verb, body, fieldManager: manager, fieldValidation };
 }
 

@@ -1,51 +1,71 @@
 // One render: the user's own command as a dry run, at a window.
 import { switchedOn } from '../../../flags/flags.js';
-import type { Host } from '../../../host/host.js';
-import { firstOfEach } from '../../../objects/grouping.js';
 import { parseRecord, type ReleaseRecord } from '../record.js';
 import { runAtWindow } from '../run.js';
 import { helmVersion } from '../version.js';
-import { dialogue, type DialogueSetting, type Kind } from '../window/dialogue.js';
+import { dialogue, type DialogueSetting } from '../window/dialogue.js';
+import { likelyAfter, type Mapping } from '../window/mapping.js';
 import { secretsRead } from '../window/readings.js';
 import { failureOf, jsonIn } from './output.js';
 import type { RenderRequest } from './request.js';
+
+/** What an earlier run has shown that this one needs, to get past Helm's own refusals. kplan reports those itself. */
+export interface Allowances {
+  /** Kinds that Helm could not map. */
+  readonly missed?: Mapping['missed'];
+  /** For an upgrade of no release. */
+  readonly installs?: boolean;
+}
+
+export interface DryRunSetting extends Pick<DialogueSetting, 'readings' | 'scene' | 'history'> {
+  readonly onRendered?: (allowances: Allowances) => void;
+}
 
 export interface DryRun {
   readonly record: ReleaseRecord;
   /** The same, as Helm would compress and store it. */
   readonly json: string;
-  readonly undefinedKinds: readonly Kind[];
+  readonly allowances: Allowances;
   readonly ownersChecked: number;
 }
 
-/** Where Helm refuses kinds that nothing defines, it is run again with those served. kplan reports them itself. */
-export async function dryRun(request: RenderRequest, setting: DialogueSetting, host: Host): Promise<DryRun> {
-  const { verb, args } = request.command;
-  const { undefinedKinds = [], readings } = setting;
+export async function dryRun(
+  request: RenderRequest,
+  setting: DryRunSetting,
+  allowances: Allowances = {},
+): Promise<DryRun> {
+  const { command, session, stored } = request;
+  const { verb, args } = command;
   const flags = [
     ...args.flags,
     // Helm leaves validation to servers that can do it, so skipping its own changes no verdict.
     switchedOn('disable-openapi-validation'),
-    // An upgrade of no release is refused, which kplan reports beside the objects that the chart has.
-    ...(verb === 'upgrade' ? [switchedOn('install')] : []),
+    ...(allowances.installs ? [switchedOn('install')] : []),
   ];
-  const { answer, ownersChecked } = dialogue(setting);
-  const run = { form: verb, flags, positionals: args.positionals };
-  const finished = await runAtWindow(run, answer, { cluster: request.session.cluster, host });
+  const mapping = async (): Promise<Mapping> => {
+    const { baseline } = await stored;
+    return { likely: baseline && likelyAfter(baseline.manifest), missed: allowances.missed };
+  };
+  const onRendered = (): void => setting.onRendered?.(allowances);
+  const { answer, ownersChecked } = dialogue({ ...setting, mapping, onRendered });
+  const finished = await runAtWindow({ form: verb, flags, positionals: args.positionals }, answer, session);
   if (finished.status === 0) {
     const json = jsonIn(finished.stdout);
-    return { record: parseRecord(json, "helm's output"), json, undefinedKinds, ownersChecked: ownersChecked() };
+    return { record: parseRecord(json, "helm's output"), json, allowances, ownersChecked: ownersChecked() };
   }
 
-  const refused = undefinedKinds.length === 0 ? kindsRefusedIn(finished.stderr) : [];
-  if (refused.length > 0) return dryRun(request, { ...setting, undefinedKinds: refused }, host);
+  const further = allowanceFor(finished.stderr, allowances);
+  if (further) return dryRun(request, setting, { ...allowances, ...further });
   // This throws first if the fault is a helm too old for the dry run.
-  await helmVersion(host);
-  throw failureOf(finished, secretsRead(readings.made()));
+  await helmVersion(session.host);
+  throw failureOf(finished, secretsRead(setting.readings.made()));
 }
 
-/** Helm names them all at once. */
-function kindsRefusedIn(stderr: string): Kind[] {
+/** Undefined if the fault is the chart's, or that allowance has been made already. */
+function allowanceFor(stderr: string, { installs, missed }: Allowances): Allowances | undefined {
+  if (!installs && stderr.includes('has no deployed releases')) return { installs: true };
+  // Helm names them all at once.
   const named = [...stderr.matchAll(/no matches for kind "([^"]+)" in version "([^"]+)"/g)];
-  return firstOfEach(named, ([words]) => words).map(([, kind = '', apiVersion = '']) => ({ kind, apiVersion }));
+  if (missed || named.length === 0) return undefined;
+  return { missed: named.map(([, kind = '', apiVersion = '']) => ({ kind, apiVersion })) };
 }

@@ -1,15 +1,13 @@
 // The objects that a helm install or upgrade will work with. A chart is rendered twice, to find what it draws anew.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Manifest } from '../../../objects/manifests.js';
 import type { Problem } from '../../../plan/types.js';
 import type { ReleaseRecord } from '../record.js';
 import { sizeProblems } from '../record-size.js';
-import type { Kind } from '../window/dialogue.js';
 import { secretsRead, type Reading, type Readings } from '../window/readings.js';
-import type { Scene } from '../window/scene.js';
 import { dryRun } from './dry-run.js';
 import type { RenderRequest } from './request.js';
-import { stageFor, type Stage } from './staging.js';
+import { secondRender } from './second-render.js';
+import { stageFor } from './staging.js';
 
 export interface RenderedObjects {
   readonly manifests: readonly Manifest[];
@@ -34,10 +32,9 @@ export interface Rendering extends RenderedObjects {
 }
 
 export async function render(request: RenderRequest, readings: Readings): Promise<Rendering> {
-  const { host } = request.session;
   const stage = stageFor(request, readings);
   const second = secondRender(request, stage);
-  const first = await dryRun(request, { ...stage, onRendered: second.begin }, host).catch((error: unknown) => {
+  const first = await dryRun(request, { ...stage, onRendered: second.begin }).catch((error: unknown) => {
     second.cancel();
     throw error;
   });
@@ -51,7 +48,7 @@ export async function render(request: RenderRequest, readings: Readings): Promis
   // What equals the last render, made at another time, draws nothing anew.
   const isSteady = baseline !== undefined && rendersAlike(record, baseline);
   if (isSteady) second.cancel();
-  const secondRecord = isSteady ? Promise.resolve(record) : second.record(first.undefinedKinds);
+  const secondRecord = isSteady ? Promise.resolve(record) : second.record(first.allowances);
   const again = secondRecord.then((other) => (rendersAlike(record, other) ? undefined : objectsOf(other)));
   again.catch(() => {});
 
@@ -77,35 +74,4 @@ const UNFAMILIAR_HELM =
 
 function rendersAlike(one: ReleaseRecord, other: ReleaseRecord): boolean {
   return one.manifest === other.manifest && one.hooks === other.hooks;
-}
-
-interface SecondRender {
-  /** For when the first is past its templates: downloads, plugins and post-renderers may not bear running twice at once. */
-  readonly begin: () => void;
-  readonly cancel: () => void;
-  /** `undefinedKinds` are those that the first needed. */
-  readonly record: (undefinedKinds: readonly Kind[]) => Promise<ReleaseRecord>;
-}
-
-function secondRender(request: RenderRequest, stage: Stage): SecondRender {
-  const { host } = request.session;
-  let current: { readonly stop: AbortController; readonly record: Promise<ReleaseRecord> } | undefined;
-  const cancel = (): void => current?.stop.abort();
-  const start = (undefinedKinds: readonly Kind[]): Promise<ReleaseRecord> => {
-    cancel();
-    const stop = new AbortController();
-    const signal = AbortSignal.any([host.signal, stop.signal]);
-    // `now` is usually printed to the second, so this render is held until the clock shows another.
-    const nextSecond = sleep(1005 - (Date.now() % 1000), undefined, { ref: false });
-    const scene = (): Promise<Scene> => nextSecond.then(stage.scene);
-    const record = dryRun(request, { ...stage, scene, undefinedKinds }, { ...host, signal }).then((run) => run.record);
-    record.catch(() => {});
-    current = { stop, record };
-    return record;
-  };
-  return {
-    begin: () => void (current?.record ?? start([])),
-    cancel,
-    record: (undefinedKinds) => (current && undefinedKinds.length === 0 ? current.record : start(undefinedKinds)),
-  };
 }

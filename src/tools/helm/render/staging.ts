@@ -7,15 +7,15 @@ import { groupKindOf, groupOf, type KubeObject } from '../../../objects/object.j
 import { storageType } from '../history.js';
 import { helmVersion } from '../version.js';
 import type { Answer } from '../window/answers.js';
-import type { DialogueSetting } from '../window/dialogue.js';
 import { typesDefinedBy } from '../window/kinds.js';
 import { readingsOf, type Readings } from '../window/readings.js';
 import { listOf, sceneOf, typeRead, type Scene } from '../window/scene.js';
 import { asksForHistory, trimmedRecord } from '../window/trimmed-record.js';
 import { crdsFolder } from './crds-folder.js';
+import type { DryRunSetting } from './dry-run.js';
 import type { RenderRequest } from './request.js';
 
-export interface Stage extends DialogueSetting {
+export interface Stage extends DryRunSetting {
   /** From `crds/`, where the command applies those. */
   readonly definitions: () => Promise<readonly Manifest[]>;
 }

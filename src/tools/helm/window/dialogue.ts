@@ -1,10 +1,10 @@
 // Answers one run of helm. A dry run asks, in this order: for the release's history; for the version and all groups,
-// which are the chart's capabilities; for what the chart looks up; for all groups again, to map the rendered objects'
-// kinds; and whether each of those objects has another owner.
-import type { ObjectRead, ResourceType } from '../../../cluster/cluster.js';
-import type { Ref } from '../../../objects/object.js';
+// which are the chart's capabilities; for what the chart looks up; for all groups again, to map each rendered object's
+// kind; and whether each of those objects has another owner.
+import type { ObjectRead } from '../../../cluster/cluster.js';
 import { NOT_FOUND, type Answer } from './answers.js';
-import { groupsDocument, groupsFormatIn, kindsDocument, USUAL_VERBS, withTypes } from './kinds.js';
+import { groupsDocument, groupsFormatIn, kindsDocument } from './kinds.js';
+import { forMapping, type Mapping } from './mapping.js';
 import type { Readings } from './readings.js';
 import type { Scene } from './scene.js';
 import type { Answerer, Asker } from './server.js';
@@ -15,16 +15,14 @@ import type { Answerer, Asker } from './server.js';
  */
 const CHECKED = '.checked';
 
-export type Kind = Pick<Ref, 'apiVersion' | 'kind'>;
-
 export interface DialogueSetting {
   readonly readings: Readings;
   /** The render cannot begin until this is there. */
   readonly scene: () => Promise<Scene>;
   /** The answer to a read of the release's history; undefined for any other read. */
   readonly history?: (read: ObjectRead) => Promise<Answer> | undefined;
-  /** Kinds that nothing defines. They are served once the render is over, so it cannot tell. */
-  readonly undefinedKinds?: readonly Kind[];
+  /** What is served once the render is over, and so cannot tell. By default, the same kinds as before. */
+  readonly mapping?: () => Promise<Mapping>;
   /** Called when the templates and any post-renderer have run. */
   readonly onRendered?: () => void;
 }
@@ -36,8 +34,9 @@ export interface Dialogue {
 }
 
 export function dialogue(setting: DialogueSetting): Dialogue {
-  const { readings, scene, history, undefinedKinds = [], onRendered } = setting;
+  const { readings, scene, history, mapping = async () => ({}), onRendered } = setting;
   const rootsAsked = new Set<string>();
+  const mappingAnswers = new Map<string, Answer>();
   let ownersChecked = 0;
 
   const groups = async (root: 'api' | 'apis', { agent, accept }: Asker): Promise<Answer> => {
@@ -45,11 +44,16 @@ export function dialogue(setting: DialogueSetting): Dialogue {
     if (!format) return readings.read({ about: 'groups', root });
     // A plugin may run kubectl.
     if (!/^helm/i.test(agent)) return groupsDocument((await scene()).versions, { root, format, suffix: '' });
-    const isRendered = rootsAsked.has(root);
-    rootsAsked.add(root);
-    if (isRendered) onRendered?.();
-    const versions = withTypes((await scene()).versions, isRendered ? undefinedKinds.map(madeUpType) : []);
-    return groupsDocument(versions, { root, format, suffix: CHECKED });
+    const request = { root, format, suffix: CHECKED };
+    if (!rootsAsked.has(root)) {
+      rootsAsked.add(root);
+      return groupsDocument((await scene()).versions, request);
+    }
+    onRendered?.();
+    const answer =
+      mappingAnswers.get(root) ?? groupsDocument(forMapping((await scene()).versions, await mapping()), request);
+    mappingAnswers.set(root, answer);
+    return answer;
   };
 
   const kinds = async (apiVersion: string): Promise<Answer> => {
@@ -79,8 +83,4 @@ export function dialogue(setting: DialogueSetting): Dialogue {
       }
     },
   };
-}
-
-function madeUpType({ apiVersion, kind }: Kind): ResourceType {
-  return { apiVersion, kind, resource: `${kind.toLowerCase()}s`, namespaced: true, verbs: USUAL_VERBS };
 }

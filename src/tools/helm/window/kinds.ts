@@ -5,7 +5,7 @@ import { listAt, own, stringAt, type Json } from '../../../objects/json.js';
 import { groupOf, versionOf, type KubeObject } from '../../../objects/object.js';
 import { found, type Answer } from './answers.js';
 
-export const USUAL_VERBS = ['create', 'delete', 'get', 'list', 'patch', 'update', 'watch'];
+const USUAL_VERBS = ['create', 'delete', 'get', 'list', 'patch', 'update', 'watch'];
 
 /** One for each version that a CRD serves. */
 export function typesDefinedBy(definition: KubeObject): ResourceType[] {
