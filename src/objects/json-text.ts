@@ -1,6 +1,8 @@
 import { entriesOf, isList, isObject, type Json } from './json.js';
 
 const INT64_MAX = 2n ** 63n - 1n;
+/** Spelt out, this is found several times sooner than with a count. */
+const SIXTEEN_DIGITS = new RegExp('\\d'.repeat(16));
 const LONG_NUMBER = /(?:^|[:,[])\s*-?\d{16}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
@@ -18,7 +20,7 @@ function freshMark(): string {
 /** JSON.parse, with 64-bit integers kept exact. Throws SyntaxError. */
 export function parseJson(text: string): Json {
   const parsed = JSON.parse(text) as Json;
-  if (!LONG_NUMBER.test(text)) return parsed;
+  if (!SIXTEEN_DIGITS.test(text) || !LONG_NUMBER.test(text)) return parsed;
   const mark = freshMark();
   const marked = text.replace(STRING_OR_NUMBER, (token) => (/^-?\d{16,}$/.test(token) ? `"${mark}${token}"` : token));
   if (marked.length === text.length) return parsed;
