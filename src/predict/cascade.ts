@@ -9,15 +9,22 @@ import { objectsDeletedWith } from './data-loss.js';
 
 const PROTECTED_NAMESPACES = ['default', 'kube-system', 'kube-public'];
 
+export interface Cascades {
+  readonly steps: readonly Step[];
+  /** How many objects go with each definition, by its name. */
+  readonly counted: ReadonlyMap<string, number>;
+}
+
 /** Adds what the server makes of deletions: a CRD takes its objects with it, and some namespaces cannot go. */
 export async function withCascades(
   steps: readonly Step[],
   cluster: Cluster,
   optional: OptionalReads,
-): Promise<readonly Step[]> {
+): Promise<Cascades> {
+  const counted = new Map<string, number>();
   const isDeletionOf = (step: Step, kind: string): boolean =>
     step.write.mechanism === 'delete' && groupKindOf(step.ref) === kind;
-  if (!steps.some((step) => isDeletionOf(step, CRD) || isDeletionOf(step, 'Namespace'))) return steps;
+  if (!steps.some((step) => isDeletionOf(step, CRD) || isDeletionOf(step, 'Namespace'))) return { steps, counted };
   const planned = new Set(steps.map(({ ref }) => keyOf(ref)));
   const discovery = await cluster.discover();
   const expanded = steps.map(async (step): Promise<Step[]> => {
@@ -32,6 +39,7 @@ export async function withCascades(
     const kind = stringAt(step.live, 'spec', 'names', 'kind') ?? '';
     const type = isDeletionOf(step, CRD) ? discovery.preferred(group, kind) : undefined;
     const instances = type ? await optional.ifAllowed(cluster.list(type), objectsDeletedWith(step)) : [];
+    if (type && instances) counted.set(step.ref.name, instances.length);
     const followers = (instances ?? []).map((live) => ({
       ...step,
       ref: refOf(live),
@@ -42,5 +50,5 @@ export async function withCascades(
     }));
     return [step, ...followers.filter(({ ref }) => !planned.has(keyOf(ref)))];
   });
-  return (await Promise.all(expanded)).flat();
+  return { steps: (await Promise.all(expanded)).flat(), counted };
 }

@@ -16,6 +16,8 @@ interface Counting {
   readonly cluster: Cluster;
   readonly optional: OptionalReads;
   readonly steps: readonly Step[];
+  /** How many objects each definition has, by its name, where they have been listed already. */
+  readonly counted: ReadonlyMap<string, number>;
 }
 
 export function objectsDeletedWith({ ref }: Step): Purpose {
@@ -25,10 +27,9 @@ export function objectsDeletedWith({ ref }: Step): Purpose {
 /** Where the objects cannot be counted, `lostData` stays absent, and a deletion is taken to lose some. */
 export function withLostData(
   predictions: readonly Prediction[],
-  cluster: Cluster,
-  optional: OptionalReads,
+  setting: Omit<Counting, 'steps'>,
 ): Promise<Prediction[]> {
-  const counting = { cluster, optional, steps: predictions.map(({ step }) => step) };
+  const counting = { ...setting, steps: predictions.map(({ step }) => step) };
   return Promise.all(
     predictions.map(async (prediction) => {
       const lostData = await lostBy(prediction, counting);
@@ -73,7 +74,9 @@ function storedVersionOf(definition: KubeObject | null): string {
   return `${stringAt(definition, 'spec', 'group')}/${stringAt(stored, 'name')}`;
 }
 
-async function lostWithDefinition(step: Step, { cluster, optional }: Counting): Promise<LostData | undefined> {
+async function lostWithDefinition(step: Step, { cluster, optional, counted }: Counting): Promise<LostData | undefined> {
+  const known = counted.get(step.ref.name);
+  if (known !== undefined) return { objects: known };
   const type = await typeDefinedBy(step.live, cluster);
   const objects =
     type && (await optional.ifPossible(cluster.list(type, { metadataOnly: true }), objectsDeletedWith(step)));

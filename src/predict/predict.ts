@@ -43,7 +43,7 @@ export async function predict(
   mode: Exclude<Mode, 'source'>,
 ): Promise<Forecast> {
   const optional = optionalReads();
-  const steps = await withCascades(planned, cluster, optional);
+  const { steps, counted: objectsCounted } = await withCascades(planned, cluster, optional);
   const surroundingsOf = surveySteps(steps);
   const checkLocally = localChecks(cluster, optional);
   const listings = quotaListings(steps, cluster);
@@ -51,7 +51,7 @@ export async function predict(
     judge(step, mode, { cluster, surroundings: surroundingsOf(index) }, checkLocally),
   );
   const quotas = await quotasFor(judged, listings, optional);
-  const predictions = await withLostData(sequence(judged, quotas), cluster, optional);
+  const predictions = await withLostData(sequence(judged, quotas), { cluster, optional, counted: objectsCounted });
   const problems = [...dryRunsForbidden(predictions), ...admissionChanges(predictions)];
   return { predictions, problems, unchecked: optional.unchecked() };
 }

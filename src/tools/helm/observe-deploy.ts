@@ -25,6 +25,9 @@ const NO_HISTORY: History = { revisions: [], last: undefined, baseline: undefine
 interface RenderedRelease extends StoredRelease {
   /** The baseline's objects. */
   readonly previous: readonly ReleaseObject[];
+  readonly recordedHooks: readonly Manifest[];
+  /** Those that may have reached the objects, beyond the release's own Secrets. */
+  readonly secrets: readonly string[];
   readonly rendered: Rendering;
 }
 
@@ -32,7 +35,6 @@ export interface ObservedDeploy extends RenderedRelease {
   readonly update: ReleaseUpdate & { readonly operation: 'install' | 'upgrade' };
   /** Those that run for this operation. */
   readonly hooks: readonly ObservedHook[];
-  readonly recordedHooks: readonly Manifest[];
   /** Every CRD that will be there before the release's objects are written. */
   readonly definitions: readonly Manifest[];
   /** What `crds/` and `--create-namespace` see to first. */
@@ -40,7 +42,6 @@ export interface ObservedDeploy extends RenderedRelease {
   readonly namespaces: readonly ReleaseObject[];
   readonly duplicates: readonly Problem[];
   readonly sizeProblems: readonly Problem[];
-  readonly secrets: readonly string[];
   /** Another render gives other objects altogether. */
   readonly isErratic: boolean;
 }
@@ -54,7 +55,7 @@ export async function observeDeploy(
   const { cluster, host } = session;
   const { args } = command;
   const renderedRelease = await renderRelease(command, session, embedding);
-  const { reader, history, baseline, previous, rendered } = renderedRelease;
+  const { reader, history, baseline, previous, recordedHooks, rendered } = renderedRelease;
   const release = { name: rendered.record.name, namespace: cluster.namespace };
   const operation = baseline ? 'upgrade' : 'install';
   const last = baseline && (await history.last?.read());
@@ -64,16 +65,13 @@ export async function observeDeploy(
   host.progress({ activity: `Reading the objects of ${release.name}` });
   const definitions = [...(embedding?.definitions ?? []), ...rendered.definitions];
   const manifests = (await embedding?.postRender?.(rendered.manifests)) ?? rendered.manifests;
-  const stored = baseline ? [storedRevision(baseline, reader.read)] : [];
-  const recordedHooks = stored.flatMap(({ hooks }) => hooks);
   const hookRenders = { recorded: recordedHooks, rendered: rendered.hooks };
-  const [observed, hooks, crds, namespaces, sizeProblems, storedSecrets] = await Promise.all([
+  const [observed, hooks, crds, namespaces, sizeProblems] = await Promise.all([
     reader.observe(manifests, definitions).then((items) => (method.serverSide ? items : withSchemas(items, cluster))),
     reader.observeHooks(hookRenders, eventsOf(operation), definitions),
     reader.observe(rendered.definitions),
     reader.observe(operation === 'install' ? namespacesToCreate(args, release) : []),
     rendered.sizeProblems,
-    secretsBehind(stored, session),
   ]);
 
   const createsAll = operation === 'install' && !method.serverSide && observed.every(({ live }) => !live);
@@ -90,13 +88,11 @@ export async function observeDeploy(
     ...renderedRelease,
     update,
     hooks,
-    recordedHooks,
     definitions,
     crds,
     namespaces,
     duplicates,
     sizeProblems,
-    secrets: [...storedSecrets, ...secretsInside(rendered), ...rendered.secrets],
     isErratic: false,
   };
 }
@@ -127,8 +123,13 @@ async function renderRelease(
   renderingSoon.catch(() => {});
   const stored = await reading;
   const { reader, baseline } = stored;
-  const previous = await reader.observe(baseline ? await storedManifests(baseline, reader.readGradually) : []);
-  return { ...stored, previous, rendered: await renderingSoon };
+  const revisions = baseline ? [storedRevision(baseline, reader.read)] : [];
+  const readPrevious = async (): Promise<ReleaseObject[]> =>
+    baseline ? reader.observe(await storedManifests(baseline, reader.readGradually)) : [];
+  const [previous, behind] = await Promise.all([readPrevious(), secretsBehind(revisions, session)]);
+  const rendered = await renderingSoon;
+  const secrets = [...behind, ...secretsInside(rendered), ...rendered.secrets];
+  return { ...stored, previous, recordedHooks: revisions.flatMap(({ hooks }) => hooks), secrets, rendered };
 }
 
 async function readRelease({ verb, args, release: name }: Deploy, session: Session): Promise<StoredRelease> {

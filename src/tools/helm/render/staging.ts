@@ -35,6 +35,8 @@ export function stageFor(request: RenderRequest, readings: Readings): Stage {
   const definitions: Stage['definitions'] = () => (finding ??= crdsFolder(request, readings));
   let staging: Promise<Scene> | undefined;
   const scene = (): Promise<Scene> => (staging ??= definitions().then((found) => sceneWith(found, request, readings)));
+  // Helm asks for this first.
+  readings.read({ about: 'version' }).catch(() => {});
   // With this flag the chart is whole only once Helm asks for the scene.
   if (!isOn(request.command.args, 'dependency-update')) scene().catch(() => {});
   return { readings, definitions, scene, history: (read) => historyAnswer(read, request) };

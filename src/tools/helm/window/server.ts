@@ -32,7 +32,7 @@ export async function withWindow<T>(answer: Answerer, use: (window: Window) => P
   const failed = new AbortController();
   const server = http.createServer((request, response) => {
     const send = ({ code, text, contentType = 'application/json' }: Answer): void => {
-      response.writeHead(code, { 'content-type': contentType }).end(text);
+      response.writeHead(code, { 'content-type': contentType, 'content-length': Buffer.byteLength(text) }).end(text);
     };
     answerTo(request, key, answer).then(send, (error: unknown) => {
       failed.abort(error);
