@@ -6,8 +6,8 @@ import { credentialsFor, type Credentials } from './credentials.js';
 import { readDiscovery } from './discovery.js';
 import { getObjects } from './get-many.js';
 import { loadKubeconfig, type Kubeconfig } from './kubeconfig.js';
-import { failureOf, isSuccess } from './reply.js';
-import { dryRun, getObject, listObjects, readRaw } from './requests.js';
+import { failureOf, isSuccess, type Reply } from './reply.js';
+import { dryRun, getObject, listObjects, requestFor } from './requests.js';
 import { schemaCache, type SchemaCache } from './schema-cache.js';
 import { schemaReader } from './schemas.js';
 import { resolveSettings, type Settings } from './settings.js';
@@ -37,27 +37,30 @@ export function connector(kubeconfig: Kubeconfig, host: Host): Connector {
 }
 
 function clusterOver(transport: Transport, { context, namespace }: Settings, cache: SchemaCache): Cluster {
-  let version: Promise<string> | undefined;
+  let version: Promise<Reply> | undefined;
+  const versionReply = (): Promise<Reply> => (version ??= transport.send({ segments: ['version'] }));
   let discovery: Promise<Discovery> | undefined;
   const inNamespace = <T extends ObjectName>(name: T): T => (name.namespace ? name : { ...name, namespace });
   return {
     context,
     namespace,
-    version: () => (version ??= readVersion(transport)),
+    version: () => versionReply().then(gitVersionIn),
     discover: () => (discovery ??= readDiscovery(transport)),
     schemaOf: schemaReader(transport, cache),
     get: (type, name) => getObject(transport, inNamespace({ type, namespace: name.namespace, name: name.name })),
     getMany: (wanted) => getObjects(transport, wanted.map(inNamespace)),
     list: (type, query = {}) => listObjects(transport, type, query),
-    readRaw: (read) => readRaw(transport, read),
+    readRaw: async (read) => {
+      const { code, text } = await (read.about === 'version' ? versionReply() : transport.send(requestFor(read)));
+      return { code, text };
+    },
     dryRun: (request) => dryRun(transport, inNamespace(request)),
     secrets: transport.secrets,
     close: transport.close,
   };
 }
 
-async function readVersion(transport: Transport): Promise<string> {
-  const reply = await transport.send({ segments: ['version'] });
+function gitVersionIn(reply: Reply): string {
   const version = isSuccess(reply) ? stringAt(reply.json, 'gitVersion') : undefined;
   if (version === undefined) throw failureOf(reply, "read the cluster's version");
   return version;

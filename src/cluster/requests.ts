@@ -1,7 +1,7 @@
 import { KplanError } from '../objects/errors.js';
 import { isList, isObject, objectAt, own, stringAt, type Json } from '../objects/json.js';
 import { describeRef, type KubeObject } from '../objects/object.js';
-import type { DryRunRequest, DryRunResult, ListQuery, RawAnswer, RawRead, ResourceType, Wanted } from './cluster.js';
+import type { DryRunRequest, DryRunResult, ListQuery, RawRead, ResourceType, Wanted } from './cluster.js';
 import { rootOf } from './discovery.js';
 import { Forbidden, type ForbiddenRead } from './forbidden.js';
 import type { Request } from './message.js';
@@ -107,18 +107,12 @@ export async function listObjects(transport: Transport, type: ResourceType, quer
   throw new KplanError('unexpected-reply', `cannot list ${type.resource}: the list has no end`);
 }
 
-export async function readRaw(transport: Transport, read: RawRead): Promise<RawAnswer> {
-  const query = read.about === 'objects' ? read.query : undefined;
-  const { code, text } = await transport.send({ segments: segmentsOf(read), query });
-  return { code, text };
-}
-
-function segmentsOf(read: RawRead): string[] {
-  if (read.about === 'version') return ['version'];
-  if (read.about === 'groups') return [read.root];
-  if (read.about === 'kinds') return rootOf(read.apiVersion);
-  const { apiVersion, namespace, resource, name } = read;
-  return [...rootOf(apiVersion), ...(namespace ? ['namespaces', namespace] : []), resource, ...(name ? [name] : [])];
+export function requestFor(read: Exclude<RawRead, { about: 'version' }>): Request {
+  if (read.about === 'groups') return { segments: [read.root] };
+  if (read.about === 'kinds') return { segments: rootOf(read.apiVersion) };
+  const { apiVersion, namespace, resource, name, query } = read;
+  const scope = namespace ? ['namespaces', namespace] : [];
+  return { segments: [...rootOf(apiVersion), ...scope, resource, ...(name ? [name] : [])], query };
 }
 
 export async function dryRun(transport: Transport, request: DryRunRequest): Promise<DryRunResult> {

@@ -1,5 +1,5 @@
 // The flags of Helm 3.19 and 4.2 together. Each is passed on, so the user's helm refuses those that it lacks.
-import { defineFlags, type Flags } from '../../flags/flags.js';
+import { defineFlags, type Flags, type GivenFlag } from '../../flags/flags.js';
 
 export const CONNECTION_FLAGS =
   defineFlags(`n,namespace= kubeconfig= kube-context= kube-apiserver= kube-token= kube-as-user=
@@ -25,8 +25,7 @@ const RENDERING: Flags = {
     ca-file= cert-file= key-file= insecure-skip-tls-verify plain-http keyring= verify`),
 };
 
-/** `helm template` has none of these. */
-export const UPGRADE_ONLY = defineFlags(
+const UPGRADE_ONLY = defineFlags(
   'i,install reuse-values reset-values reset-then-reuse-values cleanup-on-fail history-max=',
 );
 const METHOD: Flags = { 'server-side': { value: 'METHOD', choices: ['true', 'false', 'auto'] } };
@@ -41,3 +40,16 @@ export const HELM_VERBS: Readonly<Record<string, Flags>> = {
   del: UNINSTALL,
   delete: UNINSTALL,
 };
+
+export function valueFlagsIn<F extends GivenFlag>(flags: readonly F[]): F[] {
+  return flags.filter(({ name }) => Object.hasOwn(VALUE_FLAGS, name));
+}
+
+const SOURCE_FLAGS =
+  defineFlags(`version= devel repo= username= password= pass-credentials ca-file= cert-file= key-file=
+  insecure-skip-tls-verify plain-http registry-config= repository-cache= repository-config= content-cache=`);
+
+/** Those that say where a chart is and how to get it. */
+export function sourceFlagsIn(flags: readonly GivenFlag[]): GivenFlag[] {
+  return flags.filter(({ name }) => Object.hasOwn(SOURCE_FLAGS, name));
+}

@@ -5,6 +5,7 @@ import { isOn, switchedOn, valueOf } from '../../../flags/flags.js';
 import { withTempFolder } from '../../../host/temporary.js';
 import type { Manifest } from '../../../objects/manifests.js';
 import { writeFiles } from '../../../sources/archive.js';
+import { sourceFlagsIn, valueFlagsIn } from '../flags.js';
 import { runAtWindow, type UserRun } from '../run.js';
 import { dialogue } from '../window/dialogue.js';
 import type { Readings } from '../window/readings.js';
@@ -12,11 +13,7 @@ import { sceneOf } from '../window/scene.js';
 import { hasDefinitions, skeletonOf } from './chart-skeleton.js';
 import { outputOf } from './output.js';
 import type { RenderRequest } from './request.js';
-import { inheritedValuesFlag, valueFlagsIn } from './values.js';
-
-/** The flags that say where a chart is and how to get it. */
-const SOURCE_FLAGS =
-  /^(version|devel|repo|username|password|pass-credentials|(ca|cert|key)-file|insecure-skip-tls-verify|plain-http|registry-config|content-cache|repository-(cache|config))$/;
+import { inheritedValuesFlag } from './values.js';
 
 /**
  * Which subcharts take part depends on the values, so Helm is asked. It is given the chart without its templates, which
@@ -59,7 +56,7 @@ async function pulledChart(
   folder: string,
   helm: (run: UserRun) => Promise<string>,
 ): Promise<string> {
-  const source = command.args.flags.filter(({ name }) => SOURCE_FLAGS.test(name));
+  const source = sourceFlagsIn(command.args.flags);
   await helm({
     form: 'pull',
     flags: [...source, { name: 'destination', value: folder }],

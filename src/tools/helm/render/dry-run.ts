@@ -17,9 +17,7 @@ export interface Allowances {
   readonly installs?: boolean;
 }
 
-export interface DryRunSetting extends Pick<DialogueSetting, 'readings' | 'scene' | 'history'> {
-  readonly onRendered?: (allowances: Allowances) => void;
-}
+export type DryRunSetting = Omit<DialogueSetting, 'mapping'>;
 
 export interface DryRun {
   readonly record: ReleaseRecord;
@@ -46,8 +44,7 @@ export async function dryRun(
     const { baseline } = await stored;
     return { likely: baseline && likelyAfter(baseline.manifest), missed: allowances.missed };
   };
-  const onRendered = (): void => setting.onRendered?.(allowances);
-  const { answer, ownersChecked } = dialogue({ ...setting, mapping, onRendered });
+  const { answer, ownersChecked } = dialogue({ ...setting, mapping });
   const finished = await runAtWindow({ form: verb, flags, positionals: args.positionals }, answer, session);
   if (finished.status === 0) {
     const json = jsonIn(finished.stdout);

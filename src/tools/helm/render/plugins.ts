@@ -1,7 +1,8 @@
 // Whether a program of the user's takes part in a render. Helm tells it the context, so it may answer by cluster.
-import { isOn, valueOf } from '../../../flags/flags.js';
+import { isOn, valueOf, valuesOf } from '../../../flags/flags.js';
 import { listAt, stringAt } from '../../../objects/json.js';
 import { parseJson } from '../../../objects/json-text.js';
+import type { Deploy } from '../command.js';
 import { runOffline } from '../run.js';
 import { localChart } from './crds-folder.js';
 import type { RenderRequest } from './request.js';
@@ -9,17 +10,19 @@ import type { RenderRequest } from './request.js';
 /** A URL that Helm cannot fetch by itself. */
 const FOR_A_DOWNLOADER = /(^|[=,{"])(?!https?:|oci:)[a-z][a-z\d+.-]*:\/\//i;
 
-/** `repositories` keeps the answer for each named repository, since that takes a run of helm. */
+/** As far as the command line shows. */
+export function namesPrograms({ args, chart }: Deploy): boolean {
+  if (valueOf(args, 'post-renderer') !== undefined || isOn(args, 'dependency-update')) return true;
+  return [chart, ...valuesOf(args, 'values', 'set-file', 'repo')].some((location) => FOR_A_DOWNLOADER.test(location));
+}
+
+/** A named repository may need one too. `repositories` keeps the answer for each, since that takes a run of helm. */
 export async function involvesPrograms(
   request: RenderRequest,
   repositories: Map<string, Promise<boolean>>,
 ): Promise<boolean> {
-  const { args, chart } = request.command;
-  if (valueOf(args, 'post-renderer') !== undefined || isOn(args, 'dependency-update')) return true;
-  const locations = args.flags
-    .filter(({ name }) => ['values', 'set-file', 'repo'].includes(name))
-    .map(({ value }) => value);
-  if ([chart, ...locations].some((location) => FOR_A_DOWNLOADER.test(location))) return true;
+  const { chart } = request.command;
+  if (namesPrograms(request.command)) return true;
   const repository = /^([^/:]+)\//.exec(chart)?.[1];
   if (repository === undefined || localChart(request)) return false;
   const answer = repositories.get(repository) ?? needsDownloader(repository, request);

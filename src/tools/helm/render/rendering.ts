@@ -38,18 +38,13 @@ export async function render(request: RenderRequest, readings: Readings): Promis
     second.cancel();
     throw error;
   });
-  const { record } = first;
-  const { baseline, reader } = await request.stored;
+  const { record, allowances } = first;
+  const { reader } = await request.stored;
   const objectsOf = async ({ manifest, hooks }: ReleaseRecord): Promise<RenderedObjects> => ({
     manifests: await reader.readGradually(manifest, 'the rendered chart'),
     hooks: reader.read(hooks, 'the rendered hooks'),
   });
-
-  // What equals the last render, made at another time, draws nothing anew.
-  const isSteady = baseline !== undefined && rendersAlike(record, baseline);
-  if (isSteady) second.cancel();
-  const secondRecord = isSteady ? Promise.resolve(record) : second.record(first.allowances);
-  const again = secondRecord.then((other) => (rendersAlike(record, other) ? undefined : objectsOf(other)));
+  const again = second.otherThan({ record, allowances }).then((other) => other && objectsOf(other));
   again.catch(() => {});
 
   const sizes = sizeProblems(first.json);
@@ -71,7 +66,3 @@ export async function render(request: RenderRequest, readings: Readings): Promis
 /** Helm checks each object's owner once. A version that reads more in that way may have done so for `lookup`. */
 const UNFAMILIAR_HELM =
   'this version of Helm reads the cluster in a way that kplan does not know, so lookup may have found too little';
-
-function rendersAlike(one: ReleaseRecord, other: ReleaseRecord): boolean {
-  return one.manifest === other.manifest && one.hooks === other.hooks;
-}

@@ -1,47 +1,66 @@
-// The render that shows what the first one drew at random, or from the clock.
+// Finds whether a chart draws anything at random, or from the clock, by rendering it again.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ReleaseRecord } from '../record.js';
-import type { Scene } from '../window/scene.js';
-import { dryRun, type Allowances } from './dry-run.js';
+import { secretsRead } from '../window/readings.js';
+import { dryRun, type DryRun } from './dry-run.js';
+import { namesPrograms } from './plugins.js';
 import type { RenderRequest } from './request.js';
 import type { Stage } from './staging.js';
+import { bearsOut, witness } from './witness.js';
 
 export interface SecondRender {
-  /** For when the first is past its templates. A download or a post-renderer may not bear running twice at once. */
-  readonly begin: (allowances: Allowances) => void;
+  /** For when a run of the first is past its templates. */
+  readonly begin: () => void;
   readonly cancel: () => void;
-  /** `allowances` are those of the first render's last run. */
-  readonly record: (allowances: Allowances) => Promise<ReleaseRecord>;
+  /** The record that another run gives. Undefined if that holds the same objects. */
+  readonly otherThan: (first: Pick<DryRun, 'record' | 'allowances'>) => Promise<ReleaseRecord | undefined>;
 }
 
 interface Attempt {
-  readonly allowances: Allowances;
   readonly stop: AbortController;
-  readonly record: Promise<ReleaseRecord>;
+  readonly nextSecond: Promise<void>;
+  readonly testimony: Promise<string | undefined> | undefined;
 }
 
 export function secondRender(request: RenderRequest, stage: Stage): SecondRender {
   let current: Attempt | undefined;
   const cancel = (): void => current?.stop.abort();
-  const record: SecondRender['record'] = (allowances) => {
-    if (current?.allowances === allowances) return current.record;
+  const begin = (): Attempt => {
     cancel();
-    current = attempt(request, stage, allowances);
-    return current.record;
+    current = attempt(request, stage);
+    return current;
   };
-  return { begin: (allowances) => void record(allowances), cancel, record };
+  return {
+    begin,
+    cancel,
+    async otherThan({ record, allowances }) {
+      const { baseline } = await request.stored;
+      // What equals the last revision, which was rendered at another time, draws nothing anew.
+      if (baseline && rendersAlike(record, baseline)) return void cancel();
+      const { nextSecond, testimony } = current ?? begin();
+      if (bearsOut(await testimony, record)) return undefined;
+      await nextSecond;
+      const { record: other } = await dryRun(request, stage, allowances);
+      return rendersAlike(record, other) ? undefined : other;
+    },
+  };
 }
 
-function attempt(request: RenderRequest, stage: Stage, allowances: Allowances): Attempt {
+function attempt(request: RenderRequest, stage: Stage): Attempt {
   const { session } = request;
   const stop = new AbortController();
-  const host = { ...session.host, signal: AbortSignal.any([session.host.signal, stop.signal]) };
-  // `now` is usually printed to the second, so the templates are held back until the clock shows another.
-  const nextSecond = sleep(1005 - (Date.now() % 1000), undefined, { ref: false });
-  const scene = (): Promise<Scene> => nextSecond.then(stage.scene);
-  const record = dryRun({ ...request, session: { ...session, host } }, { ...stage, scene }, allowances).then(
-    (run) => run.record,
-  );
-  record.catch(() => {});
-  return { allowances, stop, record };
+  const signal = AbortSignal.any([session.host.signal, stop.signal]);
+  // `now` is usually printed to the second, so the clock must show another.
+  const nextSecond = sleep(1005 - (Date.now() % 1000), undefined, { signal });
+  nextSecond.catch(() => {});
+  // A Secret is looked up to be copied, which the witness cannot do.
+  const isHopeless = namesPrograms(request.command) || secretsRead(stage.readings.made()).length > 0;
+  const stoppable = { ...request, session: { ...session, host: { ...session.host, signal } } };
+  const testimony = isHopeless ? undefined : nextSecond.then(() => witness(stoppable, stage));
+  testimony?.catch(() => {});
+  return { stop, nextSecond, testimony };
+}
+
+function rendersAlike(one: ReleaseRecord, other: ReleaseRecord): boolean {
+  return one.manifest === other.manifest && one.hooks === other.hooks;
 }

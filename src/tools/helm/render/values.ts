@@ -8,15 +8,11 @@ import { objectAt, stringAt, type JsonObject } from '../../../objects/json.js';
 import { parseJson, stringifyJson } from '../../../objects/json-text.js';
 import { fromBase64 } from '../../../objects/text.js';
 import { parseYaml } from '../../../objects/yaml-read.js';
-import { VALUE_FLAGS } from '../flags.js';
+import { valueFlagsIn } from '../flags.js';
 import type { ReleaseRecord } from '../record.js';
 import { runOffline } from '../run.js';
 import type { LoadedFlag } from '../values-input.js';
 import { outputOf } from './output.js';
-
-export function valueFlagsIn<F extends GivenFlag>(flags: readonly F[]): F[] {
-  return flags.filter(({ name }) => Object.hasOwn(VALUE_FLAGS, name));
-}
 
 /** For `helm template`, ahead of the user's own: what an upgrade takes over from the baseline. */
 export function inheritedValuesFlag(flags: readonly GivenFlag[], baseline: ReleaseRecord | undefined): LoadedFlag {

@@ -23,7 +23,7 @@ export interface DialogueSetting {
   readonly history?: (read: ObjectRead) => Promise<Answer> | undefined;
   /** What is served once the render is over, and so cannot tell. By default, the same kinds as before. */
   readonly mapping?: () => Promise<Mapping>;
-  /** Called when the templates and any post-renderer have run. */
+  /** Called once, when the templates and any post-renderer have run. */
   readonly onRendered?: () => void;
 }
 
@@ -49,7 +49,7 @@ export function dialogue(setting: DialogueSetting): Dialogue {
       rootsAsked.add(root);
       return groupsDocument((await scene()).versions, request);
     }
-    onRendered?.();
+    if (mappingAnswers.size === 0) onRendered?.();
     const answer =
       mappingAnswers.get(root) ?? groupsDocument(forMapping((await scene()).versions, await mapping()), request);
     mappingAnswers.set(root, answer);
