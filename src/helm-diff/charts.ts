@@ -5,6 +5,7 @@ import { sourceIntent } from '../intent/from-manifests.js';
 import type { Intent } from '../intent/step.js';
 import type { Manifest } from '../objects/manifests.js';
 import { POLICY } from '../tools/helm/decide.js';
+import { UPGRADE_ONLY } from '../tools/helm/flags.js';
 import { HOOK, type ReleaseName } from '../tools/helm/manifest.js';
 import { renderChart, type ManifestSet } from '../tools/helm/render/offline.js';
 

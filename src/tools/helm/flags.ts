@@ -25,7 +25,8 @@ const RENDERING: Flags = {
     ca-file= cert-file= key-file= insecure-skip-tls-verify plain-http keyring= verify`),
 };
 
-const UPGRADE_ONLY = defineFlags(
+/** `helm template` has none of these. */
+export const UPGRADE_ONLY = defineFlags(
   'i,install reuse-values reset-values reset-then-reuse-values cleanup-on-fail history-max=',
 );
 const METHOD: Flags = { 'server-side': { value: 'METHOD', choices: ['true', 'false', 'auto'] } };

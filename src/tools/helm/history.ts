@@ -32,15 +32,22 @@ export async function readHistory(
   release: { readonly name: string; readonly namespace: string },
   cluster: Cluster,
   env: Environment,
+  { needsBaseline = false } = {},
 ): Promise<History> {
   const type = storageType(env);
   const labelSelector = `owner=helm,name=${release.name}`;
-  const holders = await cluster.list(type, { namespace: release.namespace, labelSelector, metadataOnly: true });
+  const { namespace } = release;
+  const [holders, deployed] = await Promise.all([
+    cluster.list(type, { namespace, labelSelector, metadataOnly: true }),
+    // This is nearly always the baseline, and reading it now saves a round trip.
+    needsBaseline ? cluster.list(type, { namespace, labelSelector: `${labelSelector},status=deployed` }) : [],
+  ]);
   const revisions = holders
     .map(({ metadata }): Revision => {
       let record: Promise<ReleaseRecord> | undefined;
       const fetch = async (): Promise<ReleaseRecord> => {
-        const holder = await cluster.get(type, metadata);
+        const holder =
+          deployed.find((whole) => whole.metadata.name === metadata.name) ?? (await cluster.get(type, metadata));
         if (holder) return decodeRecord(holder);
         throw new KplanError('changed-while-planning', `the record ${metadata.name} went while it was being read`, {
           hint: 'Plan again once the other Helm command has finished.',

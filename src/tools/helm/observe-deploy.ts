@@ -135,8 +135,10 @@ async function renderRelease(
 async function readRelease({ verb, args, release: name }: Deploy, session: Session): Promise<StoredRelease> {
   const { cluster, host } = session;
   const readRecords = async (): Promise<Pick<StoredRelease, 'history' | 'baseline'>> => {
-    const history = name ? await readHistory({ name, namespace: cluster.namespace }, cluster, host.env) : NO_HISTORY;
-    return { history, baseline: verb === 'upgrade' ? await history.baseline?.read() : undefined };
+    if (name === undefined) return { history: NO_HISTORY, baseline: undefined };
+    const needsBaseline = verb === 'upgrade';
+    const history = await readHistory({ name, namespace: cluster.namespace }, cluster, host.env, { needsBaseline });
+    return { history, baseline: needsBaseline ? await history.baseline?.read() : undefined };
   };
   const [reader, records] = await Promise.all([releaseReader(session, args), readRecords()]);
   return { reader, ...records };
