@@ -10,7 +10,7 @@ import { KPLAN, ROOT } from '../scripts/lib/project.mjs';
 import { ensureToolchain } from '../scripts/lib/toolchain.mjs';
 import { configMap } from '../test/support/objects.js';
 import { inTurns, relay, timed, timedKplan } from './measure.mjs';
-import { definitions, objects, RESOURCES, secrets } from './workloads.mjs';
+import { chart, CHART_OBJECTS, definitions, objects, RESOURCES, secrets } from './workloads.mjs';
 
 const toolchain = ensureToolchain();
 const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'kplan-bench-'));
@@ -70,6 +70,44 @@ const applying =
     timedKplan(['-o', 'json', ...flags, 'kubectl', 'apply', ...args], where(kubeconfig, { changes }));
 const diffing = (args, kubeconfig) => () => timed(['kubectl', 'diff', ...args], where(kubeconfig, { status: 1 }));
 
+/** Installs version 1 of the chart, and gives the arguments that upgrade it to version 2, as an archive. */
+async function released({ kubeconfig }) {
+  for (const version of [1, 2]) {
+    for (const [name, content] of Object.entries(chart(version))) save(`shop-${version}/${name}`, content);
+  }
+  await timed(
+    ['helm', 'upgrade', '--install', 'shop', './shop-1', '-n', 'shop', '--create-namespace'],
+    where(kubeconfig),
+  );
+  await timed(['helm', 'package', './shop-2'], where());
+  return ['shop', 'shop-2.0.0.tgz', '-n', 'shop'];
+}
+
+const upgrading =
+  (args, kubeconfig, changes, ...flags) =>
+  () =>
+    timedKplan(['-o', 'json', ...flags, 'helm', 'upgrade', '--install', ...args], where(kubeconfig, { changes }));
+
+/** `helm template | kubectl diff`, for each context, eight at a time. */
+const templatingAndDiffing = (args, kubeconfig, contexts) => async () => {
+  const diff = [
+    'kubectl',
+    'diff',
+    '--server-side',
+    '--force-conflicts',
+    '--field-manager=helm',
+    '-f',
+    '-',
+    ...args.slice(2),
+  ];
+  const started = performance.now();
+  await pLimit(8).map(contexts ?? [undefined], async (context) => {
+    const { stdout: input } = await timed(['helm', 'template', ...args], where());
+    await timed([...diff, ...(context ? ['--context', context] : [])], where(kubeconfig, { input, status: 1 }));
+  });
+  return { seconds: (performance.now() - started) / 1000 };
+};
+
 const ROWS = {
   async startup() {
     const files = ['files', save('old.yaml', objects(6, 1)), save('new.yaml', objects(6, 2))];
@@ -92,6 +130,47 @@ const ROWS = {
     const args = await deployed(cluster, 10);
     const far = cluster.writeKubeconfig({ cluster: { server: await relay(cluster.port, 40) } });
     reportRace('10 objects, 40 ms away', await inTurns(5, applying(args, far, 1), diffing(args, far)), 2);
+  },
+
+  async chart() {
+    const cluster = await clusterAt(0);
+    const args = await released(cluster);
+    const far = cluster.writeKubeconfig({ cluster: { server: await relay(cluster.port, 40) } });
+    const [ours, theirs] = await inTurns(5, upgrading(args, far, CHART_OBJECTS), templatingAndDiffing(args, far));
+    reportRace(`a packaged chart of ${CHART_OBJECTS} objects, 40 ms away`, [ours, theirs], 3);
+    reportMemory('the same', ours, 300);
+  },
+
+  async 'chart-fleet'() {
+    const cluster = await clusterAt(0);
+    const args = await released(cluster);
+    const one = JSON.parse(
+      fs.readFileSync(cluster.writeKubeconfig({ cluster: { server: await relay(cluster.port, 40) } })),
+    );
+    const names = Array.from({ length: 10 }, (_, at) => `edge-${at}`);
+    const contexts = names.map((name) => ({ ...one.contexts[0], name }));
+    const kubeconfig = path.join(
+      cwd,
+      save('edges.json', JSON.stringify({ ...one, contexts, 'current-context': names[0] })),
+    );
+    const [ours, theirs] = await inTurns(
+      3,
+      upgrading(args, kubeconfig, CHART_OBJECTS * names.length, '--contexts=edge-*'),
+      templatingAndDiffing(args, kubeconfig, names),
+    );
+    reportRace('that chart on 10 contexts, 40 ms away', [ours, theirs], 2.5);
+    reportMemory('the same', ours, 300);
+  },
+
+  async 'client-side'() {
+    const { kubeconfig } = await clusterAt(0);
+    const args = (version) => ['-n', 'default', '-f', save(`client-${version}.yaml`, objects(100, version))];
+    await timed(['kubectl', 'apply', ...args(1)], where(kubeconfig));
+    reportRace(
+      '100 objects, client-side',
+      await inTurns(3, applying(args(2), kubeconfig, 5), diffing(args(2), kubeconfig)),
+      8,
+    );
   },
 
   async thousand() {
@@ -127,11 +206,10 @@ const ROWS = {
       definitions(version).forEach((object, index) => save(`crds-${version}/templates/${index}.yaml`, [object]));
     }
     await timed(['helm', 'install', 'crds', './crds-1'], where(kubeconfig));
-    const [ours] = await inTurns(3, () =>
-      timedKplan(['-o', 'json', 'helm', 'upgrade', 'crds', './crds-2'], where(kubeconfig, { changes: 10 })),
-    );
+    const args = ['crds', './crds-2'];
+    const [ours, theirs] = await inTurns(3, upgrading(args, kubeconfig, 10), templatingAndDiffing(args, kubeconfig));
     const size = (await timed(['helm', 'template', './crds-2'], where())).stdout.length / 1e6;
-    report(`a Helm upgrade of ${size.toFixed(1)} MB of CRDs`, s(ours));
+    reportRace(`a Helm upgrade of ${size.toFixed(1)} MB of CRDs`, [ours, theirs], 1.3);
     reportMemory('the same', ours, 300);
   },
 

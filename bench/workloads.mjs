@@ -49,3 +49,88 @@ export function secrets(count) {
     return [secret(name, { password, token: random(30), 'tls.key': key }), ...(index % 10 === 0 ? [copy] : [])];
   }).flat();
 }
+
+const HELPERS = `{{- define "labels" -}}
+app.kubernetes.io/instance: {{ .Release.Name }}
+helm.sh/chart: {{ .Chart.Name }}-{{ .Chart.Version }}
+{{- end }}
+`;
+
+const COMPONENTS = `{{- range $index := until (int .Values.components) }}
+{{- $name := printf "part-%d" $index }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $name }}
+  labels: {{- include "labels" $ | nindent 4 }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ $name }}
+  labels: {{- include "labels" $ | nindent 4 }}
+data:
+  settings: {{ tpl $.Values.settings $ | quote }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $name }}
+  labels: {{- include "labels" $ | nindent 4 }}
+spec:
+  selector: {app: {{ $name }}}
+  ports: [{name: http, port: 80}]
+---
+apiVersion: {{ if $.Capabilities.APIVersions.Has "apps/v1" }}apps/v1{{ else }}extensions/v1beta1{{ end }}
+kind: Deployment
+metadata:
+  name: {{ $name }}
+  labels: {{- include "labels" $ | nindent 4 }}
+spec:
+  selector:
+    matchLabels: {app: {{ $name }}}
+  template:
+    metadata:
+      labels: {app: {{ $name }}}
+      annotations:
+        checksum/settings: {{ tpl $.Values.settings $ | sha256sum }}
+    spec:
+      serviceAccountName: {{ $name }}
+      containers:
+        - name: main
+          image: registry.example/app:{{ $.Chart.Version }}
+          resources: {{- toYaml $.Values.resources | nindent 12 }}
+{{- end }}
+`;
+
+const KEYS = `{{- $kept := lookup "v1" "Secret" .Release.Namespace "keys" }}
+apiVersion: v1
+kind: Secret
+metadata:
+  name: keys
+data:
+  password: {{ dig "data" "password" (randAlphaNum 20 | b64enc) $kept }}
+  token: {{ randAlphaNum 20 | b64enc }}
+`;
+
+export const CHART_OBJECTS = 101;
+
+/**
+ * The files of a chart as they are published: with helpers, `tpl` and capabilities, a password that `lookup` keeps, and
+ * a token that each render draws anew. Every object changes with the version.
+ */
+export function chart(version) {
+  const values = {
+    components: (CHART_OBJECTS - 1) / 4,
+    settings: 'version = {{ .Chart.Version }}\nnamespace = {{ .Release.Namespace }}\n',
+    resources: { requests: { cpu: '100m', memory: '64Mi' } },
+  };
+  return {
+    'Chart.yaml': `apiVersion: v2\nname: shop\nversion: ${version}.0.0\n`,
+    'values.yaml': JSON.stringify(values),
+    'templates/_helpers.tpl': HELPERS,
+    'templates/components.yaml': COMPONENTS,
+    'templates/keys.yaml': KEYS,
+  };
+}

@@ -418,26 +418,30 @@ test("a tenant's profile reaches only its own namespace, acts as its service acc
   expect(euRequests().filter(isWrite)).toEqual([]);
 });
 
-test.each(['SIGTERM', 'SIGKILL'])('no kubeconfig is on disk while helm runs, or after %s', async (signal) => {
-  const fleet = await newFleet();
-  const repository = await serveCharts([app]);
-  const stuck = `#!/bin/sh
+test.each(['SIGTERM', 'SIGKILL'])(
+  'helm gets no token, and none is on disk while it runs or after %s',
+  async (signal) => {
+    const fleet = await newFleet();
+    const repository = await serveCharts([app]);
+    const stuck = `#!/bin/sh
 [ "$1" = upgrade ] || exec helm "$@"
 for word; do case $word in --kubeconfig=*) grep -c token "\${word#*=}" > "$0.read";; esac; done
 while kill -0 $PPID; do sleep 0.1; done`;
-  const folder = tempFolder({ 'stuck-helm': stuck, 'tmp/.keep': '' });
-  const env = { HELM_BIN: path.join(folder, 'stuck-helm'), TMPDIR: path.join(folder, 'tmp') };
-  const controller = await startController(installed, { env, flags: ['--lease-duration=3s'] });
-  await fleet.hub.apply([...fleet.member('eu'), fleet.profile({ helmCharts: [fleet.release(repository, app)] })]);
-  await eventually(() => expect(fs.readFileSync(`${env.HELM_BIN}.read`, 'utf8')).toBe('1\n'));
+    const folder = tempFolder({ 'stuck-helm': stuck, 'tmp/.keep': '' });
+    const env = { HELM_BIN: path.join(folder, 'stuck-helm'), TMPDIR: path.join(folder, 'tmp') };
+    const controller = await startController(installed, { env, flags: ['--lease-duration=3s'] });
+    await fleet.hub.apply([...fleet.member('eu'), fleet.profile({ helmCharts: [fleet.release(repository, app)] })]);
+    await eventually(() => expect(fs.readFileSync(`${env.HELM_BIN}.read`, 'utf8')).toBe('0\n'));
 
-  const temporary = () => fs.readdirSync(env.TMPDIR, { recursive: true }).map((name) => path.join(env.TMPDIR, name));
-  const holdsToken = (file) => fs.statSync(file).isFile() && fs.readFileSync(file).includes(servers.eu.tokens.planner);
-  expect(temporary().filter(holdsToken)).toEqual([]);
-  await controller.stop(signal);
-  expect(temporary().filter(holdsToken)).toEqual([]);
-  if (signal === 'SIGTERM') expect(fs.readdirSync(env.TMPDIR)).toEqual(['.keep']);
-});
+    const temporary = () => fs.readdirSync(env.TMPDIR, { recursive: true }).map((name) => path.join(env.TMPDIR, name));
+    const holdsToken = (file) =>
+      fs.statSync(file).isFile() && fs.readFileSync(file).includes(servers.eu.tokens.planner);
+    expect(temporary().filter(holdsToken)).toEqual([]);
+    await controller.stop(signal);
+    expect(temporary().filter(holdsToken)).toEqual([]);
+    if (signal === 'SIGTERM') expect(fs.readdirSync(env.TMPDIR)).toEqual(['.keep']);
+  },
+);
 
 test("the chart grants the very Lease that each shard's controller asks for", async () => {
   const shards = ['', 'eu', 'Not a name!', 'x'.repeat(20), 'x'.repeat(21)];

@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { exitCodeOf, plan } from '../../src/index.js';
 import { useCluster, workspace } from '../support/cluster.js';
 import { expectCameTrue } from '../support/fidelity.js';
-import { chartFiles, READS_REVISION } from '../support/folders.js';
+import { chartFiles } from '../support/folders.js';
 import { KINDS, randomEdits, randomFrom, randomPair, WIDGET_DEFINITION } from '../support/random-deploys.js';
 import { rootOf, snapshot } from '../support/snapshot.js';
 
@@ -64,11 +64,7 @@ test.each(seeds.map((seed) => [seed, TOOLS[seed % TOOLS.length].change]))('seed 
   const { old, next } = randomPair(random);
   const installer = await workspace(cluster, {
     helm: installHelm,
-    files: {
-      ...chartFiles('old', old),
-      ...chartFiles('new', next),
-      'new/templates/revision.yaml': Math.floor(seed / TOOLS.length) % 2 ? READS_REVISION : '',
-    },
+    files: { ...chartFiles('old', old), ...chartFiles('new', next) },
   });
   const { namespace, dir } = installer;
   const work = await workspace(cluster, { helm: changeHelm, namespace, dir, createNamespace: false });

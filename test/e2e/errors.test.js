@@ -12,7 +12,7 @@ const cluster = useCluster();
 const FILES = {
   ...chartFiles('chart', [configMap('a')]),
   'a.yaml': [configMap('a')],
-  'old-helm': '#!/bin/sh\necho v3.2.0\n',
+  'old-helm': '#!/bin/sh\n[ $1 = version ] && echo v3.2.0\n',
 };
 
 test.each([

@@ -11,6 +11,7 @@ import { configMap, deployment, secret, service } from '../support/objects.js';
 import { programOrSkip } from '../support/optional-programs.js';
 import { toolchain } from '../support/programs.js';
 import { asGetter, asReader } from '../support/readers.js';
+import { spyHelm } from '../support/spy-helm.js';
 import {
   changesOf,
   codesOf,
@@ -865,4 +866,21 @@ describe('what cannot be planned is named, and costs only its own target', () =>
       stderr: expect.stringContaining(message),
     });
   });
+});
+
+test('clusters with the same values share one render of a chart, and one with others gets its own', async () => {
+  const fleet = await fleetOn(servers);
+  const repository = await serveCharts([echo]);
+  const member = (name, zone) => fleet.member(name, { kubeconfig: kubeconfigOf(servers.eu), labels: { zone } });
+  const release = { ...fleet.release(repository, echo), values: 'zone: {{ .Cluster.metadata.labels.zone }}' };
+  await fleet.hub.apply([
+    ...member('a', 'north'),
+    ...member('b', 'north'),
+    ...member('c', 'south'),
+    fleet.profile({ helmCharts: [release] }),
+  ]);
+  const spy = spyHelm();
+  const { targets } = (await fleet.hub.plan(['fleet', '--namespace', fleet.namespace], spy)).plan;
+  expect(targets.map((target) => afterOf(target, 'echo').data.zone)).toEqual(['north', 'north', 'south']);
+  expect(spy.verbs().filter((verb) => verb === 'upgrade')).toHaveLength(2);
 });

@@ -1,13 +1,10 @@
 // Helm's flags, states and failures, each planned and then run for real.
 import { randomBytes } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { watchRequests } from '../support/audit.js';
 import { useCluster, workspace } from '../support/cluster.js';
 import { expectFaithfulPlan } from '../support/fidelity.js';
-import { chartFiles, READS_REVISION, stream } from '../support/folders.js';
+import { chartFiles, stream } from '../support/folders.js';
 import { configMap, deployment, secret, service } from '../support/objects.js';
-import { proxyBefore } from '../support/servers.js';
 import { definition, widget } from '../support/widgets.js';
 
 const cluster = useCluster();
@@ -194,20 +191,25 @@ describe.each([3, 4])('Helm %i', (helm) => {
     expect(changes[0].fields).toMatchObject([{ path: 'data.v', before: '1-1', after: 'two-2', cause: 'edit' }]);
   });
 
-  test.each([[[]], [['--set', 'b=2']], [['-f', 'empty.yaml']], [['--reset-values']]])(
-    'both ways to render agree, with %j',
-    async (flags) => {
-      const template =
-        'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {v: {{ toJson .Values | quote }}, up: "{{ .Release.IsUpgrade }}"}\n';
-      const work = await fresh(template, { files: { 'empty.yaml': '{}' } });
-      await work.helm([...INSTALL.slice(1), '--set', 'a=1']);
-      const requests = watchRequests(cluster);
-      const quick = await work.plan([...UPGRADE, ...flags]);
-      expect(requests().some(({ agent }) => /^helm/i.test(agent))).toBe(flags[0] === '-f');
-      work.write({ 'new/templates/revision.yaml': READS_REVISION });
-      expect((await work.plan([...UPGRADE, ...flags])).plan).toEqual(quick.plan);
-    },
-  );
+  test.each([
+    [[], { a: 1, default: 'new' }],
+    [['--set', 'b=2'], { b: 2, default: 'new' }],
+    [['-f', 'empty.yaml'], { a: 1, default: 'new' }],
+    [['--reset-values'], { default: 'new' }],
+    [['--reuse-values', '--set', 'b=2'], { a: 1, b: 2, default: 'old' }],
+    [['--reset-then-reuse-values', '--set', 'b=2'], { a: 1, b: 2, default: 'new' }],
+  ])('an upgrade with %j renders with the values %j', async (flags, values) => {
+    const template = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {v: {{ toJson .Values | quote }}}\n';
+    const files = {
+      ...chartFiles('old', [], { values: { default: 'old' } }),
+      ...chartFiles('new', template, { values: { default: 'new' } }),
+      'empty.yaml': '{}',
+    };
+    const work = await workspace(cluster, { helm, files });
+    await work.helm(['install', 'app', './old', '--set', 'a=1']);
+    const { changes } = await expectFaithfulPlan(work, [...UPGRADE, ...flags]);
+    expect(JSON.parse(changes[0].after.data.v)).toEqual(values);
+  });
 
   test('values that change with the clock are unknown, like what is derived from a random one', async () => {
     const template = `{{ $p := randAlphaNum 20 }}${stream([secret('keys', { password: '{{ $p }}', fixed: 'same' }), configMap('stamp', { at: '{{ now | unixEpoch }}', sum: '{{ sha256sum $p }}' })])}`;
@@ -293,20 +295,31 @@ test.each([
   expect(codes(await expectFaithfulPlan(work, move.split(' '), { fails: code === 'invalid-object' }))).toContain(code);
 });
 
-test.each([3, 4])('a server that stops answering Helm %i ends the plan, and a slow one does not', async (helm) => {
-  const objects = Array.from({ length: 12 }, (_, index) => configMap(`item-${index}`));
-  const work = await workspace(cluster, { helm, files: chartFiles('new', READS_REVISION + stream(objects)) });
-  let isStalled = true;
-  const proxy = await proxyBefore(cluster, async ({ headers, url }) => {
-    if (!/^helm/i.test(headers['user-agent'] ?? '') || !url.includes('/configmaps/')) return false;
-    if (!isStalled) await sleep(700);
-    return isStalled;
-  });
-  const env = { KUBECONFIG: proxy.kubeconfig({ context: { namespace: work.namespace } }), KPLAN_HELM_SILENCE: '6s' };
-  expect(await work.kplan(INSTALL, { env })).toMatchObject({
-    status: 1,
-    stderr: expect.stringMatching(/^kplan: helm has had no answer from the API server for 6 s\n.*KPLAN_HELM_SILENCE/),
-  });
-  isStalled = false;
-  expect((await work.plan(INSTALL, { env })).changes).toHaveLength(objects.length);
+test('an apply that is dry-run without validation refuses the same unknown fields as with it', async () => {
+  const group = 'strict.kplan.test';
+  const inner = {
+    type: 'object',
+    'x-kubernetes-embedded-resource': true,
+    'x-kubernetes-preserve-unknown-fields': true,
+  };
+  const work = await workspace(cluster);
+  await work.apply([definition(group, { size: { type: 'integer' }, inner })]);
+  await work.kubectl(['wait', '--for=condition=Established', `crd/widgets.${group}`]);
+  const objects = [
+    { ...configMap('a'), stray: 1 },
+    configMap('b', {}, { stray: 1 }),
+    widget(group, { stray: 1 }),
+    { ...widget(group, {}), metadata: { name: 'two', stray: 1 } },
+    widget(group, { inner: configMap('c', {}, { stray: 1 }) }),
+  ];
+  for (const object of objects) {
+    const apply = async (level) => {
+      const { status, stderr } = await work.run(
+        ['kubectl', 'apply', '--server-side', '--dry-run=server', `--validate=${level}`, '-f', '-'],
+        { input: stream([object]) },
+      );
+      return { status, stderr };
+    };
+    expect(await apply('ignore')).toEqual({ ...(await apply('strict')), status: 1 });
+  }
 });

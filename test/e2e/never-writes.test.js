@@ -5,7 +5,7 @@ import { MODES } from '../../src/plan/types.js';
 import { FORMATS } from '../../src/report/options.js';
 import { isWrite, watchRequests } from '../support/audit.js';
 import { useCluster, workspace } from '../support/cluster.js';
-import { chartFiles, READS_REVISION } from '../support/folders.js';
+import { chartFiles } from '../support/folders.js';
 import { configMap, deployment, secret } from '../support/objects.js';
 import { definition, widget } from '../support/widgets.js';
 
@@ -19,8 +19,6 @@ const marked = { labels: { set: 'a' } };
 const FILES = {
   ...chartFiles('old', [hook, configMap('goes'), deployment('web')]),
   ...chartFiles('new', [hook, secret('comes', { k: 'v' }), deployment('web', { replicas: 2 })]),
-  'new/templates/revision.yaml': READS_REVISION,
-  'crds/templates/revision.yaml': READS_REVISION,
   ...chartFiles('crds', [widget('unwritten.kplan.test', {})]),
   'crds/crds/crd.yaml': [definition('unwritten.kplan.test', {})],
   'old.yaml': [configMap('a', { k: '1' }, marked), configMap('b', {}, marked)],
@@ -92,6 +90,6 @@ describe.each([
     const sent = requests().filter(({ user }) => user === 'planner');
     expect(sent.filter(isWrite)).toEqual([]);
     expect(sent.map(({ verb }) => verb)).toEqual(expect.arrayContaining(['create', 'patch', 'update']));
-    expect(sent.some(({ agent }) => /^helm/i.test(agent))).toBe(true);
+    expect(sent.filter(({ agent }) => agent !== 'kplan')).toEqual([]);
   });
 });

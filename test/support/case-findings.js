@@ -19,6 +19,7 @@ const FINDINGS = {
     says: 'kubectl-patch',
   },
   'base-app-drifted 4': conflict(`${MAIN}.lifecycle.preStop.exec.command`),
+  'crds-dir-retired-api-version': { problems: ['error missing-kind'] },
   'crds-dir-not-upgraded 3': { problems: ['warning crds-not-upgraded', 'warning unknown-field-dropped spec.colour'] },
   'crds-dir-not-upgraded 4': { problems: ['error unknown-field spec.colour', 'warning crds-not-upgraded'] },
   'custom-resource-drift 3': { drift: ['spec.size kubectl-patch'] },

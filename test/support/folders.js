@@ -32,9 +32,6 @@ export function tempFolder(files = {}) {
   return writeFiles(folder, files);
 }
 
-/** A template that makes kplan render a chart by Helm's dry run, not by `helm template`. */
-export const READS_REVISION = '# {{ .Release.Revision }}\n';
-
 /** The files of a chart in `folder`, for `writeFiles`. `templates` is one template's content, or a list of objects. */
 export function chartFiles(folder, templates, { name = 'app', version = '1.0.0', values = {} } = {}) {
   return {

@@ -93,7 +93,7 @@ describe('the request for a step', () => {
       'an apply says whether it forces',
       BARE,
       { mechanism: 'apply', force: true },
-      { verb: 'apply', body: BARE, force: true },
+      { verb: 'apply', body: BARE, force: true, fieldValidation: 'Ignore' },
     ],
     ['a patch sends only the patch', BARE, { mechanism: 'merge-patch', patch }, { verb: 'merge-patch', body: patch }],
   ])('%s', (_, object, write, request) => {

@@ -21,6 +21,7 @@ function updateOf(line, { previous, desired, live = null }) {
     previous: previous ? [observed(previous, live)] : [],
     desired: desired ? [observed(desired, live)] : [],
     takesOwnership: line.includes('--take-ownership'),
+    refusesStrays: verb === 'rollback' && major === 3,
     deployed: new Set(),
   };
 }
