@@ -71,16 +71,31 @@ const applying =
 const diffing = (args, kubeconfig) => () => timed(['kubectl', 'diff', ...args], where(kubeconfig, { status: 1 }));
 
 /** Installs version 1 of the chart, and gives the arguments that upgrade it to version 2, as an archive. */
-async function released({ kubeconfig }) {
+async function released({ kubeconfig }, namespaces) {
   for (const version of [1, 2]) {
     for (const [name, content] of Object.entries(chart(version))) save(`shop-${version}/${name}`, content);
   }
-  await timed(
-    ['helm', 'upgrade', '--install', 'shop', './shop-1', '-n', 'shop', '--create-namespace'],
-    where(kubeconfig),
-  );
+  for (const namespace of namespaces) {
+    await timed(
+      ['helm', 'upgrade', '--install', 'shop', './shop-1', '-n', namespace, '--create-namespace'],
+      where(kubeconfig),
+    );
+  }
   await timed(['helm', 'package', './shop-2'], where());
-  return ['shop', 'shop-2.0.0.tgz', '-n', 'shop'];
+  return ['shop', 'shop-2.0.0.tgz'];
+}
+
+/** A kubeconfig with a context "edge-N" for each of the namespaces, and those contexts' names. */
+async function edges(cluster, namespaces) {
+  const one = JSON.parse(
+    fs.readFileSync(cluster.writeKubeconfig({ cluster: { server: await relay(cluster.port, 40) } })),
+  );
+  const contexts = namespaces.map((namespace, at) => ({
+    name: `edge-${at}`,
+    context: { ...one.contexts[0].context, namespace },
+  }));
+  const file = save('edges.json', JSON.stringify({ ...one, contexts, 'current-context': 'edge-0' }));
+  return { kubeconfig: path.join(cwd, file), names: contexts.map(({ name }) => name) };
 }
 
 const upgrading =
@@ -89,24 +104,35 @@ const upgrading =
     timedKplan(['-o', 'json', ...flags, 'helm', 'upgrade', '--install', ...args], where(kubeconfig, { changes }));
 
 /** `helm template | kubectl diff`, for each context, eight at a time. */
-const templatingAndDiffing = (args, kubeconfig, contexts) => async () => {
-  const diff = [
-    'kubectl',
-    'diff',
-    '--server-side',
-    '--force-conflicts',
-    '--field-manager=helm',
-    '-f',
-    '-',
-    ...args.slice(2),
-  ];
-  const started = performance.now();
-  await pLimit(8).map(contexts ?? [undefined], async (context) => {
-    const { stdout: input } = await timed(['helm', 'template', ...args], where());
-    await timed([...diff, ...(context ? ['--context', context] : [])], where(kubeconfig, { input, status: 1 }));
-  });
-  return { seconds: (performance.now() - started) / 1000 };
-};
+const templatingAndDiffing =
+  (args, kubeconfig, contexts = ['']) =>
+  async () => {
+    const started = performance.now();
+    await pLimit(8).map(contexts, async (context) => {
+      const { stdout: input } = await timed(
+        ['helm', 'template', ...args, `--kube-context=${context}`],
+        where(kubeconfig),
+      );
+      const flags = ['--server-side', '--force-conflicts', '--field-manager=helm', `--context=${context}`];
+      await timed(['kubectl', 'diff', ...flags, '-f', '-'], where(kubeconfig, { input, status: 1 }));
+    });
+    return { seconds: (performance.now() - started) / 1000 };
+  };
+
+/** Upgrades the chart in each of the namespaces, through a context of its own, 40 ms away. */
+async function raceChart(what, namespaces, goal) {
+  const cluster = await clusterAt(3);
+  const args = await released(cluster, new Set(namespaces));
+  const { kubeconfig, names } = await edges(cluster, namespaces);
+  const flags = names.length > 1 ? ['--contexts=edge-*'] : [];
+  const [ours, theirs] = await inTurns(
+    names.length > 1 ? 3 : 5,
+    upgrading(args, kubeconfig, CHART_OBJECTS * names.length, ...flags),
+    templatingAndDiffing(args, kubeconfig, names),
+  );
+  reportRace(what, [ours, theirs], goal);
+  reportMemory('the same', ours, 300);
+}
 
 const ROWS = {
   async startup() {
@@ -133,33 +159,16 @@ const ROWS = {
   },
 
   async chart() {
-    const cluster = await clusterAt(0);
-    const args = await released(cluster);
-    const far = cluster.writeKubeconfig({ cluster: { server: await relay(cluster.port, 40) } });
-    const [ours, theirs] = await inTurns(5, upgrading(args, far, CHART_OBJECTS), templatingAndDiffing(args, far));
-    reportRace(`a packaged chart of ${CHART_OBJECTS} objects, 40 ms away`, [ours, theirs], 3);
-    reportMemory('the same', ours, 300);
+    await raceChart(`a packaged chart of ${CHART_OBJECTS} objects, 40 ms away`, ['shop'], 3);
   },
 
   async 'chart-fleet'() {
-    const cluster = await clusterAt(0);
-    const args = await released(cluster);
-    const one = JSON.parse(
-      fs.readFileSync(cluster.writeKubeconfig({ cluster: { server: await relay(cluster.port, 40) } })),
+    await raceChart('that chart on 10 contexts that answer alike', Array(10).fill('shop'), 2.5);
+    await raceChart(
+      'that chart on 10 contexts that all differ',
+      Array.from({ length: 10 }, (_, at) => `shop-${at}`),
+      1,
     );
-    const names = Array.from({ length: 10 }, (_, at) => `edge-${at}`);
-    const contexts = names.map((name) => ({ ...one.contexts[0], name }));
-    const kubeconfig = path.join(
-      cwd,
-      save('edges.json', JSON.stringify({ ...one, contexts, 'current-context': names[0] })),
-    );
-    const [ours, theirs] = await inTurns(
-      3,
-      upgrading(args, kubeconfig, CHART_OBJECTS * names.length, '--contexts=edge-*'),
-      templatingAndDiffing(args, kubeconfig, names),
-    );
-    reportRace('that chart on 10 contexts, 40 ms away', [ours, theirs], 2.5);
-    reportMemory('the same', ours, 300);
   },
 
   async 'client-side'() {

@@ -6,6 +6,7 @@ import { parseHelmCommand } from '../../../src/tools/helm/command.js';
 import { namesPrograms } from '../../../src/tools/helm/render/plugins.js';
 import { bearsOut } from '../../../src/tools/helm/render/witness.js';
 import { rollsBackOverStrays } from '../../../src/tools/helm/version.js';
+import { isSameAnswer } from '../../../src/tools/helm/window/answers.js';
 import { forMapping, likelyAfter } from '../../../src/tools/helm/window/mapping.js';
 import { withWindow } from '../../../src/tools/helm/window/server.js';
 
@@ -164,4 +165,12 @@ test.each([
 ])('Helm %s rolls back over an object that the last revision lacks: %s', (version, expected) => {
   const [major, minor, patch] = version.split('.').map(Number);
   expect(rollsBackOverStrays({ major, minor, patch })).toBe(expected);
+});
+
+test.each([
+  [200, '{"b": 2, "a": 1}', true],
+  [200, '{"a": 1, "b": 3}', false],
+  [403, '{"a": 1, "b": 2}', false],
+])('a cluster that answers %i %s gives a chart the same: %s', (code, text, expected) => {
+  expect(isSameAnswer({ code: 200, text: '{"a": 1, "b": 2}' }, { code, text })).toBe(expected);
 });

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { untilAborted } from '../../../host/time-limit.js';
 import { stringifyJson } from '../../../objects/json-text.js';
+import { isSameAnswer } from '../window/answers.js';
 import type { Readings } from '../window/readings.js';
 import { involvesPrograms } from './plugins.js';
 import { render, type Rendering } from './rendering.js';
@@ -61,10 +62,7 @@ async function startingPointOf(request: RenderRequest, readings: Readings): Prom
 }
 
 async function answersAlike({ readings: made }: Rendering, readings: Readings): Promise<boolean> {
-  const verdicts = made.map(async ({ read, answer }) => {
-    const own = await readings.read(read);
-    return own.code === answer.code && own.text === answer.text;
-  });
+  const verdicts = made.map(async ({ read, answer }) => isSameAnswer(await readings.read(read), answer));
   return (await Promise.all(verdicts)).every(Boolean);
 }
 

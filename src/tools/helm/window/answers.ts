@@ -1,7 +1,7 @@
 // Replies in the API server's own form. Pure.
 import type { RawAnswer } from '../../../cluster/cluster.js';
-import type { Json } from '../../../objects/json.js';
-import { stringifyJson } from '../../../objects/json-text.js';
+import { equal, type Json } from '../../../objects/json.js';
+import { parseJson, stringifyJson } from '../../../objects/json-text.js';
 
 export interface Answer extends RawAnswer {
   /** Plain JSON by default. */
@@ -20,3 +20,9 @@ export function failure(code: keyof typeof REASONS, message: string): Answer {
 }
 
 export const NOT_FOUND = failure(404, 'the server could not find the requested resource');
+
+/** An object that came in a list has its keys in another order. */
+export function isSameAnswer(one: RawAnswer, other: RawAnswer): boolean {
+  if (one.code !== other.code) return false;
+  return one.text === other.text || (one.code === 200 && equal(parseJson(one.text), parseJson(other.text)));
+}
