@@ -27,6 +27,10 @@ export interface Options extends RuleOptions {
   /** `server` by default. */
   readonly mode?: Mode;
   readonly showSecrets?: boolean;
+  /** The credentials are the deployer's, so a permission that they lack fails the command. */
+  readonly asDeployer?: boolean;
+  /** The long names of flags that the tool has and kplan does not know. One that takes the next word ends in `=`. */
+  readonly passFlags?: readonly string[];
   /** Globs: plan on each matching kubeconfig context. */
   readonly contexts?: readonly string[];
   /** Clusters planned at once. */
@@ -49,7 +53,7 @@ export interface Options extends RuleOptions {
  * A command that would fail still gives a plan, with its problems. Where there is no plan, rejects with a KplanError.
  */
 export async function plan(command: readonly string[], options: Options = {}): Promise<Plan> {
-  const { mode = 'server', showSecrets = false } = options;
+  const { mode = 'server', showSecrets = false, asDeployer } = options;
   if (!MODES.includes(mode)) {
     throw usageError(`there is no mode ${JSON.stringify(mode)}`, `Use one of: ${MODES.join(', ')}.`);
   }
@@ -59,8 +63,11 @@ export async function plan(command: readonly string[], options: Options = {}): P
   host.signal.throwIfAborted();
   try {
     const rules = await loadRules(options, host);
-    const planning: PlanOptions = { mode: name === 'files' ? 'source' : mode, showSecrets, ...rules };
-    if (isToolName(name)) return await planCommandLine(await readCommandLine(name, words), options, planning, host);
+    const planning: PlanOptions = { mode: name === 'files' ? 'source' : mode, showSecrets, asDeployer, ...rules };
+    if (isToolName(name)) {
+      const line = await readCommandLine(name, words, { passed: options.passFlags });
+      return await planCommandLine(line, options, planning, host);
+    }
     const [before, after, ...extra] = words;
     if (name !== 'files' || before === undefined || after === undefined || extra.length > 0) {
       throw usageError(

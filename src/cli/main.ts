@@ -9,7 +9,7 @@ import { PLAN_FLAGS } from './options.js';
 import { isExternalDiff } from './plugins/arguments.js';
 
 /** Flags of single commands that may also come before the command's name. */
-const EARLY_FLAGS: Flags = defineFlags('contexts= namespace= cluster= profile= values');
+const EARLY_FLAGS: Flags = defineFlags('contexts= pass-flag= namespace= cluster= profile= values');
 
 /** Runs a command line, and gives its exit code. Never throws. */
 export async function main(argv: readonly string[], io: Io): Promise<number> {
@@ -31,7 +31,7 @@ export async function main(argv: readonly string[], io: Io): Promise<number> {
 
 async function dispatch(argv: readonly string[], io: Io): Promise<number> {
   const flags = { ...EARLY_FLAGS, ...PLAN_FLAGS, ...defineFlags('h,help V,version') };
-  const ifUnknown = "A tool's own flags go after its name. For kplan's, see: kplan --help";
+  const ifUnknown = (): string => "A tool's own flags go after its name. For kplan's, see: kplan --help";
   const leading = parseArguments(argv, flags, { command: 'kplan', ifUnknown, stopAtPositional: true });
   const [first, ...rest] = leading.positionals;
   if (isOn(leading, 'version') || first === 'version') return io.stdout(`${VERSION}\n`).then(() => 0);

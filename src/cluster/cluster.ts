@@ -49,6 +49,15 @@ export interface ConnectionOptions {
   readonly asUid?: string;
   readonly asGroups?: readonly string[];
   readonly requestTimeoutMs?: number;
+  /** Without one, any credential plugin may run. */
+  readonly pluginPolicy?: PluginPolicy;
+}
+
+export interface PluginPolicy {
+  /** The file that sets it. */
+  readonly source: string;
+  /** Programs, by name or by path. */
+  readonly allowed: readonly string[];
 }
 
 /** A cluster, with the options that it was opened by. */
@@ -134,6 +143,8 @@ export type RawRead =
 export interface RawAnswer {
   readonly code: number;
   readonly text: string;
+  /** It shows what an earlier deploy will write, and the real run may write something else. */
+  readonly isUncertain?: boolean;
 }
 
 export type FieldValidation = 'Strict' | 'Warn' | 'Ignore';

@@ -23,7 +23,9 @@ export async function readDiscovery(transport: Transport): Promise<Discovery> {
   for (const type of types) addTo(byKind, type.kind, type);
 
   const search = (kind: string, fits: (apiVersion: string) => boolean): ResourceType | undefined => {
-    const found = byKind.get(kind)?.find(({ apiVersion }) => fits(apiVersion));
+    const first = byKind.get(kind)?.find(({ apiVersion }) => fits(apiVersion));
+    // Where two resources of one version share a kind, as on OpenShift, client-go takes the last.
+    const found = byKind.get(kind)?.findLast(({ apiVersion }) => apiVersion === first?.apiVersion);
     const broken = found ? undefined : served.find((version) => !version.types && fits(version.apiVersion));
     if (!broken) return found;
     throw new KplanError('api-unavailable', `cannot look up ${kind}: the API ${broken.apiVersion} does not answer`, {

@@ -16,6 +16,7 @@ import {
   type KubeconfigEntry,
 } from './kubeconfig.js';
 import { withClusterFlags, withUserFlags } from './overrides.js';
+import { checkPlugin } from './plugin-policy.js';
 
 /** One context of a kubeconfig, after the overrides: all that is needed to reach its cluster. */
 export interface Settings {
@@ -47,12 +48,14 @@ export function resolveSettings(
   const clusterEntry = withClusterFlags(cluster ?? blank, options, host);
   const userEntry = withUserFlags(user ?? blank, options, host);
   const endpoint = readEndpoint(clusterEntry, host);
+  // As in client-go, a kubeconfig's credentials never travel in the clear.
+  const identity = endpoint.server.protocol === 'https:' ? readIdentity(userEntry, clusterEntry, endpoint) : {};
+  if (identity.exec && options.pluginPolicy) checkPlugin(identity.exec, options.pluginPolicy, host);
   return {
     context: name ?? null,
     namespace: options.namespace || (context && textOf(context, 'namespace')) || pod?.namespace || 'default',
     endpoint,
-    // As in client-go, a kubeconfig's credentials never travel in the clear.
-    identity: endpoint.server.protocol === 'https:' ? readIdentity(userEntry, clusterEntry, endpoint) : {},
+    identity,
     actAs: impersonation(userEntry),
   };
 }

@@ -53,8 +53,8 @@ export function usageError(message: string, hint?: string): KplanError {
 export interface ParseOptions {
   /** Names the command in errors: "helm upgrade". */
   readonly command: string;
-  /** What to tell someone who gives an unknown flag that is no slip of the finger. */
-  readonly ifUnknown?: string;
+  /** What to tell someone who gives an unknown flag. */
+  readonly ifUnknown?: (written: string) => string;
   /** Leave everything from the first positional on unread, as positionals. */
   readonly stopAtPositional?: boolean;
 }
@@ -108,12 +108,9 @@ function checked(name: string, flag: Flag, value: string | undefined): string {
 
 function unknownFlag(written: string, flags: Flags, { command, ifUnknown }: ParseOptions): KplanError {
   const meant = written.startsWith('--') ? suggest(written.slice(2), Object.keys(flags)) : undefined;
-  return usageError(
-    `unknown flag ${written} for ${command}`,
-    meant
-      ? `Did you mean --${meant}?`
-      : (ifUnknown ?? 'kplan refuses a flag that it does not know, as it might alter the result.'),
-  );
+  const hints = [meant && `Did you mean --${meant}?`, ifUnknown?.(written)].filter(Boolean);
+  const hint = hints.join(' ') || 'kplan refuses a flag that it does not know, as it might alter the result.';
+  return usageError(`unknown flag ${written} for ${command}`, hint);
 }
 
 /** Whether the flag's value is the next word, unless one is joined on. */

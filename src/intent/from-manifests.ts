@@ -1,6 +1,6 @@
 import type { Manifest } from '../objects/manifests.js';
 import { keyOf, refOf } from '../objects/object.js';
-import { distinct } from './resolve.js';
+import { distinct, duplicateWarnings } from './resolve.js';
 import type { Intent, Step } from './step.js';
 
 /** Two sets of manifests, paired by identity, for `source` mode. */
@@ -12,8 +12,8 @@ export function sourceIntent(previous: readonly Manifest[], desired: readonly Ma
     });
   const olds = distinct(identified(previous));
   const news = distinct(identified(desired));
-  const recorded = new Map(olds.objects.map(({ ref, object }) => [keyOf(ref), object]));
-  const staying = new Set(news.objects.map(({ ref }) => keyOf(ref)));
+  const recorded = new Map(olds.map(({ ref, object }) => [keyOf(ref), object]));
+  const staying = new Set(news.map(({ ref }) => keyOf(ref)));
   const unsent = {
     type: undefined,
     live: null,
@@ -22,7 +22,7 @@ export function sourceIntent(previous: readonly Manifest[], desired: readonly Ma
     onFailure: 'continue',
   } as const;
   const steps: Step[] = [
-    ...news.objects.map(({ ref, source, object }) => ({
+    ...news.map(({ ref, source, object }) => ({
       ...unsent,
       ref,
       source,
@@ -30,9 +30,9 @@ export function sourceIntent(previous: readonly Manifest[], desired: readonly Ma
       desired: object,
       submitted: object,
     })),
-    ...olds.objects
+    ...olds
       .filter(({ ref }) => !staying.has(keyOf(ref)))
       .map(({ ref, source, object }) => ({ ...unsent, ref, source, previous: object, desired: null, submitted: null })),
   ];
-  return { steps, problems: news.problems };
+  return { steps, problems: duplicateWarnings(identified(desired)) };
 }

@@ -1,7 +1,7 @@
 // Several deploys to one cluster, as one intent.
 import type { Host } from '../host/host.js';
 import { isClusterFault, KplanError } from '../objects/errors.js';
-import { isError, problemFrom } from '../plan/problems.js';
+import { isError, problemFrom, problemOf } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
 import type { Intent, Step } from './step.js';
 
@@ -33,6 +33,7 @@ export function joinIntents(parts: readonly Intent[], { stopsTheRest }: Joining 
     problems: [...new Map(problems.map((problem) => [JSON.stringify(problem), problem])).values()],
     unchecked: parts.flatMap(({ unchecked = [] }) => unchecked),
     ifFailing: parts.flatMap(({ ifFailing = [] }) => ifFailing),
+    recoveries: parts.flatMap(({ recoveries = [] }) => recoveries),
     secrets: parts.flatMap(({ secrets = [] }) => secrets),
     secretPlaces: {
       inObject: (object) => parts.flatMap(({ secretPlaces }) => secretPlaces?.inObject(object) ?? []),
@@ -44,4 +45,10 @@ export function joinIntents(parts: readonly Intent[], { stopsTheRest }: Joining 
     },
     incomplete: parts.some(({ incomplete }) => incomplete),
   } satisfies Required<Omit<Intent, 'amendment'>>;
+}
+
+/** For a command that the tool refuses for its flags, before it reads anything. Undefined if there is no fault. */
+export function refusedCommand(tool: string, faults: readonly string[]): Intent | undefined {
+  const problems = faults.map((fault) => problemOf('incompatible-flags', `${tool} refuses the command: ${fault}`));
+  return problems.length > 0 ? { steps: [], problems } : undefined;
 }

@@ -1,5 +1,6 @@
 // What every tool does between reading manifests and deciding: find each one's type and namespace, and read it live.
 import type { Cluster, Discovery, ResourceType } from '../cluster/cluster.js';
+import { groupBy, type Group } from '../objects/grouping.js';
 import type { Manifest } from '../objects/manifests.js';
 import { hasGeneratedName, keyOf, refOf, withNamespace, type KubeObject, type Ref } from '../objects/object.js';
 import { asWarning, problemOf } from '../plan/problems.js';
@@ -13,17 +14,18 @@ export interface ResolvedManifest extends Manifest {
 
 /** Fills in the namespace of a namespaced object, and drops that of a cluster-scoped one. An unknown kind is taken for namespaced. */
 export function resolveManifest(
-  { object, source }: Manifest,
+  manifest: Manifest,
   discovery: Discovery,
   namespace: string,
   isNamespaced?: boolean,
 ): ResolvedManifest {
+  const { object } = manifest;
   const type = discovery.find(object);
   const resolved = withNamespace(
     object,
     (type?.namespaced ?? isNamespaced ?? true) ? (object.metadata.namespace ?? namespace) : undefined,
   );
-  return { object: resolved, source, type, ref: refOf(resolved) };
+  return { ...manifest, object: resolved, type, ref: refOf(resolved) };
 }
 
 /** The live twin of each, in order; null where there is none. */
@@ -50,22 +52,25 @@ export function missingKind(
   });
 }
 
-export interface Distinct<T> {
-  readonly objects: readonly T[];
-  readonly problems: readonly Problem[];
+type Identified = Pick<ResolvedManifest, 'ref' | 'source'>;
+
+/** Of several manifests for one object, the last. */
+export function distinct<T extends Identified>(all: readonly T[]): T[] {
+  const last = new Map(all.map((item) => [keyOf(item.ref), item]));
+  return all.filter((item) => hasGeneratedName(item.ref) || last.get(keyOf(item.ref)) === item);
 }
 
-/** Of several manifests for one object, the last is what stays. Where all are created, the second creation fails. */
-export function distinct<T extends Pick<ResolvedManifest, 'ref' | 'source'>>(
-  all: readonly T[],
-  { createsAll = false } = {},
-): Distinct<T> {
-  const last = new Map(all.map((item) => [keyOf(item.ref), item]));
-  const isKept = (item: T): boolean => hasGeneratedName(item.ref) || last.get(keyOf(item.ref)) === item;
-  const duplicate = ({ ref, source }: T): Problem => {
-    const message = `it is defined more than once, in ${source} and ${last.get(keyOf(ref))?.source}; the plan shows the last`;
-    const problem = problemOf('duplicate-object', message, { object: ref, hint: 'Remove one, or rename it.' });
-    return createsAll ? problem : asWarning(problem);
-  };
-  return { objects: all.filter(isKept), problems: all.filter((item) => !isKept(item)).map(duplicate) };
+/** Each set of manifests for one object. */
+export function twinsAmong<T extends Identified>(all: readonly T[]): Group<T>[] {
+  const named = all.filter(({ ref }) => !hasGeneratedName(ref));
+  return groupBy(named, ({ ref }) => keyOf(ref)).filter(({ length }) => length > 1);
+}
+
+export function duplicateWarnings(all: readonly Identified[]): Problem[] {
+  return twinsAmong(all).map((twins) => {
+    const message = `it is defined more than once, in ${twins.map(({ source }) => source).join(' and ')}`;
+    return asWarning(
+      problemOf('duplicate-object', message, { object: twins[0].ref, hint: 'Remove one, or rename it.' }),
+    );
+  });
 }

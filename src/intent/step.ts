@@ -1,4 +1,5 @@
-import type { FieldValidation, ResourceType } from '../cluster/cluster.js';
+import type { Verb } from '../cluster/access.js';
+import type { FieldValidation, ResourceType, TypeSchema } from '../cluster/cluster.js';
 import type { Json, JsonObject, Place } from '../objects/json.js';
 import type { Manifest } from '../objects/manifests.js';
 import type { KubeObject, Ref } from '../objects/object.js';
@@ -15,6 +16,8 @@ export interface Intent {
   readonly unchecked?: readonly Unchecked[];
   /** Added only if the command turns out to fail: "a rollback follows". */
   readonly ifFailing?: readonly Problem[];
+  /** What the tool does about a release that fails. */
+  readonly recoveries?: readonly Recovery[];
   /** Text to keep out of the plan, beyond what the steps' own Secrets and the releases' values hold. */
   readonly secrets?: readonly string[];
   /** Places that are secret whatever they hold, for values too short or too common to be looked for as text. */
@@ -32,6 +35,13 @@ export interface Intent {
 
 /** Takes the place of the same fields of an intent. */
 export type Amendment = Pick<Intent, 'steps' | 'problems'>;
+
+/** A deploy of its own, such as a rollback, which follows the refusal of a step that `startsRecovery`. */
+export interface Recovery {
+  readonly release: string;
+  /** `created` are the objects that the release's steps have created by then. */
+  steps(created: readonly Ref[]): Promise<readonly Step[]>;
+}
 
 /** For those who read or join an intent, and so need the last word. */
 export async function amended({ amendment, ...intent }: Intent): Promise<Intent> {
@@ -51,15 +61,19 @@ export interface Step {
   /** As read, with its managedFields. Not needed in `source` mode. */
   readonly live: KubeObject | null;
   readonly write: Write;
+  /** What the tool does instead, where an earlier step has written the object. Without this, it sends the same. */
+  readonly decideOver?: (live: KubeObject | null, schema: TypeSchema | undefined) => Decision;
+  /** Requests that the tool also makes for the object. They alter nothing that a plan shows, but can be forbidden. */
+  readonly alsoSends?: readonly Verb[];
   /** The field manager that the tool writes as. */
   readonly manager: string;
   /** Other field managers whose fields are the tool's own, and so no one's edits. */
   readonly alliedManagers?: readonly string[];
   readonly fieldValidation?: FieldValidation;
-  /** Whether the tool goes on to the next step after this one is refused. */
-  readonly onFailure: 'stop' | 'continue';
-  /** Runs only if no earlier step was refused, as deletions do. */
-  readonly needsSuccess?: true;
+  /** Whether the tool goes on to the next step after this one is refused. With `ignore` it even succeeds. */
+  readonly onFailure: 'stop' | 'continue' | 'ignore';
+  /** Runs only if no earlier step was refused. With `of-writes`, a refused deletion does not count. */
+  readonly needsSuccess?: true | 'of-writes';
   /** Runs only if these earlier steps were applied. */
   readonly waitsFor?: readonly Ref[];
   /** The tool gives up before it gets here, for a reason among the intent's problems. */
@@ -76,11 +90,15 @@ export interface Step {
   readonly restoresOnFailure?: true;
   /** What it then creates, where that is not `submitted`. */
   readonly recreatedAs?: KubeObject;
-  /** If any step of its release is refused, the tool undoes this one. */
-  readonly undoneOnFailure?: true;
+  /** If it is refused, the recovery of its release follows. */
+  readonly startsRecovery?: true;
+  /** It is one of a recovery's steps. */
+  readonly isRecovery?: true;
+  /** The tool sends nothing for it: the server deletes it along with another object. */
+  readonly isCascade?: true;
   /** The step runs this hook. */
   readonly hook?: Hook;
-  /** The tool's own record, or a first write that a later step writes over. */
+  /** The tool's own record, or the removal of a hook that has run. */
   readonly isBookkeeping?: true;
   /** Pointers into `submitted` whose values will differ in the real run. */
   readonly unknown?: readonly string[];
@@ -91,6 +109,17 @@ export interface Step {
   /** ...unless this is set: then a refusal here, or earlier in the same release, stops all later releases too. */
   readonly haltsOthers?: true;
   readonly source?: string;
+}
+
+/** The part of a step that depends on the live object. */
+export type Decision = Pick<Step, 'write'> &
+  Partial<
+    Pick<Step, 'submitted' | 'fieldValidation' | 'onFailure' | 'orphan' | 'recreateIfInvalid' | 'restoresOnFailure'>
+  >;
+
+/** Whether the step sends an object or a patch, which a dry run can stand for. */
+export function isSent({ write }: Step): boolean {
+  return !['none', 'delete', 'refuse'].includes(write.mechanism);
 }
 
 /** Hooks and bookkeeping can fail the command, but are never among its changes. */

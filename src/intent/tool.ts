@@ -26,6 +26,8 @@ export interface Session extends OpenedCluster {
   readonly host: Host;
   /** Leave secrets in the text of errors. */
   readonly showSecrets?: boolean;
+  /** The credentials are the deployer's. */
+  readonly asDeployer?: boolean;
 }
 
 export interface CommandLine {
@@ -34,4 +36,6 @@ export interface CommandLine {
   readonly args: Arguments;
   /** Those of the guest flags that were given. */
   readonly guests: Arguments;
+  /** The names of flags among `args` that kplan knows nothing of. */
+  readonly unmodelled: readonly string[];
 }

@@ -72,3 +72,15 @@ export function holds({ fields }: Owner, object: Json, keys: Place): boolean {
   }
   return true;
 }
+
+/** The tree without the value at `keys` of `value`, or the atomic list or map around it. */
+export function withoutField(fields: JsonObject, value: Json | undefined, [key, ...below]: Place): JsonObject {
+  const inner = key === undefined ? undefined : fieldsUnder(fields, value, key);
+  if (key === undefined || !inner) return fields;
+  const left = below.length > 0 ? withoutField(inner, getIn(value, [key]), below) : {};
+  const entries = entriesOf(fields).flatMap(([name, tree]): [string, Json][] => {
+    if (tree !== inner) return [[name, tree]];
+    return isLeaf(left) ? [] : [[name, left]];
+  });
+  return Object.fromEntries(entries);
+}

@@ -13,9 +13,10 @@ import {
   type Key,
 } from '../objects/json.js';
 import { goJson } from '../objects/json-text.js';
-import type { KubeObject } from '../objects/object.js';
+import { withMetadata, type KubeObject } from '../objects/object.js';
 import type { Path } from '../objects/path.js';
-import { fieldsUnder, holds, isLeaf, managedFieldsOf, readOwners, type Owner } from './ownership.js';
+import { foldStringData } from '../objects/secret.js';
+import { fieldsUnder, holds, isLeaf, managedFieldsOf, readOwners, withoutField, type Owner } from './ownership.js';
 import { fieldOf, propertyOf, type Schema } from './schema.js';
 import { strategyOf } from './strategy.js';
 
@@ -47,6 +48,33 @@ export function applyLocally(
   const released = owners.filter((owner) => isOwn(owner, applier)).map(({ fields }) => fields);
   const kept = owners.filter((owner) => !isOwn(owner, applier)).map(({ fields }) => fields);
   return prune(merge(live, submitted, schema), released, [...kept, fieldsOf(submitted, schema)]) as KubeObject;
+}
+
+export interface Applied {
+  readonly before: KubeObject | null;
+  readonly submitted: KubeObject;
+  readonly after: KubeObject;
+}
+
+/** `after`, with the `managedFields` that the apply leaves: the applier owns what it sent, and alone what it changed. */
+export function withOwnersAfter(
+  { before, submitted, after }: Applied,
+  applier: Applier,
+  schema: Schema | undefined,
+): KubeObject {
+  const taken = differences(before, after).flatMap(({ beforeKeys, reordered }) =>
+    beforeKeys && !reordered ? [beforeKeys] : [],
+  );
+  const others = readOwners(managedFieldsOf(before))
+    .filter((owner) => !isOwn(owner, applier))
+    .map(({ fields, ...owner }) => ({
+      ...owner,
+      fieldsV1: taken.reduce((left, keys) => withoutField(left, before, keys), fields),
+    }));
+  const fieldsV1 = fieldsOf(foldStringData(submitted), schema);
+  return withMetadata(after, {
+    managedFields: [...others, { manager: applier.manager, operation: 'Apply', fieldsV1 }],
+  });
 }
 
 /** Drops what only the adopted managers still own, as the apply after the hand-over does. */

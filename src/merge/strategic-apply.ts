@@ -62,7 +62,9 @@ function mergeMaps(target: JsonObject, patch: JsonObject, schema: Schema | undef
     } else if (directive.startsWith(SET_ORDER)) {
       const { mergeKey } = strategyOf(fieldOf(schema, key));
       checkOrder(listAt(patch, key), values, mergeKey);
-      put(merged, key, arrange(listAt(merged, key), values, listAt(target, key), mergeKey));
+      const before = listAt(target, key);
+      const order = into === 'object' ? overwritten(before, listAt(patch, key), mergeKey) : before;
+      put(merged, key, arrange(listAt(merged, key), values, order, mergeKey));
     }
   }
   return merged;
@@ -103,6 +105,18 @@ function mergeLists(current: readonly Json[], patch: readonly Json[], field: Sch
     }
   }
   return arrange(merged, changes, current, mergeKey);
+}
+
+/**
+ * The server edits the old list in place, and then takes the old order from it. So as many new items as were deleted count
+ * as having been at its end.
+ */
+function overwritten(before: readonly Json[], patch: readonly Json[], mergeKey: string | undefined): Json[] {
+  const deleted = positionsIn(patch.filter(isDeletion), mergeKey);
+  const kept = before.filter((item) => !deleted.has(identityOf(item, mergeKey)));
+  const present = positionsIn(kept, mergeKey);
+  const added = patch.filter((item) => !isDeletion(item) && !present.has(identityOf(item, mergeKey)));
+  return [...kept, ...added].slice(0, before.length);
 }
 
 /** Items named in `order` take that order; each of the rest stays ahead of the named items that it was ahead of. */

@@ -4,6 +4,7 @@ import {
   equal,
   isList,
   isObject,
+  omit,
   own,
   put,
   type Draft,
@@ -79,4 +80,16 @@ function faultOf(value: Json, node: Schema): string | undefined {
 function outOfBounds(size: number, least = -Infinity, most = Infinity, unit = ''): string | undefined {
   if (size < least) return `must be at least ${least}${unit}`;
   return size > most ? `must be at most ${most}${unit}` : undefined;
+}
+
+/** The parts of a schema that only describe, or that lead to other schemas. */
+const NO_RULES = ['description', 'title', 'example', 'externalDocs', 'properties', 'items', 'additionalProperties'];
+
+/** Whether the two schemas hold any part of this value to different rules, such as a pattern or a CEL expression. */
+export function changesRulesFor(value: Json, before: Schema | undefined, after: Schema | undefined): boolean {
+  const rulesOf = (schema: Schema | undefined): JsonObject => omit((schema ?? {}) as JsonObject, NO_RULES);
+  if (!before && !after) return false;
+  if (!equal(rulesOf(before), rulesOf(after))) return true;
+  if (isList(value)) return value.some((item) => changesRulesFor(item, before?.items, after?.items));
+  return entriesOf(value).some(([key, child]) => changesRulesFor(child, fieldOf(before, key), fieldOf(after, key)));
 }

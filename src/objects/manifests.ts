@@ -8,13 +8,21 @@ export interface Manifest {
   readonly object: KubeObject;
   /** The file or chart template that it came from. */
   readonly source: string;
+  /** The List document that it is an item of. */
+  readonly list?: JsonObject;
 }
 
 /** The objects in a YAML or JSON stream, with `List` documents flattened and empty ones skipped. */
 export function parseManifests(text: string, source: string): Manifest[] {
-  return splitDocuments(text, source).flatMap((document) =>
-    objectsIn(document.value, document.where).map((object) => ({ object, source: document.template ?? source })),
-  );
+  return splitDocuments(text, source).flatMap((document) => manifestsIn(document, document.template ?? source));
+}
+
+export function manifestsIn(
+  { value, where }: { readonly value: Json; readonly where: string },
+  source: string,
+): Manifest[] {
+  const list = isObject(value) && isList(value.items) ? value : undefined;
+  return objectsIn(value, where).map((object) => ({ object, source, ...(list && { list }) }));
 }
 
 /** The objects that one document stands for. `where` names it in errors. */

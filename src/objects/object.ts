@@ -114,3 +114,8 @@ export function contentOf(object: KubeObject): KubeObject {
 export function hasSameContent(a: KubeObject, b: KubeObject): boolean {
   return equal(contentOf(a), contentOf(b));
 }
+
+/** Whether it has been deleted, and only waits for its finalizers or its grace period. */
+export function isTerminating({ metadata }: KubeObject): boolean {
+  return Boolean(metadata.deletionTimestamp);
+}

@@ -27,7 +27,10 @@ export async function planOn(
       host.progress({ activity: 'Reading the cluster' });
       const intent = await observedIntent(setting, (session) => command.intent(session));
       host.progress({ activity: `Checking ${intent.steps.length} objects` });
-      return planTarget({ name: { cluster: cluster.context }, intent, cluster }, options);
+      return planTarget(
+        { name: { cluster: cluster.context }, intent, cluster, connection: opened.connection },
+        options,
+      );
     });
   } finally {
     cluster.close();

@@ -6,5 +6,7 @@ import type { MaskStyle } from '../secrets/mask-pair.js';
 export interface PlanOptions extends LoadedRules {
   readonly mode: Mode;
   readonly showSecrets?: boolean;
+  /** The credentials are the deployer's, so a permission that they lack fails the command. */
+  readonly asDeployer?: boolean;
   readonly maskStyle?: MaskStyle;
 }

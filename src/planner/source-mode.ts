@@ -1,10 +1,11 @@
-import type { Step } from '../intent/step.js';
+import { isAside, isDeployed, type Step } from '../intent/step.js';
+import { groupBy } from '../objects/grouping.js';
 import { equal, withoutNulls } from '../objects/json.js';
-import { contentOf, type KubeObject } from '../objects/object.js';
+import { contentOf, hasGeneratedName, keyOf, type KubeObject } from '../objects/object.js';
 import { foldStringData } from '../objects/secret.js';
 import type { Action, Outcome } from '../plan/types.js';
 import type { Forecast } from '../predict/predict.js';
-import type { Prediction } from '../predict/prediction.js';
+import { failsCommand, type Prediction } from '../predict/prediction.js';
 
 /** A manifest as it is compared with another: a null sets nothing. */
 export function asSource(object: KubeObject | null): KubeObject | null {
@@ -37,7 +38,12 @@ export function predictionFromSources(step: Step): Prediction {
   };
 }
 
-/** `source` mode asks nothing of the cluster. */
+/** `source` mode asks nothing of the cluster. Of several manifests for one object, it shows the last. */
 export function forecastFromSources(steps: readonly Step[]): Forecast {
-  return { predictions: steps.map(predictionFromSources), problems: [], unchecked: [] };
+  const isShown = (step: Step): boolean => !isAside(step) && !hasGeneratedName(step.ref);
+  const twins = groupBy(steps.filter(isShown), ({ ref }) => keyOf(ref));
+  const last = new Set(twins.map((group) => group.findLast(isDeployed) ?? group.at(-1)));
+  const predictions = steps.filter((step) => !isShown(step) || last.has(step)).map(predictionFromSources);
+  const failsMidway = predictions.some((one) => failsCommand(one) && !one.step.isBookkeeping);
+  return { predictions, problems: [], unchecked: [], failsMidway };
 }

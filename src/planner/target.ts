@@ -1,5 +1,6 @@
-import type { Cluster } from '../cluster/cluster.js';
+import type { Cluster, ConnectionOptions } from '../cluster/cluster.js';
 import { rememberingDryRuns } from '../cluster/remembering.js';
+import { deployerOf } from '../intent/deployer.js';
 import { isAside, type Intent } from '../intent/step.js';
 import type { TargetName } from '../plan/incomplete.js';
 import { isError } from '../plan/problems.js';
@@ -17,6 +18,8 @@ export interface TargetRequest {
   readonly intent: Intent;
   /** With none, only sources are compared. */
   readonly cluster: Cluster | null;
+  /** What the cluster was opened by, where that may name the deployer. */
+  readonly connection?: ConnectionOptions;
 }
 
 /**
@@ -32,9 +35,10 @@ export async function planTarget(request: TargetRequest, options: PlanOptions): 
   return amendment ? planIntent({ ...request, cluster, intent: { ...intent, ...amendment } }, options) : provisional;
 }
 
-async function planIntent({ name, intent, cluster }: TargetRequest, given: PlanOptions): Promise<PlannedTarget> {
+async function planIntent(request: TargetRequest, given: PlanOptions): Promise<PlannedTarget> {
+  const { name, intent, cluster } = request;
   const options: PlanOptions = cluster ? given : { ...given, mode: 'source' };
-  const forecast = await forecastOf(intent, cluster, options).catch((error: unknown) => {
+  const forecast = await forecastOf(request, options).catch((error: unknown) => {
     throw maskedError(error, intent, options);
   });
   const { predictions } = forecast;
@@ -50,12 +54,9 @@ async function planIntent({ name, intent, cluster }: TargetRequest, given: PlanO
     ...forecast.problems,
   ];
   const errors = found.filter(isError);
-  const hasStarted = predictions.some(
-    ({ step, outcome }) => outcome === 'rejected' && !step.blocked && !step.isBookkeeping,
-  );
   const problems = [
     ...errors,
-    ...(hasStarted ? (intent.ifFailing ?? []) : []),
+    ...(forecast.failsMidway ? (intent.ifFailing ?? []) : []),
     ...found.filter((problem) => !isError(problem)),
   ];
 
@@ -78,8 +79,9 @@ async function planIntent({ name, intent, cluster }: TargetRequest, given: PlanO
   };
 }
 
-async function forecastOf({ steps }: Intent, cluster: Cluster | null, { mode }: PlanOptions): Promise<Forecast> {
-  if (!cluster || mode === 'source') return forecastFromSources(steps);
+async function forecastOf({ intent, cluster, connection }: TargetRequest, options: PlanOptions): Promise<Forecast> {
+  const { mode } = options;
+  if (!cluster || mode === 'source') return forecastFromSources(intent.steps);
   const { predict } = await import('../predict/predict.js');
-  return predict(steps, cluster, mode);
+  return predict(intent, { cluster, mode, deployer: deployerOf(connection, options.asDeployer) });
 }

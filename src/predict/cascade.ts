@@ -46,6 +46,10 @@ export async function withCascades(
       type,
       previous: null,
       live,
+      decideOver: undefined,
+      alsoSends: [],
+      isCascade: true as const,
+      waitsFor: [step.ref],
       source: `deleted with ${step.ref.name}`,
     }));
     return [step, ...followers.filter(({ ref }) => !planned.has(keyOf(ref)))];

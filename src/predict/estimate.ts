@@ -1,6 +1,7 @@
 // A step's result with no dry run: the tool's merge, done locally.
 import type { Step } from '../intent/step.js';
 import { asStored, isBuiltIn } from '../merge/built-in.js';
+import { withDefaults } from '../merge/defaults.js';
 import { applyJsonPatch } from '../merge/json-patch.js';
 import { applyMergePatch } from '../merge/merge-patch.js';
 import type { Schema } from '../merge/schema.js';
@@ -48,7 +49,7 @@ export function estimate(step: Step, schema: Schema | undefined): Verdict {
   const merged = mergedLocally(step, schema);
   if (!merged || merged === step.live) return { predicted: merged, evidence: 'local', problems: [] };
   const { predicted, problems } = isBuiltIn(step.ref.apiVersion)
-    ? { predicted: asStored(merged, step.live, schema), problems: [] }
+    ? { predicted: withDefaults(asStored(merged, step.live, schema), step.live, schema), problems: [] }
     : customResource(step, merged, schema);
   return { predicted, evidence: 'local', problems: [...conflicts(step, predicted), ...problems] };
 }

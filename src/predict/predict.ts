@@ -1,133 +1,96 @@
-import pLimit from 'p-limit';
-import type { Cluster, ResourceType } from '../cluster/cluster.js';
-import { unlessForbidden } from '../cluster/forbidden.js';
+import type { Cluster } from '../cluster/cluster.js';
 import { optionalReads, type OptionalReads } from '../cluster/optional-reads.js';
-import { isAside, type Step } from '../intent/step.js';
-import { isBuiltIn } from '../merge/built-in.js';
-import { conform } from '../merge/structural.js';
-import { satisfies } from '../objects/counterpart.js';
-import { contentOf, hasSameContent, type KubeObject } from '../objects/object.js';
+import { rememberingDryRuns } from '../cluster/remembering.js';
+import type { Deployer } from '../intent/deployer.js';
+import { isAside, type Intent } from '../intent/step.js';
+import { firstOfEach } from '../objects/grouping.js';
+import { describeRef } from '../objects/object.js';
 import { counted } from '../objects/text.js';
-import { problemOf } from '../plan/problems.js';
+import { asWarning, problemOf } from '../plan/problems.js';
 import type { Mode, Problem, Unchecked } from '../plan/types.js';
-import { admissionChanges } from './admission-changes.js';
+import { admissionChanges } from './admission/admission.js';
 import { withCascades } from './cascade.js';
 import { withLostData } from './data-loss.js';
-import { localChecks, type LocalChecks } from './local-checks.js';
-import type { Prediction, Verdict } from './prediction.js';
-import { sequence, type Judged } from './sequence.js';
-import { surveySteps } from './surroundings.js';
-import { asReplaced, estimateIn, verify, type StepContext } from './verify.js';
+import { judgeFor } from './judge.js';
+import { netResults } from './net.js';
+import { permissionsLacking, permissionsOf, type Permissions } from './permissions.js';
+import { failsCommand, isRefused, type Prediction } from './prediction.js';
+import { quotaCharges } from './quota.js';
+import { walkWithRecoveries } from './recovery.js';
+import { storedObjects } from './view.js';
+import { walk } from './walk.js';
 
 export interface Forecast {
+  /** One for each object, and one for each hook and record. */
   readonly predictions: readonly Prediction[];
   /** Those that belong to no single step. */
   readonly problems: readonly Problem[];
   readonly unchecked: readonly Unchecked[];
+  /** The command begins to deploy, and is then refused. */
+  readonly failsMidway: boolean;
 }
 
-/** Above the client's own bound, so that it is never idle; but request bodies are not all built at once. */
-const STEPS_AT_ONCE = 128;
-const QUOTAS: ResourceType = {
-  apiVersion: 'v1',
-  kind: 'ResourceQuota',
-  resource: 'resourcequotas',
-  namespaced: true,
-  verbs: ['list'],
-};
+export interface PredictSetting {
+  readonly cluster: Cluster;
+  readonly mode: Exclude<Mode, 'source'>;
+  readonly deployer: Deployer;
+}
 
 /** What comes of each step: by dry run where the mode and the cluster allow, otherwise locally. */
 export async function predict(
-  planned: readonly Step[],
-  cluster: Cluster,
-  mode: Exclude<Mode, 'source'>,
+  intent: Pick<Intent, 'steps' | 'recoveries'>,
+  setting: PredictSetting,
 ): Promise<Forecast> {
-  const optional = optionalReads();
-  const { steps, counted: objectsCounted } = await withCascades(planned, cluster, optional);
-  const surroundingsOf = surveySteps(steps);
-  const checkLocally = localChecks(cluster, optional);
-  const listings = quotaListings(steps, cluster);
-  const judged = await pLimit(STEPS_AT_ONCE).map(steps, (step, index) =>
-    judge(step, mode, { cluster, surroundings: surroundingsOf(index) }, checkLocally),
-  );
-  const quotas = await quotasFor(judged, listings, optional);
-  const predictions = await withLostData(sequence(judged, quotas), { cluster, optional, counted: objectsCounted });
-  const problems = [...dryRunsForbidden(predictions), ...admissionChanges(predictions)];
-  return { predictions, problems, unchecked: optional.unchecked() };
-}
-
-function isSent({ write }: Step): boolean {
-  return !['none', 'delete', 'refuse'].includes(write.mechanism);
-}
-
-async function judge(step: Step, mode: Mode, context: StepContext, checkLocally: LocalChecks): Promise<Judged> {
-  const first = await verdictOn(step, mode, context);
-  const real = isSent(step) && first.evidence === 'local' ? await checkLocally(step, first, context) : first;
-  const verdict = mode === 'full' && !isAside(step) ? await asReplaced(step, real, context) : real;
-  const unverified = verdict.unverified ?? step.unverified ?? ('doubt' in step.write ? step.write.doubt : undefined);
-  return { ...verdict, step, unverified, intended: await intendedBy(step, verdict, context.cluster) };
-}
-
-async function verdictOn(step: Step, mode: Mode, context: StepContext): Promise<Verdict> {
-  const { write } = step;
-  if (isSent(step) && mode !== 'three-way') return verify(step, context);
-  const isAnew = write.mechanism === 'recreate' && step.live !== null;
-  const verdict = await estimateIn(isAnew ? { ...step, live: null } : step, context);
-  if (write.mechanism === 'refuse') {
-    return { ...verdict, predicted: step.submitted && verdict.predicted, problems: [write.problem] };
-  }
-  return isAnew ? { ...verdict, recreated: true } : verdict;
-}
-
-/** Only a tool that sends less than the whole object can leave a removed field removed; a pruned one is no drift. */
-async function intendedBy(step: Step, { predicted }: Verdict, cluster: Cluster): Promise<KubeObject | undefined> {
-  const { write, desired, type } = step;
-  const sendsPart = write.mechanism === 'merge-patch' || write.mechanism === 'none';
-  if (
-    !sendsPart ||
-    !desired ||
-    !predicted ||
-    !type ||
-    isBuiltIn(type.apiVersion) ||
-    satisfies(predicted, contentOf(desired))
-  ) {
-    return undefined;
-  }
-  const schema = (await cluster.schemaOf(type))?.schema;
-  return schema && conform(desired, schema).object;
-}
-
-/** By namespace. They are started at once, to be read beside the dry runs. */
-function quotaListings(steps: readonly Step[], cluster: Cluster): Map<string, Promise<KubeObject[]>> {
-  const namespaces = new Set(
-    steps.flatMap(({ ref, submitted }) => (submitted && ref.namespace ? [ref.namespace] : [])),
-  );
-  const listings = new Map([...namespaces].map((namespace) => [namespace, cluster.list(QUOTAS, { namespace })]));
-  for (const listing of listings.values()) listing.catch(() => {});
-  return listings;
-}
-
-/** Only a namespace in which something changes has its quota spent, so only there is a forbidden list a gap. */
-async function quotasFor(
-  judged: readonly Judged[],
-  listings: ReadonlyMap<string, Promise<KubeObject[]>>,
-  optional: OptionalReads,
-): Promise<KubeObject[]> {
-  const changes = ({ step, predicted }: Judged): boolean =>
-    !isAside(step) && predicted !== null && !(step.live && hasSameContent(step.live, predicted));
-  const namespaces = new Set<string | undefined>();
-  for (const one of judged) {
-    const { namespace } = one.step.ref;
-    if (!namespaces.has(namespace) && changes(one)) namespaces.add(namespace);
-  }
-  const purpose = {
-    what: "whether the changes together fit the namespace's quotas",
-    gates: ['pods-exceed-quota', 'quota-exceeded'],
+  const { stepwise, optional, counted, permissions } = await predictStepwise(intent, setting);
+  const net = netResults(stepwise.map(forgiven));
+  const predictions = await withLostData(net, { cluster: setting.cluster, optional, counted });
+  const forbidden = dryRunsForbidden(predictions);
+  return {
+    predictions,
+    problems: [...forbidden, ...(await permissionsLacking(stepwise, permissions)), ...admissionChanges(stepwise)],
+    unchecked: [...optional.unchecked(), ...unverifiedHooks(predictions)],
+    failsMidway: stepwise.map(forgiven).some((one) => failsCommand(one) && !one.step.isBookkeeping),
   };
-  const lists = [...listings].map(([namespace, listing]) =>
-    namespaces.has(namespace) ? optional.ifAllowed(listing, purpose) : unlessForbidden(listing),
-  );
-  return (await Promise.all(lists)).flatMap((quotas) => quotas ?? []);
+}
+
+interface Stepwise {
+  /** One for each step, those of recoveries included. */
+  readonly stepwise: readonly Prediction[];
+  readonly optional: OptionalReads;
+  /** How many objects go with each definition, by its name. */
+  readonly counted: ReadonlyMap<string, number>;
+  readonly permissions: Permissions;
+}
+
+export async function predictStepwise(
+  intent: Pick<Intent, 'steps' | 'recoveries'>,
+  { cluster: given, mode, deployer }: PredictSetting,
+): Promise<Stepwise> {
+  const cluster = intent.recoveries?.length ? rememberingDryRuns(given) : given;
+  const optional = optionalReads();
+  const stored = storedObjects(cluster);
+  const permissions = permissionsOf(deployer, intent.steps, cluster);
+  const judge = judgeFor({ cluster, mode, optional, permissions });
+  const counted = new Map<string, number>();
+  const stepwise = await walkWithRecoveries(intent, {
+    async expanded(steps) {
+      const cascades = await withCascades(steps, cluster, optional);
+      for (const [name, count] of cascades.counted) counted.set(name, count);
+      return cascades.steps;
+    },
+    walk: (steps) => walk(steps, { stored, judge, charge: quotaCharges(steps, stored, optional) }),
+  });
+  return { stepwise, optional, counted, permissions };
+}
+
+/** A refusal that the tool passes over fails nothing. */
+function forgiven(prediction: Prediction): Prediction {
+  if (prediction.step.onFailure !== 'ignore' || !isRefused(prediction)) return prediction;
+  const problems = prediction.problems.map((problem) => ({
+    ...asWarning(problem),
+    message: `${problem.message}; the command goes on without it`,
+  }));
+  return { ...prediction, problems };
 }
 
 function dryRunsForbidden(predictions: readonly Prediction[]): Problem[] {
@@ -140,4 +103,21 @@ function dryRunsForbidden(predictions: readonly Prediction[]): Problem[] {
       { hint: 'A dry run needs the same permissions as the write.' },
     ),
   ];
+}
+
+/** A hook is no change, and so cannot be marked. A reason that some change gives already is not repeated. */
+function unverifiedHooks(predictions: readonly Prediction[]): Unchecked[] {
+  const given = new Set(predictions.flatMap(({ step, unverified }) => (isAside(step) ? [] : [unverified])));
+  const hooks = predictions.flatMap(({ step, outcome, unverified: reason, isDryRunForbidden }): Unchecked[] => {
+    if (!step.hook || outcome !== 'applied' || !reason || given.has(reason) || isDryRunForbidden) return [];
+    return [
+      {
+        what: `whether the hook ${describeRef(step.ref)} can be created`,
+        reason,
+        gates: ['unverified'],
+        object: step.ref,
+      },
+    ];
+  });
+  return firstOfEach(hooks, ({ what }) => what);
 }

@@ -19,6 +19,16 @@ export function lacksPermission({ code, message }: Status): boolean {
   );
 }
 
+/** Kubernetes lets no one grant a permission that they lack. */
+export function wouldEscalate({ code, message }: Status): boolean {
+  return code === 403 && message.includes('attempting to grant RBAC permissions not currently held');
+}
+
+/** A webhook or a policy has said no. */
+export function isDenial({ message }: Status): boolean {
+  return DENIAL.test(message);
+}
+
 export function refusesDryRun({ message }: Status): boolean {
   return /admission webhook "[^"]*" does not support dry run/.test(message);
 }

@@ -1,12 +1,21 @@
 // Random manifests and hand edits: plan, really deploy, compare.
 // KPLAN_ROUNDS sets how many rounds run, and KPLAN_SEED the first one's seed; a failure names its seed.
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { exitCodeOf, plan } from '../../src/index.js';
 import { useCluster, workspace } from '../support/cluster.js';
 import { expectCameTrue } from '../support/fidelity.js';
 import { chartFiles } from '../support/folders.js';
 import { KINDS, randomEdits, randomFrom, randomPair, WIDGET_DEFINITION } from '../support/random-deploys.js';
-import { rootOf, snapshot } from '../support/snapshot.js';
+import {
+  limitedDeployer,
+  PINNED_SERVICES,
+  withFailure,
+  withFinalizer,
+  withFixedPorts,
+  withHook,
+  withTwin,
+} from '../support/random-twists.js';
+import { identify, rootOf, snapshot } from '../support/snapshot.js';
 
 const helm = (first, second, ...flags) => ({
   helm: [first, second],
@@ -38,6 +47,12 @@ const TOOLS = [
   kubectl('apply', 'apply --force --validate=warn'),
   kubectl('create', 'apply'),
   kubectl('apply', 'replace'),
+  kubectl('apply', 'replace --force --timeout=2s'),
+  { ...helm(3, 3, '--atomic'), isUndone: true },
+  { ...helm(4, 4, '--rollback-on-failure'), isUndone: true },
+  { ...helm(3, 3, '--atomic --cleanup-on-fail'), isUndone: true },
+  { ...helm(4, 4, '--rollback-on-failure --force-conflicts'), isUndone: true },
+  { ...helm(3, 4, '--cleanup-on-fail'), isUndone: true },
 ];
 
 const first = Number(process.env.KPLAN_SEED ?? 0);
@@ -58,29 +73,77 @@ function editByHand({ namespace }, { type, patch }) {
   return cluster.request('PATCH', `${url}?fieldManager=by-hand`, { body: patch, headers });
 }
 
+/** The manifests, the hand edits, the deployer's role if it is limited, and further flags. */
+function drawRound(random, { install, change, isUndone }) {
+  const isHelm = change.startsWith('helm');
+  let round = { ...randomPair(random), edits: randomEdits(random), role: [], flags: [] };
+  const twist = (chance, withIt) => {
+    if (!random.chance(chance)) return;
+    const { edits = [], ...manifests } = withIt(round, random);
+    round = { ...round, ...manifests, edits: [...round.edits, ...edits] };
+  };
+  // An install sends the objects of one kind at the same time, so which of two comes first is chance.
+  const isInOrder = !change.includes('--install');
+  twist(isInOrder ? 0.25 : 0, withTwin);
+  twist(isHelm && install.startsWith('helm') ? 0.35 : 0, withHook);
+  // Helm's wait would never end for an object that is terminating.
+  twist(isUndone ? 0 : 0.2, withFinalizer);
+  twist(isInOrder ? 0.3 : 0, withFixedPorts);
+  twist(isUndone ? 1 : 0, withFailure);
+  const flags = isHelm ? [`--timeout=${round.timeout ?? '2s'}`] : [];
+  // Pruning lists kinds outside the namespace.
+  if (change.includes('--prune') || !random.chance(0.2)) return { ...round, flags };
+  return {
+    ...round,
+    role: limitedDeployer(random),
+    flags: [...flags, isHelm ? '--kube-as-user=deployer' : '--as=deployer'],
+  };
+}
+
+/** A hook is none of a plan's changes, unless it takes the place of an ordinary object. */
+function withoutMereHooks(after, before, { changes }) {
+  const planned = changes
+    .filter(({ outcome, action }) => outcome === 'applied' && action !== 'unchanged')
+    .map(identify);
+  const isMereHook = ([id, { object }]) => object.metadata.annotations?.['helm.sh/hook'] && !planned.includes(id);
+  const isLed = (id) => before.has(id) && changes.some((change) => identify(change) === id);
+  const mere = [...after, ...before].filter((entry) => isMereHook(entry) && !isLed(entry[0])).map(([id]) => id);
+  const without = (objects) => new Map([...objects].filter(([id]) => !mere.includes(id)));
+  return { before: without(before), after: without(after) };
+}
+
 test.each(seeds.map((seed) => [seed, TOOLS[seed % TOOLS.length].change]))('seed %i: %s', async (seed) => {
-  const { helm: [installHelm, changeHelm] = [4, 4], install, between, change } = TOOLS[seed % TOOLS.length];
-  const random = randomFrom(seed);
-  const { old, next } = randomPair(random);
+  const tool = TOOLS[seed % TOOLS.length];
+  const { helm: [installHelm, changeHelm] = [4, 4], install, between } = tool;
+  const { old, next, edits, role, flags } = drawRound(randomFrom(seed), tool);
   const installer = await workspace(cluster, {
     helm: installHelm,
     files: { ...chartFiles('old', old), ...chartFiles('new', next) },
   });
   const { namespace, dir } = installer;
   const work = await workspace(cluster, { helm: changeHelm, namespace, dir, createNamespace: false });
+  const services = `/api/v1/namespaces/${namespace}/services`;
+  onTestFinished(() => Promise.all(PINNED_SERVICES.map((name) => cluster.request('DELETE', `${services}/${name}`))));
+  if (role.length > 0) await installer.apply(role);
   await installer.mustRun(install.split(' '));
   // An upgrade that failed part-way is what a rollback is for.
-  if (between) await installer.run(between.split(' '));
-  for (const edit of randomEdits(random)) await editByHand(work, edit);
+  if (between) await installer.run([...between.split(' '), '--timeout=2s']);
+  for (const edit of edits) await editByHand(work, edit);
 
-  const before = await snapshot(cluster, { namespace, types: KINDS });
-  const planned = await plan(change.split(' '), { showSecrets: true, cwd: dir, env: work.plannerEnv });
-  const real = await work.run(change.split(' '));
-  const after = await snapshot(cluster, { namespace, types: KINDS });
+  const change = [...tool.change.split(' '), ...flags];
+  const only = { namespace, types: KINDS, withHooks: true };
+  const before = await snapshot(cluster, only);
+  const planned = await plan(change, { showSecrets: true, cwd: dir, env: work.plannerEnv });
+  const real = await work.run(change);
+  const after = await snapshot(cluster, only);
 
-  const said = planned.targets[0].problems.map(
-    ({ severity, object, message }) => `${severity} ${object?.kind}: ${message}`,
-  );
+  const [target] = planned.targets;
+  if (target.problems.some(({ code }) => code === 'finalizer-holds')) {
+    // No controller will take the finalizer off here, which a plan cannot know.
+    expect(exitCodeOf(planned, { failOn: ['unverified'] })).toBeGreaterThanOrEqual(3);
+    return;
+  }
+  const said = target.problems.map(({ severity, object, message }) => `${severity} ${object?.kind}: ${message}`);
   expect(exitCodeOf(planned), `${said.join('\n')}\nreally: ${real.stderr}`).toBe(real.status === 0 ? 0 : 3);
-  await expectCameTrue(planned, { before, after });
+  await expectCameTrue(planned, withoutMereHooks(after, before, target));
 });

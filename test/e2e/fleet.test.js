@@ -884,3 +884,39 @@ test('clusters with the same values share one render of a chart, and one with ot
   expect(targets.map((target) => afterOf(target, 'echo').data.zone)).toEqual(['north', 'north', 'south']);
   expect(spy.verbs().filter((verb) => verb === 'upgrade')).toHaveLength(2);
 });
+
+test("a profile's later chart finds the cluster as the earlier one leaves it", async () => {
+  const fleet = await fleetOn(servers);
+  const first = chart('first', '1.0.0', stream([configMap('settings', { colour: 'red' }), service('api')]));
+  const copying = (name, kind, from, field) =>
+    chart(
+      name,
+      '1.0.0',
+      `
+apiVersion: v1
+kind: ConfigMap
+metadata: { name: ${name} }
+data:
+  found: {{ (lookup "v1" "${kind}" .Release.Namespace "${from}").${field} | quote }}
+  listed: {{ len (lookup "v1" "${kind}" .Release.Namespace "").items | quote }}
+`,
+    );
+  const charts = [
+    first,
+    copying('second', 'ConfigMap', 'settings', 'data.colour'),
+    copying('third', 'Service', 'api', 'spec.clusterIP'),
+  ];
+  const repository = await serveCharts(charts);
+  await fleet.hub.apply([
+    ...fleet.member('eu'),
+    fleet.profile({ helmCharts: charts.map((one) => fleet.release(repository, one)) }),
+  ]);
+
+  const { status, target } = await plan(fleet);
+  expect(status).toBe(0);
+  const changeOf = (name) => target.changes.find((change) => change.name === name);
+  expect(changeOf('second').after.data).toEqual({ found: 'red', listed: '1' });
+  expect(changeOf('second').unverified).toBeUndefined();
+  expect(changeOf('third').unverified).toContain('an earlier deploy writes');
+  expect(target.changes.filter(({ kind }) => kind === 'Namespace')).toHaveLength(1);
+});

@@ -132,8 +132,12 @@ export async function expectFaithfulCase(cluster, spec, helm = 4) {
   }
   await script('drift.sh');
   await sleep((spec.settleSeconds ?? 0) * 1000);
-  return expectFaithfulPlan(work, spelled(helm, spec.command ?? DEPLOY[tool]('new'), spec.args), {
-    fails: spec.fails?.includes(tool === 'helm' ? `helm${helm}` : tool) ?? false,
-    volatile: spec.volatile,
-  });
+  const command = spelled(helm, spec.command ?? DEPLOY[tool]('new'), spec.args);
+  const fails = spec.fails?.includes(tool === 'helm' ? `helm${helm}` : tool) ?? false;
+  if (spec.doubt) {
+    // The real run may race the server's caches, so a plan that says it cannot know is not held to one.
+    const unsure = await planSafely(work, command, { flags: ['--fail-on', 'unverified'] });
+    if (unsure.status === 4) return unsure;
+  }
+  return expectFaithfulPlan(work, command, { fails, volatile: spec.volatile });
 }

@@ -1,4 +1,4 @@
-// Accounts that may read, and not write.
+// Accounts that may read, and write nothing or not everything.
 import path from 'node:path';
 import { ROOT } from './programs.js';
 
@@ -29,4 +29,32 @@ export async function asGetter(work, listable = 'secrets') {
     await work.kubectl(['create', 'clusterrolebinding', `${name}-${verb}`, ...binding]);
   }
   return optionsFor(work, (await work.kubectl(['create', 'token', name])).stdout.trim());
+}
+
+const DEPLOYED = {
+  '': ['configmaps', 'secrets', 'services'],
+  apps: ['deployments'],
+  'rbac.authorization.k8s.io': ['roles'],
+};
+const VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete'];
+
+/**
+ * Lets the user `deployer`, and a service account, do all in the namespace but the verbs that `lacking` gives by resource.
+ * Resolves with options for `work.plan`, as that account.
+ */
+export async function limitedDeployerOf(work, lacking) {
+  const rules = Object.entries(DEPLOYED).flatMap(([group, resources]) =>
+    resources.map((resource) => ({
+      apiGroups: [group],
+      resources: [resource],
+      verbs: VERBS.filter((verb) => !lacking[resource]?.includes(verb)),
+    })),
+  );
+  await work.apply([
+    { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', metadata: { name: 'deployer' }, rules },
+  ]);
+  await work.kubectl(['create', 'serviceaccount', 'deployer']);
+  const subjects = ['--user=deployer', `--serviceaccount=${work.namespace}:deployer`];
+  await work.kubectl(['create', 'rolebinding', 'deployer', '--role=deployer', ...subjects]);
+  return optionsFor(work, (await work.kubectl(['create', 'token', 'deployer'])).stdout.trim());
 }

@@ -40,17 +40,17 @@ async function listableTypes(cluster) {
 }
 
 /** The tools' own records, hooks, and what the server registers for itself: never among a plan's changes. */
-function isNoChange({ type, metadata: { name, namespace, labels = {}, annotations = {} } }) {
+function isNoChange({ type, metadata: { name, namespace, labels = {}, annotations = {} } }, withHooks) {
   return (
     type === 'helm.sh/release.v1' ||
     (labels.owner === 'helm' && name.startsWith('sh.helm.release.')) ||
-    'helm.sh/hook' in annotations ||
+    ('helm.sh/hook' in annotations && !withHooks) ||
     Object.keys(labels).some((key) => /^kapp\.k14s\.io\/is-app|^kube-aggregator\..*\/automanaged$/.test(key)) ||
     (namespace === 'kube-system' && /^(extension|kube)-apiserver-/.test(name))
   );
 }
 
-/** Maps each object's identity to `{ object, readAs(apiVersion) }`. `only` narrows it to some `types` in a `namespace`. */
+/** Maps each object's identity to `{ object, readAs(apiVersion) }`. `only` narrows it to some `types` in a `namespace`, `withHooks` or not. */
 export async function snapshot(cluster, only) {
   const within = only ? `/namespaces/${only.namespace}` : '';
   const lists = (only?.types ?? (await listableTypes(cluster))).map(async ({ apiVersion, kind, resource }) => {
@@ -65,7 +65,7 @@ export async function snapshot(cluster, only) {
       return { object: { ...item, apiVersion, kind }, readAs };
     });
   });
-  const entries = (await Promise.all(lists)).flat().filter(({ object }) => !isNoChange(object));
+  const entries = (await Promise.all(lists)).flat().filter(({ object }) => !isNoChange(object, only?.withHooks));
   return new Map(entries.map((entry) => [identify(entry.object), entry]));
 }
 

@@ -22,6 +22,13 @@ const TYPES = [
   type('apps/v1', 'Deployment', 'deployments', { shortNames: ['deploy'], categories: ['all'] }),
   type('batch/v1', 'Job', 'jobs'),
   type('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'customresourcedefinitions', CLUSTER_WIDE),
+  type(
+    'admissionregistration.k8s.io/v1',
+    'ValidatingWebhookConfiguration',
+    'validatingwebhookconfigurations',
+    CLUSTER_WIDE,
+  ),
+  type('admissionregistration.k8s.io/v1', 'ValidatingAdmissionPolicy', 'validatingadmissionpolicies', CLUSTER_WIDE),
   type('example.com/v1', 'Widget', 'widgets'),
   type('serving.example.com/v1', 'Service', 'services'),
 ];

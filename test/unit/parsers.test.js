@@ -38,11 +38,9 @@ test.each([
 });
 
 test("among a tool's words, the tool's flag wins over kplan's", async () => {
-  const { verb, args, guests } = await readCommandLine(
-    'helm',
-    '-n x upgrade a b -o yaml --mode full'.split(' '),
-    defineFlags('o,output= mode='),
-  );
+  const { verb, args, guests } = await readCommandLine('helm', '-n x upgrade a b -o yaml --mode full'.split(' '), {
+    guests: defineFlags('o,output= mode='),
+  });
   expect([verb, args.flags.map(({ name }) => name), guests.flags]).toEqual([
     'upgrade',
     ['namespace', 'output'],

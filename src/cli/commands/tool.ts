@@ -6,7 +6,13 @@ import type { Command } from '../command.js';
 import { PLAN_FLAGS, readOptions } from '../options.js';
 import { present } from '../present.js';
 
-const FLAGS: Flags = { contexts: { value: 'GLOB[,GLOB]', help: 'Plan on each matching kubeconfig context' } };
+const FLAGS: Flags = {
+  contexts: { value: 'GLOB[,GLOB]', help: 'Plan on each matching kubeconfig context' },
+  'pass-flag': {
+    value: 'NAME[=]',
+    help: "Accept a flag of the tool that kplan does not know; goes before the tool's name",
+  },
+};
 
 function toolCommand(name: ToolName, subcommands: readonly string[], examples: readonly string[]): Command {
   return {
@@ -18,7 +24,10 @@ function toolCommand(name: ToolName, subcommands: readonly string[], examples: r
     subcommands,
     flagsOf: async (verb) => (await TOOLS[name]()).verbs[verb] ?? {},
     async run({ leading, words }, io) {
-      const line = await readCommandLine(name, words, { ...PLAN_FLAGS, ...FLAGS });
+      const line = await readCommandLine(name, words, {
+        guests: { ...PLAN_FLAGS, ...FLAGS },
+        passed: listOf(leading, 'pass-flag'),
+      });
       if (valueOf(line.args, 'output') !== undefined && valueOf(leading, 'output') === undefined) {
         io.stderr(
           `kplan: -o after "${name}" is ${name}'s own flag. For the plan's format, write: kplan -o FORMAT ${name} …\n`,

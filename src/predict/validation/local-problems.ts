@@ -2,6 +2,7 @@
 import type { Step } from '../../intent/step.js';
 import { isBuiltIn } from '../../merge/built-in.js';
 import type { Schema } from '../../merge/schema.js';
+import { misfitsOf } from '../../merge/shape.js';
 import { getIn, isList, type Json, type Place } from '../../objects/json.js';
 import { pairLists } from '../../objects/list-pairs.js';
 import { hasSameContent, type KubeObject } from '../../objects/object.js';
@@ -14,7 +15,6 @@ import type { Fault } from './fault.js';
 import { frozenBreaches } from './frozen.js';
 import { kindFaults } from './kinds.js';
 import { metadataFaults } from './metadata.js';
-import { misfitsOf } from './shape.js';
 
 const DOUBT = 'No dry run confirmed this.';
 

@@ -1,12 +1,27 @@
 // The flags of Helm 3.19 and 4.2 together. Each is passed on, so the user's helm refuses those that it lacks.
 import { defineFlags, type Flags, type GivenFlag } from '../../flags/flags.js';
+import { DURATION, INTEGER, NUMBER } from '../../flags/values.js';
 
 export const CONNECTION_FLAGS =
   defineFlags(`n,namespace= kubeconfig= kube-context= kube-apiserver= kube-token= kube-as-user=
   kube-as-group= kube-ca-file= kube-insecure-skip-tls-verify kube-tls-server-name=`);
 
+/** Those of Kubernetes' logging library. They are not passed on: at a high level, helm logs what it reads. */
+export const LOGGING_FLAGS =
+  defineFlags(`v,v= vmodule= add-dir-header alsologtostderr log-backtrace-at= log-dir= log-file=
+  log-file-max-size= logtostderr one-output skip-headers skip-log-headers stderrthreshold=`);
+
+export const VALUE_SYNTAXES = {
+  timeout: DURATION,
+  'history-max': INTEGER,
+  'burst-limit': INTEGER,
+  qps: NUMBER,
+  v: INTEGER,
+};
+
 const GLOBAL: Flags = {
   ...CONNECTION_FLAGS,
+  ...LOGGING_FLAGS,
   ...defineFlags(`debug burst-limit= qps= color= colour= content-cache= registry-config= repository-cache= repository-config=
     dry-run=?client no-hooks timeout= wait=?true`),
 };

@@ -1,9 +1,11 @@
+import { unreadableValues } from '../../flags/values.js';
+import { refusedCommand } from '../../intent/join.js';
 import { amended, type Intent } from '../../intent/step.js';
 import type { Session, Tool } from '../../intent/tool.js';
 import { leavesOf } from '../../secrets/leaves.js';
 import { helmCommand, type Deploy, type HelmCommand } from './command.js';
 import { deployIntent } from './deploy.js';
-import { HELM_VERBS } from './flags.js';
+import { HELM_VERBS, VALUE_SYNTAXES } from './flags.js';
 import { readHistory } from './history.js';
 import type { Embedding } from './method.js';
 import { HelmFailure } from './render/output.js';
@@ -34,6 +36,8 @@ export async function helmIntent(command: HelmCommand, session: Session, embeddi
 }
 
 async function provisionalIntent(command: HelmCommand, session: Session, embedding?: Embedding): Promise<Intent> {
+  const refused = refusedCommand('Helm', unreadableValues(command.args, VALUE_SYNTAXES));
+  if (refused) return refused;
   if (command.verb === 'rollback') return rollbackIntent(command, session);
   if (command.verb === 'uninstall') return uninstallIntent(command, session, embedding);
 

@@ -2,7 +2,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { documentTexts, parseDocument } from '../../objects/documents.js';
 import { entriesOf, stringAt } from '../../objects/json.js';
-import { objectsIn, type Manifest } from '../../objects/manifests.js';
+import { manifestsIn, type Manifest } from '../../objects/manifests.js';
 import { withAnnotations, withLabels, type KubeObject, type StringMap } from '../../objects/object.js';
 
 export const HOOK = 'helm.sh/hook';
@@ -25,17 +25,16 @@ export interface ManifestParser {
 
 /** Parses each distinct document once: most of a release's are the same from one render to the next. */
 export function manifestParser(): ManifestParser {
-  const parsed = new Map<string, KubeObject[]>();
+  const parsed = new Map<string, Manifest[]>();
   function* byDocument(text: string, source: string): Generator<Manifest[]> {
     let template = source;
     for (const document of documentTexts(text, source)) {
       // In `crds/`, only the first document of a file is headed with its name.
       template = /^# Source: (.+)/.exec(document.text)?.[1] ?? template;
-      const objects =
-        parsed.get(document.text) ??
-        parseDocument(document, source).flatMap(({ value, where }) => objectsIn(value, where));
-      parsed.set(document.text, objects);
-      yield objects.map((object) => ({ object, source: template }));
+      const manifests =
+        parsed.get(document.text) ?? parseDocument(document, source).flatMap((one) => manifestsIn(one, source));
+      parsed.set(document.text, manifests);
+      yield manifests.map((manifest) => ({ ...manifest, source: template }));
     }
   }
   return {

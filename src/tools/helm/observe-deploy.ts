@@ -1,11 +1,14 @@
 // Renders the chart of an install or an upgrade, and reads all that Helm would read.
 import { isOn, type Arguments } from '../../flags/flags.js';
-import { distinct } from '../../intent/resolve.js';
+import type { Host } from '../../host/host.js';
+import { listFaults } from '../../intent/list-validation.js';
+import { duplicateWarnings, twinsAmong } from '../../intent/resolve.js';
 import type { Session } from '../../intent/tool.js';
 import type { Manifest } from '../../objects/manifests.js';
 import type { Problem } from '../../plan/types.js';
 import type { Deploy } from './command.js';
 import type { ReleaseUpdate } from './decide.js';
+import { observeFallback, secretsOfFallback, type Fallback } from './fallback.js';
 import { readHistory, type History } from './history.js';
 import type { ObservedHook } from './hooks.js';
 import type { ReleaseName } from './manifest.js';
@@ -18,6 +21,7 @@ import type { RenderedObjects, Rendering } from './render/rendering.js';
 import type { StoredRelease } from './render/request.js';
 import { rendering } from './render/sharing.js';
 import { secretsBehind, secretsInside, storedRevision } from './secrets.js';
+import { helmVersion, writesOverStrays } from './version.js';
 
 const NO_HISTORY: History = { revisions: [], last: undefined, baseline: undefined };
 
@@ -41,7 +45,10 @@ export interface ObservedDeploy extends RenderedRelease {
   readonly crds: readonly ReleaseObject[];
   readonly namespaces: readonly ReleaseObject[];
   readonly duplicates: readonly Problem[];
+  readonly listProblems: readonly Problem[];
   readonly sizeProblems: readonly Problem[];
+  readonly fallback: Fallback | undefined;
+  readonly embedding: Embedding | undefined;
   /** Another render gives other objects altogether. */
   readonly isErratic: boolean;
 }
@@ -66,21 +73,24 @@ export async function observeDeploy(
   const definitions = [...(embedding?.definitions ?? []), ...rendered.definitions];
   const manifests = (await embedding?.postRender?.(rendered.manifests)) ?? rendered.manifests;
   const hookRenders = { recorded: recordedHooks, rendered: rendered.hooks };
-  const [observed, hooks, crds, namespaces, sizeProblems] = await Promise.all([
+  const [observed, hooks, crds, namespaces, sizeProblems, fallback] = await Promise.all([
     reader.observe(manifests, definitions).then((items) => (method.serverSide ? items : withSchemas(items, cluster))),
     reader.observeHooks(hookRenders, eventsOf(operation), definitions),
     reader.observe(rendered.definitions),
     reader.observe(operation === 'install' ? namespacesToCreate(args, release) : []),
     rendered.sizeProblems,
+    observeFallback(args, renderedRelease, rendered.hooks),
   ]);
 
   const createsAll = operation === 'install' && !method.serverSide && observed.every(({ live }) => !live);
-  const { objects: desired, problems: duplicates } = distinct(observed, { createsAll });
+  const refusesStrays = !embedding && (await refusesTwins([...observed, ...hooks, ...namespaces, ...crds], host));
+  const validated = isOn(args, 'disable-openapi-validation') ? [] : observed;
   const update = {
     method,
     operation,
-    previous: distinct(previous).objects,
-    desired,
+    previous,
+    desired: observed,
+    refusesStrays,
     takesOwnership: isOn(args, 'take-ownership'),
     deployed: deployedKeys(baseline, last, reader),
   } as const;
@@ -91,10 +101,19 @@ export async function observeDeploy(
     definitions,
     crds,
     namespaces,
-    duplicates,
+    duplicates: createsAll ? [] : duplicateWarnings(observed),
+    listProblems: [...(await listFaults(validated, cluster)).values()],
     sizeProblems,
+    fallback,
+    embedding,
+    secrets: [...renderedRelease.secrets, ...(await secretsOfFallback(fallback, renderedRelease, session))],
     isErratic: false,
   };
+}
+
+/** Helm's version matters here only where one step meets what another has created, so it is asked for only then. */
+async function refusesTwins(items: readonly ReleaseObject[], host: Host): Promise<boolean> {
+  return twinsAmong(items).length > 0 && !writesOverStrays(await helmVersion(host));
 }
 
 /** The same, with the values that a second render drew anew marked as random. */

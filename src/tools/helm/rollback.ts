@@ -1,23 +1,24 @@
 import { isOn, refuseFlags } from '../../flags/flags.js';
 import { blocked } from '../../intent/join.js';
-import { distinct } from '../../intent/resolve.js';
-import type { Intent } from '../../intent/step.js';
+import type { Intent, Recovery } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import type { Manifest } from '../../objects/manifests.js';
 import { problemOf } from '../../plan/problems.js';
+import { cleanUpSteps, undoable } from './aftermath.js';
+import { bookkeepingOf } from './bookkeeping.js';
 import type { Rollback } from './command.js';
 import { foreignDeletions, updateSteps, type ReleaseUpdate } from './decide.js';
-import { readHistory, storageType } from './history.js';
+import { readHistory } from './history.js';
 import { hookSteps } from './hooks.js';
+import { idOf } from './manifest.js';
 import { methodOf } from './method.js';
 import { withSchemas } from './observe.js';
-import { recordStep } from './phases.js';
 import { flagProblems } from './preflight.js';
 import { releaseState, storedManifests, type ReleaseRecord } from './record.js';
 import { deployedKeys, releaseReader } from './release-reader.js';
 import { secretsBehind, storedRevision } from './secrets.js';
 import { isServed, kindProblems } from './served-kinds.js';
-import { helmVersion, rollsBackOverStrays } from './version.js';
+import { helmVersion, writesOverStrays } from './version.js';
 
 /** A rollback renders nothing: it goes from the last revision's manifest, whatever its status, to a stored one. */
 export async function rollbackIntent({ args, release: name, revision }: Rollback, session: Session): Promise<Intent> {
@@ -74,26 +75,29 @@ export async function rollbackIntent({ args, release: name, revision }: Rollback
   const update: ReleaseUpdate = {
     method,
     operation: 'rollback',
-    previous: distinct(previous).objects,
-    desired: distinct(desired).objects,
+    previous,
+    desired,
     takesOwnership: true,
-    refusesStrays: !rollsBackOverStrays(version),
+    refusesStrays: !writesOverStrays(version),
     deployed: deployedKeys(last, last, reader),
   };
   const unfit = kindProblems(previous, desired);
   const unwritten = [...unfit, ...flagProblems(update)];
   const hooksOn = (event: string): Intent['steps'] =>
     hookSteps(hooks, event, method, (hook) => isServed(hook, desired));
-  const cleansUp = isOn(args, 'cleanup-on-fail');
-  const objects = updateSteps(update).map((step) =>
-    cleansUp && !step.live ? { ...step, undoneOnFailure: true as const } : step,
-  );
+  const objects = updateSteps(update).map(undoable);
+  const cleanUp: Recovery = {
+    release: idOf(release),
+    steps: async (created) => cleanUpSteps(created, desired, method),
+  };
   const next = last.revision + 1;
+  const { opening, closing } = bookkeepingOf({ history, args, env: host.env }, method);
   return {
     steps: [
-      ...blocked([recordStep(storageType(host.env), next, method), ...hooksOn('pre-rollback')], unfit),
-      ...blocked([...objects, ...hooksOn('post-rollback')], unwritten),
+      ...blocked([...opening, ...hooksOn('pre-rollback')], unfit),
+      ...blocked([...objects, ...hooksOn('post-rollback'), closing], unwritten),
     ],
+    recoveries: isOn(args, 'cleanup-on-fail') ? [cleanUp] : [],
     releases: [
       {
         ...release,

@@ -6,7 +6,7 @@ import type { Environment, Host } from '../../host/host.js';
 import type { Finished } from '../../host/programs.js';
 import { withCredentialFile, writePrivate } from '../../host/temporary.js';
 import type { Session } from '../../intent/tool.js';
-import { CONNECTION_FLAGS } from './flags.js';
+import { CONNECTION_FLAGS, LOGGING_FLAGS } from './flags.js';
 import { withStreamFiles, type LoadedFlag } from './values-input.js';
 import { withWindow, type Answerer } from './window/server.js';
 
@@ -39,7 +39,7 @@ export function runAtWindow(
   return withWindow(answer, (window) =>
     withCredentialFile(host, async (file) => {
       const kubeconfig = { name: 'kubeconfig', value: writePrivate(file, kubeconfigFor(window.url, cluster)) };
-      const flags = [...withoutConnection(run), kubeconfig];
+      const flags = [...flagsPassedOn(run), kubeconfig];
       const watched = { ...host, signal: AbortSignal.any([host.signal, window.failed]) };
       const finished = await runWithStreams({ ...run, flags }, environmentFor(session), watched);
       return { ...finished, stderr: window.hideIn(finished.stderr) };
@@ -48,15 +48,16 @@ export function runAtWindow(
 }
 
 export function runOffline(run: UserRun, host: Host, namespace = 'default'): Promise<Finished> {
-  return runWithStreams({ ...run, flags: withoutConnection(run) }, { HELM_NAMESPACE: namespace }, host);
+  return runWithStreams({ ...run, flags: flagsPassedOn(run) }, { HELM_NAMESPACE: namespace }, host);
 }
 
 function runWithStreams(run: UserRun, env: Environment, host: Host): Promise<Finished> {
   return withStreamFiles(run.flags, host, (flags) => runHelm({ ...run, flags, env }, host));
 }
 
-function withoutConnection({ flags }: UserRun): LoadedFlag[] {
-  return flags.filter(({ name }) => !Object.hasOwn(CONNECTION_FLAGS, name) && !THROTTLE_FLAGS.includes(name));
+function flagsPassedOn({ flags }: UserRun): LoadedFlag[] {
+  const withheld = [...Object.keys(CONNECTION_FLAGS), ...Object.keys(LOGGING_FLAGS), ...THROTTLE_FLAGS];
+  return flags.filter(({ name }) => !withheld.includes(name));
 }
 
 /** The context keeps its real name, which Helm tells plugins. */

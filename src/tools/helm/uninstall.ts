@@ -3,12 +3,17 @@ import { blocked, joinIntents } from '../../intent/join.js';
 import { distinct } from '../../intent/resolve.js';
 import type { Intent, Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
+import { getIn } from '../../objects/json.js';
+import type { Manifest } from '../../objects/manifests.js';
 import { problemOf } from '../../plan/problems.js';
+import type { Problem } from '../../plan/types.js';
+import { recordDeletion } from './bookkeeping.js';
 import type { Uninstall } from './command.js';
-import { foreignDeletions, POLICY, removal } from './decide.js';
-import { readHistory } from './history.js';
-import { hookSteps } from './hooks.js';
-import { methodOf, type Embedding } from './method.js';
+import { baseStep, foreignDeletions, POLICY, removal } from './decide.js';
+import { readHistory, storageType } from './history.js';
+import { hookSteps, type ObservedHook } from './hooks.js';
+import { methodOf, type Embedding, type WriteMethod } from './method.js';
+import type { ReleaseObject } from './observe.js';
 import { releaseState, storedManifests } from './record.js';
 import { releaseReader } from './release-reader.js';
 import { secretsBehind, storedRevision } from './secrets.js';
@@ -43,29 +48,56 @@ async function uninstallOne(
     return { steps: [], problems: !last && isOn(args, 'ignore-not-found') ? [] : [missing] };
   }
   const releases = [{ ...release, action: 'uninstall', before: releaseState(last), after: null } as const];
-  // Only its records are left.
-  if (last.status === 'uninstalled') return { steps: [], releases };
-
   const method = methodOf(args, { release, major, auto: true, migrates: false }, embedding);
+  const purged = isOn(args, 'keep-history') ? [] : history.revisions;
+  const purge = purged.map(({ number }) => recordDeletion(storageType(session.host.env), number, method));
+  // Only its records are left.
+  if (last.status === 'uninstalled') return { steps: purge, releases };
+
   const recorded = reader.read(last.hooks, `the hooks of ${name}`);
   const [observed, hooks] = await Promise.all([
     reader.observe(storedManifests(last, reader.read)),
     reader.observeHooks({ recorded, rendered: recorded }, ['pre-delete', 'post-delete']),
   ]);
-  // Here the policy is read from the stored manifest, and any value keeps the object.
-  const isKept = (item: (typeof observed)[number]): boolean => item.object.metadata.annotations?.[POLICY] !== undefined;
-  const objects = distinct(observed)
-    .objects.toReversed()
-    .map((item) => removal(item, method, isKept(item)));
   const unfit = kindProblems(
     observed.filter((item) => !isKept(item)),
     [],
   );
-  const hooksOn = (event: string): Step[] => hookSteps(hooks, event, method, (hook) => isServed(hook, []));
+  const steps = uninstallSteps({ objects: observed, hooks, definitions: [] }, method, unfit);
   return {
-    steps: [...hooksOn('pre-delete'), ...blocked([...objects, ...hooksOn('post-delete')], unfit)],
+    steps: [...steps, ...purge.map((step): Step => ({ ...step, needsSuccess: true }))],
     releases,
-    problems: [...unfit, ...foreignDeletions(objects)],
+    problems: [...unfit, ...foreignDeletions(steps)],
     secrets: await secretsBehind([storedRevision(last, reader.read)], session),
   };
+}
+
+/** Here the policy is read from the stored document, be that a List, and any value keeps all that it holds. */
+function isKept({ object, list }: ReleaseObject): boolean {
+  return getIn(list ?? object, ['metadata', 'annotations', POLICY]) !== undefined;
+}
+
+interface Installed {
+  readonly objects: readonly ReleaseObject[];
+  readonly hooks: readonly ObservedHook[];
+  readonly definitions: readonly Manifest[];
+}
+
+/** `unfit` are the reasons, if any, for which Helm gives up after the first hooks. */
+export function uninstallSteps(
+  { objects, hooks, definitions }: Installed,
+  method: WriteMethod,
+  unfit: readonly Problem[] = [],
+): Step[] {
+  // Helm does not look before it deletes.
+  const removals = distinct(objects)
+    .toReversed()
+    .map((item): Step => ({
+      ...baseStep(item, method),
+      ...removal(isKept(item)),
+      previous: item.object,
+      alsoSends: isKept(item) ? [] : ['delete'],
+    }));
+  const hooksOn = (event: string): Step[] => hookSteps(hooks, event, method, (hook) => isServed(hook, definitions));
+  return [...hooksOn('pre-delete'), ...blocked([...removals, ...hooksOn('post-delete')], unfit)];
 }

@@ -25,8 +25,8 @@ export async function helmVersion(host: Host): Promise<HelmVersion> {
   );
 }
 
-/** Whether a rollback goes on over an object that exists, though the last revision lacks it. 4.0.5 was ahead of 4.1. */
-export function rollsBackOverStrays({ major, minor, patch }: HelmVersion): boolean {
+/** Whether Helm goes on over an object that exists, though the last revision lacks it. 4.0.5 was ahead of 4.1. */
+export function writesOverStrays({ major, minor, patch }: HelmVersion): boolean {
   if (major !== 4) return major > 4;
   return minor >= 2 || (minor === 0 && patch >= 5);
 }

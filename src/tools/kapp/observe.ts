@@ -1,9 +1,9 @@
 // Reads what kapp would read for a deploy or a delete.
 import type { Cluster } from '../../cluster/cluster.js';
 import { readLive } from '../../intent/resolve.js';
-import { refOf, type KubeObject } from '../../objects/object.js';
+import { keyOfObject, refOf, type KubeObject } from '../../objects/object.js';
 import type { Problem } from '../../plan/types.js';
-import { neighboursOf } from './app.js';
+import { neighboursOf, type App } from './app.js';
 import { changesBetween, compared, type KappChange } from './changes.js';
 import { breachesOfFlags, otherOwnerOf, ownedByAnother, recordsAmong } from './checks.js';
 import type { Observations } from './decide.js';
@@ -13,6 +13,7 @@ import type { KappInput } from './input.js';
 import { annotationOf, isTransient, kappKey } from './marks.js';
 import { prepare, type KappRun } from './prepare.js';
 import type { Overlay, Rebaser } from './rebase.js';
+import { recordOf } from './steps.js';
 
 export async function observeDeploy(
   input: KappInput,
@@ -67,11 +68,17 @@ export async function observeDeploy(
     problems: [
       ...prepared.problems,
       ...(await ownershipConflicts(found.filter(isWritten), run, cluster)),
-      ...recordsAmong([...listed, ...found]),
+      ...recordsAmong([...listed, ...found, ...(options.adoptsUnlabelled ? newRecordAmong(objects, run.app) : [])]),
       ...breachesOfFlags(objects, run),
       ...labelled.problems,
     ],
   };
+}
+
+/** kapp writes a new app's record before it looks, and so finds that under the name. */
+function newRecordAmong(objects: readonly KubeObject[], app: App): KubeObject[] {
+  const record = recordOf(app);
+  return app.isNew && objects.some((object) => keyOfObject(object) === keyOfObject(record)) ? [record] : [];
 }
 
 async function readAll(

@@ -106,15 +106,19 @@ function unknownIn({ submitted, live }: Step, app: App): string[] {
   const labels = app.isNew
     ? findAll(submitted, ['**', APP_LABEL]).filter((keys) => getIn(submitted, keys) === UNKNOWN_LABEL)
     : [];
-  const stamps = ['nonce', ...(live ? ['last-renewed-time'] : [])]
+  const stamps = ['nonce', ...(annotationOf(submitted, 'renew-duration') === undefined ? [] : ['last-renewed-time'])]
     .map((name) => ['metadata', 'annotations', PREFIX + name])
     .filter((keys) => ![undefined, getIn(live, keys)].includes(getIn(submitted, keys)));
   return [...labels, ...stamps].map(toPointer);
 }
 
+export function recordOf({ name, namespace }: App): KubeObject {
+  return { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, namespace, labels: { [IS_APP_LABEL]: '' } } };
+}
+
 /** A new app's record comes first, so its namespace must exist already, even if the input holds it. */
-export function recordStep({ name, namespace }: App): Step {
-  const record = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, namespace, labels: { [IS_APP_LABEL]: '' } } };
+export function recordStep(app: App): Step {
+  const record = recordOf(app);
   return {
     ref: refOf(record),
     type: CONFIG_MAPS,

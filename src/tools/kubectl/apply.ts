@@ -2,10 +2,9 @@
 import type { FieldValidation, TypeSchema } from '../../cluster/cluster.js';
 import { isOn, usageError, valueOf, type Arguments } from '../../flags/flags.js';
 import { patchWrite, strategicWrite } from '../../intent/patch-write.js';
-import { distinct } from '../../intent/resolve.js';
+import { duplicateWarnings } from '../../intent/resolve.js';
 import type { Intent, Step, Write } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
-import { isBuiltIn } from '../../merge/built-in.js';
 import { threeWayMergePatch } from '../../merge/merge-patch.js';
 import { holds, managedFieldsOf, readOwners } from '../../merge/ownership.js';
 import { withoutNulls } from '../../objects/json.js';
@@ -14,7 +13,7 @@ import { hasGeneratedName, LAST_APPLIED, type KubeObject } from '../../objects/o
 import { applySetOf } from './apply-set.js';
 import { validationOf } from './flags.js';
 import { lastApplied, withLastApplied } from './last-applied.js';
-import { baseStep, observe, refusing, type InputObject } from './observe.js';
+import { baseStep, decisionIn, observe, refusing, type InputObject } from './observe.js';
 import { pruneByLabel } from './prune.js';
 
 interface ApplyOptions {
@@ -66,13 +65,17 @@ export async function applyIntent(manifests: readonly Manifest[], args: Argument
   const { serverSide } = method;
   const name = valueOf(args, 'applyset');
   const applySet = name ? await applySetOf(name, session) : undefined;
-  const { objects, problems } = distinct(await observe(manifests, session));
+  const objects = await observe(manifests, session, method.fieldValidation);
+  const problems = duplicateWarnings(objects);
   const steps = await Promise.all(
-    objects.map(async (item) => {
-      const isPatched = !serverSide && item.live && item.type && session.mode !== 'source';
-      const schema =
-        isPatched && isBuiltIn(item.ref.apiVersion) ? await session.cluster.schemaOf(item.type) : undefined;
-      return applyStep(item, applySet?.labelled(item.object) ?? item.object, method, schema);
+    objects.map(async (item): Promise<Step> => {
+      const isPatched = !serverSide && item.live && session.mode !== 'source';
+      const schema = isPatched && item.type ? await session.cluster.schemaOf(item.type) : undefined;
+      const object = applySet?.labelled(item.object) ?? item.object;
+      return {
+        ...applyStep(item, object, method, schema),
+        decideOver: (live, published) => decisionIn(applyStep({ ...item, live }, object, method, published)),
+      };
     }),
   );
   // With no record to compare with, a server-side apply's causes come from field ownership instead.

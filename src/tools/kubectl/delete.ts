@@ -1,24 +1,29 @@
 import type { Discovery, ResourceType } from '../../cluster/cluster.js';
 import { allReads } from '../../cluster/forbidden.js';
-import { isOn, usageError, valueOf, type Arguments } from '../../flags/flags.js';
-import { distinct } from '../../intent/resolve.js';
-import type { Intent, Step } from '../../intent/step.js';
+import { isOn, parseBoolean, usageError, valueOf, type Arguments } from '../../flags/flags.js';
+import type { Decision, Intent, Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import type { Manifest } from '../../objects/manifests.js';
+import type { KubeObject } from '../../objects/object.js';
 import { baseStep, deletion, observe, refusing, type InputObject } from './observe.js';
 import { typesNamed } from './resource-names.js';
 
 /** For objects that are named on the command line, or picked there by a selector. */
 export async function deleteByNameIntent(args: Arguments, session: Session): Promise<Intent> {
   const discovery = await session.cluster.discover();
-  const selects = isOn(args, 'all') || !!valueOf(args, 'selector') || !!valueOf(args, 'field-selector');
-  if (selects) return { steps: await selected(args, discovery, session) };
+  if (selects(args)) return { steps: await selected(args, discovery, session) };
   return deleteIntent(named(args, discovery), args, session);
 }
 
 export async function deleteIntent(manifests: readonly Manifest[], args: Arguments, session: Session): Promise<Intent> {
-  const { objects } = distinct(await observe(manifests, session));
-  return { steps: objects.flatMap((item) => deleteStep(item, args) ?? []) };
+  const steps = (await observe(manifests, session)).flatMap((item): Step[] => {
+    const step = deleteStep(item, args);
+    const decideOver = (live: KubeObject | null): Decision => ({
+      write: deleteStep({ ...item, live }, args)?.write ?? { mechanism: 'none' },
+    });
+    return step ? [{ ...step, decideOver }] : [];
+  });
+  return { steps };
 }
 
 /** Undefined for an object that kubectl passes over. */
@@ -26,8 +31,12 @@ export function deleteStep(item: InputObject, args: Arguments): Step | undefined
   const gone = { ...baseStep(item, 'kubectl'), desired: null, submitted: null };
   if (item.refusal) return gone;
   if (item.live) return deletion(item.live, item.type, item.source);
-  if (isOn(args, 'ignore-not-found')) return undefined;
+  if (parseBoolean(valueOf(args, 'ignore-not-found')) ?? selects(args)) return undefined;
   return refusing(gone, 'not-found', 'it does not exist', 'Add --ignore-not-found.');
+}
+
+function selects(args: Arguments): boolean {
+  return isOn(args, 'all') || !!valueOf(args, 'selector') || !!valueOf(args, 'field-selector');
 }
 
 function typesIn(list: string, discovery: Discovery): ResourceType[] {

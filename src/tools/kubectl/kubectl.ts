@@ -1,26 +1,31 @@
 import { refuseFlags, usageError, type Arguments } from '../../flags/flags.js';
+import { refusedCommand } from '../../intent/join.js';
 import type { Tool } from '../../intent/tool.js';
 import { KplanError } from '../../objects/errors.js';
 import type { Manifest } from '../../objects/manifests.js';
 import { applyIntent, checkApplyFlags } from './apply.js';
 import { deleteByNameIntent, deleteIntent } from './delete.js';
 import { KUBECTL_VERBS, kubectlConnection, UNMODELLED } from './flags.js';
-import { withPreferences } from './kuberc.js';
+import { pluginPolicyIn, readPreferences, withDefaultFlags } from './kuberc.js';
 import { hasFiles, readInput } from './observe.js';
+import { refusalsOfFlags } from './refusals.js';
 import { wholeObjectIntent } from './whole-object.js';
 
 export const kubectl: Tool = {
   verbs: KUBECTL_VERBS,
   command(verb, given, host) {
-    const args = withPreferences(verb, given, KUBECTL_VERBS[verb] ?? {}, host);
+    const preferences = readPreferences(given, host);
+    const args = withDefaultFlags(verb, given, preferences);
     refuseFlags(args, `kubectl ${verb}`, UNMODELLED);
     checkInput(verb, args);
     if (verb === 'apply') checkApplyFlags(args, host.env);
     // Read once, for however many clusters.
     let input: Promise<Manifest[]> | undefined;
     return {
-      connection: kubectlConnection(args),
+      connection: { ...kubectlConnection(args), pluginPolicy: pluginPolicyIn(preferences) },
       async intent(session) {
+        const refused = refusedCommand('kubectl', refusalsOfFlags(verb, args));
+        if (refused) return refused;
         // Under way while the files are read. A fault in those is the one to report first.
         session.cluster.discover().catch(() => {});
         if (verb === 'delete' && !hasFiles(args)) return deleteByNameIntent(args, session);

@@ -1,13 +1,15 @@
+import type { FieldValidation } from '../../cluster/cluster.js';
 import { isOn, listOf, usageError, valueOf, type Arguments } from '../../flags/flags.js';
 import type { Host } from '../../host/host.js';
+import { listFaults } from '../../intent/list-validation.js';
 import { missingKind, readLive, resolveManifest, type ResolvedManifest } from '../../intent/resolve.js';
-import type { Step } from '../../intent/step.js';
+import type { Decision, Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import { appliedBy } from '../../merge/server-side.js';
 import { KplanError } from '../../objects/errors.js';
 import { stringAt } from '../../objects/json.js';
 import type { Manifest } from '../../objects/manifests.js';
-import { refOf, type KubeObject } from '../../objects/object.js';
+import { describeRef, refOf, type KubeObject } from '../../objects/object.js';
 import { matchesSelector, parseSelector } from '../../objects/selector.js';
 import type { ProblemCode } from '../../plan/codes.js';
 import { problemOf } from '../../plan/problems.js';
@@ -50,15 +52,30 @@ export interface InputObject extends ResolvedManifest {
 export async function observe(
   manifests: readonly Manifest[],
   { cluster, connection }: Session,
+  validation: FieldValidation = 'Ignore',
 ): Promise<InputObject[]> {
   const discovery = await cluster.discover();
   const resolved = manifests.map((manifest) => resolveManifest(manifest, discovery, cluster.namespace));
-  const live = await readLive(resolved, cluster);
+  const [live, faults] = await Promise.all([
+    readLive(resolved, cluster),
+    listFaults(validation === 'Strict' ? resolved : [], cluster),
+  ]);
+  const refusedLists = new Map([...faults].map(([{ list }, problem]) => [list, problem]));
   return resolved.map((item, index) => ({
     ...item,
     live: live[index] ?? null,
-    refusal: refusalOf(item, manifests, connection.namespace),
+    refusal:
+      faults.get(item) ??
+      refusedWith(item, refusedLists.get(item.list)) ??
+      refusalOf(item, manifests, connection.namespace),
   }));
+}
+
+function refusedWith({ ref }: ResolvedManifest, ofList: Problem | undefined): Problem | undefined {
+  if (!ofList?.object) return undefined;
+  return problemOf('unknown-field', `its List is refused for an unknown field in ${describeRef(ofList.object)}`, {
+    object: ref,
+  });
 }
 
 const DEFINED_TOO_LATE =
@@ -124,4 +141,8 @@ export function refusing(step: Step, code: ProblemCode, message: string, hint: s
 export function deletion(live: KubeObject, type: ResolvedManifest['type'], source: string): Step {
   const step = baseStep({ object: live, ref: refOf(live), type, source, live, refusal: undefined }, 'kubectl');
   return { ...step, previous: step.previous ?? live, desired: null, submitted: null, write: { mechanism: 'delete' } };
+}
+
+export function decisionIn({ write, submitted, recreateIfInvalid, restoresOnFailure }: Step): Decision {
+  return { write, submitted, recreateIfInvalid, restoresOnFailure };
 }

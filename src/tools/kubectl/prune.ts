@@ -27,7 +27,7 @@ export async function pruneSteps(applied: readonly Step[], sweep: PruneSearch, c
       const stale = (await cluster.list(type, { namespace, labelSelector })).filter(
         (live) => !kept.has(keyOfObject(live)) && isPrunable(live),
       );
-      return stale.map((live): Step => ({ ...deletion(live, type, 'pruned'), needsSuccess: true }));
+      return stale.map((live): Step => ({ ...deletion(live, type, 'pruned'), needsSuccess: true, onFailure: 'stop' }));
     }),
   );
   return (await allReads(found)).flat();
@@ -37,7 +37,11 @@ export function namespacesOf(steps: readonly Step[]): string[] {
   return steps.flatMap(({ ref, write }) => (ref.namespace && write.mechanism !== 'refuse' ? [ref.namespace] : []));
 }
 
-export async function pruneByLabel(applied: readonly Step[], args: Arguments, { cluster }: Session): Promise<Step[]> {
+export async function pruneByLabel(
+  applied: readonly Step[],
+  args: Arguments,
+  { cluster, connection }: Session,
+): Promise<Step[]> {
   const discovery = await cluster.discover();
   const allowed = valuesOf(args, 'prune-allowlist');
   const types = [...new Set(allowed.length > 0 ? allowed : PRUNED_KINDS)].map((text) => {
@@ -51,9 +55,7 @@ export async function pruneByLabel(applied: readonly Step[], args: Arguments, { 
     );
   });
   const isPrunable = (live: KubeObject): boolean => live.metadata.annotations?.[LAST_APPLIED] !== undefined;
-  return pruneSteps(
-    applied,
-    { types, namespaces: namespacesOf(applied), labelSelector: valueOf(args, 'selector'), isPrunable },
-    cluster,
-  );
+  // The namespace of --namespace is visited even if nothing is applied in it.
+  const namespaces = [...namespacesOf(applied), ...(connection.namespace ? [connection.namespace] : [])];
+  return pruneSteps(applied, { types, namespaces, labelSelector: valueOf(args, 'selector'), isPrunable }, cluster);
 }

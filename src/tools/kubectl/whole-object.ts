@@ -1,13 +1,14 @@
 // kubectl create and kubectl replace: each sends the manifest as it stands.
 import { isOn, valueOf, type Arguments } from '../../flags/flags.js';
-import { distinct } from '../../intent/resolve.js';
-import type { Intent, Step } from '../../intent/step.js';
+import { duplicateWarnings } from '../../intent/resolve.js';
+import { isSent, type Decision, type Intent, type Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
+import { firstOfEach } from '../../objects/grouping.js';
 import type { Manifest } from '../../objects/manifests.js';
-import { LAST_APPLIED } from '../../objects/object.js';
+import { isTerminating, keyOf, LAST_APPLIED, type KubeObject } from '../../objects/object.js';
 import { validationOf } from './flags.js';
 import { withLastApplied } from './last-applied.js';
-import { baseStep, observe, refusing, type InputObject } from './observe.js';
+import { baseStep, deletion, observe, refusing, type InputObject } from './observe.js';
 
 export async function wholeObjectIntent(
   verb: 'create' | 'replace',
@@ -15,8 +16,22 @@ export async function wholeObjectIntent(
   args: Arguments,
   session: Session,
 ): Promise<Intent> {
-  const { objects, problems } = distinct(await observe(manifests, session), { createsAll: verb === 'create' });
-  return { steps: objects.map((item) => wholeObjectStep(verb, item, args)), problems };
+  const objects = await observe(manifests, session, validationOf(args));
+  const steps = objects.map((item) => wholeObjectStep(verb, item, args));
+  if (verb === 'create') return { steps };
+  return { steps: isOn(args, 'force') ? deletingFirst(steps) : steps, problems: duplicateWarnings(objects) };
+}
+
+/** `replace --force` deletes every object, waits for them to go, and only then creates any. */
+function deletingFirst(steps: readonly Step[]): Step[] {
+  const sent = steps.filter(isSent);
+  const deletions = firstOfEach(sent, ({ ref }) => keyOf(ref)).flatMap(({ live, type, source = '' }) =>
+    live ? [deletion(live, type, source)] : [],
+  );
+  const decideOver = (live: KubeObject | null): Decision => ({
+    write: { mechanism: live && isTerminating(live) ? 'recreate' : 'create' },
+  });
+  return [...deletions, ...steps.map((step) => (isSent(step) ? { ...step, decideOver } : step))];
 }
 
 export function wholeObjectStep(verb: 'create' | 'replace', item: InputObject, args: Arguments): Step {

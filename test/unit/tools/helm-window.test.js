@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { parseHelmCommand } from '../../../src/tools/helm/command.js';
 import { namesPrograms } from '../../../src/tools/helm/render/plugins.js';
 import { bearsOut } from '../../../src/tools/helm/render/witness.js';
-import { rollsBackOverStrays } from '../../../src/tools/helm/version.js';
+import { writesOverStrays } from '../../../src/tools/helm/version.js';
 import { isSameAnswer } from '../../../src/tools/helm/window/answers.js';
 import { forMapping, likelyAfter } from '../../../src/tools/helm/window/mapping.js';
 import { withWindow } from '../../../src/tools/helm/window/server.js';
@@ -164,7 +164,7 @@ test.each([
   ['4.2.0', true],
 ])('Helm %s rolls back over an object that the last revision lacks: %s', (version, expected) => {
   const [major, minor, patch] = version.split('.').map(Number);
-  expect(rollsBackOverStrays({ major, minor, patch })).toBe(expected);
+  expect(writesOverStrays({ major, minor, patch })).toBe(expected);
 });
 
 test.each([

@@ -45,9 +45,10 @@ test.each([
   ['3 upgrade app . --force', EDITED, 'replace', 'continue'],
   ['4 upgrade app .', { ...EDITED, desired: OLD }, 'apply', 'continue'],
   ['4 upgrade app . --server-side=false', EDITED, 'strategic-patch', 'continue'],
-  ['3 upgrade app .', { previous: OLD, live: LIVE }, 'delete', 'continue'],
-  ['3 upgrade app .', { previous: OLD, live: KEPT }, 'none', 'continue'],
-  ['3 upgrade app .', { previous: KEPT, live: LIVE }, 'delete', 'continue'],
+  ['3 upgrade app .', { previous: OLD, live: LIVE }, 'delete', 'ignore'],
+  ['4 upgrade app .', { previous: OLD, live: LIVE }, 'delete', 'continue'],
+  ['4 upgrade app .', { previous: OLD, live: KEPT }, 'none', 'continue'],
+  ['4 upgrade app .', { previous: KEPT, live: LIVE }, 'delete', 'continue'],
   ['3 rollback app 1', { desired: NEW, live: LIVE }, 'not-in-release', 'stop'],
   ['4 rollback app 1', { desired: NEW, live: LIVE }, 'apply', 'continue'],
 ])('row %#: Helm %s', (line, states, ...expected) => {

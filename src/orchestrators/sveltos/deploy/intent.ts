@@ -3,7 +3,7 @@ import { failedIntent, joinIntents } from '../../../intent/join.js';
 import type { Intent, Step } from '../../../intent/step.js';
 import { withSecrets } from '../../../intent/with-secrets.js';
 import { CRD } from '../../../merge/definitions.js';
-import { groupKindOf, keyOf } from '../../../objects/object.js';
+import { groupKindOf } from '../../../objects/object.js';
 import { problemOf } from '../../../plan/problems.js';
 import { isTemplate } from '../../../sources/go-template/render.js';
 import { readKustomization, readPolicies, type ReferencedObjects } from '../content/contents.js';
@@ -108,8 +108,7 @@ async function deployment(
   // Sveltos deploys its three lists side by side and tries each again, so each comes to see what the others define.
   const isFirst = ({ ref }: Step): boolean => [CRD, 'Namespace'].includes(groupKindOf(ref));
   const parts = [{ steps: steps.filter(isFirst) }, releases, { steps: steps.filter((step) => !isFirst(step)) }, stale];
-  const joined = joinIntents([...failures.map(({ intent }) => intent), ...parts]);
-  return { ...joined, steps: withNamespacesOnce(joined.steps) };
+  return joinIntents([...failures.map(({ intent }) => intent), ...parts]);
 }
 
 interface Contents {
@@ -142,16 +141,4 @@ async function readContents(
     ...kustomizationRefs.filter(isHere).map((ref) => read('Kustomize', readKustomization(ref, scope))),
   ]);
   return { contents: all.flatMap(({ contents }) => contents), failures: all.flatMap(({ failures }) => failures) };
-}
-
-/** Each chart and reference sees to its namespace; only the first finds anything to do. */
-function withNamespacesOnce(steps: readonly Step[]): Step[] {
-  const made = new Set<string>();
-  return steps.filter(({ ref, desired, setUp, write }) => {
-    if (!desired || groupKindOf(ref) !== 'Namespace') return true;
-    const addsNothing = setUp === 'namespace' || write.mechanism === 'none';
-    const isRepeat = made.has(keyOf(ref));
-    made.add(keyOf(ref));
-    return !(addsNothing && isRepeat);
-  });
 }

@@ -172,8 +172,7 @@ async function leftAlone(
   const release = releaseKeyOf(chart);
   const reader = await releaseReader(sessionFor(chart, destination), { flags: [], positionals: [] });
   const observed = await reader.observe(storedManifests(record, reader.read));
-  const { objects } = distinct(observed);
-  const steps = objects.map(({ ref, type, source, object, live }): Step => {
+  const steps = distinct(observed).map(({ ref, type, source, object, live }): Step => {
     const submitted = withExtras(object, profile);
     const step = {
       ref,

@@ -4,6 +4,7 @@ import type { Intent, Step } from '../../../intent/step.js';
 import { CRD } from '../../../merge/definitions.js';
 import type { Manifest } from '../../../objects/manifests.js';
 import { groupKindOf } from '../../../objects/object.js';
+import { sessionAfter } from '../../../planner/session-after.js';
 import { instantiateChart, mergedValues, releaseKeyOf } from '../content/values.js';
 import { conflictOver, type Holder } from '../model/conflicts.js';
 import { labelOf } from '../model/profile.js';
@@ -22,7 +23,7 @@ export function definitionsIn(steps: readonly Step[]): Manifest[] {
   );
 }
 
-/** In turn, as a chart may use the kinds that an earlier one defines. */
+/** In turn, as each chart finds the cluster as the earlier ones leave it. */
 export async function releasesIntent(
   setting: ChartsSetting,
   destination: Destination,
@@ -31,27 +32,29 @@ export async function releasesIntent(
   const { spec } = scope.profile;
   const charts = await Promise.allSettled(spec.helmCharts.map((chart) => instantiateChart(chart, scope)));
   const intents: Intent[] = [];
-  for (const chart of charts) {
-    const definitions = [...setting.definitions, ...definitionsIn(intents.flatMap(({ steps }) => steps))];
-    const planned =
-      chart.status === 'fulfilled'
-        ? chartIntent(chart.value, { ...setting, definitions }, destination, scope)
-        : Promise.reject(chart.reason);
-    intents.push(await planned.catch((error: unknown) => failedIntent(error, scope.host)));
-  }
-  // If a release's name did not render, there is no telling which releases are no longer listed.
-  const listed = charts.flatMap((chart) => (chart.status === 'fulfilled' ? [releaseKeyOf(chart.value)] : []));
-  if (listed.length === charts.length) {
-    intents.push(await uninstallUnlisted({ listed, former: setting.former }, destination, scope));
-  }
-
   const halting = (intent: Intent): Intent => ({
     ...intent,
     steps: intent.steps.map((step) => ({ ...step, haltsOthers: true })),
   });
   const stopsTheRest = ({ releases = [] }: Intent): boolean =>
     !spec.continueOnConflict && releases.some(({ action }) => action === 'conflict');
-  return joinIntents(spec.continueOnError ? intents : intents.map(halting), { stopsTheRest });
+  const soFar = (): Intent => joinIntents(spec.continueOnError ? intents : intents.map(halting), { stopsTheRest });
+  const ahead = (): Destination => ({ ...destination, session: sessionAfter(soFar(), destination.session) });
+
+  for (const chart of charts) {
+    const definitions = [...setting.definitions, ...definitionsIn(intents.flatMap(({ steps }) => steps))];
+    const planned =
+      chart.status === 'fulfilled'
+        ? chartIntent(chart.value, { ...setting, definitions }, ahead(), scope)
+        : Promise.reject(chart.reason);
+    intents.push(await planned.catch((error: unknown) => failedIntent(error, scope.host)));
+  }
+  // If a release's name did not render, there is no telling which releases are no longer listed.
+  const listed = charts.flatMap((chart) => (chart.status === 'fulfilled' ? [releaseKeyOf(chart.value)] : []));
+  if (listed.length === charts.length) {
+    intents.push(await uninstallUnlisted({ listed, former: setting.former }, ahead(), scope));
+  }
+  return soFar();
 }
 
 function holderOfRelease(key: string, { claims, summaries }: Destination): Holder | undefined {

@@ -65,7 +65,7 @@ function itemsOf(
       const item = resolveManifest(manifest, discovery, 'default', stringAt(crd, 'spec', 'scope') !== 'Cluster');
       return { ...item, content, isKnown: !!item.type || !!schemaIn(crd, item.ref.apiVersion) };
     });
-    return distinct(items).objects;
+    return distinct(items);
   });
   const rank = ({ object }: ResolvedResource): number => [CRD, 'Namespace'].indexOf(groupKindOf(object));
   return resolved.toSorted((a, b) => rank(b) - rank(a));
@@ -108,7 +108,7 @@ function stepFor(
     submitted: excludes ? withoutExcluded(marked, spec.driftExclusions) : marked,
     live,
     ...request,
-    ...(problem && { write: { mechanism: 'refuse', problem } }),
+    ...(problem ? { write: { mechanism: 'refuse', problem } } : { decideOver: (met) => requestFor(resource, met) }),
     onFailure: goesOn ? 'continue' : 'stop',
     unverified: doubtAbout(content, awaited),
   };
@@ -179,6 +179,7 @@ async function namespaceSteps(
         type,
         ...states,
         write: { mechanism: 'create' },
+        decideOver: (live) => ({ write: { mechanism: live ? 'none' : 'create' } }),
         manager: PROGRAM_MANAGER,
         onFailure: 'stop',
         setUp: 'namespace',

@@ -1,3 +1,4 @@
+import { rememberingDryRuns } from '../../../cluster/remembering.js';
 import type { OwnAccess, Trust } from '../../../fleet/access.js';
 import type { Management } from '../../../fleet/management.js';
 import type { Host } from '../../../host/host.js';
@@ -164,14 +165,17 @@ async function planDestination(
   const { cluster, connection } = await run.connections.open(deploymentType, tenantOf(profile));
   // First, so that a cluster that is down costs no download and no render.
   await cluster.discover();
-  const setting = { cluster, connection, mode: options.mode, showSecrets: options.showSecrets, host };
+  const { mode, showSecrets, asDeployer } = options;
   const destination = { deploymentType, claims: run.claims[deploymentType], summary, summaries };
   const former = formerOf(assignment, run, scope);
   const decide = (session: Session): Promise<Intent> =>
     profileIntent({ withdrawn, former }, { ...destination, session }, scope);
-  const target = await untilSettled(async () =>
-    planTarget({ name, cluster, intent: await observedIntent(setting, decide) }, options),
-  );
+  const target = await untilSettled(async () => {
+    // A later chart may need the earlier ones predicted.
+    const opened = { cluster: rememberingDryRuns(cluster), connection };
+    const intent = await observedIntent({ ...opened, mode, showSecrets, asDeployer, host }, decide);
+    return planTarget({ ...opened, name, intent }, options);
+  });
   const caveats = deploymentType === 'Remote' ? caveatsFor(assignment, run.cluster, summaries) : [];
   return { ...target, problems: [...target.problems, ...caveats] };
 }

@@ -58,9 +58,17 @@ export async function render(request: RenderRequest, readings: Readings): Promis
     sizeProblems: sizes,
     readings: made,
     secrets: secretsRead(made),
-    unverified: first.ownersChecked > objects.manifests.length ? UNFAMILIAR_HELM : undefined,
+    unverified: doubtAbout(first.ownersChecked > objects.manifests.length, made),
     again,
   };
+}
+
+function doubtAbout(checksTooMany: boolean, readings: readonly Reading[]): string | undefined {
+  if (checksTooMany) return UNFAMILIAR_HELM;
+  const looksAhead = readings.some(({ answer }) => answer.isUncertain);
+  return looksAhead
+    ? 'the chart looks up an object that an earlier deploy writes, and not all of that is known'
+    : undefined;
 }
 
 /** Helm checks each object's owner once. A version that reads more in that way may have done so for `lookup`. */

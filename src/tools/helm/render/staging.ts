@@ -1,5 +1,6 @@
 // Sets up what helm will see through the window: the release, and the kinds that are created before the render.
 import type { ObjectRead, RawRead } from '../../../cluster/cluster.js';
+import { typesDefinedBy } from '../../../cluster/defined-types.js';
 import { isOn, valueOf } from '../../../flags/flags.js';
 import { CRD } from '../../../merge/definitions.js';
 import type { Manifest } from '../../../objects/manifests.js';
@@ -7,7 +8,6 @@ import { groupKindOf, groupOf, type KubeObject } from '../../../objects/object.j
 import { storageType } from '../history.js';
 import { helmVersion } from '../version.js';
 import type { Answer } from '../window/answers.js';
-import { typesDefinedBy } from '../window/kinds.js';
 import { readingsOf, type Readings } from '../window/readings.js';
 import { listOf, sceneOf, typeRead, type Scene } from '../window/scene.js';
 import { asksForHistory, trimmedRecord } from '../window/trimmed-record.js';

@@ -1,23 +1,9 @@
 // The kinds that the window serves, and the discovery documents that tell of them. Pure.
 import type { ResourceType, ServedVersion } from '../../../cluster/cluster.js';
 import { groupBy } from '../../../objects/grouping.js';
-import { listAt, own, stringAt, type Json } from '../../../objects/json.js';
-import { groupOf, versionOf, type KubeObject } from '../../../objects/object.js';
+import type { Json } from '../../../objects/json.js';
+import { groupOf, versionOf } from '../../../objects/object.js';
 import { found, type Answer } from './answers.js';
-
-const USUAL_VERBS = ['create', 'delete', 'get', 'list', 'patch', 'update', 'watch'];
-
-/** One for each version that a CRD serves. */
-export function typesDefinedBy(definition: KubeObject): ResourceType[] {
-  const served = listAt(definition, 'spec', 'versions').filter((version) => own(version, 'served') === true);
-  return served.map((version) => ({
-    apiVersion: `${stringAt(definition, 'spec', 'group')}/${stringAt(version, 'name')}`,
-    kind: stringAt(definition, 'spec', 'names', 'kind') ?? '',
-    resource: stringAt(definition, 'spec', 'names', 'plural') ?? '',
-    namespaced: stringAt(definition, 'spec', 'scope') !== 'Cluster',
-    verbs: USUAL_VERBS,
-  }));
-}
 
 /** The versions with these types too. A kind that is served already stays as it is. */
 export function withTypes(versions: readonly ServedVersion[], added: readonly ResourceType[]): ServedVersion[] {

@@ -1,11 +1,12 @@
 // The cluster as the real command's render will see it: as it is, with what the command creates first.
 import type { ObjectRead, RawAnswer, ResourceType, ServedVersion } from '../../../cluster/cluster.js';
+import { typesDefinedBy } from '../../../cluster/defined-types.js';
 import { CRD } from '../../../merge/definitions.js';
 import { listAt, objectAt, stringAt, type Json } from '../../../objects/json.js';
 import { parseJson } from '../../../objects/json-text.js';
 import { groupKindOf, type KubeObject } from '../../../objects/object.js';
 import { found, NOT_FOUND, type Answer } from './answers.js';
-import { typesDefinedBy, withTypes } from './kinds.js';
+import { withTypes } from './kinds.js';
 import type { Readings } from './readings.js';
 
 export interface Scene {
@@ -24,8 +25,9 @@ export function sceneOf(served: readonly ServedVersion[], coming: readonly KubeO
       if (!type) return NOT_FOUND;
       const added = coming.filter((object) => isAskedFor(object, type, read));
       const isNewKind = !typeRead(served, read);
-      const answer = isNewKind ? noneOf(type, read) : await readings.read({ about: 'objects', ...read });
-      return withAdded(answer, added, read);
+      // Only an earlier deploy of the plan can have objects of a kind that is not served yet.
+      const answer = await readings.read({ about: 'objects', ...read });
+      return withAdded(isNewKind && answer.code === 404 ? noneOf(type, read) : answer, added, read);
     },
   };
 }

@@ -1,0 +1,69 @@
+// How far a failing command gets.
+import type { Step } from '../intent/step.js';
+import { keyOf } from '../objects/object.js';
+import type { Outcome } from '../plan/types.js';
+import { isRefused, type Verdict } from './prediction.js';
+
+/** The steps of one release share their fate, as do those of its recovery, and those that belong to no release. */
+function partOf({ release, isRecovery }: Step): string {
+  return `${isRecovery ? 'recovery' : 'deploy'} ${release ?? ''}`;
+}
+
+/** The index of the step at which something first happened, by what it happened to. */
+class Firsts {
+  private readonly indexes = new Map<string, number>();
+
+  get isEmpty(): boolean {
+    return this.indexes.size === 0;
+  }
+
+  note(name: string, index: number): void {
+    if (!this.indexes.has(name)) this.indexes.set(name, index);
+  }
+
+  happenedBy(name: string, index: number): boolean {
+    return (this.indexes.get(name) ?? Infinity) <= index;
+  }
+}
+
+/** The failures so far, and what they keep the tool from. */
+export class Course {
+  private readonly failed = new Firsts();
+  private readonly failedOnWrite = new Firsts();
+  private readonly stopped = new Firsts();
+  private readonly unapplied = new Firsts();
+  /** The first step whose failure stops all other releases. */
+  private halt: { readonly release: Step['release']; readonly index: number } | undefined;
+
+  /** Call it for each step, in order. */
+  take(index: number, step: Step, verdict: Verdict): Outcome {
+    const isReached = this.reaches(step, index);
+    // Where the tool gives up because of this very object, it is the object that is rejected.
+    const isCauseOfBlock = step.blocked === true && step.write.mechanism === 'refuse';
+    const isRejected = isReached ? isRefused(verdict) : isCauseOfBlock;
+    const fails = isRejected && step.onFailure !== 'ignore';
+    const part = partOf(step);
+
+    if (isRejected || !isReached) this.unapplied.note(keyOf(step.ref), index);
+    if (fails || step.blocked) this.failed.note(part, index);
+    if ((fails && step.submitted) || step.blocked) this.failedOnWrite.note(part, index);
+    if (fails && step.onFailure === 'stop') this.stopped.note(part, index);
+    if (step.haltsOthers && this.failed.happenedBy(part, index)) this.halt ??= { release: step.release, index };
+
+    if (isRejected && !verdict.leftHalfway) return 'rejected';
+    return isReached ? 'applied' : 'not-reached';
+  }
+
+  /** Whether the steps up to this index leave the way to a later one open. */
+  reaches(step: Step, index: number): boolean {
+    const { blocked, release, needsSuccess, waitsFor = [] } = step;
+    const part = partOf(step);
+    if (blocked || this.stopped.happenedBy(part, index)) return false;
+    const failures = needsSuccess === 'of-writes' ? this.failedOnWrite : this.failed;
+    if (needsSuccess && failures.happenedBy(part, index)) return false;
+    const { halt } = this;
+    if (halt && halt.index <= index && release !== undefined && release !== halt.release) return false;
+    // A step may wait for thousands of others.
+    return this.unapplied.isEmpty || !waitsFor.some((ref) => this.unapplied.happenedBy(keyOf(ref), index));
+  }
+}

@@ -1,0 +1,82 @@
+// The verdict on one step, as it will be met.
+import pLimit from 'p-limit';
+import type { Cluster } from '../cluster/cluster.js';
+import { isAside, isSent, type Step } from '../intent/step.js';
+import { isBuiltIn } from '../merge/built-in.js';
+import { conform } from '../merge/structural.js';
+import { satisfies } from '../objects/counterpart.js';
+import { contentOf, type KubeObject } from '../objects/object.js';
+import { withAdmission } from './admission/admission.js';
+import { withAllocations } from './allocations.js';
+import { asMet } from './as-met.js';
+import { estimateIn, type StepContext } from './context.js';
+import { withFinalizers } from './finalizers.js';
+import { checkedLocally } from './local-checks.js';
+import { withNeeds } from './needs.js';
+import { withPermissions, type Permissions } from './permissions.js';
+import type { Judged, Verdict } from './prediction.js';
+import { withPlaceholders } from './unknown.js';
+import { asReplaced, verify } from './verify.js';
+import type { Judges } from './walk.js';
+
+export interface JudgeSetting extends Omit<StepContext, 'view' | 'earlier'> {
+  readonly permissions: Permissions;
+}
+
+/** Above the client's own bound, so that it is never idle; but request bodies are not all built at once. */
+const STEPS_AT_ONCE = 128;
+
+export function judgeFor({ permissions, ...setting }: JudgeSetting): Judges['judge'] {
+  // Steps start in order and wait only for earlier ones, so a full queue cannot stall.
+  const limit = pLimit(STEPS_AT_ONCE);
+  return async (planned, view) => {
+    const { alone, context } = await limit(async () => {
+      const earlier = await view.written(planned.ref);
+      const context = { ...setting, view, earlier };
+      const step = earlier ? await asMet(planned, earlier, context) : planned;
+      if (setting.mode !== 'three-way') permissions.askAhead(step);
+      return { alone: await judgeAlone(step, context), context };
+    });
+    return amongEarlier(alone, context, permissions);
+  };
+}
+
+async function judgeAlone(step: Step, context: StepContext): Promise<Judged> {
+  const first = await verdictOn(step, context);
+  const real = isSent(step) && first.evidence === 'local' ? await checkedLocally(step, first, context) : first;
+  const isReplaced = context.mode === 'full' && !isAside(step) && !context.earlier;
+  const verdict = isReplaced ? await asReplaced(step, real, context) : real;
+  const unverified = verdict.unverified ?? step.unverified ?? ('doubt' in step.write ? step.write.doubt : undefined);
+  return { ...verdict, step, unverified, intended: await intendedBy(step, verdict, context.cluster) };
+}
+
+async function verdictOn(step: Step, context: StepContext): Promise<Verdict> {
+  const { write } = step;
+  if (isSent(step) && context.mode !== 'three-way') return verify(step, context);
+  const isAnew = write.mechanism === 'recreate' && step.live !== null;
+  const verdict = await estimateIn(isAnew ? { ...step, live: null } : step, context);
+  if (write.mechanism === 'refuse') {
+    return { ...verdict, predicted: step.submitted && verdict.predicted, problems: [write.problem] };
+  }
+  return isAnew ? { ...verdict, recreated: true } : verdict;
+}
+
+/** A dry run meets the cluster as it is now. These put right what the earlier steps change about that. */
+async function amongEarlier(alone: Judged, context: StepContext, permissions: Permissions): Promise<Judged> {
+  const { earlier } = context;
+  let judged = await withAdmission(alone, context);
+  judged = await withNeeds(judged, context.view);
+  judged = await withAllocations(judged, context);
+  judged = await withPermissions(judged, context, permissions);
+  return withFinalizers(withPlaceholders(judged), earlier?.by.step.write.mechanism === 'delete');
+}
+
+/** Only a tool that sends less than the whole object can leave a removed field removed; a pruned one is no drift. */
+async function intendedBy(step: Step, { predicted }: Verdict, cluster: Cluster): Promise<KubeObject | undefined> {
+  const { write, desired, type } = step;
+  const sendsPart = write.mechanism === 'merge-patch' || write.mechanism === 'none';
+  if (!sendsPart || !desired || !predicted || !type || isBuiltIn(type.apiVersion)) return undefined;
+  if (satisfies(predicted, contentOf(desired))) return undefined;
+  const schema = (await cluster.schemaOf(type))?.schema;
+  return schema && conform(desired, schema).object;
+}
