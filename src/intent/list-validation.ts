@@ -21,7 +21,7 @@ export async function listFaults(
     const [unknown] = schema ? unknownFieldsIn(item.object, schema) : [];
     if (!unknown) return [];
     const path = formatPath(unknown);
-    const hint = 'Check its spelling and indentation. In a List, one unknown field refuses all the items.';
+    const hint = 'Check its spelling and indentation. In a List, one unknown field stops all the items.';
     return [[item, problemOf('unknown-field', `unknown field ${path}`, { object: item.ref, path, hint })]];
   });
   return new Map((await Promise.all(checked)).flat());

@@ -68,7 +68,7 @@ export function twinsAmong<T extends Identified>(all: readonly T[]): Group<T>[] 
 
 export function duplicateWarnings(all: readonly Identified[]): Problem[] {
   return twinsAmong(all).map((twins) => {
-    const message = `it is defined more than once, in ${twins.map(({ source }) => source).join(' and ')}`;
+    const message = `it is defined more than once, in ${[...new Set(twins.map(({ source }) => source))].join(' and ')}`;
     return asWarning(
       problemOf('duplicate-object', message, { object: twins[0].ref, hint: 'Remove one, or rename it.' }),
     );

@@ -72,8 +72,8 @@ export interface Step {
   readonly fieldValidation?: FieldValidation;
   /** Whether the tool goes on to the next step after this one is refused. With `ignore` it even succeeds. */
   readonly onFailure: 'stop' | 'continue' | 'ignore';
-  /** Runs only if no earlier step was refused. With `of-writes`, a refused deletion does not count. */
-  readonly needsSuccess?: true | 'of-writes';
+  /** Runs only if no earlier step was refused. It may need that only of those that write, or that delete. */
+  readonly needsSuccess?: true | 'of-writes' | 'of-deletions';
   /** Runs only if these earlier steps were applied. */
   readonly waitsFor?: readonly Ref[];
   /** The tool gives up before it gets here, for a reason among the intent's problems. */

@@ -127,6 +127,7 @@ const BY_TYPE: ReadonlyMap<string | undefined, Defaults> = new Map(
       replicas: 1,
       revisionHistoryLimit: 10,
       podManagementPolicy: 'OrderedReady',
+      serviceName: '',
       persistentVolumeClaimRetentionPolicy: {},
       updateStrategy: {},
     },

@@ -8,13 +8,18 @@ export interface Manifest {
   readonly object: KubeObject;
   /** The file or chart template that it came from. */
   readonly source: string;
+  /** The file, where `source` names a template that a comment in it gives. */
+  readonly file?: string;
   /** The List document that it is an item of. */
   readonly list?: JsonObject;
 }
 
 /** The objects in a YAML or JSON stream, with `List` documents flattened and empty ones skipped. */
 export function parseManifests(text: string, source: string): Manifest[] {
-  return splitDocuments(text, source).flatMap((document) => manifestsIn(document, document.template ?? source));
+  return splitDocuments(text, source).flatMap(({ template, ...document }) => {
+    const manifests = manifestsIn(document, template ?? source);
+    return template ? manifests.map((manifest) => ({ ...manifest, file: source })) : manifests;
+  });
 }
 
 export function manifestsIn(

@@ -29,7 +29,7 @@ class Firsts {
 /** The failures so far, and what they keep the tool from. */
 export class Course {
   private readonly failed = new Firsts();
-  private readonly failedOnWrite = new Firsts();
+  private readonly failedOn = { 'of-writes': new Firsts(), 'of-deletions': new Firsts() };
   private readonly stopped = new Firsts();
   private readonly unapplied = new Firsts();
   /** The first step whose failure stops all other releases. */
@@ -45,8 +45,10 @@ export class Course {
     const part = partOf(step);
 
     if (isRejected || !isReached) this.unapplied.note(keyOf(step.ref), index);
-    if (fails || step.blocked) this.failed.note(part, index);
-    if ((fails && step.submitted) || step.blocked) this.failedOnWrite.note(part, index);
+    if (fails || step.blocked) {
+      this.failed.note(part, index);
+      this.failedOn[step.submitted ? 'of-writes' : 'of-deletions'].note(part, index);
+    }
     if (fails && step.onFailure === 'stop') this.stopped.note(part, index);
     if (step.haltsOthers && this.failed.happenedBy(part, index)) this.halt ??= { release: step.release, index };
 
@@ -59,8 +61,8 @@ export class Course {
     const { blocked, release, needsSuccess, waitsFor = [] } = step;
     const part = partOf(step);
     if (blocked || this.stopped.happenedBy(part, index)) return false;
-    const failures = needsSuccess === 'of-writes' ? this.failedOnWrite : this.failed;
-    if (needsSuccess && failures.happenedBy(part, index)) return false;
+    const failures = needsSuccess === true ? this.failed : needsSuccess && this.failedOn[needsSuccess];
+    if (failures?.happenedBy(part, index)) return false;
     const { halt } = this;
     if (halt && halt.index <= index && release !== undefined && release !== halt.release) return false;
     // A step may wait for thousands of others.

@@ -1,7 +1,7 @@
 // Verdicts from other requests than the step's own, where that one would not meet what the real one will.
 import type { DryRunResult, Status } from '../cluster/cluster.js';
 import { namespaceRef } from '../cluster/well-known.js';
-import type { Step } from '../intent/step.js';
+import { isAside, type Step } from '../intent/step.js';
 import { managedFieldsOf } from '../merge/ownership.js';
 import { omit } from '../objects/json.js';
 import { groupKindOf, hasSameContent, withMetadata, type KubeObject } from '../objects/object.js';
@@ -59,11 +59,10 @@ export async function createAsSubstitute(
   if (status && isDenial(status)) return refused(step, status, context);
   if (result.accepted) return accepted(step, result);
   if (await lacksComingNamespace(step, result.status, context)) return inSubstituteNamespace(step, context);
-  const isAboutSubstitute =
-    status?.reason === 'AlreadyExists' || /already exists|exceeded quota/.test(result.status.message);
-  return stored && isAboutSubstitute
-    ? unverified(step, OLD_OBJECT_STANDS, context)
-    : refused(step, result.status, context);
+  // Nothing of a hook is shown that an estimate could get wrong.
+  if (status?.reason === 'AlreadyExists' && isAside(step)) return estimateIn(step, context);
+  const isInTheWay = status?.reason === 'AlreadyExists' || /already exists|exceeded quota/.test(result.status.message);
+  return stored && isInTheWay ? unverified(step, OLD_OBJECT_STANDS, context) : refused(step, result.status, context);
 }
 
 /**

@@ -20,10 +20,12 @@ const NAMED_BY_PODS = [
 
 export async function withNeeds(judged: Judged, view: View): Promise<Judged> {
   const { step } = judged;
-  if (!isSent(step) || isRefused(judged)) return judged;
+  if (!isSent(step)) return judged;
   const refusals = [...(await lostKind(step, view)), ...(isCreation(judged) ? await lostByCreation(step, view) : [])];
-  if (refusals.length === 0) return withDoubts(judged, view);
-  const verdict = withProblems(judged, refusals);
+  if (refusals.length === 0) return isRefused(judged) ? judged : withDoubts(judged, view);
+  // The server may have missed the same object, and cannot say why.
+  const others = judged.problems.filter(({ code }) => !refusals.some((refusal) => refusal.code === code));
+  const verdict = { ...judged, problems: [...refusals, ...others] };
   return judged.recreated ? asRecreation(step, verdict) : verdict;
 }
 

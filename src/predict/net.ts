@@ -24,7 +24,7 @@ export function netResults(predictions: readonly Prediction[]): Prediction[] {
 /** The step whose manifest, source and release the plan names. */
 function leadAmong(shown: readonly Prediction[]): Prediction | undefined {
   const asked = shown.filter(({ step }) => !step.isRecovery);
-  return asked.findLast(({ step }) => isDeployed(step)) ?? asked.at(-1) ?? shown.at(-1);
+  return asked.findLast(({ step }) => isDeployed(step)) ?? asked.at(0) ?? shown.at(-1);
 }
 
 function isApplied({ outcome }: Prediction): boolean {

@@ -16,7 +16,7 @@ import { netResults } from './net.js';
 import { permissionsLacking, permissionsOf, type Permissions } from './permissions.js';
 import { failsCommand, isRefused, type Prediction } from './prediction.js';
 import { quotaCharges } from './quota.js';
-import { walkWithRecoveries } from './recovery.js';
+import { recoveryFailures, walkWithRecoveries } from './recovery.js';
 import { storedObjects } from './view.js';
 import { walk } from './walk.js';
 
@@ -42,14 +42,20 @@ export async function predict(
   setting: PredictSetting,
 ): Promise<Forecast> {
   const { stepwise, optional, counted, permissions } = await predictStepwise(intent, setting);
-  const net = netResults(stepwise.map(forgiven));
+  const asked = stepwise.map((one) => (one.step.isRecovery ? { ...one, problems: [] } : forgiven(one)));
+  const net = netResults(asked);
   const predictions = await withLostData(net, { cluster: setting.cluster, optional, counted });
   const forbidden = dryRunsForbidden(predictions);
   return {
     predictions,
-    problems: [...forbidden, ...(await permissionsLacking(stepwise, permissions)), ...admissionChanges(stepwise)],
+    problems: [
+      ...recoveryFailures(stepwise),
+      ...forbidden,
+      ...(await permissionsLacking(stepwise, permissions)),
+      ...admissionChanges(stepwise),
+    ],
     unchecked: [...optional.unchecked(), ...unverifiedHooks(predictions)],
-    failsMidway: stepwise.map(forgiven).some((one) => failsCommand(one) && !one.step.isBookkeeping),
+    failsMidway: asked.some((one) => failsCommand(one) && !one.step.isBookkeeping),
   };
 }
 

@@ -1,6 +1,7 @@
 // What follows a failure, such as a rollback, is a deploy like any other, from the state that the failure leaves.
 import { isDeployed, type Intent, type Step } from '../intent/step.js';
 import { isError } from '../plan/problems.js';
+import type { Problem } from '../plan/types.js';
 import { failsCommand, type Prediction } from './prediction.js';
 
 export interface Walking {
@@ -27,16 +28,17 @@ export async function walkWithRecoveries(
     steps = steps.toSpliced(end, 0, ...undoing.map((step): Step => ({ ...step, isRecovery: true })));
     predictions = await walk(steps);
   }
-  return predictions.map((prediction) => (prediction.step.isRecovery ? asRecovery(prediction) : prediction));
+  return predictions;
 }
 
-/** Its warnings are about the old manifest, and of no use to the reader. */
-function asRecovery(prediction: Prediction): Prediction {
-  const refusals = prediction.outcome === 'not-reached' ? [] : prediction.problems.filter(isError);
-  const problems = refusals.map((problem) => ({
-    ...problem,
-    message: `the rollback fails on it: ${problem.message}`,
-    hint: 'Mend what makes the command fail, so that no rollback is needed.',
-  }));
-  return { ...prediction, problems };
+/** A recovery's warnings are about the old manifest, and of no use to the reader. */
+export function recoveryFailures(predictions: readonly Prediction[]): Problem[] {
+  const failing = predictions.filter((one) => one.step.isRecovery && failsCommand(one));
+  return failing
+    .flatMap(({ problems }) => problems.filter(isError))
+    .map((problem) => ({
+      ...problem,
+      message: `the rollback fails on it: ${problem.message}`,
+      hint: 'Mend what makes the command fail, so that no rollback is needed.',
+    }));
 }

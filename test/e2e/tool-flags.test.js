@@ -58,11 +58,13 @@ test('a flag that is passed through reaches helm', async () => {
   expect(stderr).toContain('unknown flag: --brand-new');
 });
 
-test('kubectl refuses all of a List for one unknown field', async () => {
+test('kubectl gives up on a file at a List with an unknown field', async () => {
   const list = { apiVersion: 'v1', kind: 'List', items: [configMap('fine'), { ...configMap('odd'), dta: {} }] };
-  const work = await workspace(cluster, { files: { 'a.yaml': stream([list, configMap('apart')]) } });
+  const work = await workspace(cluster, {
+    files: { 'a.yaml': stream([configMap('before'), list, configMap('after')]) },
+  });
   const { changes } = await expectFaithfulPlan(work, APPLY, { fails: true });
-  expect(changes.map(({ outcome }) => outcome)).toEqual(['rejected', 'rejected', 'applied']);
+  expect(changes.map(({ outcome }) => outcome)).toEqual(['applied', 'not-reached', 'rejected', 'not-reached']);
 });
 
 test('an estimate orders a list as the server does, where one item goes and another comes', async () => {

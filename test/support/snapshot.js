@@ -84,8 +84,9 @@ export function substance({ status, metadata: { annotations = {}, ...metadata },
 
 function whatHappened(was, is) {
   if (!was) return 'create';
-  if (!is || is.metadata.deletionTimestamp !== was.metadata.deletionTimestamp) return 'delete';
+  if (!is) return 'delete';
   if (is.metadata.uid !== was.metadata.uid) return 'replace';
+  if (is.metadata.deletionTimestamp !== was.metadata.deletionTimestamp) return 'delete';
   return isDeepStrictEqual(substance(was), substance(is)) ? undefined : 'update';
 }
 

@@ -55,17 +55,19 @@ async function inNamespace(request: AdmissionRequest, view: View): Promise<Admis
   return { ...request, namespaceLabels: namespace?.metadata.labels };
 }
 
-async function allGuards({ cluster, view, optional }: StepContext, what: string): Promise<Guard[]> {
+/** Undefined if some cannot be listed, as by anyone whose role is within a namespace. */
+async function allGuards({ cluster, view }: StepContext): Promise<Guard[] | undefined> {
   const discovery = await cluster.discover();
   const types = GUARD_KINDS.flatMap((kind) => discovery.preferred(ADMISSION, kind) ?? []);
-  const lists = types.map((type) => optional.ifPossible(view.list(type), { what, gates: ['unverified'] }));
-  return (await Promise.all(lists)).flatMap((objects = []) => objects.flatMap(guardsIn));
+  const lists = await Promise.all(types.map((type) => unlessForbidden(view.list(type))));
+  return lists.includes(undefined) ? undefined : lists.flatMap((objects = []) => objects.flatMap(guardsIn));
 }
 
 /** A deletion is never dry-run, so what a guard will say to one is not known. */
 async function withGuardedDeletion(judged: Judged, context: StepContext): Promise<Judged> {
   const anywhere = requestOf(judged, 'DELETE');
-  const guards = await allGuards(context, 'whether a webhook or a policy covers the deletions');
+  const guards = await allGuards(context);
+  if (!guards) return unconfirmed(judged, 'no permission to see whether a webhook or a policy covers its deletion');
   const candidates = guards.filter((guard) => covers(guard, anywhere));
   if (candidates.length === 0) return judged;
   const request = await inNamespace(anywhere, context.view);
@@ -88,8 +90,8 @@ async function guardChanges(anywhere: AdmissionRequest, context: StepContext): P
   const bound = await Promise.all(bindings.map((binding) => changesOfBinding(binding, request, context)));
   const changes = [...configurations.flatMap((written) => changesOfConfiguration(written, request)), ...bound.flat()];
   if (namespace && isRelabelled && context.mode !== 'three-way') {
-    const guards = await allGuards(context, "whether a namespace's new labels bring it under a webhook or a policy");
-    for (const guard of guards) {
+    const guards = await allGuards(context);
+    for (const guard of guards ?? []) {
       const coversNow = covers(guard, { ...request, namespaceLabels: labelsNow });
       const willCover = covers(guard, request);
       if (coversNow !== willCover) changes.push({ guard, cause: namespace.ref, coversNow, willCover });

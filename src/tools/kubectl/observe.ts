@@ -9,7 +9,7 @@ import { appliedBy } from '../../merge/server-side.js';
 import { KplanError } from '../../objects/errors.js';
 import { stringAt } from '../../objects/json.js';
 import type { Manifest } from '../../objects/manifests.js';
-import { describeRef, refOf, type KubeObject } from '../../objects/object.js';
+import { refOf, type KubeObject } from '../../objects/object.js';
 import { matchesSelector, parseSelector } from '../../objects/selector.js';
 import type { ProblemCode } from '../../plan/codes.js';
 import { problemOf } from '../../plan/problems.js';
@@ -47,6 +47,8 @@ export interface InputObject extends ResolvedManifest {
   readonly live: KubeObject | null;
   /** Why kubectl drops it before any request. */
   readonly refusal: Problem | undefined;
+  /** kubectl gives up on its file before it has this object. */
+  readonly isUnread?: boolean;
 }
 
 export async function observe(
@@ -60,21 +62,18 @@ export async function observe(
     readLive(resolved, cluster),
     listFaults(validation === 'Strict' ? resolved : [], cluster),
   ]);
-  const refusedLists = new Map([...faults].map(([{ list }, problem]) => [list, problem]));
-  return resolved.map((item, index) => ({
-    ...item,
-    live: live[index] ?? null,
-    refusal:
-      faults.get(item) ??
-      refusedWith(item, refusedLists.get(item.list)) ??
-      refusalOf(item, manifests, connection.namespace),
-  }));
-}
-
-function refusedWith({ ref }: ResolvedManifest, ofList: Problem | undefined): Problem | undefined {
-  if (!ofList?.object) return undefined;
-  return problemOf('unknown-field', `its List is refused for an unknown field in ${describeRef(ofList.object)}`, {
-    object: ref,
+  // kubectl reads no further in a file than a List that it refuses.
+  const abandoned = new Set<string>();
+  const refusedLists = new Set([...faults.keys()].map(({ list }) => list));
+  return resolved.map((item, index) => {
+    const file = item.file ?? item.source;
+    if (refusedLists.has(item.list)) abandoned.add(file);
+    return {
+      ...item,
+      live: live[index] ?? null,
+      refusal: faults.get(item) ?? refusalOf(item, manifests, connection.namespace),
+      isUnread: abandoned.has(file),
+    };
   });
 }
 
@@ -117,7 +116,8 @@ const OWN_MANAGERS = [
 ];
 
 /** kubectl reports each failure and goes on to the next object. */
-export function baseStep({ ref, type, object, live, source, refusal }: InputObject, manager: string): Step {
+export function baseStep(item: InputObject, manager: string): Step {
+  const { ref, type, object, live, source, refusal, isUnread } = item;
   const write = refusal ? ({ mechanism: 'refuse', problem: refusal } as const) : ({ mechanism: 'none' } as const);
   return {
     ref,
@@ -131,6 +131,7 @@ export function baseStep({ ref, type, object, live, source, refusal }: InputObje
     manager,
     alliedManagers: OWN_MANAGERS.includes(manager) ? OWN_MANAGERS : [],
     onFailure: 'continue',
+    ...(isUnread && { blocked: true }),
   };
 }
 

@@ -24,14 +24,17 @@ export async function wholeObjectIntent(
 
 /** `replace --force` deletes every object, waits for them to go, and only then creates any. */
 function deletingFirst(steps: readonly Step[]): Step[] {
-  const sent = steps.filter(isSent);
+  const sent = steps.filter((step) => isSent(step) && !step.blocked);
   const deletions = firstOfEach(sent, ({ ref }) => keyOf(ref)).flatMap(({ live, type, source = '' }) =>
     live ? [deletion(live, type, source)] : [],
   );
   const decideOver = (live: KubeObject | null): Decision => ({
     write: { mechanism: live && isTerminating(live) ? 'recreate' : 'create' },
   });
-  return [...deletions, ...steps.map((step) => (isSent(step) ? { ...step, decideOver } : step))];
+  return [
+    ...deletions,
+    ...steps.map((step): Step => (isSent(step) ? { ...step, decideOver, needsSuccess: 'of-deletions' } : step)),
+  ];
 }
 
 export function wholeObjectStep(verb: 'create' | 'replace', item: InputObject, args: Arguments): Step {

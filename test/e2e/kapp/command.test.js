@@ -92,7 +92,7 @@ test('with permissions in one namespace only, deletions there are still found', 
   const env = { KAPP_KUBECONFIG: cluster.writeKubeconfig({ as: 'viewer' }), KAPP_NAMESPACE: work.namespace };
   expect(await work.plan(DEPLOY, { env })).toMatchObject({
     changes: [{ name: 'two', action: 'delete' }],
-    target: { problems: [] },
+    target: { problems: [{ severity: 'warning', code: 'permission-denied' }] },
   });
   const { changes, target } = await work.plan(['kapp', 'delete', '-a', 'app'], { env });
   expect([changes.length, target.problems.map(({ code }) => code)]).toEqual([2, ['list-forbidden']]);
