@@ -2,11 +2,13 @@
 ARG NODE_VERSION=22
 
 FROM node:${NODE_VERSION}-bookworm AS build
-ARG TARGETARCH=amd64
+# The builder sets this. A default here would override it.
+ARG TARGETARCH
 ARG HELM_VERSION=v4.2.0
 ARG KUBECTL_VERSION=v1.34.3
 WORKDIR /tools
 RUN set -eu; \
+    TARGETARCH="${TARGETARCH:-$(dpkg --print-architecture)}"; \
     helm="helm-${HELM_VERSION}-linux-${TARGETARCH}.tar.gz"; \
     curl -fsSLO "https://get.helm.sh/${helm}"; \
     curl -fsSL "https://get.helm.sh/${helm}.sha256sum" | sha256sum --check; \

@@ -4,4 +4,4 @@ description: Keeps a full preview of each Sveltos profile in DryRun mode, as Pla
 type: application
 version: 0.1.0
 appVersion: 0.1.0
-kubeVersion: '>=1.27.0-0'
+kubeVersion: '>=1.29.0-0'

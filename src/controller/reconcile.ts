@@ -1,13 +1,18 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Management } from '../fleet/management.js';
-import type { KubeObject } from '../objects/object.js';
+import { isTerminating, type KubeObject } from '../objects/object.js';
 import { labelOf, readProfile } from '../orchestrators/sveltos/model/profile.js';
-import type { Assignment } from '../orchestrators/sveltos/model/scope.js';
 import { readSummaries } from '../orchestrators/sveltos/model/summaries.js';
 import { isDryRun, listProfiles } from '../orchestrators/sveltos/targets/candidates.js';
 import { CLUSTER_KINDS } from '../orchestrators/sveltos/targets/inventory.js';
-import { memberTimeLimit, planMember, type FleetSetting } from '../orchestrators/sveltos/targets/plan-member.js';
-import { assignmentsFor } from '../orchestrators/sveltos/targets/selection.js';
+import {
+  memberTimeLimit,
+  NO_WORK,
+  planMember,
+  type FleetSetting,
+  type MemberWork,
+} from '../orchestrators/sveltos/targets/plan-member.js';
+import { assignmentsFor, rosterOf } from '../orchestrators/sveltos/targets/selection.js';
 import { asOneOfMany } from '../planner/fan-out.js';
 import { batchingRenderer } from '../sources/go-template/batch.js';
 import type { Api } from './api.js';
@@ -26,7 +31,7 @@ export interface ClusterName {
 }
 
 export interface Reconciler {
-  readonly fleet: Omit<FleetSetting, 'management' | 'render'>;
+  readonly fleet: Omit<FleetSetting, 'management' | 'render' | 'keepsTenantsApart'>;
   readonly reader: Cluster;
   readonly api: Api;
   /** Empty for the controller that takes the clusters with no shard. */
@@ -38,10 +43,9 @@ export interface Reconciler {
 }
 
 /** What there is to plan for one cluster. */
-export interface Workload {
+export interface Workload extends MemberWork {
   /** Null if it is gone. */
   readonly cluster: KubeObject | null;
-  readonly assignments: readonly Assignment[];
 }
 
 /** Undefined for a cluster of another shard, whose reports are that shard's to keep and to remove. */
@@ -52,13 +56,21 @@ export async function workloadOf(
 ): Promise<Workload | undefined> {
   const group = CLUSTER_KINDS.find(({ kind }) => kind === name.kind)?.group;
   const cluster = group ? await management.get({ apiVersion: `${group}/`, ...name }) : null;
-  if (!cluster) return { cluster, assignments: [] };
+  if (!cluster) return { cluster, ...NO_WORK };
   if ((cluster.metadata.annotations?.[SHARD_ANNOTATION] ?? '') !== shardKey) return undefined;
-  const candidates = (await listProfiles(management, name.namespace))
-    .filter((object) => isDryRun(object) && !object.metadata.deletionTimestamp)
-    .map((object) => ({ profile: readProfile(object) }));
-  const summaries = candidates.length > 0 ? await readSummaries(management, cluster) : [];
-  return { cluster, assignments: await assignmentsFor(cluster, candidates, { management, summaries }) };
+  const objects = (await listProfiles(management, name.namespace)).filter((object) => !isTerminating(object));
+  if (!objects.some(isDryRun)) return { cluster, ...NO_WORK };
+  const profiles = objects.map((object) => readProfile(object));
+  const candidates = profiles.filter(({ object }) => isDryRun(object)).map((profile) => ({ profile }));
+  const [roster, summaries] = await Promise.all([
+    rosterOf(cluster, profiles, management),
+    readSummaries(management, cluster),
+  ]);
+  return {
+    cluster,
+    roster,
+    assignments: assignmentsFor(cluster, candidates, { roster, formerRoster: roster, summaries }),
+  };
 }
 
 /** Makes one cluster's reports those of its workload. Resolves with whether every plan is complete. */
@@ -69,7 +81,7 @@ export async function reconcile(
   reconciler: Reconciler,
 ): Promise<boolean> {
   const { fleet, reader, api, metrics, log, resyncMs, clusterTimeLimitMs } = reconciler;
-  const { assignments } = workload;
+  const assignments = workload.assignments.filter(({ isUnshown }) => !isUnshown);
   const cluster = { kind: name.kind, name: name.name };
   const store: ReportStore = { namespace: name.namespace, cluster, reader, api, metrics, signal: fleet.host.signal };
   const kept = new Set(assignments.map(({ profile }) => reportNameOf({ profile, cluster })));
@@ -80,10 +92,10 @@ export async function reconcile(
   const plannedAt = new Date();
   const stopTimer = metrics.seconds.startTimer();
   // A renderer of its own, so that one cluster's endless template holds up no other.
-  const setting = { ...fleet, management, render: batchingRenderer(fleet.host) };
+  const setting = { ...fleet, management, keepsTenantsApart: true, render: batchingRenderer(fleet.host) };
   const member = { object: workload.cluster };
   const plans = await asOneOfMany(fleet.host, memberTimeLimit(clusterTimeLimitMs), (host) =>
-    planMember(member, assignments, { ...setting, host }),
+    planMember(member, workload, { ...setting, host }),
   );
   stopTimer();
   const about = { plannedAt, freshForMs: 2 * resyncMs + clusterTimeLimitMs, mode: fleet.options.mode };

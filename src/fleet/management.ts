@@ -1,5 +1,5 @@
 import type { Cluster, ListQuery, ResourceType } from '../cluster/cluster.js';
-import { groupOf, keyOf, keyOfObject, type GroupKind, type KubeObject, type Ref } from '../objects/object.js';
+import { groupOf, keyOf, keyOfObject, refOf, type GroupKind, type KubeObject, type Ref } from '../objects/object.js';
 import { foldStringData } from '../objects/secret.js';
 import { matchesSelector, parseSelector } from '../objects/selector.js';
 
@@ -70,6 +70,15 @@ export function withStandIns(management: Management, objects: readonly KubeObjec
       }
       return [...all.values()];
     },
+  };
+}
+
+/** The management cluster as it will be once the objects with these keys are deleted. */
+export function withoutObjects(management: Management, keys: ReadonlySet<string>): Management {
+  const isGone = (ref: Ref): boolean => keys.has(keyOf(ref)) || keys.has(keyOf({ ...ref, namespace: undefined }));
+  return {
+    get: async (ref) => (isGone(ref) ? null : management.get(ref)),
+    list: async (type, query) => (await management.list(type, query)).filter((object) => !isGone(refOf(object))),
   };
 }
 

@@ -34,6 +34,7 @@ export function reportOptions(args: Arguments): Omit<HelmDiffOptions, 'namespace
     suppressLines: valuesOf(args, 'suppress-output-line-regex').map(linePattern),
     findRenames: Number(share),
     stripTrailingCr: isOn(args, 'strip-trailing-cr'),
+    showsSecrets: isOn(args, 'show-secrets'),
     decodeSecrets: isOn(args, 'show-secrets-decoded'),
   };
 }

@@ -15,7 +15,7 @@ import { chartsIntent, type ChartComparison } from './charts.js';
 import { CHART_FLAGS, HELM_UPGRADE_FLAGS, type SubcommandName } from './flags.js';
 import { isModeNamed } from './settings.js';
 import { releasesIntent, revisionsIntent, rollbackIntent } from './stored.js';
-import { unvalidatedIntent, upgradeIntents } from './upgrade.js';
+import { unservedIntent, unvalidatedIntent, upgradeIntents } from './upgrade.js';
 
 export interface PlannedDiff {
   readonly target: Target;
@@ -75,8 +75,12 @@ interface DiffRun {
   readonly setting: SessionSetting;
 }
 
-function planIntent({ setting: { cluster }, options }: DiffRun, intent: Intent, mode = options.mode): Promise<Target> {
-  return planTarget({ name: { cluster: cluster.context }, intent, cluster }, { ...options, mode });
+function planIntent(
+  { setting: { cluster, connection }, options }: DiffRun,
+  intent: Intent,
+  mode = options.mode,
+): Promise<Target> {
+  return planTarget({ name: { cluster: cluster.context }, intent, cluster, connection }, { ...options, mode });
 }
 
 async function planDecided(run: DiffRun, decide: (session: Session) => Promise<Intent>): Promise<Target> {
@@ -97,6 +101,9 @@ async function planUpgrade(run: DiffRun): Promise<Target> {
     return planDecided(run, (session) => unvalidatedIntent(upgrade, session));
   }
   const { live, sources, hookKeys } = await observing(setting, (session) => upgradeIntents(upgrade, session));
+  if (isOn(args, 'disable-validation') && live.problems?.some(({ code }) => code === 'missing-kind')) {
+    return planIntent(run, await observedIntent(setting, (session) => unservedIntent(upgrade, session)), 'source');
+  }
   if (options.mode === 'source') return planIntent(run, sources);
   // A hook has no lasting live object, so its sources are compared in every mode, and stand among the changes.
   const [target, { changes }] = await Promise.all([planIntent(run, live), planIntent(run, sources, 'source')]);

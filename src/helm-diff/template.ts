@@ -6,7 +6,7 @@ import { tokenize } from '../sources/go-template/tokens.js';
 
 /** Runs the user's Go template, HELM_DIFF_TPL, through the real engine. */
 export async function renderReportTemplate(file: string, data: Json, host: Host): Promise<string> {
-  return renderTemplate({ text: withOwnLast(await readText(file, host)), data, source: file }, host);
+  return `${await renderTemplate({ text: withOwnLast(await readText(file, host)), data, source: file }, host)}\n`;
 }
 
 /** helm-diff's `last INDEX LIST` asks whether the index is the list's last. Sprig has another function of that name. */

@@ -118,3 +118,17 @@ export async function unvalidatedIntent(upgrade: Upgrade, session: Session): Pro
     secrets: [...(rendered.secrets ?? []), ...stored.map(({ text }) => text), ...behind],
   };
 }
+
+/** helmfile passes `--disable-validation` for a release whose kinds an earlier one will define. Only sources can be compared. */
+export async function unservedIntent(upgrade: Upgrade, session: Session): Promise<Intent> {
+  const intent = await unvalidatedIntent(upgrade, session);
+  const purpose = {
+    what: `whether the upgrade of ${upgrade.release} succeeds, and what it does to live objects`,
+    gates: ['unverified', 'drift'],
+  };
+  const unchecked = {
+    ...purpose,
+    reason: 'the cluster does not serve all its kinds yet, so only its manifests were compared',
+  };
+  return { ...intent, unchecked: [unchecked] };
+}

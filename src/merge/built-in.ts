@@ -16,6 +16,7 @@ import {
 import { groupOf, type KubeObject } from '../objects/object.js';
 import { formatQuantity, parseQuantity, sameQuantity } from '../objects/quantity.js';
 import { foldStringData } from '../objects/secret.js';
+import { pullPolicyFor } from './defaults.js';
 import { fieldOf, propertyOf, type Schema } from './schema.js';
 
 const words = (list: string): ReadonlySet<string> => new Set(list.split(/\s+/));
@@ -55,7 +56,6 @@ const DEFAULTS: Readonly<Record<string, readonly Json[]>> = {
   failurePolicy: ['Fail'],
   failureThreshold: [3],
   finalizers: [['kubernetes']],
-  imagePullPolicy: ['IfNotPresent'],
   internalTrafficPolicy: ['Cluster'],
   ipFamilyPolicy: ['SingleStack'],
   kind: ['PersistentVolumeClaim'],
@@ -101,6 +101,7 @@ const CARRIED_OVER = words('clusterIP clusterIPs ipFamilies listKind singular po
 /** Whether the server would put this value back if the field were left out of `parent`. */
 export function isDefault(key: string, value: Json, parent: JsonObject): boolean {
   if (key === 'rollingUpdate' && (parent.type ?? 'RollingUpdate') !== 'RollingUpdate') return false;
+  if (key === 'imagePullPolicy') return value === pullPolicyFor(parent.image);
   if (key === 'targetPort') return value === parent.port;
   if (key === 'serviceAccount') return value === parent.serviceAccountName;
   return (

@@ -36,10 +36,14 @@ const WEBHOOK = {
   timeoutSeconds: 10,
 };
 
-function containerDefaults({ image }: JsonObject): JsonObject {
+export function pullPolicyFor(image: Json | undefined): string {
   const isPinned = /@|:(?!latest$)[^/:]+$/.test(String(image ?? '')) && !String(image).includes(':latest@');
+  return isPinned ? 'IfNotPresent' : 'Always';
+}
+
+function containerDefaults({ image }: JsonObject): JsonObject {
   return {
-    imagePullPolicy: isPinned ? 'IfNotPresent' : 'Always',
+    imagePullPolicy: pullPolicyFor(image),
     resources: {},
     terminationMessagePath: '/dev/termination-log',
     terminationMessagePolicy: 'File',
@@ -238,7 +242,7 @@ function defaulted(value: Json, live: Json | undefined, schema: Schema | undefin
 }
 
 /** When a Service changes its type, the server drops what only the old type had a use for. */
-function withoutLapsed(object: KubeObject, live: KubeObject | null): KubeObject {
+export function withoutLapsed(object: KubeObject, live: KubeObject | null): KubeObject {
   const type = stringAt(object, 'spec', 'type');
   if (!live || groupKindOf(object) !== 'Service' || type === stringAt(live, 'spec', 'type')) return object;
   const inSpec = (...fields: readonly string[]): Place[] => fields.map((field) => ['spec', field]);

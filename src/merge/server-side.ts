@@ -15,7 +15,6 @@ import {
 import { goJson } from '../objects/json-text.js';
 import { withMetadata, type KubeObject } from '../objects/object.js';
 import type { Path } from '../objects/path.js';
-import { foldStringData } from '../objects/secret.js';
 import { fieldsUnder, holds, isLeaf, managedFieldsOf, readOwners, withoutField, type Owner } from './ownership.js';
 import { fieldOf, propertyOf, type Schema } from './schema.js';
 import { strategyOf } from './strategy.js';
@@ -71,7 +70,7 @@ export function withOwnersAfter(
       ...owner,
       fieldsV1: taken.reduce((left, keys) => withoutField(left, before, keys), fields),
     }));
-  const fieldsV1 = fieldsOf(foldStringData(submitted), schema);
+  const fieldsV1 = fieldsOf(submitted, schema);
   return withMetadata(after, {
     managedFields: [...others, { manager: applier.manager, operation: 'Apply', fieldsV1 }],
   });

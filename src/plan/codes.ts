@@ -53,6 +53,7 @@ export const WARNING_CODES = [
   'no-cluster-selected',
   'pods-exceed-quota',
   'random-value',
+  'release-handed-over',
   'release-not-deployed',
   'release-object-missing',
   'report-stale',

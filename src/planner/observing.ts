@@ -35,8 +35,8 @@ export function observedIntent(
   setting: SessionSetting,
   decide: (session: Session) => Promise<Intent>,
 ): Promise<Intent> {
-  return observing(setting, async (session) => ({
-    ...(await decide(session)),
-    unchecked: session.optional.unchecked(),
-  }));
+  return observing(setting, async (session) => {
+    const intent = await decide(session);
+    return { ...intent, unchecked: [...(intent.unchecked ?? []), ...session.optional.unchecked()] };
+  });
 }

@@ -45,5 +45,11 @@ export function forecastFromSources(steps: readonly Step[]): Forecast {
   const last = new Set(twins.map((group) => group.findLast(isDeployed) ?? group.at(-1)));
   const predictions = steps.filter((step) => !isShown(step) || last.has(step)).map(predictionFromSources);
   const failsMidway = predictions.some((one) => failsCommand(one) && !one.step.isBookkeeping);
-  return { predictions, problems: [], unchecked: [], failsMidway };
+  return {
+    predictions,
+    problems: [],
+    unchecked: [],
+    failsMidway,
+    applied: predictions.filter(({ outcome }) => outcome === 'applied'),
+  };
 }

@@ -5,6 +5,7 @@ import { isAside, type Intent } from '../intent/step.js';
 import type { TargetName } from '../plan/incomplete.js';
 import { isError } from '../plan/problems.js';
 import type { Forecast } from '../predict/predict.js';
+import type { Prediction } from '../predict/prediction.js';
 import { ruled } from './apply-rules.js';
 import { findingOf } from './findings.js';
 import type { PlannedTarget } from './gating.js';
@@ -20,6 +21,14 @@ export interface TargetRequest {
   readonly cluster: Cluster | null;
   /** What the cluster was opened by, where that may name the deployer. */
   readonly connection?: ConnectionOptions;
+  /** What the deploys of other targets will have applied to the cluster by then. */
+  readonly past?: readonly Prediction[];
+}
+
+/** A target, and its part of the `past` of a later one. */
+export interface Stage {
+  readonly target: PlannedTarget;
+  readonly applied: readonly Prediction[];
 }
 
 /**
@@ -27,6 +36,10 @@ export interface TargetRequest {
  * this throws; wrap the making of the intent and this call in `untilSettled`.
  */
 export async function planTarget(request: TargetRequest, options: PlanOptions): Promise<PlannedTarget> {
+  return (await planStage(request, options)).target;
+}
+
+export async function planStage(request: TargetRequest, options: PlanOptions): Promise<Stage> {
   const { intent } = request;
   if (!intent.amendment) return planIntent(request, options);
   const cluster = request.cluster && rememberingDryRuns(request.cluster);
@@ -35,7 +48,7 @@ export async function planTarget(request: TargetRequest, options: PlanOptions): 
   return amendment ? planIntent({ ...request, cluster, intent: { ...intent, ...amendment } }, options) : provisional;
 }
 
-async function planIntent(request: TargetRequest, given: PlanOptions): Promise<PlannedTarget> {
+async function planIntent(request: TargetRequest, given: PlanOptions): Promise<Stage> {
   const { name, intent, cluster } = request;
   const options: PlanOptions = cluster ? given : { ...given, mode: 'source' };
   const forecast = await forecastOf(request, options).catch((error: unknown) => {
@@ -66,7 +79,7 @@ async function planIntent(request: TargetRequest, given: PlanOptions): Promise<P
     options,
   );
 
-  return {
+  const target = {
     ...name,
     complete: !intent.incomplete,
     releases: (intent.releases ?? []).map((release) => maskedRelease(release, masker)),
@@ -77,11 +90,15 @@ async function planIntent(request: TargetRequest, given: PlanOptions): Promise<P
     problems: maskedProblems(problems, masker),
     ...(unchecked.length > 0 && { unchecked: maskedUnchecked(unchecked, masker) }),
   };
+  return { target, applied: forecast.applied };
 }
 
-async function forecastOf({ intent, cluster, connection }: TargetRequest, options: PlanOptions): Promise<Forecast> {
+async function forecastOf(
+  { intent, cluster, connection, past }: TargetRequest,
+  options: PlanOptions,
+): Promise<Forecast> {
   const { mode } = options;
   if (!cluster || mode === 'source') return forecastFromSources(intent.steps);
   const { predict } = await import('../predict/predict.js');
-  return predict(intent, { cluster, mode, deployer: deployerOf(connection, options.asDeployer) });
+  return predict(intent, { cluster, mode, past, deployer: deployerOf(connection, options.asDeployer) });
 }

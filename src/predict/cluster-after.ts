@@ -1,7 +1,7 @@
 // The view, for a later deploy of the same plan: a cluster whose reads show what the earlier deploys will have done.
 import type { Cluster, ListQuery, ObjectName, ObjectRead, RawAnswer, ResourceType } from '../cluster/cluster.js';
 import { typesDefinedBy } from '../cluster/defined-types.js';
-import type { Intent } from '../intent/step.js';
+import type { Step } from '../intent/step.js';
 import { CRD } from '../merge/definitions.js';
 import { firstOfEach, groupBy } from '../objects/grouping.js';
 import { listAt, objectAt } from '../objects/json.js';
@@ -9,20 +9,22 @@ import { parseJson, stringifyJson } from '../objects/json-text.js';
 import { groupKindOf, hasGeneratedName, keyOf, keyOfObject, type KubeObject } from '../objects/object.js';
 import { matchesSelector, parseSelector } from '../objects/selector.js';
 import { compareText } from '../objects/text.js';
-import { predictStepwise, type PredictSetting } from './predict.js';
+import type { Prediction } from './prediction.js';
 import { overlaid } from './view.js';
 import { writtenBy, type Written } from './written.js';
 
-/**
- * The earlier steps are predicted only if a read concerns one of their objects. Give a cluster that remembers its dry runs,
- * and the plan makes none twice. Dry runs still meet the cluster as it is, so hand the planner all the steps together.
- */
-export function clusterAfter(earlier: Pick<Intent, 'steps' | 'recoveries'>, setting: PredictSetting): Cluster {
-  const { cluster } = setting;
+/** Steps, and the means to find out what comes of them. That is asked for only if a read concerns one of their objects. */
+export interface EarlierSteps {
+  readonly steps: readonly Step[];
+  applied(): Promise<readonly Prediction[]>;
+}
+
+/** Dry runs still meet the cluster as it is, so the planner must be told of the earlier steps too. */
+export function clusterAfter(earlier: EarlierSteps, cluster: Cluster): Cluster {
   const steps = earlier.steps.filter(({ ref, isBookkeeping }) => !isBookkeeping && !hasGeneratedName(ref));
   const keys = new Set(steps.map(({ ref }) => keyOf(ref)));
   let predicting: Promise<Map<string, Written>> | undefined;
-  const written = (): Promise<Map<string, Written>> => (predicting ??= writtenByKey(earlier, setting));
+  const written = (): Promise<Map<string, Written>> => (predicting ??= earlier.applied().then(writtenByKey));
 
   const writtenAt = async (
     type: ResourceType,
@@ -80,12 +82,7 @@ export function clusterAfter(earlier: Pick<Intent, 'steps' | 'recoveries'>, sett
   };
 }
 
-async function writtenByKey(
-  earlier: Pick<Intent, 'steps' | 'recoveries'>,
-  setting: PredictSetting,
-): Promise<Map<string, Written>> {
-  const { stepwise } = await predictStepwise(earlier, setting);
-  const applied = stepwise.filter(({ outcome }) => outcome === 'applied');
+function writtenByKey(applied: readonly Prediction[]): Map<string, Written> {
   const all = groupBy(applied, ({ step }) => keyOf(step.ref)).flatMap((group) => writtenBy(group) ?? []);
   return new Map(all.map((written) => [keyOf(written.ref), written]));
 }

@@ -2,12 +2,14 @@
 import type { DryRunResult, Status } from '../cluster/cluster.js';
 import { namespaceRef } from '../cluster/well-known.js';
 import { isAside, type Step } from '../intent/step.js';
+import { withoutLapsed } from '../merge/defaults.js';
 import { managedFieldsOf } from '../merge/ownership.js';
 import { omit } from '../objects/json.js';
 import { groupKindOf, hasSameContent, withMetadata, type KubeObject } from '../objects/object.js';
 import { withFreedPorts } from './allocations.js';
 import { accepted, refused, unverified } from './answers.js';
 import { estimateIn, schemaFor, type StepContext } from './context.js';
+import { estimate, mergedLocally } from './estimate.js';
 import { isRefused, withProblems, type Verdict } from './prediction.js';
 import { isDenial, isMalformed, lacksNamespace } from './refusals.js';
 import { dryRunSubstitute, ownRequest, type Sendable } from './requests.js';
@@ -70,19 +72,21 @@ export async function createAsSubstitute(
  * one as a creation. Whether it may follow from the step's live object is checked locally.
  */
 export async function updateAsWhole(step: Sendable, stored: KubeObject | null, context: StepContext): Promise<Verdict> {
-  const merged = await estimateIn(step, context);
-  const { predicted } = merged;
-  if (!predicted || !step.live || hasSameContent(step.live, predicted)) return merged;
-  if (isRefused(withProblems(merged, localProblems(step, predicted, await schemaFor(step, context))))) return merged;
+  const schema = await schemaFor(step, context);
+  const merged = mergedLocally(step, schema);
+  const estimated = estimate(step, schema);
+  const { predicted } = estimated;
+  if (!merged || !predicted || !step.live || hasSameContent(step.live, merged)) return estimated;
+  if (isRefused(withProblems(estimated, localProblems(step, predicted, schema)))) return estimated;
 
-  const submitted = withoutPicked(omit(predicted, ['status']), context.earlier?.unknown ?? []);
+  const submitted = withoutPicked(omit(withoutLapsed(merged, step.live), ['status']), context.earlier?.unknown ?? []);
   const whole = { ...step, fieldValidation: undefined, submitted };
   const verdict = stored ? await replace(whole, stored, context) : await createWhole(whole, context);
   const isAboutTransition = verdict.problems.some(({ code }) => code === 'immutable-field');
-  if (isAboutTransition) return { ...merged, unverified: WRITTEN_BEFORE };
+  if (isAboutTransition) return { ...estimated, unverified: WRITTEN_BEFORE };
   if (isRefused(verdict) || verdict.evidence === 'local' || !verdict.predicted) return { ...verdict, predicted };
   // The server has noted a write that the tool will not make.
-  const owned = withMetadata(verdict.predicted, { managedFields: managedFieldsOf(predicted) });
+  const owned = withMetadata(verdict.predicted, { managedFields: managedFieldsOf(step.live) });
   return { ...verdict, predicted: owned };
 }
 

@@ -72,7 +72,9 @@ function after(steps: readonly Prediction[], base: Prediction): Prediction {
   const predicted = written ? leftBy(written, step.live) : step.live;
   const unknown = (predicted && written?.unknown) ?? [];
   const recreated = (written?.isAnew && step.live !== null && predicted !== null) || undefined;
-  const evidence = written?.by.evidence ?? base.evidence;
+  const telling =
+    steps.findLast(({ action }) => action !== 'unchanged') ?? steps.find(({ step: one }) => !isAside(one));
+  const { evidence } = telling ?? base;
   const orphan = predicted && !recreated ? step.orphan : undefined;
   const action = actionOf({ ...step, orphan }, { predicted, recreated, evidence, problems: [] });
   return {

@@ -49,15 +49,15 @@ function verbsOfWrite(step: Step): Verb[] {
   const { mechanism } = step.write;
   if (!isSent(step)) return [];
   if (mechanism === 'create' || mechanism === 'recreate') return ['create'];
-  if (mechanism === 'replace') return ['update'];
-  return step.live ? ['patch'] : ['patch', 'create'];
+  const verb = mechanism === 'replace' ? 'update' : 'patch';
+  return step.live ? [verb] : [verb, 'create'];
 }
 
 function accessesOf({ type, ref, write }: Step, verbs: readonly Verb[]): Access[] {
   if (!type) return [];
   return verbs.map((verb) => {
     // A POST has no name in its URL. A request that names a namespace counts as being in it.
-    const name = verb === 'create' && write.mechanism !== 'apply' ? undefined : ref.name;
+    const name = verb === 'create' && !['apply', 'replace'].includes(write.mechanism) ? undefined : ref.name;
     return { verb, type, name, namespace: groupKindOf(ref) === 'Namespace' ? name : ref.namespace };
   });
 }

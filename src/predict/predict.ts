@@ -28,12 +28,16 @@ export interface Forecast {
   readonly unchecked: readonly Unchecked[];
   /** The command begins to deploy, and is then refused. */
   readonly failsMidway: boolean;
+  /** The steps that take effect, one by one: the `past` of a later target. */
+  readonly applied: readonly Prediction[];
 }
 
 export interface PredictSetting {
   readonly cluster: Cluster;
   readonly mode: Exclude<Mode, 'source'>;
   readonly deployer: Deployer;
+  /** What the deploys of other targets will have applied to this cluster by then. */
+  readonly past?: readonly Prediction[];
 }
 
 /** What comes of each step: by dry run where the mode and the cluster allow, otherwise locally. */
@@ -55,6 +59,7 @@ export async function predict(
       ...admissionChanges(stepwise),
     ],
     unchecked: [...optional.unchecked(), ...unverifiedHooks(predictions)],
+    applied: stepwise.filter(({ outcome }) => outcome === 'applied'),
     failsMidway: asked.some((one) => failsCommand(one) && !one.step.isBookkeeping),
   };
 }
@@ -70,7 +75,7 @@ interface Stepwise {
 
 export async function predictStepwise(
   intent: Pick<Intent, 'steps' | 'recoveries'>,
-  { cluster: given, mode, deployer }: PredictSetting,
+  { cluster: given, mode, deployer, past }: PredictSetting,
 ): Promise<Stepwise> {
   const cluster = intent.recoveries?.length ? rememberingDryRuns(given) : given;
   const optional = optionalReads();
@@ -84,7 +89,7 @@ export async function predictStepwise(
       for (const [name, count] of cascades.counted) counted.set(name, count);
       return cascades.steps;
     },
-    walk: (steps) => walk(steps, { stored, judge, charge: quotaCharges(steps, stored, optional) }),
+    walk: (steps) => walk(steps, { stored, judge, charge: quotaCharges(steps, stored, optional) }, past),
   });
   return { stepwise, optional, counted, permissions };
 }

@@ -13,9 +13,15 @@ export interface Judges {
   charge(judged: Judged, view: View): Promise<Judged>;
 }
 
-export function walk(steps: readonly Step[], { stored, judge, charge }: Judges): Promise<Prediction[]> {
+/** `past` is what other deploys will have applied by then. The view shows it, and the result leaves it out. */
+export function walk(
+  own: readonly Step[],
+  { stored, judge, charge }: Judges,
+  past: readonly Prediction[] = [],
+): Promise<Prediction[]> {
+  const steps = [...past.map(({ step }) => step), ...own];
   const course = new Course();
-  const predictions: Promise<Prediction>[] = [];
+  const predictions = past.map((prediction) => Promise.resolve(prediction));
   const viewBefore = viewsOver({
     steps,
     stored,
@@ -40,8 +46,8 @@ export function walk(steps: readonly Step[], { stored, judge, charge }: Judges):
       unknown: unknownIn(step, judged, await view.written(step.ref)),
     };
   };
-  for (const [index, step] of steps.entries()) predictions.push(predictionOf(step, index));
-  return Promise.all(predictions);
+  for (const step of own) predictions.push(predictionOf(step, predictions.length));
+  return Promise.all(predictions.slice(past.length));
 }
 
 function stepAsSent({ step, recreated }: Judged): Step {

@@ -56,12 +56,18 @@ export function decoyOf(secret: KubeObject): KubeObject {
  */
 export function noteDerived(ledger: SecretLedger, output: string, withDecoys: string | undefined): void {
   if (output === withDecoys) return;
-  const read = (text: string): Json => {
-    try {
-      return parseYamlDocuments(text, { source: 'template' });
-    } catch {
-      return text;
-    }
-  };
-  for (const { before } of differences(read(output), read(withDecoys ?? ''))) noteLeaves(ledger, before);
+  for (const { before } of differences(readOutput(output), readOutput(withDecoys ?? ''))) noteLeaves(ledger, before);
+}
+
+/** A document that is one text may itself hold YAML, as a chart's values do. */
+function readOutput(output: string): Json {
+  return documentsIn(output).map((document) => (typeof document === 'string' ? documentsIn(document) : document));
+}
+
+function documentsIn(text: string): readonly Json[] {
+  try {
+    return parseYamlDocuments(text, { source: 'template' });
+  } catch {
+    return [text];
+  }
 }

@@ -346,7 +346,13 @@ test("a tenant's profile reaches only its own namespace, acts as its service acc
   const kustomization = { configMapGenerator: [{ name: 'leak', files: [`${hub.dir}/private`] }] };
   await other.hub.apply([...other.member('eu'), policies('theirs', [configMap('theirs')])]);
   await fleet.eu.kubectl(['create', 'role', 'notes', '--verb=*', '--resource=configmaps']);
-  await fleet.eu.kubectl(['create', 'rolebinding', 'notes', '--role=notes', `--serviceaccount=${ns}:tenant`]);
+  await fleet.eu.kubectl([
+    'create',
+    'rolebinding',
+    'notes',
+    '--role=notes',
+    `--serviceaccount=projectsveltos:${ns}--tenant`,
+  ]);
   await hub.apply([
     ...fleet.member('eu'),
     ...fleet.member('exec', {
@@ -379,6 +385,13 @@ test("a tenant's profile reaches only its own namespace, acts as its service acc
     }),
     tenant('kustomize', { kustomizationRefs: [ref('overlay')] }),
     tenant('local', { policyRefs: [ref('local', { deploymentType: 'Local' })] }),
+    tenant('values', {
+      helmCharts: [
+        fleet.release({ url: 'oci://charts.invalid' }, app, {
+          valuesFrom: [ref('theirs', { namespace: other.namespace })],
+        }),
+      ],
+    }),
     tenant('odd', {
       clusterSelector: {},
       clusterRefs: ['exec', 'file'].map((name) => ({ kind: 'SveltosCluster', name })),
@@ -387,7 +400,7 @@ test("a tenant's profile reaches only its own namespace, acts as its service acc
   ]);
   const euRequests = watchRequests(servers.eu);
   await startController(installed, { env: { PRIVATE: 'private-horse' } });
-  await fleet.settled((reports) => expect(reports).toHaveLength(10));
+  await fleet.settled((reports) => expect(reports).toHaveLength(11));
 
   const { plan, stdout } = await fleet.show();
   const errors = ({ problems }) => problems.filter(({ severity }) => severity === 'error').map(({ code }) => code);
@@ -407,6 +420,7 @@ test("a tenant's profile reaches only its own namespace, acts as its service acc
     'eu, Profile/global, tenant-refused',
     'eu, Profile/kustomize, invalid-reference',
     'eu, Profile/local',
+    'eu, Profile/values, tenant-refused',
     'exec, Profile/odd, invalid-kubeconfig',
     'file, Profile/odd, invalid-kubeconfig',
   ]);

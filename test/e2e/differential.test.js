@@ -145,23 +145,5 @@ test.each(seeds.map((seed) => [seed, TOOLS[seed % TOOLS.length].change]))('seed 
   }
   const said = target.problems.map(({ severity, object, message }) => `${severity} ${object?.kind}: ${message}`);
   expect(exitCodeOf(planned), `${said.join('\n')}\nreally: ${real.stderr}`).toBe(real.status === 0 ? 0 : 3);
-  await expectCameTrue(planned, withoutMereHooks(after, before, target)).catch((e) => {
-    if (process.env.DBG)
-      console.log(
-        seed,
-        change.join(' '),
-        '\nREAL',
-        real.stderr,
-        '\nSAID',
-        said,
-        '\nNEXT',
-        next.map((o) => JSON.stringify([o.kind, o.metadata])).join('\n'),
-        '\nOLD',
-        old.map((o) => JSON.stringify([o.kind, o.metadata])).join('\n'),
-        '\nEDITS',
-        JSON.stringify(edits.map((e) => [e.type.kind, e.patch])),
-        target.changes.map((c) => [c.kind, c.name, c.action, c.outcome, c.evidence].join(' ')),
-      );
-    throw e;
-  }); //DBG
+  await expectCameTrue(planned, withoutMereHooks(after, before, target));
 });

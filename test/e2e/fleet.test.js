@@ -249,7 +249,7 @@ describe('what is missing from a plan is said in it', () => {
 
     const warning = { code: 'no-cluster-selected', runWide: true, object: { name: 'slip' } };
     const { status, plan } = await planned('-f', 'sound.yaml', '-f', 'slip.yaml');
-    expect([status, plan.targets.length, plan.targets[0].problems.at(-1)]).toMatchObject([4, 1, warning]);
+    expect([status, plan.targets.length, plan.targets[0].problems.at(-1)]).toMatchObject([4, 2, warning]);
     expect(await planned('-f', 'slip.yaml')).toMatchObject({
       status: 4,
       target: { placeholder: true, problems: [warning] },
@@ -536,10 +536,8 @@ describe('policies and kustomizations', () => {
           }),
         ],
         patches: [
-          {
-            target: { name: 'from-.*' },
-            patch: '[{ op: remove, path: /data/drop }, { op: add, path: /immutable, value: true }]',
-          },
+          { target: { name: 'from-.*' }, patch: '- { op: add, path: /immutable, value: true }' },
+          { target: { name: 'from-(git|url)' }, patch: '- { op: remove, path: /data/drop }' },
         ],
       }),
     ]);
@@ -846,20 +844,9 @@ describe('what cannot be planned is named, and costs only its own target', () =>
     [['--profile', 'ClusterProfile/absent'], 'there is no profile ClusterProfile/absent'],
     [['--cluster', 'absent'], 'no cluster fits --cluster absent'],
     [['--clusters', 'clusters.yaml'], 'it needs -f'],
-    [
-      ['-f', 'bad.yaml'],
-      'bad.yaml: ClusterProfile/bad: spec.helmCharts[0].chartVersion: expected string, received number',
-    ],
+    [['--base', 'HEAD'], '--base needs -f'],
   ])('kplan fleet %j is refused', async ([args, message]) => {
     const fleet = await fleetOn({ management: servers.management });
-    fleet.hub.write({
-      'bad.yaml': [
-        fleet.profile(
-          { helmCharts: [fleet.release({ url: 'oci://x' }, { name: 'a', version: 1.2 })] },
-          { name: 'bad' },
-        ),
-      ],
-    });
     expect(await fleet.hub.kplan(['fleet', ...args])).toMatchObject({
       status: 1,
       stdout: '',

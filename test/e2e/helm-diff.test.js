@@ -153,7 +153,7 @@ describe('upgrade', () => {
     const diff = async (env, ...flags) =>
       (await space.kplan(['diff', 'upgrade', 'app', 'chart', '--dry-run', ...flags], { env })).stdout;
     expect(await diff({ HELM_DIFF_OUTPUT: 'template', HELM_DIFF_TPL: 'report.tpl' })).toBe(
-      'ADD ConfigMap, ADD Service',
+      'ADD ConfigMap, ADD Service\n',
     );
     expect(await diff({ HELM_DIFF_OUTPUT: 'json' }, '--output', 'simple')).toContain('Plan: 2 to add, 0 to change');
     expect(await diff({}, '--output', 'dyff')).toContain('+ create Service b');
@@ -248,4 +248,54 @@ it('compares revisions, releases and local charts', async () => {
     expect(await diff(line)).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining(message) });
   }
   expect((await diff('version')).stdout).toBe('3.15.11\n');
+});
+
+it("marks a Secret's keys that come and go, and writes it as helm-diff does", async () => {
+  const side = (folder, data) => chartFiles(folder, [{ ...secret('keys', data), type: 'Opaque' }]);
+  const files = { ...side('old', { gone: 'one', kept: 'two' }), ...side('new', { fresh: 'three', kept: 'two' }) };
+  const { stdout } = await (await workspace(cluster, { files })).kplan(['diff', 'local', 'old', 'new']);
+  expect(stdout.slice(stdout.indexOf('  data:')).split('\n')).toEqual([
+    '  data:',
+    "-   gone: '-------- # (3 bytes)'",
+    "+   fresh: '++++++++ # (5 bytes)'",
+    "    kept: 'REDACTED # (3 bytes)'",
+    '  type: Opaque',
+    '',
+    '',
+  ]);
+});
+
+it('takes a pattern for --suppress-output-line-regex whole, commas and quotes included', async () => {
+  const side = (folder, value) => chartFiles(folder, [configMap('a', { short: value, long: value.repeat(3) })]);
+  const space = await workspace(cluster, { files: { ...side('old', '1'), ...side('new', '2') } });
+  const { stdout } = await space.kplan(['diff', 'local', 'old', 'new', '--suppress-output-line-regex', ': "\\d{2,3}"']);
+  expect(changedIn(stdout)).toEqual(['- short: "1"', '+ short: "2"']);
+});
+
+it('with --disable-validation, a kind that is yet to come fails no mode', async () => {
+  const files = chartFiles('chart', [{ apiVersion: 'later.example/v1', kind: 'Gadget', metadata: { name: 'one' } }]);
+  const space = await workspace(cluster, { files });
+  const command = ['diff', 'upgrade', 'app', './chart', '--allow-unreleased', '--detailed-exitcode'];
+  const options = { env: { KPLAN_MODE: 'server' } };
+  expect((await space.kplan(command, options)).status).toBe(1);
+  const lenient = await space.kplan([...command, '--disable-validation'], options);
+  expect(lenient).toMatchObject({ status: 2, stderr: expect.stringContaining('only its manifests were compared') });
+});
+
+it('the hints about --server-side lead to a plan that succeeds', async () => {
+  const files = {
+    ...chartFiles('old', [configMap('a', { k: '1' })]),
+    ...chartFiles('new', [configMap('a', { k: '2' })]),
+  };
+  for (const [installed, flag] of [
+    ['--server-side=true', '--force-replace'],
+    ['--server-side=false', '--force-conflicts'],
+  ]) {
+    const space = await workspace(cluster, { files });
+    await space.helm(['install', 'app', './old', installed]);
+    const command = ['diff', 'upgrade', 'app', './new', '--mode=server', flag];
+    const [hinted] = /--server-side=\w+/.exec((await space.kplan(command)).stderr);
+    expect((await space.kplan([...command, hinted])).status).toBe(0);
+    await space.helm(['upgrade', 'app', './new', flag, hinted]);
+  }
 });

@@ -1,12 +1,7 @@
-import {
-  diffFormat,
-  jsonFormat,
-  simpleFormat,
-  structuredFormat,
-  templateData,
-} from '../../helm-diff/formats/formats.js';
+import { diffFormat, jsonFormat, simpleFormat, templateData } from '../../helm-diff/formats/formats.js';
 import { itemsOf, type ReportItem } from '../../helm-diff/formats/items.js';
 import type { HelmDiffOptions } from '../../helm-diff/formats/options.js';
+import { structuredFormat } from '../../helm-diff/formats/structured.js';
 import { isUnsettled } from '../../helm-diff/upgrade.js';
 import { willFail } from '../../plan/summary.js';
 import type { Plan } from '../../plan/types.js';

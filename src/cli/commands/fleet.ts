@@ -24,6 +24,7 @@ export const FLEET_VIEW_FLAGS: Flags = {
 
 const FLAGS: Flags = {
   filename: { short: 'f', value: 'PATH', help: "Profiles, ConfigMaps and Secrets that stand in for the cluster's" },
+  base: { value: 'REF', help: 'A Git revision of those files: what they held then, and hold no more, is deleted' },
   clusters: { value: 'FILE', help: 'A list of kubeconfig contexts, in place of a management cluster' },
   ...FLEET_VIEW_FLAGS,
 };
@@ -58,6 +59,7 @@ export async function runFleet(args: Arguments, io: Io, dryRunOnly = false): Pro
   const request = {
     connection: managementConnection(args),
     files: [...valuesOf(args, 'filename'), ...args.positionals],
+    base: valueOf(args, 'base'),
     clustersFile: valueOf(args, 'clusters'),
     narrowing: narrowingOf(args),
     dryRunOnly,
@@ -77,7 +79,7 @@ export const fleetCommand: Command = {
     "Plans Sveltos ClusterProfiles and Profiles on each of their clusters. Without -f, it plans the management cluster's profiles that have syncMode DryRun, or any that --profile names. With -f, the files stand in for what the cluster holds, as in a pull request.",
   examples: [
     'kplan fleet',
-    'kplan fleet -f profiles/ -o table',
+    'kplan fleet -f profiles/ --base origin/main -o table',
     'kplan fleet --profile ClusterProfile/kyverno --cluster eu-1 --raw-diff',
     'kplan fleet -f kyverno.yaml --clusters clusters.yaml --values',
   ],
@@ -98,6 +100,9 @@ export const fleetCommand: Command = {
         '--clusters stands for the management cluster, so it needs -f and takes no --context',
         'Write: kplan fleet --clusters FILE -f PATH',
       );
+    }
+    if (valueOf(args, 'base') !== undefined && !hasFiles) {
+      throw usageError('--base needs -f', 'Write: kplan fleet -f FOLDER --base origin/main');
     }
     return runFleet(args, io);
   },

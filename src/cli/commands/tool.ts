@@ -1,5 +1,5 @@
 // The commands that stand in front of a deploy tool.
-import { listOf, valueOf, type Flags } from '../../flags/flags.js';
+import { isOn, listOf, valueOf, type Flags } from '../../flags/flags.js';
 import { planCommandLine } from '../../planner/command-line.js';
 import { readCommandLine, TOOLS, type ToolName } from '../../tools/registry.js';
 import type { Command } from '../command.js';
@@ -33,7 +33,9 @@ function toolCommand(name: ToolName, subcommands: readonly string[], examples: r
           `kplan: -o after "${name}" is ${name}'s own flag. For the plan's format, write: kplan -o FORMAT ${name} …\n`,
         );
       }
-      const args = { flags: [...leading.flags, ...line.guests.flags], positionals: [] };
+      // That is kapp's own way to ask for whole objects.
+      const implied = isOn(line.args, 'diff-changes-yaml') ? [{ name: 'output', value: 'yaml' }] : [];
+      const args = { flags: [...implied, ...leading.flags, ...line.guests.flags], positionals: [] };
       const options = await readOptions(args, io);
       const contexts = valueOf(args, 'contexts') === undefined ? undefined : listOf(args, 'contexts');
       const { concurrency, timeoutMs } = options;

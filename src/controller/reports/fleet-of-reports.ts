@@ -4,7 +4,7 @@ import { optionalReads, type OptionalReads, type Purpose } from '../../cluster/o
 import { managementOf, type Management } from '../../fleet/management.js';
 import { checked } from '../../objects/checked.js';
 import { KplanError } from '../../objects/errors.js';
-import type { KubeObject } from '../../objects/object.js';
+import { isTerminating, type KubeObject } from '../../objects/object.js';
 import { compareText } from '../../objects/text.js';
 import { labelOf, readProfile } from '../../orchestrators/sveltos/model/profile.js';
 import { isDryRun, listProfiles } from '../../orchestrators/sveltos/targets/candidates.js';
@@ -15,8 +15,8 @@ import {
   onlyNamespace,
   type Narrowing,
 } from '../../orchestrators/sveltos/targets/narrowing.js';
-import { selects } from '../../orchestrators/sveltos/targets/selection.js';
-import { prerequisitesOf, unselectiveProfiles } from '../../orchestrators/sveltos/targets/unselective.js';
+import { rosterOf } from '../../orchestrators/sveltos/targets/selection.js';
+import { unselectiveProfiles } from '../../orchestrators/sveltos/targets/unselective.js';
 import { incompleteTarget } from '../../plan/incomplete.js';
 import { problemFrom } from '../../plan/problems.js';
 import { withRunWide } from '../../plan/run-wide.js';
@@ -95,19 +95,18 @@ async function gapsAmong(
     listProfiles(management, namespace, (read) => optional.ifAllowed(read, EVERY_REPORT)),
     listMembers(management, namespace),
   ]);
-  const profiles = objects
-    .filter((object) => isDryRun(object) && !object.metadata.deletionTimestamp)
-    .map((object) => readProfile(object))
-    .filter((profile) => keepsProfile(narrowing, labelOf(profile)));
+  const all = objects.filter((object) => !isTerminating(object)).map((object) => readProfile(object));
+  const profiles = all.filter((profile) => isDryRun(profile.object) && keepsProfile(narrowing, labelOf(profile)));
   const clusters = members
     .map(({ object }) => object)
     .filter(({ metadata }) => keepsCluster(narrowing, metadata) && !metadata.deletionTimestamp);
   const known = new Set(stored.map(({ cluster, profile }) => `${cluster} ${profile}`));
+  const rosters = await Promise.all(clusters.map((cluster) => rosterOf(cluster, all, management)));
   const missing: Target[] = [];
   for (const profile of profiles) {
-    for (const cluster of clusters) {
+    for (const [index, cluster] of clusters.entries()) {
       const name = { cluster: nameOf(cluster), profile: labelOf(profile) };
-      if (known.has(`${name.cluster} ${name.profile}`) || !(await selects(profile, cluster, management))) continue;
+      if (known.has(`${name.cluster} ${name.profile}`) || !rosters[index]?.holders.includes(profile)) continue;
       const hint =
         "Try again in a moment, and check that a controller runs for this cluster's shard. `--template` plans on the spot.";
       const error = new KplanError('report-missing', 'there is no report yet', { hint });
@@ -117,7 +116,7 @@ async function gapsAmong(
   const fleet = {
     clusters: members.map(({ object }) => object),
     namespace,
-    prerequisites: prerequisitesOf(objects),
+    profiles: all,
     management,
   };
   return { missing, unselective: await unselectiveProfiles(profiles, fleet) };

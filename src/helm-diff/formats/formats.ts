@@ -1,7 +1,6 @@
 // The formats of helm-diff 3.15.
 import picocolors from 'picocolors';
-import { differences } from '../../objects/differences.js';
-import { getIn, type JsonObject } from '../../objects/json.js';
+import type { JsonObject } from '../../objects/json.js';
 import { stringifyJson } from '../../objects/json-text.js';
 import { joinLines } from '../../report/notices.js';
 import { hunksOf } from '../../report/rows/hunks.js';
@@ -67,31 +66,4 @@ export function templateData(items: readonly ReportItem[]): JsonObject[] {
     Name: visible(name),
     Change: type,
   }));
-}
-
-export function structuredFormat(items: readonly ReportItem[]): string {
-  const records = items.map((item) => {
-    const { apiVersion, kind, namespace, name } = item.identity;
-    return {
-      ...{ apiVersion, kind, namespace, name, changeType: item.type },
-      resourceStatus: { oldExists: item.before !== undefined, newExists: item.after !== undefined },
-      ...(item.suppressed ? { changesSuppressed: true } : item.type === 'MODIFY' && { changes: fieldChanges(item) }),
-    };
-  });
-  return replaceUnseen(`${stringifyJson(records, 2)}\n`);
-}
-
-function fieldChanges({ before, after }: ReportItem): JsonObject[] {
-  return differences(before?.object, after?.object).map(({ beforeKeys, afterKeys }) => {
-    const keys = afterKeys ?? beforeKeys ?? [];
-    const ofExisting = afterKeys ? 'replace' : 'remove';
-    const parents = keys.slice(0, -1).map((key) => (typeof key === 'number' ? `[${key}]` : `.${key}`));
-    return {
-      path: parents.join('').replace(/^\./, '') || undefined,
-      field: String(keys.at(-1)),
-      change: beforeKeys ? ofExisting : 'add',
-      oldValue: beforeKeys && getIn(before?.object, beforeKeys),
-      newValue: afterKeys && getIn(after?.object, afterKeys),
-    };
-  });
 }

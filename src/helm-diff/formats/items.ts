@@ -27,7 +27,13 @@ export function itemsOf(plan: Plan, options: HelmDiffOptions): ReportItem[] {
     .map((change) => pairOf(change, options));
   return withRenames(pairs, options.findRenames ?? 0)
     .flatMap((pair) => [...ownershipItem(pair), ...changeItem(pair, options)])
-    .sort((a, b) => ORDER[a.type] - ORDER[b.type] || compareText(keyText(a.identity), keyText(b.identity)));
+    .sort((a, b) => rankOf(a) - rankOf(b) || compareText(keyText(a.identity), keyText(b.identity)));
+}
+
+/** What is renamed comes after the other changes. */
+function rankOf({ type, before, after }: ReportItem): number {
+  const isRenamed = type !== 'OWNERSHIP' && before && after && keyText(before.identity) !== keyText(after.identity);
+  return ORDER[type] + (isRenamed ? 0.5 : 0);
 }
 
 /** Joins a removed and an added object that share a `helm-diff/base-name`, or that are alike enough. */

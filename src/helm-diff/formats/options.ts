@@ -14,6 +14,7 @@ export interface HelmDiffOptions {
   readonly findRenames?: number;
   readonly stripTrailingCr?: boolean;
   /** Shows a Secret's data as `stringData`. For a plan that is not masked. */
+  readonly showsSecrets?: boolean;
   readonly decodeSecrets?: boolean;
 }
 

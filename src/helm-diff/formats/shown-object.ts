@@ -1,4 +1,5 @@
-import { entriesOf, mapStrings, omit, type Json } from '../../objects/json.js';
+import { counterpartValue } from '../../objects/counterpart.js';
+import { entriesOf, getIn, isList, mapChildren, mapStrings, omit, type Json } from '../../objects/json.js';
 import { groupKindOf, groupOf, type KubeObject } from '../../objects/object.js';
 import { fromBase64 } from '../../objects/text.js';
 import type { Change } from '../../plan/types.js';
@@ -38,15 +39,13 @@ export function keyText({ namespace, name, kind, api }: ItemName): string {
 export function pairOf(change: Change, options: HelmDiffOptions): Pair {
   const before = change.before;
   const after = shownAfter(change);
-  const show = (object: KubeObject | null, maskWord: string): ShownObject | undefined => {
+  const show = (object: KubeObject | null, other: KubeObject | null, maskWord: string): ShownObject | undefined => {
     if (!object) return undefined;
-    const shown = mapStrings(options.decodeSecrets ? decoded(object) : object, (text) => {
-      const masked = text.replace(UNCHANGED_MASK, maskWord);
-      return options.stripTrailingCr ? masked.replace(/\r(?=\n|$)/g, '') : masked;
-    });
+    const whole = withMasksOfOneSide(options.decodeSecrets ? decoded(object) : object, other, maskWord) as KubeObject;
+    const shown = options.stripTrailingCr ? mapStrings(whole, (text) => text.replace(/\r(?=\n|$)/g, '')) : whole;
     const { apiVersion, kind, metadata } = shown;
     const name = metadata.annotations?.['helm-diff/base-name'] ?? change.name;
-    const lines = yamlLines('', shown, { sortKeys: true }).map((line) => line.replace(QUOTED_MASK, "'$1'"));
+    const lines = linesOf(shown, options);
     return {
       identity: {
         api: groupOf(apiVersion) || apiVersion,
@@ -59,11 +58,26 @@ export function pairOf(change: Change, options: HelmDiffOptions): Pair {
       lines: change.source ? [`# Source: ${visible(change.source)}`, ...lines] : lines,
     };
   };
-  // The secrets of an object that comes or goes are all new, or all old.
-  return {
-    before: show(before, after ? MASK_WORDS.same : MASK_WORDS.old),
-    after: show(after, before ? MASK_WORDS.same : MASK_WORDS.new),
-  };
+  return { before: show(before, after, MASK_WORDS.old), after: show(after, before, MASK_WORDS.new) };
+}
+
+/** A secret that the other side lacks is old or new, be it one key or the whole object. */
+function withMasksOfOneSide(value: Json, other: Json | undefined, maskWord: string): Json {
+  if (typeof value === 'string') return other == null ? value.replace(UNCHANGED_MASK, maskWord) : value;
+  if (isList(value)) {
+    return value.map((item, index) => withMasksOfOneSide(item, counterpartValue(value, [index], other), maskWord));
+  }
+  return mapChildren(value, (child, key) => withMasksOfOneSide(child, getIn(other, [key]), maskWord));
+}
+
+/** helm-diff writes a Secret anew to mask or decode it. Its values then follow its metadata, and a blank line ends it. */
+function linesOf(object: KubeObject, { showsSecrets, decodeSecrets }: HelmDiffOptions): string[] {
+  const sortedLines = (value: Json): string[] =>
+    yamlLines('', value, { sortKeys: true }).map((line) => line.replace(QUOTED_MASK, "'$1'"));
+  if (groupKindOf(object) !== 'Secret' || (showsSecrets && !decodeSecrets)) return sortedLines(object);
+  const { data, ...rest } = object;
+  if (data === undefined) return [...sortedLines(object), ''];
+  return [...sortedLines({ ...rest, stringData: data }).map((line) => line.replace(/^stringData:/, 'data:')), ''];
 }
 
 function decoded(object: KubeObject): KubeObject {

@@ -15,6 +15,11 @@ export interface ReleaseName {
   readonly namespace: string;
 }
 
+export interface RenderedObjects {
+  readonly manifests: readonly Manifest[];
+  readonly hooks: readonly Manifest[];
+}
+
 export type ManifestReader = (text: string, source: string) => Manifest[];
 
 export interface ManifestParser {

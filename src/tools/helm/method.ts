@@ -1,7 +1,7 @@
 // How one Helm command writes: client-side, server-side, or by replacing.
 import { isOn, valueOf, type Arguments } from '../../flags/flags.js';
 import type { Manifest } from '../../objects/manifests.js';
-import type { ReleaseName } from './manifest.js';
+import type { ReleaseName, RenderedObjects } from './manifest.js';
 
 /** How this command writes. */
 export interface WriteMethod {
@@ -18,8 +18,7 @@ export interface WriteMethod {
 /** How a program with Helm's library inside it differs from the helm command. It always applies server-side, by force. */
 export interface Embedding {
   readonly manager: string;
-  /** Runs on the rendered objects, hooks aside. */
-  readonly postRender?: (manifests: readonly Manifest[]) => Promise<readonly Manifest[]>;
+  readonly postRender?: (objects: RenderedObjects) => Promise<RenderedObjects>;
   readonly upgradeCrds?: boolean;
   /** CRDs that the program will have created by then. */
   readonly definitions?: readonly Manifest[];

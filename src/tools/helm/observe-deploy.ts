@@ -11,13 +11,13 @@ import type { ReleaseUpdate } from './decide.js';
 import { observeFallback, secretsOfFallback, type Fallback } from './fallback.js';
 import { readHistory, type History } from './history.js';
 import type { ObservedHook } from './hooks.js';
-import type { ReleaseName } from './manifest.js';
+import type { ReleaseName, RenderedObjects } from './manifest.js';
 import { methodOf, type Embedding } from './method.js';
 import { withSchemas, type ReleaseObject } from './observe.js';
 import { storedManifests } from './record.js';
 import { deployedKeys, releaseReader } from './release-reader.js';
 import { randomness } from './render/randomness.js';
-import type { RenderedObjects, Rendering } from './render/rendering.js';
+import type { Rendering } from './render/rendering.js';
 import type { StoredRelease } from './render/request.js';
 import { rendering } from './render/sharing.js';
 import { secretsBehind, secretsInside, storedRevision } from './secrets.js';
@@ -71,15 +71,15 @@ export async function observeDeploy(
 
   host.progress({ activity: `Reading the objects of ${release.name}` });
   const definitions = [...(embedding?.definitions ?? []), ...rendered.definitions];
-  const manifests = (await embedding?.postRender?.(rendered.manifests)) ?? rendered.manifests;
-  const hookRenders = { recorded: recordedHooks, rendered: rendered.hooks };
+  const { manifests, hooks: renderedHooks } = await postRendered(rendered, embedding);
+  const hookRenders = { recorded: recordedHooks, rendered: renderedHooks };
   const [observed, hooks, crds, namespaces, sizeProblems, fallback] = await Promise.all([
     reader.observe(manifests, definitions).then((items) => (method.serverSide ? items : withSchemas(items, cluster))),
     reader.observeHooks(hookRenders, eventsOf(operation), definitions),
     reader.observe(rendered.definitions),
     reader.observe(operation === 'install' ? namespacesToCreate(args, release) : []),
     rendered.sizeProblems,
-    observeFallback(args, renderedRelease, rendered.hooks),
+    observeFallback(args, renderedRelease, renderedHooks),
   ]);
 
   const createsAll = operation === 'install' && !method.serverSide && observed.every(({ live }) => !live);
@@ -118,12 +118,17 @@ async function refusesTwins(items: readonly ReleaseObject[], host: Host): Promis
 
 /** The same, with the values that a second render drew anew marked as random. */
 export async function withSecondRender(found: ObservedDeploy, second: RenderedObjects): Promise<ObservedDeploy> {
-  const { reader, rendered, update, recordedHooks, definitions } = found;
+  const { reader, rendered, update, recordedHooks, definitions, embedding } = found;
   const { randomIn, isErratic } = randomness(rendered.manifests, second.manifests);
   const desired = update.desired.map((item) => ({ ...item, random: randomIn(item.object) }));
-  const hookRenders = { recorded: recordedHooks, rendered: rendered.hooks, renderedAgain: second.hooks };
+  const [one, other] = await Promise.all([postRendered(rendered, embedding), postRendered(second, embedding)]);
+  const hookRenders = { recorded: recordedHooks, rendered: one.hooks, renderedAgain: other.hooks };
   const hooks = await reader.observeHooks(hookRenders, eventsOf(update.operation), definitions);
   return { ...found, update: { ...update, desired }, hooks, isErratic };
+}
+
+async function postRendered(objects: RenderedObjects, embedding: Embedding | undefined): Promise<RenderedObjects> {
+  return embedding?.postRender?.(objects) ?? objects;
 }
 
 function eventsOf(operation: 'install' | 'upgrade'): string[] {

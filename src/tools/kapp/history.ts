@@ -1,9 +1,9 @@
 // kapp's record on each object: what it was given last time, and a fingerprint of what the server made of that.
+import { goYamlFields } from '../../objects/go-yaml.js';
 import { isList, isObject, keysOfBoth, omit, own, type Json } from '../../objects/json.js';
 import { parseJson } from '../../objects/json-text.js';
 import { withMetadata, type KubeObject } from '../../objects/object.js';
 import { compareText } from '../../objects/text.js';
-import { goYamlFields } from './go-yaml.js';
 import { annotationOf, md5, PREFIX } from './marks.js';
 
 const RECORDS = ['original', 'original-diff-md5', 'original-diff', 'original-diff-full'].map((name) => PREFIX + name);

@@ -47,7 +47,7 @@ export function prepare(input: KappInput, run: KappRun): Prepared {
       object,
       (type?.namespaced ?? scope !== 'Cluster') ? namespaceOf(object, run) : undefined,
     );
-    if (!type && !scope) problems.push(missingKind(refOf(resolved)));
+    if (!type && !scopes.has(groupKindOf(object))) problems.push(missingKind(refOf(resolved)));
     return { object: labelled(withNonce(resolved, run.now), input, run), source };
   });
   const manifests = [...new Map(prepared.map((manifest) => [kappKey(manifest.object), manifest])).values()];

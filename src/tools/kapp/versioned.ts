@@ -1,12 +1,12 @@
 // Versioned resources: objects that kapp never updates, but creates anew as <name>-ver-<N>.
 import { KplanError } from '../../objects/errors.js';
+import { goYaml } from '../../objects/go-yaml.js';
 import { addTo, type Group } from '../../objects/grouping.js';
 import { getIn, isObject, objectAt, own, setIn, type JsonObject } from '../../objects/json.js';
 import { describeRef, refOf, withAnnotations, type KubeObject } from '../../objects/object.js';
 import { parseYaml } from '../../objects/yaml-read.js';
 import type { TemplateRule } from './config.js';
 import { mapsAt } from './field-path.js';
-import { goYaml } from './go-yaml.js';
 import { annotationFamily, annotationOf, isTransient, kappKey, PREFIX } from './marks.js';
 
 const VERSION_SUFFIX = /-ver-(\d+)$/;

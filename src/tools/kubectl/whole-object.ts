@@ -5,10 +5,20 @@ import { isSent, type Decision, type Intent, type Step } from '../../intent/step
 import type { Session } from '../../intent/tool.js';
 import { firstOfEach } from '../../objects/grouping.js';
 import type { Manifest } from '../../objects/manifests.js';
-import { isTerminating, keyOf, LAST_APPLIED, type KubeObject } from '../../objects/object.js';
+import { groupKindOf, isTerminating, keyOf, LAST_APPLIED, type KubeObject } from '../../objects/object.js';
 import { validationOf } from './flags.js';
 import { withLastApplied } from './last-applied.js';
 import { baseStep, deletion, observe, refusing, type InputObject } from './observe.js';
+
+/** The server creates an object of these kinds where a replacement finds none. */
+const CREATED_BY_PUT = [
+  'Service',
+  'Endpoints',
+  'LimitRange',
+  'Lease.coordination.k8s.io',
+  'RuntimeClass.node.k8s.io',
+  ...['Role', 'RoleBinding', 'ClusterRole', 'ClusterRoleBinding'].map((kind) => `${kind}.rbac.authorization.k8s.io`),
+];
 
 export async function wholeObjectIntent(
   verb: 'create' | 'replace',
@@ -47,7 +57,7 @@ export function wholeObjectStep(verb: 'create' | 'replace', item: InputObject, a
     fieldValidation: validationOf(args),
   };
   if (refusal) return step;
-  if (mechanism === 'replace' && !live) {
+  if (mechanism === 'replace' && !live && !CREATED_BY_PUT.includes(groupKindOf(item.ref))) {
     return refusing(step, 'not-found', 'it does not exist', 'Create or apply it instead.');
   }
   if (mechanism === 'create' && live) {

@@ -95,7 +95,10 @@ test('with permissions in one namespace only, deletions there are still found', 
     target: { problems: [{ severity: 'warning', code: 'permission-denied' }] },
   });
   const { changes, target } = await work.plan(['kapp', 'delete', '-a', 'app'], { env });
-  expect([changes.length, target.problems.map(({ code }) => code)]).toEqual([2, ['list-forbidden']]);
+  expect([changes.length, target.problems.map(({ code }) => code)]).toEqual([
+    2,
+    ['list-forbidden', 'permission-denied'],
+  ]);
   expect(target.unchecked).toMatchObject([{ gates: ['delete', 'loses-data'] }]);
 });
 
@@ -137,4 +140,27 @@ test.each([
 test("an orphan's new labels are kapp's edit, not the server's", async () => {
   const { changes } = await (await restored('delete-app')).plan(['kapp', 'delete', '-a', 'app', '--filter-name=kept']);
   expect(changes).toMatchObject([{ action: 'orphan', fields: [{ cause: 'edit' }, { cause: 'edit', after: '' }] }]);
+});
+
+test('--diff-changes-yaml prints what -o yaml prints', async () => {
+  const work = await workspace(cluster, { files: { 'new/a.yaml': [configMap('a', { k: 'one' })] } });
+  const { stdout } = await work.kplan([...DEPLOY, '--diff-changes-yaml']);
+  expect(stdout).toContain('\nkind: ConfigMap\n');
+  expect(stdout).toBe((await work.kplan(['-o', 'yaml', ...DEPLOY])).stdout);
+});
+
+test('the stub of a definition that is marked exists stands for a kind that will come', async () => {
+  const stub = {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: 'limits.made.example', annotations: { 'kapp.k14s.io/exists': '' } },
+    spec: { group: 'made.example', names: { kind: 'Limit' }, versions: [{ name: 'v1' }] },
+  };
+  const limit = { apiVersion: 'made.example/v1', kind: 'Limit', metadata: { name: 'one' } };
+  const work = await workspace(cluster, { files: { 'new/a.yaml': [stub, limit] } });
+  expect(await work.plan(DEPLOY)).toMatchObject({
+    status: 0,
+    changes: [{ kind: 'Limit', action: 'create', unverified: expect.any(String) }],
+    target: { problems: [{ code: 'kapp-waits' }] },
+  });
 });

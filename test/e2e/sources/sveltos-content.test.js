@@ -1,7 +1,7 @@
 // What a profile's templates, values and patches come to. Helm and kubectl do the work, so no cluster is needed.
 import { expect, test } from 'vitest';
 import { NO_MANAGEMENT, withStandIns } from '../../../src/fleet/management.js';
-import { applyPatches, readPatches } from '../../../src/orchestrators/sveltos/content/patches.js';
+import { patchPolicies, readPatches } from '../../../src/orchestrators/sveltos/content/patches.js';
 import { withTemplates } from '../../../src/orchestrators/sveltos/content/templating.js';
 import { instantiateChart, mergedValues } from '../../../src/orchestrators/sveltos/content/values.js';
 import { emptyLedger } from '../../../src/secrets/ledger.js';
@@ -94,14 +94,14 @@ test('patches run inline, templated, then plain; a remove of what is absent is s
   const patches = [
     append('inline'),
     {
+      target: { kind: 'Deployment' },
       patch: JSON.stringify({
         apiVersion: 'apps/v1',
         kind: 'Deployment',
         metadata: { name: 'web' },
-        spec: { paused: true, replicas: 2 },
+        spec: { replicas: 2 },
       }),
     },
-    { patch: JSON.stringify({ apiVersion: 'v1', kind: 'Service', metadata: { name: 'elsewhere' } }) },
     { target: {}, patch: '- { op: remove, path: /spec/paused }' },
   ];
   const scope = await scopeOf({ patches, patchesFrom: refs('plain', 'templated') }, [
@@ -109,10 +109,10 @@ test('patches run inline, templated, then plain; a remove of what is absent is s
     data('templated', { p: JSON.stringify(append('{{ .Cluster.metadata.name }}')) }, true),
   ]);
   const objects = [
-    deployment('web', { container: { args: [] } }),
+    deployment('web', { container: { args: [] }, paused: true }),
     configMap('on', { big: '9007199254740993', word: 'yes' }),
   ];
-  const patched = await applyPatches(
+  const patched = await patchPolicies(
     objects.map((object) => ({ object, source: object.kind })),
     await readPatches(scope),
     host,
@@ -124,4 +124,10 @@ test('patches run inline, templated, then plain; a remove of what is absent is s
     },
     { source: 'ConfigMap', object: objects[1] },
   ]);
+});
+
+test('a patch with no target fails on a policy that it does not name', () => {
+  const patch = JSON.stringify(configMap('one', { a: '1' }));
+  const manifests = ['one', 'other'].map((name) => ({ object: configMap(name), source: 'test' }));
+  expect(() => patchPolicies(manifests, [{ patch }], host)).toThrow('Sveltos fails on ConfigMap other');
 });

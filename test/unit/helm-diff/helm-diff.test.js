@@ -3,7 +3,8 @@ import { withoutUnknownFlags } from '../../../src/helm-diff/flags.js';
 import { linePattern } from '../../../src/helm-diff/line-pattern.js';
 import { pluginArguments, withKubectlVerb } from '../../../src/cli/plugins/arguments.js';
 import { itemsOf } from '../../../src/helm-diff/formats/items.js';
-import { diffFormat, jsonFormat, simpleFormat, structuredFormat } from '../../../src/helm-diff/formats/formats.js';
+import { diffFormat, jsonFormat, simpleFormat } from '../../../src/helm-diff/formats/formats.js';
+import { structuredFormat } from '../../../src/helm-diff/formats/structured.js';
 import { defineFlags } from '../../../src/flags/flags.js';
 import { awkwardPlan, change, object, planOf, target, upgradePlan } from '../report/plans.js';
 
@@ -84,4 +85,18 @@ it.each([
   ['--version', '--version'],
 ])('kubectl plan %s', (line, expected) => {
   expect(pluginArguments('kubectl', withKubectlVerb(line.split(' '))).join(' ')).toBe(expected);
+});
+
+it('the structured format goes by the order of keys, by position in a list, and down to each new leaf', () => {
+  const before = object('Thing', 'a', { spec: { zone: 'a', list: [{ name: 'x' }, { name: 'y' }], gone: { deep: 1 } } });
+  const after = object('Thing', 'a', { spec: { zone: 'b', list: [{ name: 'y' }], added: { b: 2, a: 1 } } });
+  const [{ changes }] = JSON.parse(draw('structured', of(change(before, after))));
+  expect(changes.map(({ change: what, path, field }) => `${what} ${path} ${field}`)).toEqual([
+    'add spec.added a',
+    'add spec.added b',
+    'remove spec gone',
+    'replace spec.list[0] name',
+    'remove spec.list 1',
+    'replace spec zone',
+  ]);
 });

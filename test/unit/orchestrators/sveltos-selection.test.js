@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { readClustersFile } from '../../../src/orchestrators/sveltos/targets/inventory.js';
-import { assignmentsFor } from '../../../src/orchestrators/sveltos/targets/selection.js';
+import { assignmentsFor, rosterOf } from '../../../src/orchestrators/sveltos/targets/selection.js';
 import { NO_MANAGEMENT, withStandIns } from '../../../src/fleet/management.js';
 import { readProfile } from '../../../src/orchestrators/sveltos/model/profile.js';
 import { tempFolder } from '../../support/folders.js';
@@ -46,11 +46,13 @@ test.each([
     undefined,
   ],
 ])('a profile with %s', async (_, { summaries = [], metadata, ...candidate }, expected) => {
-  const [assignment] = await assignmentsFor(
-    { ...cluster, metadata: { ...cluster.metadata, ...metadata } },
-    [candidate],
-    { management, summaries },
+  const [roster, formerRoster] = await Promise.all(
+    [[candidate.profile], candidate.replaces ? [candidate.replaces] : []].map((all) =>
+      rosterOf(cluster, all, management),
+    ),
   );
+  const member = { ...cluster, metadata: { ...cluster.metadata, ...metadata } };
+  const [assignment] = assignmentsFor(member, [candidate], { roster, formerRoster, summaries });
   expect(assignment && (assignment.withdrawn ? 'withdraws' : 'holds')).toBe(expected);
 });
 

@@ -32,7 +32,7 @@ describe('a profile', () => {
     [{ helmCharts: [{ ...CHART, values: { a: 1 } }] }, 'spec.helmCharts[0].values: expected string'],
     [{ policyRefs: [{ name: 'a' }] }, 'spec.policyRefs[0]: needs either kind and name, or remoteURL'],
   ])('%j is refused', (spec, message) => {
-    expect(() => profileOf(spec)).toThrow(`p.yaml: ClusterProfile/p: ${message}`);
+    expect(profileOf(spec).fault.message).toContain(`p.yaml: ClusterProfile/p: ${message}`);
   });
 });
 

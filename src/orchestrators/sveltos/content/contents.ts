@@ -1,4 +1,4 @@
-import { KplanError } from '../../../objects/errors.js';
+import { hasCode, KplanError } from '../../../objects/errors.js';
 import { isGzip } from '../../../objects/gzip.js';
 import { parseManifests, type Manifest } from '../../../objects/manifests.js';
 import { describeRef, refOf, withNamespace } from '../../../objects/object.js';
@@ -25,7 +25,10 @@ const ARCHIVE_KEY = 'kustomize.tar.gz';
 
 /** Null for an optional reference to nothing. */
 export async function readPolicies(ref: SourceRef, scope: TemplateScope): Promise<ReferencedObjects | null> {
-  const source = await openSource(ref, scope);
+  const source = await openSource(ref, scope).catch((error: unknown) => {
+    if (ref.optional && ref.remoteURL && hasCode(error, 'source-unreachable')) return null;
+    throw error;
+  });
   if (!source) return null;
   const texts = await policyTexts(ref, source, scope);
   return { ref, source, manifests: texts.flatMap((one) => parseManifests(one.text, one.source)) };
@@ -40,7 +43,7 @@ async function policyTexts(ref: SourceRef, source: OpenedSource, scope: Template
     });
   }
   if (source.origin === 'data') return dataItemsIn(source.object, scope);
-  const texts = await textsIn(source.bytes, ref.path, source.label);
+  const texts = await textsIn(source.bytes, await scope.instantiate(ref.path, `path of ${source.label}`), source.label);
   if (!isTemplate) return texts;
   return Promise.all(texts.map(async (one) => ({ ...one, text: await scope.instantiate(one.text, one.source) })));
 }
@@ -70,8 +73,12 @@ export async function readKustomization(
     });
   }
   const files = await readArchive(archive, label);
-  const [path, values] = await Promise.all([scope.instantiate(ref.path, `path of ${label}`), valuesFor(ref, scope)]);
-  const build = { files, folder: folderIn(files, path, label), components: ref.components, source: label };
+  const [path, components, values] = await Promise.all([
+    scope.instantiate(ref.path, `path of ${label}`),
+    Promise.all(ref.components.map((component) => scope.instantiate(component, `components of ${label}`))),
+    valuesFor(ref, scope),
+  ]);
+  const build = { files, folder: folderIn(files, path, label), components, source: label };
   const built = (await buildFiles(build, scope.host)).map(async (manifest) => {
     if (Object.keys(values).length === 0) return [manifest];
     const source = `${label}, ${describeRef(refOf(manifest.object))}`;

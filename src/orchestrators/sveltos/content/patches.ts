@@ -1,18 +1,20 @@
 import type { Host } from '../../../host/host.js';
 import { checked } from '../../../objects/checked.js';
+import { KplanError } from '../../../objects/errors.js';
 import { getIn, isList, isObject, omit, own, stringAt, type Json } from '../../../objects/json.js';
 import { stringifyJson } from '../../../objects/json-text.js';
 import type { Manifest } from '../../../objects/manifests.js';
-import { groupOf, type KubeObject } from '../../../objects/object.js';
+import { describeRef, groupOf, refOf, type KubeObject } from '../../../objects/object.js';
 import { parsePointer } from '../../../objects/path.js';
 import { escapeRegExp } from '../../../objects/text.js';
 import { parseYaml } from '../../../objects/yaml-read.js';
 import { noteLeaves } from '../../../secrets/ledger.js';
 import { patchManifests } from '../../../sources/kustomize-patches.js';
-import { patchSchema, type Patch } from '../model/profile-schema.js';
+import { HOOK, type RenderedObjects } from '../../../tools/helm/manifest.js';
+import { patchSchema, type HelmChart, type Patch } from '../model/profile-schema.js';
 import type { TemplateScope } from '../model/scope.js';
 import { isTarget } from './patch-target.js';
-import { readDataItems, type DataItem } from './references.js';
+import { inAnyNamespace, readDataItems, type DataItem } from './references.js';
 
 /** Inline patches, then templated `patchesFrom`, then plain ones. */
 export async function readPatches(scope: TemplateScope): Promise<Patch[]> {
@@ -24,7 +26,7 @@ export async function readPatches(scope: TemplateScope): Promise<Patch[]> {
         patch: await scope.instantiate(item.patch, `patches[${index}]`),
       })),
     ),
-    readDataItems(patchesFrom, scope),
+    readDataItems(patchesFrom.map(inAnyNamespace), scope),
   ]);
   const patchIn = ({ text, source, secret }: DataItem): Patch => {
     const patch = checked(patchSchema, parseYaml(text, source), { code: 'invalid-reference', where: source });
@@ -52,38 +54,62 @@ function bodyOf({ patch }: Patch): Json {
   return parseYaml(patch, 'a patch');
 }
 
-/** Runs kustomize, in as few builds as the patches allow. */
-export async function applyPatches(
+const SOURCE = "the profile's patches";
+
+/** On a chart, the patches are kustomize's alone. Hooks take part as Helm's `strategy` says. */
+export async function patchChart(
+  { manifests, hooks }: RenderedObjects,
+  {
+    patches,
+    strategy,
+  }: { readonly patches: readonly Patch[]; readonly strategy: HelmChart['options']['postRenderStrategy'] },
+  host: Host,
+): Promise<RenderedObjects> {
+  const patched = (some: readonly Manifest[]): Promise<readonly Manifest[]> =>
+    patchManifests({ manifests: some, patches, source: SOURCE }, host);
+  if (strategy !== 'combined' || patches.length === 0) {
+    return { manifests: await patched(manifests), hooks: strategy === 'separate' ? await patched(hooks) : hooks };
+  }
+  const all = await patched([...manifests, ...hooks]);
+  const isHook = ({ object }: Manifest): boolean => object.metadata.annotations?.[HOOK] !== undefined;
+  return { manifests: all.filter((manifest) => !isHook(manifest)), hooks: all.filter(isHook) };
+}
+
+/** Sveltos patches these objects one at a time, and picks the patches for each by how it was before any. */
+export function patchPolicies(
   manifests: readonly Manifest[],
   patches: readonly Patch[],
   host: Host,
 ): Promise<readonly Manifest[]> {
-  const build = (objects: readonly Manifest[], batch: readonly Patch[]): Promise<readonly Manifest[]> =>
-    patchManifests({ manifests: objects, patches: batch, source: "the profile's patches" }, host);
-  let current = manifests;
-  let waiting: Patch[] = [];
-  for (const patch of patches) {
+  const objects = manifests.map(({ object }) => object);
+  const picked = patches.flatMap((patch): Patch[] => {
     const body = bodyOf(patch);
-    if (isList(body) && body.some(isRemoval)) {
-      // What there is to remove depends on the patches before this one.
-      current = await build(current, waiting);
-      waiting = current
-        .filter(({ object }) => isTarget(object, patch.target))
-        .flatMap(({ object }) => patchFor(object, body));
-    } else if (patch.target || !isObject(body) || current.some(({ object }) => isNamedBy(object, body))) {
-      waiting.push(patch);
-    }
-  }
-  return build(current, waiting);
+    if (!patch.target && isObject(body)) checkNamesAll(objects, body);
+    const isPicky = isList(body) && body.some(isRemoval);
+    return isPicky
+      ? objects.filter((object) => isTarget(object, patch.target)).flatMap((object) => patchFor(object, body))
+      : [patch];
+  });
+  return patchManifests({ manifests, patches: picked, source: SOURCE }, host);
 }
 
 function isRemoval(operation: Json): boolean {
   return own(operation, 'op') === 'remove';
 }
 
-/** A profile's patches apply to each of its charts and references, so one with no target need not match in each. */
-function isNamedBy({ kind, metadata }: KubeObject, body: Json): boolean {
-  return kind === own(body, 'kind') && metadata.name === stringAt(body, 'metadata', 'name');
+/** A patch with no target is tried on every object, and kustomize fails on the first that it does not name. */
+function checkNamesAll(objects: readonly KubeObject[], body: Json): void {
+  const other = objects.find(
+    ({ kind, metadata }) => kind !== own(body, 'kind') || metadata.name !== stringAt(body, 'metadata', 'name'),
+  );
+  if (!other) return;
+  throw new KplanError(
+    'kustomize-failed',
+    `${SOURCE}: one has no target, so Sveltos fails on ${describeRef(refOf(other))}, which it does not name`,
+    {
+      hint: 'Give the patch a target.',
+    },
+  );
 }
 
 /** Sveltos skips a `remove` of what is not there, where kustomize would fail. */

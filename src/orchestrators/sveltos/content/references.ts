@@ -2,7 +2,6 @@ import { KplanError } from '../../../objects/errors.js';
 import { entriesOf } from '../../../objects/json.js';
 import { describeRef, refOf, type KubeObject, type Ref } from '../../../objects/object.js';
 import { compareText, decodeText } from '../../../objects/text.js';
-import type { DataRef } from '../model/profile-schema.js';
 import type { ProfileScope, TemplateScope } from '../model/scope.js';
 
 const SECRET_TYPE = 'addons.projectsveltos.io/cluster-profile';
@@ -13,7 +12,15 @@ export interface Reference {
   readonly namespace: string;
   readonly name: string;
   readonly optional?: boolean;
+  /** Sveltos lets even a Profile name another namespace here. */
+  readonly isUnconfined?: true;
 }
+
+export function inAnyNamespace(reference: Reference): Reference {
+  return { ...reference, isUnconfined: true };
+}
+
+export type Locating = Pick<ProfileScope, 'profile' | 'cluster' | 'render'>;
 
 /** One key of a ConfigMap or Secret, rendered if it is a template. */
 export interface DataItem {
@@ -25,19 +32,14 @@ export interface DataItem {
   readonly secret: boolean;
 }
 
-/** Where a reference points for this cluster. As in Sveltos, a Profile's own namespace overrides any other. */
-export async function locate(
-  reference: Reference,
-  scope: Pick<ProfileScope, 'profile' | 'cluster' | 'render'>,
-): Promise<Ref> {
+/** Where a reference points for this cluster. As in Sveltos, a Profile's own namespace mostly overrides any other. */
+export async function locate(reference: Reference, scope: Locating): Promise<Ref> {
   const { cluster, profile } = scope;
   const data = { Cluster: cluster, ClusterNamespace: cluster.metadata.namespace, ClusterName: cluster.metadata.name };
   const render = (text: string): Promise<string> =>
     scope.render({ text, data, source: `the reference to ${reference.kind} ${reference.name}` });
-  const [namespace, name] = await Promise.all([
-    profile.namespace ?? render(reference.namespace),
-    render(reference.name),
-  ]);
+  const forced = reference.isUnconfined ? undefined : profile.namespace;
+  const [namespace, name] = await Promise.all([forced ?? render(reference.namespace), render(reference.name)]);
   const { apiVersion, kind } = reference;
   if (!name) throw new KplanError('invalid-profile', `a reference to a ${kind} has no name`);
   return { apiVersion: apiVersion || 'v1', kind, namespace: namespace || cluster.metadata.namespace, name };
@@ -47,18 +49,20 @@ export async function locate(
 export async function follow(reference: Reference, scope: ProfileScope): Promise<KubeObject | null> {
   const { namespace } = scope.profile;
   const ref = await locate(reference, scope);
+  const isConfined = namespace !== undefined && (scope.keepsTenantsApart || !reference.isUnconfined);
+  const refusal = new KplanError('tenant-refused', `${ref.kind} ${ref.name} is outside the namespace ${namespace}`, {
+    hint: 'A Profile reads only from its own namespace. Use a ClusterProfile.',
+  });
+  // Before the read, so that a tenant cannot learn what exists elsewhere.
+  if (isConfined && ref.namespace !== namespace) throw refusal;
   const object = await scope.management.get(ref);
-  if (object && namespace && object.metadata.namespace !== namespace) {
-    throw new KplanError('tenant-refused', `${ref.kind} ${ref.name} is outside the namespace ${namespace}`, {
-      hint: 'A Profile reads only from its own namespace. Use a ClusterProfile.',
-    });
-  }
+  if (isConfined && object && object.metadata.namespace !== namespace) throw refusal;
   if (object || reference.optional) return object;
+  const isRedirected = isConfined && reference.namespace !== '' && reference.namespace !== namespace;
   throw new KplanError('reference-not-found', `${describeRef(ref)} does not exist`, {
-    hint:
-      namespace && reference.namespace && reference.namespace !== namespace
-        ? 'A Profile reads only from its own namespace.'
-        : 'Create it in the management cluster, or pass its file with -f.',
+    hint: isRedirected
+      ? 'A Profile reads this only from its own namespace.'
+      : 'Create it in the management cluster, or pass its file with -f.',
   });
 }
 
@@ -94,7 +98,7 @@ export function dataItemsIn(object: KubeObject, scope: TemplateScope): Promise<D
 
 /** Every key of a `valuesFrom` or `patchesFrom` list, in two groups: each user has its own order for them. */
 export async function readDataItems(
-  references: readonly DataRef[],
+  references: readonly Reference[],
   scope: TemplateScope,
 ): Promise<{ plain: DataItem[]; templated: DataItem[] }> {
   const objects = await Promise.all(references.map((reference) => followData(reference, scope)));

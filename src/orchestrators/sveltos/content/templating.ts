@@ -3,7 +3,7 @@ import { LAST_APPLIED, type KubeObject } from '../../../objects/object.js';
 import { decoyOf, noteDerived, noteSecret } from '../../../secrets/ledger.js';
 import type { Spec } from '../model/profile-schema.js';
 import type { ProfileScope, TemplateScope } from '../model/scope.js';
-import { follow } from './references.js';
+import { follow, inAnyNamespace } from './references.js';
 
 type ResourceRef = Spec['templateResourceRefs'][number];
 
@@ -11,7 +11,7 @@ type ResourceRef = Spec['templateResourceRefs'][number];
 export async function withTemplates(scope: ProfileScope): Promise<TemplateScope> {
   const found = await Promise.all(
     scope.profile.spec.templateResourceRefs.map(async (ref) => {
-      const object = await follow({ ...ref.resource, optional: ref.optional }, scope);
+      const object = await follow(inAnyNamespace({ ...ref.resource, optional: ref.optional }), scope);
       return object ? [{ ref, object }] : [];
     }),
   );

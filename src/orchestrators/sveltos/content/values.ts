@@ -1,27 +1,54 @@
 import { overlay } from '../../../merge/merge-patch.js';
 import { KplanError } from '../../../objects/errors.js';
+import { goYaml } from '../../../objects/go-yaml.js';
 import { entriesOf, isList, isObject, type Json, type JsonObject } from '../../../objects/json.js';
 import { parseYaml } from '../../../objects/yaml-read.js';
 import { leafKeysOf, noteLeaves } from '../../../secrets/ledger.js';
+import { isTemplate } from '../../../sources/go-template/render.js';
 import type { HelmChart } from '../model/profile-schema.js';
 import type { TemplateScope } from '../model/scope.js';
-import { readDataItems } from './references.js';
+import { inAnyNamespace, readDataItems } from './references.js';
 
 /** "namespace/name" */
 export function releaseKeyOf(chart: Pick<HelmChart, 'releaseNamespace' | 'releaseName'>): string {
   return `${chart.releaseNamespace}/${chart.releaseName}`;
 }
 
-/** A `helmCharts` item with every text in it rendered. */
+/** A `helmCharts` item with each of its fields rendered. */
 export async function instantiateChart(chart: HelmChart, scope: TemplateScope): Promise<HelmChart> {
-  const render = async (value: Json, field: string): Promise<Json> => {
-    if (typeof value === 'string') return scope.instantiate(value, `${field} of release ${chart.releaseName}`);
-    if (isList(value)) return Promise.all(value.map((item) => render(item, field)));
-    if (!isObject(value)) return value;
-    const entries = entriesOf(value).map(async ([key, item]) => [key, await render(item, field || key)]);
-    return Object.fromEntries(await Promise.all(entries)) as JsonObject;
-  };
-  return (await render(chart as JsonObject, '')) as HelmChart;
+  const fields = entriesOf(chart as JsonObject).map(async ([field, value]) => [
+    field,
+    await instantiateField(value, `${field} of release ${chart.releaseName}`, scope),
+  ]);
+  return Object.fromEntries(await Promise.all(fields)) as HelmChart;
+}
+
+/** Sveltos writes a field as YAML, renders that, and reads it back. So a text of several lines is two columns in. */
+async function instantiateField(value: Json, source: string, scope: TemplateScope): Promise<Json> {
+  const written = goYaml(value);
+  if (!isTemplate(written)) return value;
+  const isBlock = written.startsWith('|');
+  const rendered = await scope.instantiate(written, source).catch((error: unknown) => {
+    throw isBlock ? aLineEarlier(error, source) : error;
+  });
+  const read = parseYaml(rendered, `${source}, once rendered`);
+  return typeof value === 'string' && !isObject(read) && !isList(read)
+    ? String(read ?? '')
+    : checkedLike(value, read, source);
+}
+
+function checkedLike(value: Json, read: Json, source: string): Json {
+  if (typeof read === typeof value) return read;
+  throw new KplanError('template-failed', `${source}: Sveltos cannot read back what the template gives`, {
+    hint: 'Sveltos renders the field as YAML. Write a text that renders to several lines after a |, with nindent 2 or more.',
+  });
+}
+
+/** The first line of a block is its header, which the user did not write. */
+function aLineEarlier(error: unknown, source: string): unknown {
+  if (!(error instanceof KplanError) || !error.message.startsWith(`${source}:`)) return error;
+  const rest = error.message.slice(source.length).replace(/^:(\d+)/, (_, line: string) => `:${Number(line) - 1}`);
+  return new KplanError(error.code, source + rest, { hint: error.hint });
 }
 
 /** The values for an instantiated chart: `values`, rendered once more, then plain `valuesFrom`, then templated ones. */
@@ -29,7 +56,7 @@ export async function mergedValues(chart: HelmChart, scope: TemplateScope): Prom
   const source = `values of release ${chart.releaseName}`;
   const [text, { plain, templated }] = await Promise.all([
     scope.instantiate(chart.values, source),
-    readDataItems(chart.valuesFrom, scope),
+    readDataItems(chart.valuesFrom.map(inAnyNamespace), scope),
   ]);
   const layers = [{ text, source, secret: false }, ...plain, ...templated].map((entry) => ({
     values: valuesIn(entry.text, entry.source),

@@ -7,7 +7,7 @@ import { groupKindOf } from '../../../objects/object.js';
 import { problemOf } from '../../../plan/problems.js';
 import { isTemplate } from '../../../sources/go-template/render.js';
 import { readKustomization, readPolicies, type ReferencedObjects } from '../content/contents.js';
-import { applyPatches, readPatches } from '../content/patches.js';
+import { patchPolicies, readPatches } from '../content/patches.js';
 import { withTemplates } from '../content/templating.js';
 import { instantiateChart, mergedValues, releaseKeyOf } from '../content/values.js';
 import type { Profile } from '../model/profile.js';
@@ -89,16 +89,16 @@ async function deployment(
   const scope = await withTemplates(given);
   const patches = await readPatches(scope);
   const { contents, failures } = await readContents(patches, destination, scope);
-  const definitions = contents
-    .flatMap(({ manifests }) => manifests)
-    .filter(({ object }) => groupKindOf(object) === CRD);
+  const inherited = definitionsIn(destination.past.map(({ step }) => step));
+  const own = contents.flatMap(({ manifests }) => manifests).filter(({ object }) => groupKindOf(object) === CRD);
+  const definitions = [...inherited, ...own];
   const releases =
     destination.deploymentType === 'Remote'
       ? await releasesIntent({ ...past, patches, definitions }, destination, scope)
       : { steps: [] };
   const steps = await resourceSteps(
     contents,
-    definitionsIn(releases.steps).map(({ object }) => object),
+    [...inherited, ...definitionsIn(releases.steps)].map(({ object }) => object),
     destination,
     scope,
   );
@@ -129,7 +129,7 @@ async function readContents(
       const patched = content && {
         ...content,
         feature,
-        manifests: await applyPatches(content.manifests, patches, scope.host),
+        manifests: await patchPolicies(content.manifests, patches, scope.host),
       };
       return { contents: patched ? [patched] : [], failures: [] };
     } catch (error) {

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { publicUrl } from '../../../host/net/download.js';
 import { entriesOf, isEmpty, listAt, own, removeIn, setIn, stringAt } from '../../../objects/json.js';
 import { goJson } from '../../../objects/json-text.js';
 import { groupOf, withAnnotations, withLabels, type KubeObject, type StringMap } from '../../../objects/object.js';
@@ -43,7 +44,7 @@ export function withMarks(
   const { profile, cluster } = scope;
   const source = objectOf(origin.source);
   const marks: StringMap = {
-    'reference-kind': source?.kind ?? 'URL',
+    'reference-kind': source?.kind ?? '',
     'reference-name': source?.metadata.name ?? origin.source.label,
     'reference-namespace': source?.metadata.namespace ?? '',
     'reference-tier': String(origin.ref.tier),
@@ -87,7 +88,8 @@ export function holderOf(object: KubeObject): Holder | undefined {
   if (!kind || !name) return undefined;
   const tier = (mark: string): number => Number(markOf(object, mark) ?? 100);
   const [type, namespace, source] = ['kind', 'namespace', 'name'].map((part) => markOf(object, `reference-${part}`));
-  // How Sveltos names a URL in its marks is not modelled, so such a source never conflicts within its profile.
-  const reference = namespace && { label: `${type} ${namespace}/${source}`, tier: tier('reference-tier') };
+  // A URL has neither a kind nor a namespace.
+  const label = namespace ? `${type} ${namespace}/${source}` : source && URL.canParse(source) && publicUrl(source);
+  const reference = label && { label, tier: tier('reference-tier') };
   return { profile: labelOf({ kind, name }), tier: tier('owner-tier'), ...(reference && { reference }) };
 }

@@ -1,4 +1,5 @@
 // Whether Sveltos touches a release at all. Pure.
+import { overlay } from '../../../merge/merge-patch.js';
 import { entriesOf, equal, isEmpty, isObject, own, type Json, type JsonObject } from '../../../objects/json.js';
 import type { ReleaseRecord } from '../../../tools/helm/record.js';
 import type { HelmChart } from '../model/profile-schema.js';
@@ -26,11 +27,12 @@ export function decideRelease({
   managed,
   patched,
 }: ReleaseFacts): 'deploy' | 'if-different' | 'leave' {
-  if (record?.status !== 'deployed') return 'deploy';
+  if (record?.status !== 'deployed' || managed?.needsRedeploy) return 'deploy';
   const { reuseValues, resetThenReuseValues, resetValues } = chart.options.upgradeOptions;
   const keepsOld = !resetValues && (reuseValues || resetThenReuseValues || isEmpty(values));
-  const hasSameValues =
-    managed?.hasValuesHash && !keepsOld ? equal(values, record.values) : isSubset(values, record.values);
+  // With no hash to go by, Sveltos asks whether the values add anything to those that the release runs with.
+  const inForce = managed?.hasValuesHash && !keepsOld ? undefined : overlay(record.chart.defaults, record.values);
+  const hasSameValues = inForce ? isSubset(values, inForce) : equal(values, record.values);
   if (!hasSameValues) return 'deploy';
   const bare = (version: string): string => version.replace(/^v/, '');
   const isOneVersion = /^v?\d+\.\d+\.\d+(\S*)$/.test(chart.chartVersion);
@@ -48,6 +50,7 @@ export function flagsFor({ options }: HelmChart, operation: 'install' | 'upgrade
   const { installOptions: install, upgradeOptions: upgrade, uninstallOptions: uninstall } = options;
   const deploying = {
     atomic: options.atomic,
+    'disable-openapi-validation': options.disableOpenAPIValidation,
     'skip-crds': options.skipCRDs,
     'skip-schema-validation': options.skipSchemaValidation,
   };
@@ -62,6 +65,8 @@ export function flagsFor({ options }: HelmChart, operation: 'install' | 'upgrade
     upgrade: {
       ...deploying,
       force: upgrade.force,
+      'cleanup-on-fail': upgrade.cleanupOnFail,
+      [`history-max=${Math.max(1, upgrade.maxHistory)}`]: true,
       'reset-values': upgrade.resetValues,
       'reuse-values': upgrade.reuseValues,
       'reset-then-reuse-values': upgrade.resetThenReuseValues,

@@ -15,12 +15,14 @@ import type { Problem, Release, ReleaseState } from '../../../plan/types.js';
 import { parseHelmCommand } from '../../../tools/helm/command.js';
 import { helmIntent } from '../../../tools/helm/helm.js';
 import { readHistory } from '../../../tools/helm/history.js';
+import type { RenderedObjects } from '../../../tools/helm/manifest.js';
 import { releaseState, storedManifests, type ReleaseRecord } from '../../../tools/helm/record.js';
 import { releaseReader } from '../../../tools/helm/release-reader.js';
 import { fetchChart } from '../content/chart-download.js';
 import { withoutExcluded } from '../content/patch-target.js';
-import { applyPatches } from '../content/patches.js';
+import { patchChart } from '../content/patches.js';
 import { releaseKeyOf } from '../content/values.js';
+import type { Profile } from '../model/profile.js';
 import type { HelmChart, Patch } from '../model/profile-schema.js';
 import type { Destination, ProfileScope } from '../model/scope.js';
 import { hasExtras, withExtras } from './marks.js';
@@ -109,13 +111,24 @@ export async function deployRelease(
   if (record && decision === 'if-different' && !differsFromRecord(intent, scope)) {
     return leftAlone(wanted, record, destination, scope);
   }
-  const withItsExtras = (step: Step): Step =>
-    step.submitted && isDeployed(step) ? { ...step, submitted: withExtras(step.submitted, scope.profile) } : step;
   return {
     ...intent,
-    steps: intent.steps.map(withItsExtras),
+    steps: [...intent.steps, ...extraSteps(intent.steps, scope.profile)],
     problems: [...(intent.problems ?? []), ...unverifiedChart(chart)],
   };
+}
+
+/** Once Helm is done, Sveltos applies each object again, with the profile's extra labels and annotations. */
+function extraSteps(steps: readonly Step[], profile: Profile): Step[] {
+  const deployed = hasExtras(profile) ? steps.filter(isDeployed) : [];
+  return deployed.flatMap(({ decideOver, startsRecovery, ...step }): Step[] => {
+    if (!step.submitted) return [];
+    const request = {
+      submitted: withExtras(step.submitted, profile),
+      write: { mechanism: 'apply', force: true },
+    } as const;
+    return [{ ...step, ...request, manager: APPLY_MANAGER, needsSuccess: true, onFailure: 'stop' }];
+  });
 }
 
 function rendered(
@@ -126,11 +139,17 @@ function rendered(
 ): Promise<Intent> {
   const { chart, values, patches, definitions } = wanted;
   const exclusions = operation === 'upgrade' ? scope.profile.spec.driftExclusions : [];
-  const postRender = async (manifests: readonly Manifest[]): Promise<Manifest[]> =>
-    (await applyPatches(manifests, patches, scope.host)).map(({ object, source }) => ({
-      object: withoutExcluded(object, exclusions),
-      source,
-    }));
+  const postRender = async (objects: RenderedObjects): Promise<RenderedObjects> => {
+    const { manifests, hooks } = await patchChart(
+      objects,
+      { patches, strategy: chart.options.postRenderStrategy },
+      scope.host,
+    );
+    return {
+      manifests: manifests.map((manifest) => ({ ...manifest, object: withoutExcluded(manifest.object, exclusions) })),
+      hooks,
+    };
+  };
   return withTempFolder(scope.host, async (folder) => {
     const valueFlags = isEmpty(values)
       ? []

@@ -4,11 +4,13 @@ import type { Intent, Step } from '../../../intent/step.js';
 import { CRD } from '../../../merge/definitions.js';
 import type { Manifest } from '../../../objects/manifests.js';
 import { groupKindOf } from '../../../objects/object.js';
+import { problemOf } from '../../../plan/problems.js';
 import { sessionAfter } from '../../../planner/session-after.js';
 import { instantiateChart, mergedValues, releaseKeyOf } from '../content/values.js';
 import { conflictOver, type Holder } from '../model/conflicts.js';
 import { labelOf } from '../model/profile.js';
 import { helmChartSchema, type HelmChart } from '../model/profile-schema.js';
+import { managerOf, successorOf } from '../model/roster.js';
 import type { Destination, ProfileScope, TemplateScope } from '../model/scope.js';
 import { askedRelease, deployRelease, lastRecord, uninstallRelease, type WantedRelease } from './release.js';
 
@@ -39,7 +41,10 @@ export async function releasesIntent(
   const stopsTheRest = ({ releases = [] }: Intent): boolean =>
     !spec.continueOnConflict && releases.some(({ action }) => action === 'conflict');
   const soFar = (): Intent => joinIntents(spec.continueOnError ? intents : intents.map(halting), { stopsTheRest });
-  const ahead = (): Destination => ({ ...destination, session: sessionAfter(soFar(), destination.session) });
+  const ahead = (): Destination => ({
+    ...destination,
+    session: sessionAfter(soFar(), destination.session, destination.past),
+  });
 
   for (const chart of charts) {
     const definitions = [...setting.definitions, ...definitionsIn(intents.flatMap(({ steps }) => steps))];
@@ -57,11 +62,8 @@ export async function releasesIntent(
   return soFar();
 }
 
-function holderOfRelease(key: string, { claims, summaries }: Destination): Holder | undefined {
-  return (
-    claims.get(key) ??
-    summaries.find(({ releases }) => releases.some(({ namespace, name }) => `${namespace}/${name}` === key))
-  );
+function holderOfRelease(key: string, { claims, roster, summaries }: Destination): Holder | undefined {
+  return claims.get(key) ?? managerOf(key, roster, summaries);
 }
 
 async function chartIntent(
@@ -109,11 +111,16 @@ export async function uninstallUnlisted(
     const key = releaseKeyOf(chart);
     return !listed.includes(key) && (holderOfRelease(key, destination)?.profile ?? own) === own;
   });
+  const letGo = async (chart: HelmChart): Promise<Intent> => {
+    const key = releaseKeyOf(chart);
+    const successor = successorOf(key, scope.profile, destination.roster, destination.summaries);
+    if (!successor) return uninstallRelease(chart, destination);
+    return {
+      steps: [],
+      problems: [problemOf('release-handed-over', `the release ${key} stays, and ${successor} takes it over`)],
+    };
+  };
   return joinIntents(
-    await Promise.all(
-      unlisted.map((chart) =>
-        uninstallRelease(chart, destination).catch((error: unknown) => failedIntent(error, scope.host)),
-      ),
-    ),
+    await Promise.all(unlisted.map((chart) => letGo(chart).catch((error: unknown) => failedIntent(error, scope.host)))),
   );
 }

@@ -13,7 +13,6 @@ import { objectOf } from '../content/sources.js';
 import { conflictOver, type Holder } from '../model/conflicts.js';
 import { labelOf, type Profile } from '../model/profile.js';
 import type { Destination, ProfileScope } from '../model/scope.js';
-import { awaitedBy } from '../model/summaries.js';
 import { holderOf, MARK_PREFIX, markOf, withMarks, withoutMarks, type Feature } from './marks.js';
 
 /** Sveltos passes a content type where the field manager belongs. */
@@ -89,8 +88,8 @@ function stepFor(
   const { profile } = scope;
   const { spec } = profile;
   const conflict = claim(resource, live, destination, profile);
-  // Sveltos waits for the profiles in dependsOn, which is how a kind usually comes before its objects.
-  const [awaited] = isKnown ? [] : awaitedBy(profile, destination.summaries);
+  // A prerequisite that the plan does not see through may bring the kind.
+  const [awaited] = isKnown ? [] : destination.awaited;
   const problem = conflict ?? (isKnown || awaited ? undefined : missingKind(ref));
   const goesOn = conflict ? spec.continueOnConflict : spec.continueOnError;
   if (objectOf(content.source)?.kind === 'Secret') scope.secrets.objects.add(keyOf(ref));

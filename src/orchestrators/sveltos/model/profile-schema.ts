@@ -58,7 +58,9 @@ const helmOptions = z.object({
       resetThenReuseValues: off,
       takeOwnership: off,
       upgradeCRDs: off,
-      ...unread('cleanupOnFail maxHistory recreate subNotes'),
+      cleanupOnFail: off,
+      maxHistory: z.int().default(2),
+      ...unread('recreate subNotes'),
     })
     .prefault({}),
   uninstallOptions: z
@@ -68,9 +70,8 @@ const helmOptions = z.object({
       keepHistory: off,
     })
     .prefault({}),
-  ...unread(
-    'dependencyUpdate description enableClientCache labels postRenderStrategy runTests timeout wait waitForJobs',
-  ),
+  postRenderStrategy: z.enum(['combined', 'separate', 'nohooks']).default('combined'),
+  ...unread('dependencyUpdate description enableClientCache labels runTests timeout wait waitForJobs'),
 });
 
 export const helmChartSchema = z.object({

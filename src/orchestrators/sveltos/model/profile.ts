@@ -25,6 +25,8 @@ export interface Profile extends ProfileName {
   readonly object: KubeObject;
   /** About fields that Sveltos does not know. */
   readonly warnings: readonly Problem[];
+  /** Why it is invalid. `spec` then holds only the fields that could be read. */
+  readonly fault?: KplanError;
 }
 
 export function isProfile({ apiVersion, kind }: KubeObject): boolean {
@@ -47,7 +49,26 @@ export function profileNameOf({ kind, metadata: { name, namespace = 'default' } 
   return kind === 'Profile' ? { kind, namespace, name } : { kind: 'ClusterProfile', name };
 }
 
+/** An invalid profile is read as far as it can be, so that it costs only its own targets. */
 export function readProfile(object: KubeObject, file?: string): Profile {
+  try {
+    return readValidProfile(object, file);
+  } catch (fault) {
+    if (!(fault instanceof KplanError)) throw fault;
+    const readable = entriesOf(object.spec).filter(
+      ([field, value]) => specSchema.safeParse({ [field]: value }).success,
+    );
+    return {
+      ...profileNameOf(object),
+      spec: specSchema.parse(Object.fromEntries(readable)),
+      object,
+      warnings: [],
+      fault,
+    };
+  }
+}
+
+function readValidProfile(object: KubeObject, file: string | undefined): Profile {
   const name = profileNameOf(object);
   const where = file ? `${file}: ${labelOf(name)}` : labelOf(name);
   const written = { spec: object.spec ?? {} };
@@ -66,13 +87,23 @@ function unknownFields(written: Json, read: Json | undefined, keys: Place): Plac
   return keyedChildren(written).flatMap(([key, child]) => unknownFields(child, getIn(read, [key]), [...keys, key]));
 }
 
-/** The user that the profile acts as, if it names a service account. */
-export function tenantOf(profile: Profile): string | undefined {
+/** `dependsOn` names profiles of the same kind and namespace. */
+export function dependsOn(profile: Profile, other: ProfileName): boolean {
+  return (
+    profile.kind === other.kind && profile.namespace === other.namespace && profile.spec.dependsOn.includes(other.name)
+  );
+}
+
+/** The user that the profile acts as, if it names a service account. A managed cluster has a stand-in for that account. */
+export function tenantOf(profile: Profile, deploymentType: 'Remote' | 'Local'): string | undefined {
   const labels = profile.object.metadata.labels ?? {};
   const name = labels['projectsveltos.io/serviceaccount-name'];
   const namespace = labels['projectsveltos.io/serviceaccount-namespace'] ?? profile.namespace;
   if (!name) return undefined;
-  if (namespace && namespace === (profile.namespace ?? namespace)) return `system:serviceaccount:${namespace}:${name}`;
+  if (namespace && namespace === (profile.namespace ?? namespace)) {
+    const account = deploymentType === 'Local' ? `${namespace}:${name}` : `projectsveltos:${namespace}--${name}`;
+    return `system:serviceaccount:${account}`;
+  }
   throw new KplanError('tenant-refused', `cannot act as the service account ${namespace ?? '?'}/${name}`, {
     hint: `Set the label projectsveltos.io/serviceaccount-namespace${profile.namespace ? ` to ${profile.namespace}` : ''}.`,
   });

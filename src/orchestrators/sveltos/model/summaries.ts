@@ -1,5 +1,5 @@
 import type { Management } from '../../../fleet/management.js';
-import { getIn, listAt, stringAt, type Json } from '../../../objects/json.js';
+import { getIn, listAt, own, stringAt, type Json } from '../../../objects/json.js';
 import type { KubeObject, Ref } from '../../../objects/object.js';
 import { labelOf, PROFILE_GROUP, type Profile } from './profile.js';
 
@@ -12,6 +12,8 @@ export interface ClusterSummary {
   readonly provisioned: boolean;
   /** Those that this profile manages, and not those that it lost to another. */
   readonly releases: readonly ManagedRelease[];
+  /** "namespace/name" of those that it lists, and waits for another profile to let go of. */
+  readonly waitsFor: readonly string[];
   /** Of the objects from policyRefs and kustomizationRefs. */
   readonly types: readonly Pick<Ref, 'apiVersion' | 'kind'>[];
 }
@@ -21,6 +23,8 @@ export interface ManagedRelease {
   readonly name: string;
   readonly hasValuesHash: boolean;
   readonly hasPatchesHash: boolean;
+  /** Drift detection has found one of its objects changed. */
+  readonly needsRedeploy: boolean;
 }
 
 /** Sveltos's word for the kind of a cluster. */
@@ -63,7 +67,11 @@ export function summaryFrom(object: KubeObject): ClusterSummary {
         name: stringAt(release, 'releaseName') ?? '',
         hasValuesHash: !!stringAt(release, 'valuesHash'),
         hasPatchesHash: !!stringAt(release, 'patchesHash'),
+        needsRedeploy: own(release, 'needsRedeploy') === true,
       })),
+    waitsFor: listAt(object, 'status', 'helmReleaseSummaries')
+      .filter((release) => stringAt(release, 'status') === 'Conflict')
+      .map((release) => `${stringAt(release, 'releaseNamespace')}/${stringAt(release, 'releaseName')}`),
     // Older versions kept the kinds among the features.
     types: [...listAt(object, 'status', 'deployedGVKs'), ...features]
       .filter((feature) => stringAt(feature, 'featureID') !== 'Helm')

@@ -1,8 +1,10 @@
 // One member's profiles share their connections, and so also the finding that a cluster is down.
-import type { OpenedCluster } from '../../../cluster/cluster.js';
+import type { Cluster, OpenedCluster } from '../../../cluster/cluster.js';
 import { openerFor, openerFromKubeconfig, type AccessSetting, type Opener } from '../../../fleet/access.js';
 import type { Management } from '../../../fleet/management.js';
 import { KplanError } from '../../../objects/errors.js';
+import type { KubeObject } from '../../../objects/object.js';
+import { REASON_LABEL } from '../deploy/marks.js';
 import type { DeploymentType } from '../model/scope.js';
 import type { Member } from './inventory.js';
 import { kubeconfigOf } from './kubeconfig.js';
@@ -30,7 +32,7 @@ export function connectionsTo(member: Member, setting: ConnectionSetting): Membe
   return {
     open(deploymentType, as) {
       const key = `${deploymentType} ${as}`;
-      const opening = openings.get(key) ?? connect(deploymentType, as);
+      const opening = openings.get(key) ?? connect(deploymentType, as).then(sweepingOnce);
       openings.set(key, opening);
       return opening;
     },
@@ -38,6 +40,19 @@ export function connectionsTo(member: Member, setting: ConnectionSetting): Membe
       await Promise.allSettled([...openings.values()].map(async (opening) => (await opening).cluster.close()));
     },
   };
+}
+
+/** Each profile looks for its own among all the objects that Sveltos has marked, so those are listed once. */
+function sweepingOnce({ cluster, connection }: OpenedCluster): OpenedCluster {
+  const sweeps = new Map<string, Promise<KubeObject[]>>();
+  const list: Cluster['list'] = (type, query) => {
+    if (query?.labelSelector !== REASON_LABEL) return cluster.list(type, query);
+    const key = JSON.stringify([type.apiVersion, type.resource, query]);
+    const sweep = sweeps.get(key) ?? cluster.list(type, query);
+    sweeps.set(key, sweep);
+    return sweep;
+  };
+  return { cluster: { ...cluster, list }, connection };
 }
 
 async function memberOpener({ object, context }: Member, setting: ConnectionSetting): Promise<Opener> {

@@ -3,13 +3,11 @@ import { connector } from '../../../cluster/connect.js';
 import { loadKubeconfig } from '../../../cluster/kubeconfig.js';
 import { optionalReads } from '../../../cluster/optional-reads.js';
 import type { Trust } from '../../../fleet/access.js';
-import { managementOf, NO_MANAGEMENT, withStandIns } from '../../../fleet/management.js';
-import { readStandIns } from '../../../fleet/stand-ins.js';
 import type { Host } from '../../../host/host.js';
 import { KplanError } from '../../../objects/errors.js';
-import type { Manifest } from '../../../objects/manifests.js';
-import { keyOfObject } from '../../../objects/object.js';
 import { counted } from '../../../objects/text.js';
+import { incompleteTarget } from '../../../plan/incomplete.js';
+import { problemFrom } from '../../../plan/problems.js';
 import { withRunWide } from '../../../plan/run-wide.js';
 import type { Problem, Unchecked } from '../../../plan/types.js';
 import { fanOut } from '../../../planner/fan-out.js';
@@ -17,21 +15,18 @@ import type { PlannedTarget } from '../../../planner/gating.js';
 import type { PlanOptions } from '../../../planner/options.js';
 import { sharedDownloads } from '../../../sources/download-cache.js';
 import { batchingRenderer } from '../../../sources/go-template/batch.js';
-import { checkProfileGroup, labelOf, PROFILE_GROUP } from '../model/profile.js';
-import type { Assignment } from '../model/scope.js';
-import { readSummaries } from '../model/summaries.js';
-import { chooseCandidates, readsAny, type Candidates } from './candidates.js';
+import { labelOf, PROFILE_GROUP } from '../model/profile.js';
+import { chooseCandidates, type Candidates, type Proposal } from './candidates.js';
 import { listMembers, readClustersFile, type Member } from './inventory.js';
+import { workOn } from './member-work.js';
 import { keepsCluster, onlyNamespace, type Narrowing } from './narrowing.js';
 import { memberTimeLimit, planMember, type FleetSetting, type PlannedProfile } from './plan-member.js';
-import { assignmentsFor, selects, type Candidate } from './selection.js';
+import { readProposal, type ProposalRequest } from './proposal.js';
 import { unselectiveProfiles } from './unselective.js';
 
-export interface FleetRequest {
+export interface FleetRequest extends ProposalRequest {
   /** Of the management cluster; with `clustersFile`, of the kubeconfig that holds the contexts. */
   readonly connection: ConnectionOptions;
-  /** Files and folders whose objects stand in for the management cluster's. */
-  readonly files: readonly string[];
   readonly clustersFile?: string;
   readonly narrowing: Narrowing;
   /** Even `narrowing` picks only among the profiles in DryRun mode. */
@@ -42,7 +37,7 @@ export interface FleetRequest {
 }
 
 export interface FleetPlan {
-  /** By cluster; within one, in the order in which profiles win conflicts. */
+  /** By cluster; within one, prerequisites first, and then in the order in which profiles win conflicts. */
   readonly targets: readonly PlannedTarget[];
   /** Why a profile has no target, or there are none at all. */
   readonly notes: readonly string[];
@@ -50,7 +45,7 @@ export interface FleetPlan {
 
 /** What there is to plan, before any member is reached. */
 interface FleetSurvey extends Pick<FleetSetting, 'management' | 'withoutFiles'> {
-  readonly files: readonly Manifest[] | undefined;
+  readonly proposal: Proposal | undefined;
   readonly candidates: Candidates;
   /** Before `--cluster` narrows them. */
   readonly allMembers: readonly Member[];
@@ -74,17 +69,18 @@ export async function planFleet(request: FleetRequest, options: PlanOptions, hos
       hasManagement: managementCluster !== undefined,
       own,
       trust,
+      keepsTenantsApart: false,
       options,
       host,
     };
     const limits = { concurrency: request.concurrency, timeLimit: memberTimeLimit(request.clusterTimeLimitMs) };
     const plans = await fanOut(members, limits, host, async (member, memberHost) => {
-      const assignments = await assignmentsOf(member, survey, setting);
-      return assignments.length > 0 ? planMember(member, assignments, { ...setting, host: memberHost }) : [];
+      const work = await workOn(member.object, survey, setting);
+      return work.assignments.length > 0 ? planMember(member, work, { ...setting, host: memberHost }) : [];
     });
 
     const planned = plans.flat();
-    const targets = planned.flatMap((plan) => plan.targets);
+    const targets = [...planned.flatMap((plan) => plan.targets), ...unplacedFaults(planned, survey.candidates)];
     const problems = await unselectiveAmong(survey, request);
     return {
       targets: withRunWide(targets, { problems, unchecked: survey.unchecked }),
@@ -101,18 +97,12 @@ async function surveyFleet(
   host: Host,
 ): Promise<FleetSurvey> {
   const { clustersFile, narrowing } = request;
-  const hasFiles = request.files.length > 0;
-  const files = hasFiles
-    ? await readProfileFiles(request.files, managementCluster?.namespace ?? 'default', host)
-    : undefined;
+  const { proposal, before, after: management } = await readProposal(request, managementCluster, host);
   host.progress({ activity: 'Reading profiles and clusters' });
   if (managementCluster) await checkIsManagement(managementCluster);
-  const live = managementCluster ? managementOf(managementCluster) : NO_MANAGEMENT;
-  const standIns = files?.map(({ object }) => object);
-  const management = standIns ? withStandIns(live, standIns) : live;
   const optional = optionalReads();
   const [candidates, allMembers] = await Promise.all([
-    chooseCandidates(live, files, request, optional),
+    chooseCandidates(before, proposal, request, optional),
     clustersFile === undefined
       ? listMembers(management, onlyNamespace(narrowing))
       : readClustersFile(clustersFile, host),
@@ -120,9 +110,9 @@ async function surveyFleet(
   const members = allMembers.filter(({ object }) => keepsCluster(narrowing, object.metadata));
   checkNarrowed(request, members, candidates);
   return {
-    files,
+    proposal,
     management,
-    withoutFiles: files && live,
+    withoutFiles: proposal && before,
     candidates,
     allMembers,
     members,
@@ -130,34 +120,33 @@ async function surveyFleet(
   };
 }
 
-async function readProfileFiles(inputs: readonly string[], namespace: string, host: Host): Promise<Manifest[]> {
-  const manifests = await readStandIns(inputs, { namespace, clusterScoped: ['ClusterProfile', 'ClusterSet'] }, host);
-  if (manifests.length === 0) {
-    throw new KplanError('no-objects', `${inputs.join(', ')}: holds no objects`, {
-      hint: 'Pass profiles, ConfigMaps and Secrets.',
-    });
-  }
-  manifests.forEach(checkProfileGroup);
-  return manifests;
+/** An invalid profile that has no cluster still leaves the plan incomplete. */
+function unplacedFaults(planned: readonly PlannedProfile[], { chosen }: Candidates): PlannedTarget[] {
+  return chosen.flatMap(({ profile }) => {
+    if (!profile.fault || planned.some((plan) => plan.profile === profile)) return [];
+    return [incompleteTarget({ cluster: null, profile: labelOf(profile) }, [problemFrom(profile.fault)])];
+  });
 }
 
 function unselectiveAmong(survey: FleetSurvey, { clustersFile, narrowing }: FleetRequest): Promise<Problem[]> {
   const { candidates, allMembers, management } = survey;
-  const profiles = candidates.chosen.map(({ profile }) => profile);
+  const profiles = candidates.chosen.flatMap(({ profile, isDeleted }) => (isDeleted ? [] : [profile]));
   return unselectiveProfiles(profiles, {
     clusters: allMembers.map(({ object }) => object),
     namespace: clustersFile === undefined ? onlyNamespace(narrowing) : undefined,
-    prerequisites: candidates.prerequisites,
+    profiles: candidates.all,
     management,
   });
 }
 
-function notesOn(planned: readonly PlannedProfile[], { candidates, members, files }: FleetSurvey): string[] {
-  const idle = candidates.chosen.filter(({ profile }) => !planned.some((plan) => plan.profile === profile));
-  if (planned.length + idle.length > 0) {
+function notesOn(planned: readonly PlannedProfile[], { candidates, members, proposal }: FleetSurvey): string[] {
+  const idle = candidates.chosen.filter(
+    ({ profile }) => !profile.fault && !planned.some((plan) => plan.profile === profile),
+  );
+  if (planned.length + candidates.chosen.length > 0) {
     return idle.map(({ profile }) => `${labelOf(profile)} matches none of the ${counted(members.length, 'cluster')}`);
   }
-  return files
+  return proposal
     ? ['the files hold no profile, and no profile reads what they hold']
     : ['no profile has syncMode DryRun; name one with --profile, or pass files with -f'];
 }
@@ -195,21 +184,4 @@ function checkNarrowed(
       hint: "Both are about the cluster's own object in the management cluster, not about what is deployed to it.",
     });
   }
-}
-
-async function assignmentsOf(
-  { object: cluster }: Member,
-  { candidates, files = [] }: FleetSurvey,
-  { management, withoutFiles = management, render }: FleetSetting,
-): Promise<Assignment[]> {
-  const keys = new Set(files.map(({ object }) => keyOfObject(object)));
-  const isAltered = keys.has(keyOfObject(cluster));
-  const isTouched = async ({ profile }: Candidate): Promise<boolean> => {
-    if (isAltered) return true;
-    return (await selects(profile, cluster, management)) && readsAny(keys, { profile, cluster, render });
-  };
-  const touched = await Promise.all(candidates.bystanders.map(isTouched));
-  const all = [...candidates.chosen, ...candidates.bystanders.filter((_, index) => touched[index])];
-  if (all.length === 0) return [];
-  return assignmentsFor(cluster, all, { management, summaries: await readSummaries(withoutFiles, cluster) });
 }

@@ -9,12 +9,15 @@ import { KplanError } from '../../../objects/errors.js';
 import { keyOf, type KubeObject } from '../../../objects/object.js';
 import { compareText } from '../../../objects/text.js';
 import { incompleteTarget, type TargetName } from '../../../plan/incomplete.js';
+import { willFail } from '../../../plan/summary.js';
 import type { Problem } from '../../../plan/types.js';
 import { targetOrIncomplete } from '../../../planner/fan-out.js';
 import type { PlannedTarget } from '../../../planner/gating.js';
 import { observedIntent } from '../../../planner/observing.js';
 import type { PlanOptions } from '../../../planner/options.js';
-import { planTarget } from '../../../planner/target.js';
+import { sessionAfterPast } from '../../../planner/session-after.js';
+import { planStage, type Stage } from '../../../planner/target.js';
+import type { Prediction } from '../../../predict/prediction.js';
 import { untilSettled } from '../../../predict/staleness.js';
 import { emptyLedger } from '../../../secrets/ledger.js';
 import { maskMessage } from '../../../secrets/messages.js';
@@ -22,12 +25,14 @@ import type { Downloads } from '../../../sources/download-cache.js';
 import type { Render } from '../../../sources/go-template/batch.js';
 import { profileIntent, writesLocally, type Former } from '../deploy/intent.js';
 import type { Claims } from '../model/conflicts.js';
-import { labelOf, tenantOf, type Profile } from '../model/profile.js';
+import { dependsOn, labelOf, tenantOf, type Profile } from '../model/profile.js';
+import type { Roster } from '../model/roster.js';
 import type { Assignment, DeploymentType, Destination, ProfileScope } from '../model/scope.js';
-import { readSummaries, type ClusterSummary } from '../model/summaries.js';
+import { awaitedBy, readSummaries, type ClusterSummary } from '../model/summaries.js';
 import { connectionsTo, type MemberConnections } from './connections.js';
 import { nameOf, type Member } from './inventory.js';
 import { caveatsFor, reasonToSkip } from './readiness.js';
+import { prerequisitesOf } from './selection.js';
 
 export interface FleetSetting {
   /** With any files standing in. */
@@ -38,6 +43,7 @@ export interface FleetSetting {
   readonly hasManagement: boolean;
   readonly own: OwnAccess;
   readonly trust: Trust;
+  readonly keepsTenantsApart: boolean;
   readonly options: PlanOptions;
   readonly render: Render;
   readonly downloads: Downloads;
@@ -59,11 +65,29 @@ export interface PlannedProfile {
   readonly inputs: readonly ProfileInput[];
 }
 
+/** What there is to plan on one cluster. */
+export interface MemberWork {
+  readonly assignments: readonly Assignment[];
+  readonly roster: Roster;
+}
+
+export const NO_WORK: MemberWork = { assignments: [], roster: { holders: [], outsiders: [] } };
+
 /** The planning of one cluster's profiles. */
 interface MemberRun extends FleetSetting {
   readonly cluster: KubeObject;
   readonly connections: MemberConnections;
   readonly claims: Readonly<Record<DeploymentType, Claims>>;
+  readonly roster: Roster;
+  /** Of the profiles that others depend on, by their labels. */
+  readonly legacies: Map<string, Legacy>;
+}
+
+/** What a planned profile leaves for its dependents. */
+interface Legacy {
+  readonly applied: Readonly<Record<DeploymentType, readonly Prediction[]>>;
+  readonly secrets: ReadonlySet<string>;
+  readonly succeeds: boolean;
 }
 
 /** For all of one cluster's profiles together. */
@@ -77,7 +101,7 @@ export function memberTimeLimit(ms: number): TimeLimit {
 /** Plans a cluster's profiles in turn. Whatever goes wrong costs only the targets that it touches. */
 export async function planMember(
   member: Member,
-  assignments: readonly Assignment[],
+  { assignments, roster }: MemberWork,
   setting: FleetSetting,
 ): Promise<PlannedProfile[]> {
   const { host } = setting;
@@ -88,9 +112,14 @@ export async function planMember(
     cluster: member.object,
     connections: connectionsTo(member, setting),
     claims: { Remote: new Map(), Local: new Map() },
+    roster,
+    legacies: new Map(),
   };
   const plans: PlannedProfile[] = [];
-  for (const assignment of assignments) plans.push(await planAssignment(assignment, run));
+  for (const assignment of assignments) {
+    const plan = await planAssignment(assignment, run);
+    if (!assignment.isUnshown) plans.push(plan);
+  }
   await run.connections.close();
   return plans;
 }
@@ -107,21 +136,39 @@ async function planAssignment(assignment: Assignment, run: MemberRun): Promise<P
     downloads,
     host,
     secrets: emptyLedger(),
+    keepsTenantsApart: run.keepsTenantsApart,
   };
+  // What a prerequisite deploys may show in this profile's plan.
+  for (const text of legaciesFor(assignment, run).flatMap(({ secrets }) => [...secrets])) scope.secrets.texts.add(text);
   const maskSecrets = (message: string): string =>
     run.options.showSecrets ? message : maskMessage(message, scope.secrets.texts);
   const deploymentTypes: DeploymentType[] = writesLocally(assignment) ? ['Remote', 'Local'] : ['Remote'];
   const targets: PlannedTarget[] = [];
+  const applied: Record<DeploymentType, readonly Prediction[]> = { Remote: [], Local: [] };
   for (const deploymentType of deploymentTypes) {
     const name = {
       cluster: nameOf(cluster) + (deploymentType === 'Local' ? ' (management)' : ''),
       profile: labelOf(profile),
     };
-    const plan = (): Promise<PlannedTarget> => planDestination({ name, assignment, deploymentType }, run, scope);
+    const plan = async (): Promise<PlannedTarget> => {
+      const stage = await planDestination({ name, assignment, deploymentType }, run, scope);
+      applied[deploymentType] = stage.applied;
+      return stage.target;
+    };
     const target = await targetOrIncomplete(name, plan, { maskMessage: maskSecrets });
     targets.push({ ...target, problems: target.problems.map((problem) => named(problem, name)) });
   }
+  if (run.roster.holders.some((other) => dependsOn(other, profile))) {
+    const succeeds = !assignment.withdrawn && targets.every((target) => target.complete && !willFail(target));
+    run.legacies.set(labelOf(profile), { applied, secrets: scope.secrets.texts, succeeds });
+  }
   return { profile, targets, inputs: [...inputs].sort(([a], [b]) => compareText(a, b)).map(([, input]) => input) };
+}
+
+/** In the order in which they were planned. */
+function legaciesFor({ profile, withdrawn }: Assignment, { roster, legacies }: MemberRun): Legacy[] {
+  const labels = withdrawn ? [] : prerequisitesOf(profile, roster.holders).map(labelOf);
+  return [...legacies].flatMap(([label, legacy]) => (labels.includes(label) ? [legacy] : []));
 }
 
 /** One template fails on some clusters and not on others, so its error says where, even when read alone. */
@@ -154,30 +201,33 @@ async function planDestination(
   { name, assignment, deploymentType }: DestinationRequest,
   run: MemberRun,
   scope: ProfileScope,
-): Promise<PlannedTarget> {
-  const { options, host, management } = run;
+): Promise<Stage> {
+  const { options, host, management, roster } = run;
   const { profile, withdrawn } = assignment;
+  if (profile.fault) throw profile.fault;
   const summaries: ClusterSummary[] = await readSummaries(management, run.cluster);
   const summary = summaries.find((candidate) => candidate.profile === name.profile);
   const skipped = reasonToSkip(assignment, run.cluster, summary);
-  if (skipped) return { ...incompleteTarget(name, [skipped]), complete: true };
+  if (skipped) return { target: { ...incompleteTarget(name, [skipped]), complete: true }, applied: [] };
 
-  const { cluster, connection } = await run.connections.open(deploymentType, tenantOf(profile));
+  const { cluster, connection } = await run.connections.open(deploymentType, tenantOf(profile, deploymentType));
   // First, so that a cluster that is down costs no download and no render.
   await cluster.discover();
   const { mode, showSecrets, asDeployer } = options;
-  const destination = { deploymentType, claims: run.claims[deploymentType], summary, summaries };
+  const past = legaciesFor(assignment, run).flatMap(({ applied }) => applied[deploymentType]);
+  const awaited = withdrawn ? [] : awaitedBy(profile, summaries).filter((label) => !run.legacies.get(label)?.succeeds);
+  const destination = { deploymentType, claims: run.claims[deploymentType], summary, summaries, roster, past, awaited };
   const former = formerOf(assignment, run, scope);
   const decide = (session: Session): Promise<Intent> =>
-    profileIntent({ withdrawn, former }, { ...destination, session }, scope);
-  const target = await untilSettled(async () => {
+    profileIntent({ withdrawn, former }, { ...destination, session: sessionAfterPast(past, session) }, scope);
+  const { target, applied } = await untilSettled(async () => {
     // A later chart may need the earlier ones predicted.
     const opened = { cluster: rememberingDryRuns(cluster), connection };
     const intent = await observedIntent({ ...opened, mode, showSecrets, asDeployer, host }, decide);
-    return planTarget({ ...opened, name, intent }, options);
+    return planStage({ ...opened, name, intent, past }, options);
   });
-  const caveats = deploymentType === 'Remote' ? caveatsFor(assignment, run.cluster, summaries) : [];
-  return { ...target, problems: [...target.problems, ...caveats] };
+  const caveats = deploymentType === 'Remote' ? caveatsFor(profile, run.cluster, awaited) : [];
+  return { target: { ...target, problems: [...target.problems, ...caveats] }, applied };
 }
 
 /** What was deployed until now, where that may differ from what is planned. */

@@ -2,8 +2,9 @@
 import type { KubeObject } from '../../../objects/object.js';
 import { problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
+import type { Profile } from '../model/profile.js';
 import type { Assignment } from '../model/scope.js';
-import { awaitedBy, type ClusterSummary } from '../model/summaries.js';
+import type { ClusterSummary } from '../model/summaries.js';
 import { isPaused, isReady } from './inventory.js';
 
 /** Why Sveltos would send nothing at all. */
@@ -22,12 +23,8 @@ export function reasonToSkip(
   );
 }
 
-export function caveatsFor(
-  { profile, withdrawn }: Assignment,
-  cluster: KubeObject,
-  summaries: readonly ClusterSummary[],
-): Problem[] {
-  const awaited = withdrawn ? [] : awaitedBy(profile, summaries);
+/** `awaited` are the prerequisites that are not deployed, and that this plan does not see through. */
+export function caveatsFor(profile: Profile, cluster: KubeObject, awaited: readonly string[]): Problem[] {
   return [
     ...profile.warnings,
     ...(isPaused(cluster)
@@ -36,7 +33,7 @@ export function caveatsFor(
     ...awaited.map((label) =>
       problemOf(
         'dependency-pending',
-        `Sveltos first waits for ${label} on this cluster; the plan does not see what that profile adds`,
+        `Sveltos first waits for ${label} on this cluster, which is unknown, fails, or could not be planned in full`,
       ),
     ),
   ];

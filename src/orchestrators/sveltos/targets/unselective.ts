@@ -1,11 +1,10 @@
 // A slip in a selector leaves a profile with no cluster, and so with nothing in the plan.
 import type { Management } from '../../../fleet/management.js';
-import { listAt } from '../../../objects/json.js';
 import { refOf, type KubeObject } from '../../../objects/object.js';
 import { counted } from '../../../objects/text.js';
 import { problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
-import { labelOf, type Profile } from '../model/profile.js';
+import { dependsOn, labelOf, type Profile } from '../model/profile.js';
 import { selects } from './selection.js';
 
 export interface KnownFleet {
@@ -13,18 +12,19 @@ export interface KnownFleet {
   readonly clusters: readonly KubeObject[];
   /** Where only one namespace's clusters were listed. */
   readonly namespace: string | undefined;
-  /** The names that profiles give in `dependsOn`. Such a profile needs no selector of its own. */
-  readonly prerequisites: ReadonlySet<string>;
+  /** All that are known. One that another depends on needs no selector of its own. */
+  readonly profiles: readonly Profile[];
   readonly management: Management;
 }
 
 /** A warning for each profile that is known to select no cluster at all. */
 export async function unselectiveProfiles(profiles: readonly Profile[], fleet: KnownFleet): Promise<Problem[]> {
-  const { clusters, namespace, prerequisites, management } = fleet;
+  const { clusters, namespace, management } = fleet;
   const problems: Problem[] = [];
   for (const profile of profiles) {
     const maySelectElsewhere = namespace !== undefined && profile.namespace !== namespace;
-    if (maySelectElsewhere || prerequisites.has(profile.name) || (await selectsAny(profile, clusters, management))) {
+    const isNeeded = fleet.profiles.some((other) => dependsOn(other, profile));
+    if (profile.fault || maySelectElsewhere || isNeeded || (await selectsAny(profile, clusters, management))) {
       continue;
     }
     problems.push(
@@ -44,8 +44,4 @@ export async function unselectiveProfiles(profiles: readonly Profile[], fleet: K
 async function selectsAny(profile: Profile, clusters: readonly KubeObject[], management: Management): Promise<boolean> {
   for (const cluster of clusters) if (await selects(profile, cluster, management)) return true;
   return false;
-}
-
-export function prerequisitesOf(profiles: readonly KubeObject[]): Set<string> {
-  return new Set(profiles.flatMap((profile) => listAt(profile, 'spec', 'dependsOn').map(String)));
 }

@@ -1,6 +1,7 @@
 // The objects that a helm install or upgrade will work with. A chart is rendered twice, to find what it draws anew.
 import type { Manifest } from '../../../objects/manifests.js';
 import type { Problem } from '../../../plan/types.js';
+import type { RenderedObjects } from '../manifest.js';
 import type { ReleaseRecord } from '../record.js';
 import { sizeProblems } from '../record-size.js';
 import { secretsRead, type Reading, type Readings } from '../window/readings.js';
@@ -8,11 +9,6 @@ import { dryRun } from './dry-run.js';
 import type { RenderRequest } from './request.js';
 import { secondRender } from './second-render.js';
 import { stageFor } from './staging.js';
-
-export interface RenderedObjects {
-  readonly manifests: readonly Manifest[];
-  readonly hooks: readonly Manifest[];
-}
 
 export interface Rendering extends RenderedObjects {
   readonly record: ReleaseRecord;

@@ -1,6 +1,6 @@
-// YAML as go-yaml 2 writes it, byte for byte. kapp stores a hash of such text, and puts some in annotations.
-import { entriesOf, isEmpty, isList, type Json } from '../../objects/json.js';
-import { nonTextScalar, resolveScalar } from '../../objects/yaml-scalars.js';
+// YAML as go-yaml 2 writes it, byte for byte. Tools hash such text, put it in annotations, and render it as a template.
+import { entriesOf, isEmpty, isList, type Json } from './json.js';
+import { nonTextScalar, resolveScalar } from './yaml-scalars.js';
 
 const WIDTH = 80;
 const UNPRINTABLE = /[^\n\x20-\x7e\xa0-\ud7ff\ue000-\ufefe\uff00-\ufffd]/u;
@@ -38,7 +38,7 @@ export function goYaml(value: Json): string {
 }
 
 function block(value: Json, indent: number, style: Style): string {
-  if (isEmpty(value) || typeof value !== 'object') return leaf(value, indent, indent, style);
+  if (isEmpty(value) || typeof value !== 'object') return leaf(value, indent, indent || 2, style);
   if (isList(value)) return value.map((item) => `- ${block(item, indent + 2, style)}`).join(' '.repeat(indent));
   const sorted = entriesOf(value).sort(([a], [b]) => compareKeys(a, b));
   return goYamlFields(sorted, indent, style);
