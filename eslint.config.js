@@ -8,11 +8,24 @@ const LAYERS = {
   /** Imports point down this list. So the engine, which is planner/ and all below it, knows no tool. */
   order: [
     ...['bin', 'index.ts', 'cli', 'controller', 'orchestrators', 'helm-diff', 'tools'],
-    ...['planner', 'predict', 'intent', 'fleet', 'sources', 'compare', 'secrets', 'rules', 'report', 'cluster'],
+    ...[
+      'planner',
+      'rollout',
+      'predict',
+      'intent',
+      'fleet',
+      'sources',
+      'compare',
+      'secrets',
+      'rules',
+      'report',
+      'cluster',
+    ],
     ...['merge', 'host', 'flags', 'plan', 'objects', 'version.ts'],
   ],
   /** These import less than all that is below them. */
   only: {
+    rollout: ['predict', 'intent', 'cluster', 'merge', 'plan', 'objects'],
     predict: ['intent', 'cluster', 'merge', 'plan', 'objects'],
     compare: ['merge', 'plan', 'objects'],
     secrets: ['plan', 'objects'],
@@ -20,9 +33,9 @@ const LAYERS = {
     merge: ['plan', 'objects'],
   },
   /** A tool decides what to send. What comes of that is found out without it. */
-  never: { tools: ['planner', 'predict', 'compare', 'rules', 'report'] },
+  never: { tools: ['planner', 'rollout', 'predict', 'compare', 'rules', 'report'] },
   /** These import none of Node's modules for I/O. */
-  pure: ['predict', 'compare', 'secrets', 'report', 'merge', 'flags', 'plan', 'objects'],
+  pure: ['rollout', 'predict', 'compare', 'secrets', 'report', 'merge', 'flags', 'plan', 'objects'],
   /** In these, no subfolder imports another. */
   separate: ['tools', 'orchestrators'],
 };

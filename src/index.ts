@@ -29,6 +29,8 @@ export interface Options extends RuleOptions {
   readonly showSecrets?: boolean;
   /** The credentials are the deployer's, so a permission that they lack fails the command. */
   readonly asDeployer?: boolean;
+  /** False leaves out whether the workloads will still run. */
+  readonly forecast?: boolean;
   /** The long names of flags that the tool has and kplan does not know. One that takes the next word ends in `=`. */
   readonly passFlags?: readonly string[];
   /** Globs: plan on each matching kubeconfig context. */
@@ -53,7 +55,7 @@ export interface Options extends RuleOptions {
  * A command that would fail still gives a plan, with its problems. Where there is no plan, rejects with a KplanError.
  */
 export async function plan(command: readonly string[], options: Options = {}): Promise<Plan> {
-  const { mode = 'server', showSecrets = false, asDeployer } = options;
+  const { mode = 'server', showSecrets = false, asDeployer, forecast } = options;
   if (!MODES.includes(mode)) {
     throw usageError(`there is no mode ${JSON.stringify(mode)}`, `Use one of: ${MODES.join(', ')}.`);
   }
@@ -63,7 +65,13 @@ export async function plan(command: readonly string[], options: Options = {}): P
   host.signal.throwIfAborted();
   try {
     const rules = await loadRules(options, host);
-    const planning: PlanOptions = { mode: name === 'files' ? 'source' : mode, showSecrets, asDeployer, ...rules };
+    const planning: PlanOptions = {
+      mode: name === 'files' ? 'source' : mode,
+      showSecrets,
+      asDeployer,
+      forecast,
+      ...rules,
+    };
     if (isToolName(name)) {
       const line = await readCommandLine(name, words, { passed: options.passFlags });
       return await planCommandLine(line, options, planning, host);

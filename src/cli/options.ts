@@ -26,6 +26,7 @@ export const PLAN_FLAGS: Flags = {
   'fail-on': { value: 'LIST', help: `Exit 4 on a problem's code, or on any of: ${GENERAL_GATES.join(', ')}` },
   'detailed-exitcode': { help: 'Exit 2 if there are changes' },
   'as-deployer': { help: "The credentials are the deployer's: a missing permission fails the command" },
+  'no-forecast': { help: 'Do not check whether the workloads will still run' },
   'show-secrets': { help: 'Do not mask secrets' },
   'context-lines': { short: 'C', value: 'LINES', help: 'Unchanged lines around each change; -1 shows everything' },
   color: { bare: 'always', choices: ['always', 'never', 'auto', 'true', 'false'], help: 'Colour, even in a pipe' },
@@ -57,7 +58,13 @@ export async function readOptions(args: Arguments, io: Io): Promise<CommandOptio
   const mode = modeOf(args, io.env);
   const rules = await loadRules(readRuleFlags(args), io);
   return {
-    plan: { mode, showSecrets: isOn(args, 'show-secrets'), asDeployer: isOn(args, 'as-deployer'), ...rules },
+    plan: {
+      mode,
+      showSecrets: isOn(args, 'show-secrets'),
+      asDeployer: isOn(args, 'as-deployer'),
+      forecast: !isOn(args, 'no-forecast'),
+      ...rules,
+    },
     render: {
       format: isOn(args, 'raw-diff') ? 'raw-diff' : ((valueOf(args, 'output') ?? 'text') as Format),
       color: usesColor(args, io),

@@ -18,6 +18,8 @@ export interface ControllerOptions {
   /** For the management cluster. */
   readonly connection: ConnectionOptions;
   readonly mode: Mode;
+  /** False leaves out whether the workloads will still run. */
+  readonly forecast?: boolean;
   readonly shardKey: string;
   readonly concurrency: number;
   readonly resyncMs: number;
@@ -39,7 +41,7 @@ export function leaseNameOf(shardKey: string): string {
 
 /** Keeps the reports of one shard until `host.signal` aborts. */
 export async function runController(options: ControllerOptions, log: Log, host: Host): Promise<void> {
-  const { connection, shardKey, concurrency, resyncMs, clusterTimeLimitMs, mode } = options;
+  const { connection, shardKey, concurrency, resyncMs, clusterTimeLimitMs, mode, forecast } = options;
   const kubeconfig = await loadKubeconfig(connection, host);
   const settings = resolveSettings(kubeconfig, connection, host);
   const api = openApi(settings, host);
@@ -60,7 +62,7 @@ export async function runController(options: ControllerOptions, log: Log, host: 
       own: { connect: connector(kubeconfig, termHost), options: connection },
       hasManagement: true,
       trust: 'nothing',
-      options: { mode },
+      options: { mode, forecast },
       downloads: sharedDownloads(termHost, { result: resyncMs, failure: FAILURE_KEPT_MS }),
       host: termHost,
     } as const;

@@ -80,7 +80,9 @@ function planIntent(
   intent: Intent,
   mode = options.mode,
 ): Promise<Target> {
-  return planTarget({ name: { cluster: cluster.context }, intent, cluster, connection }, { ...options, mode });
+  // helm-diff's formats have no place for what will break.
+  const planning = { ...options, mode, forecast: false };
+  return planTarget({ name: { cluster: cluster.context }, intent, cluster, connection }, planning);
 }
 
 async function planDecided(run: DiffRun, decide: (session: Session) => Promise<Intent>): Promise<Target> {

@@ -76,6 +76,12 @@ export interface Step {
   readonly needsSuccess?: true | 'of-writes' | 'of-deletions';
   /** Runs only if these earlier steps were applied. */
   readonly waitsFor?: readonly Ref[];
+  /** The tool waits for the object to come up, and fails if it does not. */
+  readonly wait?: Wait;
+  /** That wait is known to fail. The step is applied all the same. */
+  readonly timesOut?: true;
+  /** Runs only once these earlier objects have come up. */
+  readonly needsReady?: readonly Ref[];
   /** The tool gives up before it gets here, for a reason among the intent's problems. */
   readonly blocked?: true;
   /** The object leaves the tool's care but stays. `write` is what the tool does to it on the way, if anything. */
@@ -109,6 +115,13 @@ export interface Step {
   /** ...unless this is set: then a refusal here, or earlier in the same release, stops all later releases too. */
   readonly haltsOthers?: true;
   readonly source?: string;
+}
+
+export interface Wait {
+  /** Before the next step, or once all the objects of its release are written. */
+  readonly begins: 'at-once' | 'after-writes';
+  /** `available-pods` are all but those that its rolling update may take down. */
+  readonly needs: 'all-pods' | 'available-pods' | 'any-pod';
 }
 
 /** The part of a step that depends on the live object. */

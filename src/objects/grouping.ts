@@ -7,6 +7,13 @@ export function addTo<K, T>(groups: Map<K, Group<T>>, key: K, item: T): void {
   else groups.set(key, [item]);
 }
 
+/** The value that was made for this key, which is made now if there is none. */
+export function once<K, T>(made: Map<K, T>, key: K, make: () => T): T {
+  const value = made.get(key) ?? make();
+  made.set(key, value);
+  return value;
+}
+
 /** Groups in the order of their first items. */
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): Group<T>[] {
   const groups = new Map<unknown, Group<T>>();

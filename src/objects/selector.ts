@@ -41,21 +41,43 @@ export function parseSelector(text: string): Selector {
 
 /** Reads a `LabelSelector`: `matchLabels` and `matchExpressions`. */
 export function selectorFrom(labelSelector: Json | undefined): Selector {
-  const exact = entriesOf(own(labelSelector, 'matchLabels')).map(([key, value]): Requirement => ({
-    key,
-    operator: 'In',
-    values: [String(value)],
-  }));
-  const expressions = listAt(labelSelector, 'matchExpressions').map((expression): Requirement => {
+  for (const expression of listAt(labelSelector, 'matchExpressions')) {
     const operator = stringAt(expression, 'operator');
     if (operator !== 'In' && operator !== 'NotIn' && operator !== 'Exists' && operator !== 'DoesNotExist') {
       throw new KplanError('invalid-selector', `unknown label selector operator ${JSON.stringify(operator)}`, {
         hint: 'Use In, NotIn, Exists or DoesNotExist.',
       });
     }
-    return { key: stringAt(expression, 'key') ?? '', operator, values: listAt(expression, 'values').map(String) };
-  });
+  }
+  return requirementsOf(labelSelector);
+}
+
+/** As `selectorFrom`, for one that is the server's to check. An unknown operator matches nothing. */
+export function requirementsOf(labelSelector: Json | undefined): Selector {
+  const exact = entriesOf(own(labelSelector, 'matchLabels')).map(([key, value]): Requirement => ({
+    key,
+    operator: 'In',
+    values: [String(value)],
+  }));
+  const expressions = listAt(labelSelector, 'matchExpressions').map((expression): Requirement => ({
+    key: stringAt(expression, 'key') ?? '',
+    operator: stringAt(expression, 'operator') as Requirement['operator'],
+    values: listAt(expression, 'values').map(String),
+  }));
   return [...exact, ...expressions];
+}
+
+/** The reverse of `parseSelector`. */
+export function formatSelector(selector: Selector): string {
+  return selector.map(formatRequirement).join(',');
+}
+
+function formatRequirement({ key, operator, values }: Requirement): string {
+  if (operator === 'Exists') return key;
+  if (operator === 'DoesNotExist') return `!${key}`;
+  if (operator === 'NotIn') return `${key} notin (${values.join(',')})`;
+  if (operator === 'In') return values.length === 1 ? `${key}=${values[0]}` : `${key} in (${values.join(',')})`;
+  return `${key}${operator === 'Gt' ? '>' : '<'}${values[0]}`;
 }
 
 export function matchesSelector(selector: Selector, labels: StringMap | undefined): boolean {

@@ -34,8 +34,10 @@ export const FAILURE_CODES = [
 export const WARNING_CODES = [
   'admission-changes',
   'app-not-found',
+  'claim-in-use',
   'cluster-not-ready',
   'cluster-paused',
+  'config-not-reloaded',
   'crds-not-upgraded',
   'deleted-before-refusal',
   'deletes-foreign-object',
@@ -43,6 +45,7 @@ export const WARNING_CODES = [
   'deployed-once',
   'dry-run-forbidden',
   'edit-has-no-effect',
+  'eviction-blocked',
   'finalizer-holds',
   'flag-not-modelled',
   'flag-not-used',
@@ -51,7 +54,7 @@ export const WARNING_CODES = [
   'kapp-waits',
   'list-forbidden',
   'no-cluster-selected',
-  'pods-exceed-quota',
+  'pods-isolated',
   'random-value',
   'release-handed-over',
   'release-not-deployed',
@@ -70,9 +73,21 @@ export const WARNING_CODES = [
   'values-kept',
 ] as const;
 
+/** Something will stop working. Each is a warning, unless the command waits for that object. */
+export const BREAK_CODES = [
+  'container-invalid',
+  'missing-backend',
+  'missing-reference',
+  'missing-scale-target',
+  'no-endpoints',
+  'pod-refused',
+  'pod-unschedulable',
+  'pods-exceed-quota',
+] as const;
+
 /** Someone else holds what the command wants. */
 export const CONFLICT_CODES: readonly string[] = ['field-conflict', 'profile-conflict'];
 
 /** Of a complete target. One that is incomplete has the code of the error that stopped it. */
-export const PROBLEM_CODES = [...FAILURE_CODES, ...WARNING_CODES] as const;
+export const PROBLEM_CODES = [...FAILURE_CODES, ...WARNING_CODES, ...BREAK_CODES] as const;
 export type ProblemCode = (typeof PROBLEM_CODES)[number];

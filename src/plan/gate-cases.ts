@@ -6,7 +6,14 @@ import { isChanged } from './summary.js';
 import { ACTIONS, EFFECTS, type Change, type GateCase, type Mode, type Problem, type Target } from './types.js';
 
 export const GATES_OF_CHANGES = [...ACTIONS.filter((action) => action !== 'unchanged'), ...EFFECTS] as const;
-export const GENERAL_GATES = [...GATES_OF_CHANGES, 'drift', 'unverified', 'unchecked', 'warning'] as const;
+export const GENERAL_GATES = [
+  ...GATES_OF_CHANGES,
+  'breaks-workload',
+  'drift',
+  'unverified',
+  'unchecked',
+  'warning',
+] as const;
 /** Each problem code is a gate too. */
 export const GATES = [...GENERAL_GATES, ...PROBLEM_CODES] as const;
 export type Gate = (typeof GATES)[number];
@@ -61,8 +68,8 @@ function gatesOfChange(change: Change, mode: Mode): string[] {
   ];
 }
 
-function gatesOfProblem({ severity, code }: Problem): string[] {
+function gatesOfProblem({ severity, code, breaks }: Problem): string[] {
   // An object that was deleted by hand, and stays so.
   const drift = code === 'release-object-missing' ? ['drift'] : [];
-  return [code, ...(severity === 'warning' ? ['warning'] : []), ...drift];
+  return [code, ...(severity === 'warning' ? ['warning'] : []), ...(breaks ? ['breaks-workload'] : []), ...drift];
 }

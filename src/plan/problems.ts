@@ -3,7 +3,7 @@ import { KplanError, messageOf } from '../objects/errors.js';
 import { FAILURE_CODES, type ProblemCode } from './codes.js';
 import type { Problem } from './types.js';
 
-export type ProblemDetails = Pick<Problem, 'object' | 'path' | 'manager' | 'hint'>;
+export type ProblemDetails = Pick<Problem, 'object' | 'path' | 'manager' | 'hint' | 'breaks' | 'lacks'>;
 
 const FAILURES: ReadonlySet<string> = new Set(FAILURE_CODES);
 
@@ -23,16 +23,23 @@ export function asWarning(problem: Problem): Problem {
   return { ...problem, severity: 'warning' };
 }
 
+/** For a fault in something that the command waits for. */
+export function asError(problem: Problem): Problem {
+  return { ...problem, severity: 'error' };
+}
+
 export function isError({ severity }: Problem): boolean {
   return severity === 'error';
 }
 
-function withDetails(problem: Problem, { object, path, manager, hint }: ProblemDetails): Problem {
+function withDetails(problem: Problem, { object, path, manager, hint, breaks, lacks }: ProblemDetails): Problem {
   return {
     ...problem,
     ...(object && { object }),
     ...(path !== undefined && { path }),
     ...(manager !== undefined && { manager }),
     ...(hint && { hint }),
+    ...(breaks && { breaks }),
+    ...(lacks && { lacks }),
   };
 }

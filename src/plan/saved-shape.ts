@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { isObject, type Json, type JsonObject } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
-import { ACTIONS, EFFECTS, FORMAT_VERSION, MODES, type Effect, type Target } from './types.js';
+import { ACTIONS, BREAKS, EFFECTS, FORMAT_VERSION, MODES, type Effect, type Target } from './types.js';
 
 // The plan as a file. schemas/plan.schema.json is written from this by `npm run schemas`.
 // Unknown fields are kept, so a plan from a later release with the same format version still opens.
@@ -103,6 +103,8 @@ const problem = z.looseObject({
   path: path.optional(),
   hint: z.string().optional(),
   manager,
+  breaks: z.enum(BREAKS).optional().describe('When the object stops working: at once, or when a pod is next made.'),
+  lacks: z.looseObject(ref).optional().describe('The object that it needs, and that will not be there.'),
   runWide,
 });
 

@@ -193,6 +193,10 @@ export interface Hook extends Ref {
   readonly fields?: readonly FieldChange[];
 }
 
+/** `now`: the rollout or the traffic stops at once. `next-start`: what runs goes on, until a pod is next made. */
+export const BREAKS = ['now', 'next-start'] as const;
+export type Breaks = (typeof BREAKS)[number];
+
 /** In a complete target, severity `error` means that the real command will fail. docs/problems.md lists the codes. */
 export interface Problem {
   readonly severity: 'error' | 'warning';
@@ -203,6 +207,10 @@ export interface Problem {
   readonly hint?: string;
   /** For a field conflict: who owns the field. */
   readonly manager?: string;
+  /** When `object` stops working. */
+  readonly breaks?: Breaks;
+  /** The object that it needs, and that will not be there. */
+  readonly lacks?: Ref;
   /** It concerns the whole run, and not the target that holds it, which is the first. */
   readonly runWide?: true;
 }

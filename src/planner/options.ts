@@ -8,5 +8,7 @@ export interface PlanOptions extends LoadedRules {
   readonly showSecrets?: boolean;
   /** The credentials are the deployer's, so a permission that they lack fails the command. */
   readonly asDeployer?: boolean;
+  /** False leaves out whether the workloads will still run. */
+  readonly forecast?: boolean;
   readonly maskStyle?: MaskStyle;
 }

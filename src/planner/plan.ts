@@ -1,5 +1,6 @@
 import { withRunWide } from '../plan/run-wide.js';
 import { FORMAT_VERSION, type Plan } from '../plan/types.js';
+import { withoutSupplied } from '../rollout/other-targets.js';
 import { gated, NO_GATES, type PlannedTarget } from './gating.js';
 import type { PlanOptions } from './options.js';
 
@@ -7,6 +8,6 @@ import type { PlanOptions } from './options.js';
 export function assemblePlan(planned: readonly PlannedTarget[], { mode, rules, gates = NO_GATES }: PlanOptions): Plan {
   // With no target, no rule could have matched.
   const hasTargets = planned.some(({ placeholder }) => !placeholder);
-  const targets = withRunWide(planned, { problems: hasTargets ? rules?.unmatched() : [] });
+  const targets = withRunWide(withoutSupplied(planned), { problems: hasTargets ? rules?.unmatched() : [] });
   return { formatVersion: FORMAT_VERSION, mode, ...gated(targets, gates, mode) };
 }

@@ -50,6 +50,7 @@ export function forecastFromSources(steps: readonly Step[]): Forecast {
     problems: [],
     unchecked: [],
     failsMidway,
+    stepwise: predictions,
     applied: predictions.filter(({ outcome }) => outcome === 'applied'),
   };
 }

@@ -2,8 +2,11 @@ import type { Cluster, ConnectionOptions } from '../cluster/cluster.js';
 import { rememberingDryRuns } from '../cluster/remembering.js';
 import { deployerOf } from '../intent/deployer.js';
 import { isAside, type Intent } from '../intent/step.js';
+import { firstOfEach } from '../objects/grouping.js';
+import { keyOf } from '../objects/object.js';
 import type { TargetName } from '../plan/incomplete.js';
 import { isError } from '../plan/problems.js';
+import type { Problem } from '../plan/types.js';
 import type { Forecast } from '../predict/predict.js';
 import type { Prediction } from '../predict/prediction.js';
 import { ruled } from './apply-rules.js';
@@ -66,7 +69,8 @@ async function planIntent(request: TargetRequest, given: PlanOptions): Promise<S
     ...findings.flatMap(({ problems }) => problems),
     ...forecast.problems,
   ];
-  const errors = found.filter(isError);
+  // The tool and the server may refuse an object in the same words.
+  const errors = firstOfEach(found.filter(isError), sayingOf);
   const problems = [
     ...errors,
     ...(forecast.failsMidway ? (intent.ifFailing ?? []) : []),
@@ -93,12 +97,18 @@ async function planIntent(request: TargetRequest, given: PlanOptions): Promise<S
   return { target, applied: forecast.applied };
 }
 
+function sayingOf(problem: Problem): unknown {
+  const { object, code, path, message } = problem;
+  return object?.name ? JSON.stringify([keyOf(object), code, path, message]) : problem;
+}
+
 async function forecastOf(
   { intent, cluster, connection, past }: TargetRequest,
   options: PlanOptions,
 ): Promise<Forecast> {
   const { mode } = options;
   if (!cluster || mode === 'source') return forecastFromSources(intent.steps);
-  const { predict } = await import('../predict/predict.js');
-  return predict(intent, { cluster, mode, past, deployer: deployerOf(connection, options.asDeployer) });
+  const setting = { cluster, mode, past, deployer: deployerOf(connection, options.asDeployer) };
+  if (options.forecast === false) return (await import('../predict/predict.js')).predict(intent, setting);
+  return (await import('../rollout/forecast.js')).predictWithRollouts(intent, setting);
 }

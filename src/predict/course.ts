@@ -32,6 +32,8 @@ export class Course {
   private readonly failedOn = { 'of-writes': new Firsts(), 'of-deletions': new Firsts() };
   private readonly stopped = new Firsts();
   private readonly unapplied = new Firsts();
+  /** Objects that do not come up, and those that wait for one. */
+  private readonly stalled = new Firsts();
   /** The first step whose failure stops all other releases. */
   private halt: { readonly release: Step['release']; readonly index: number } | undefined;
 
@@ -41,31 +43,40 @@ export class Course {
     // Where the tool gives up because of this very object, it is the object that is rejected.
     const isCauseOfBlock = step.blocked === true && step.write.mechanism === 'refuse';
     const isRejected = isReached ? isRefused(verdict) : isCauseOfBlock;
-    const fails = isRejected && step.onFailure !== 'ignore';
-    const part = partOf(step);
+    const timesOut = isReached && step.timesOut === true;
 
-    if (isRejected || !isReached) this.unapplied.note(keyOf(step.ref), index);
-    if (fails || step.blocked) {
-      this.failed.note(part, index);
-      this.failedOn[step.submitted ? 'of-writes' : 'of-deletions'].note(part, index);
-    }
-    if (fails && step.onFailure === 'stop') this.stopped.note(part, index);
-    if (step.haltsOthers && this.failed.happenedBy(part, index)) this.halt ??= { release: step.release, index };
+    if (timesOut || this.isHeldUp(step, index)) this.stalled.note(keyOf(step.ref), index);
+    else if (isRejected || !isReached) this.unapplied.note(keyOf(step.ref), index);
+    this.noteFailure(index, step, { fails: isRejected && step.onFailure !== 'ignore', timesOut });
 
     if (isRejected && !verdict.leftHalfway) return 'rejected';
     return isReached ? 'applied' : 'not-reached';
+  }
+
+  private noteFailure(index: number, step: Step, { fails, timesOut }: { fails: boolean; timesOut: boolean }): void {
+    const part = partOf(step);
+    if (fails || timesOut || step.blocked) this.failed.note(part, index);
+    // A wait begins only after the writes and the deletions, so it holds up neither.
+    if (fails || step.blocked) this.failedOn[step.submitted ? 'of-writes' : 'of-deletions'].note(part, index);
+    const stopsAtOnce = fails ? step.onFailure === 'stop' : timesOut && step.wait?.begins === 'at-once';
+    if (stopsAtOnce) this.stopped.note(part, index);
+    if (step.haltsOthers && this.failed.happenedBy(part, index)) this.halt ??= { release: step.release, index };
   }
 
   /** Whether the steps up to this index leave the way to a later one open. */
   reaches(step: Step, index: number): boolean {
     const { blocked, release, needsSuccess, waitsFor = [] } = step;
     const part = partOf(step);
-    if (blocked || this.stopped.happenedBy(part, index)) return false;
+    if (blocked || this.stopped.happenedBy(part, index) || this.isHeldUp(step, index)) return false;
     const failures = needsSuccess === true ? this.failed : needsSuccess && this.failedOn[needsSuccess];
     if (failures?.happenedBy(part, index)) return false;
     const { halt } = this;
     if (halt && halt.index <= index && release !== undefined && release !== halt.release) return false;
     // A step may wait for thousands of others.
     return this.unapplied.isEmpty || !waitsFor.some((ref) => this.unapplied.happenedBy(keyOf(ref), index));
+  }
+
+  private isHeldUp({ needsReady = [] }: Step, index: number): boolean {
+    return !this.stalled.isEmpty && needsReady.some((ref) => this.stalled.happenedBy(keyOf(ref), index));
   }
 }

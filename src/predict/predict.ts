@@ -26,10 +26,12 @@ export interface Forecast {
   /** Those that belong to no single step. */
   readonly problems: readonly Problem[];
   readonly unchecked: readonly Unchecked[];
-  /** The command begins to deploy, and is then refused. */
+  /** The command begins to deploy, and is then refused, or undoes its work. */
   readonly failsMidway: boolean;
   /** The steps that take effect, one by one: the `past` of a later target. */
   readonly applied: readonly Prediction[];
+  /** One for each step, whatever comes of it. */
+  readonly stepwise: readonly Prediction[];
 }
 
 export interface PredictSetting {
@@ -60,7 +62,8 @@ export async function predict(
     ],
     unchecked: [...optional.unchecked(), ...unverifiedHooks(predictions)],
     applied: stepwise.filter(({ outcome }) => outcome === 'applied'),
-    failsMidway: asked.some((one) => failsCommand(one) && !one.step.isBookkeeping),
+    stepwise,
+    failsMidway: asked.some((one) => one.step.isRecovery || isRefusedMidway(one)),
   };
 }
 
@@ -92,6 +95,10 @@ export async function predictStepwise(
     walk: (steps) => walk(steps, { stored, judge, charge: quotaCharges(steps, stored, optional) }, past),
   });
   return { stepwise, optional, counted, permissions };
+}
+
+function isRefusedMidway(prediction: Prediction): boolean {
+  return failsCommand(prediction) && isRefused(prediction) && !prediction.step.isBookkeeping;
 }
 
 /** A refusal that the tool passes over fails nothing. */

@@ -51,7 +51,8 @@ export function isRefused({ problems }: Verdict): boolean {
 
 /** Whether the tool gets to the step, and fails on it. */
 export function failsCommand(prediction: Prediction): boolean {
-  return prediction.outcome !== 'not-reached' && !prediction.step.blocked && isRefused(prediction);
+  const { step, outcome } = prediction;
+  return outcome !== 'not-reached' && !step.blocked && (isRefused(prediction) || step.timesOut === true);
 }
 
 export function withProblems<V extends Verdict>(verdict: V, problems: readonly Problem[]): V {

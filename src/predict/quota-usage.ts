@@ -35,17 +35,6 @@ export function usageOf(object: KubeObject | null, resource: string): Usage {
   return total([...counts, ...(kind === 'Pod' ? podUsage(object.spec) : [])]);
 }
 
-/** What a workload's pods will charge later, when a controller creates them. */
-export function usageOfPods(object: KubeObject | null): Usage {
-  if (!object || !['Deployment.apps', 'StatefulSet.apps', 'ReplicaSet.apps'].includes(groupKindOf(object))) {
-    return new Map();
-  }
-  const replicas = (parseQuantity(getIn(object, ['spec', 'replicas'])) ?? ONE) / ONE;
-  return total(
-    podUsage(getIn(object, ['spec', 'template', 'spec'])).map(([name, amount]) => [name, amount * replicas]),
-  );
-}
-
 function serviceUsage(service: KubeObject): Amounts {
   const type = stringAt(service, 'spec', 'type');
   const allocates =
@@ -58,7 +47,7 @@ function serviceUsage(service: KubeObject): Amounts {
   ];
 }
 
-function claimUsage(claim: KubeObject): Amounts {
+export function claimUsage(claim: Json): Amounts {
   const storage = parseQuantity(getIn(claim, ['spec', 'resources', 'requests', 'storage'])) ?? 0n;
   const prefix = `${stringAt(claim, 'spec', 'storageClassName') ?? ''}.storageclass.storage.k8s.io/`;
   return [
@@ -68,7 +57,7 @@ function claimUsage(claim: KubeObject): Amounts {
   ];
 }
 
-function podUsage(spec: Json | undefined): Amounts {
+export function podUsage(spec: Json | undefined): Amounts {
   const of = (container: Json): Amounts =>
     ['requests', 'limits'].flatMap((side) =>
       entriesOf(getIn(container, ['resources', side])).flatMap(([name, amount]) =>

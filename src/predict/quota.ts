@@ -8,7 +8,7 @@ import { formatQuantity, parseQuantity } from '../objects/quantity.js';
 import { problemOf } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
 import { actionOf, doubted, isRefused, withProblems } from './prediction.js';
-import { total, usageOf, usageOfPods, type Usage } from './quota-usage.js';
+import { total, usageOf, type Usage } from './quota-usage.js';
 import type { StoredObjects } from './view.js';
 import type { Judges } from './walk.js';
 
@@ -60,31 +60,21 @@ class QuotaLedger {
     if (!step.type) return [];
     const details = { object: step.ref, hint: 'Raise the quota, or ask for less.' };
     const own = growth(usageOf(step.live, step.type.resource), usageOf(predicted, step.type.resource));
-    const refusals = quotas.flatMap((quota) => this.excess(quota, own, 'own'));
+    const refusals = quotas.flatMap((quota) => this.excess(quota, own));
     if (refusals.length > 0) return refusals.map((message) => problemOf('quota-exceeded', message, details));
-
-    const pods = growth(usageOfPods(step.live), usageOfPods(predicted));
-    const warnings = quotas.flatMap((quota) => this.excess(quota, pods, 'pods'));
-    for (const [account, usage] of [
-      ['own', own],
-      ['pods', pods],
-    ] as const) {
-      for (const [name, amount] of usage) {
-        const key = `${account} ${step.ref.namespace} ${name}`;
-        this.spent.set(key, (this.spent.get(key) ?? 0n) + amount);
-      }
+    for (const [name, amount] of own) {
+      const key = `${step.ref.namespace} ${name}`;
+      this.spent.set(key, (this.spent.get(key) ?? 0n) + amount);
     }
-    return warnings.map((message) =>
-      problemOf('pods-exceed-quota', `some of its pods will not start: ${message}`, details),
-    );
+    return [];
   }
 
-  private excess(quota: KubeObject, usage: Usage, account: 'own' | 'pods'): string[] {
+  private excess(quota: KubeObject, usage: Usage): string[] {
     return [...usage].flatMap(([name, amount]) => {
       const limit = getIn(quota, ['spec', 'hard', name]) ?? getIn(quota, ['status', 'hard', name]);
       const hard = parseQuantity(limit);
       const used = parseQuantity(getIn(quota, ['status', 'used', name])) ?? 0n;
-      const needed = used + (this.spent.get(`${account} ${quota.metadata.namespace} ${name}`) ?? 0n) + amount;
+      const needed = used + (this.spent.get(`${quota.metadata.namespace} ${name}`) ?? 0n) + amount;
       if (hard === undefined || needed <= hard) return [];
       const sum = formatQuantity(needed, String(limit).endsWith('i'));
       return [

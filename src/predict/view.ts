@@ -1,7 +1,7 @@
 // The cluster as one step will find it: the live one, with the predictions of the earlier steps laid over it.
 import type { Cluster, ObjectName, ResourceType } from '../cluster/cluster.js';
 import type { Step } from '../intent/step.js';
-import { addTo, type Group } from '../objects/grouping.js';
+import { addTo, once, type Group } from '../objects/grouping.js';
 import { groupKindOf, hasGeneratedName, keyOf, keyOfObject, type KubeObject, type Ref } from '../objects/object.js';
 import type { Prediction } from './prediction.js';
 import { writtenAfter, type Written } from './written.js';
@@ -29,12 +29,6 @@ export function storedObjects(cluster: Pick<Cluster, 'get' | 'list'>): StoredObj
     list: (type, namespace) =>
       once(lists, keyOf({ ...type, namespace, name: '' }), () => cluster.list(type, { namespace })),
   };
-}
-
-function once<T>(made: Map<string, T>, key: string, make: () => T): T {
-  const value = made.get(key) ?? make();
-  made.set(key, value);
-  return value;
 }
 
 export interface Past {

@@ -1,5 +1,6 @@
 import { hookChanges, summarize } from '../plan/summary.js';
 import type { Plan, Target } from '../plan/types.js';
+import { breakBody, breakHeading, breaksIn, BREAKS_TITLE, isBreaking } from './outline/breaks.js';
 import { gateLists, uncheckedLines } from './outline/gates.js';
 import { verdictOf } from './verdict.js';
 import { problemBody, problemHeading, targetText } from './wording.js';
@@ -16,18 +17,25 @@ export function noticeLines(plan: Plan): string[] {
   return [...lines, verdictOf(plan).line].map((line) => `# ${line}`);
 }
 
-/** Problems, what went unchecked, and gates. */
+/** What breaks, other problems, what went unchecked, and gates. */
 export function problemLines(plan: Plan): string[] {
   const { targets } = plan;
   const prefix = (target: Target): string => (targets.length > 1 ? `${targetText(target)}: ` : '');
   const problems = targets.flatMap((target) => [
     ...(target.complete ? [] : [`${prefix(target)}Incomplete: not everything could be planned`]),
-    ...target.problems.flatMap((problem) => [
-      (problem.runWide ? '' : prefix(target)) + problemHeading(problem),
-      ...problemBody(problem).map((line) => `  ${line}`),
-    ]),
+    ...target.problems
+      .filter((problem) => !isBreaking(problem))
+      .flatMap((problem) => [
+        (problem.runWide ? '' : prefix(target)) + problemHeading(problem),
+        ...problemBody(problem).map((line) => `  ${line}`),
+      ]),
+  ]);
+  const breaks = breaksIn(targets).flatMap((one) => [
+    `${BREAKS_TITLE}: ${breakHeading(one)}`,
+    ...breakBody(one, targets.length > 1).map((line) => `  ${line}`),
   ]);
   return [
+    ...breaks,
     ...problems,
     ...uncheckedLines(plan).map((line) => `Not checked: ${line}`),
     ...gateLists(plan).flatMap(({ gate, state, cases }) => [

@@ -1,24 +1,27 @@
 import { counted } from '../objects/text.js';
 import { hasChanges, releaseChanges, summarize, willFail, type Summary } from '../plan/summary.js';
 import { ACTIONS, EFFECTS, type Mode, type Plan } from '../plan/types.js';
+import { brokenCount, isBreaking } from './outline/breaks.js';
 import { uncheckedLines } from './outline/gates.js';
 import { hookDiffs } from './outline/hooks.js';
 import { visible } from './visible.js';
 import { EFFECT_WORDS } from './wording.js';
 
 export interface PlanVerdict {
-  /** `stopped`: a gate that the plan was made with has tripped. */
-  readonly state: 'incomplete' | 'fails' | 'stopped' | 'changes' | 'unchanged';
+  /** `stopped`: a gate that the plan was made with has tripped. `breaks`: something will stop working. */
+  readonly state: 'incomplete' | 'fails' | 'stopped' | 'breaks' | 'changes' | 'unchanged';
   /** One line. It says "No changes" only of a plan that is complete and will succeed, and then with every reservation. */
   readonly line: string;
 }
 
-const GRAVEST_FIRST = ['incomplete', 'fails', 'stopped', 'changes'] as const;
+const GRAVEST_FIRST = ['incomplete', 'fails', 'stopped', 'breaks', 'changes'] as const;
 
 export function verdictOf(plan: Plan): PlanVerdict {
   const { targets } = plan;
   const summary = summarize(targets);
   const failing = targets.filter(willFail).length;
+  const broken = brokenCount(targets);
+  const breaking = targets.filter(({ problems }) => problems.some(isBreaking)).length;
   const changing = hasChanges(targets);
   const tripped = [...new Set(plan.gates?.tripped.map(({ gate }) => visible(gate)))];
   const where = (count: number): string => (targets.length > 1 ? ` for ${count} of ${targets.length} targets` : '');
@@ -27,6 +30,7 @@ export function verdictOf(plan: Plan): PlanVerdict {
   const sentences = [
     summary.incomplete > 0 && `The plan is incomplete${where(summary.incomplete)}`,
     failing > 0 && `The command will fail${where(failing)}`,
+    broken > 0 && `${counted(broken, 'object')} will break${where(breaking)}`,
     tripped.length > 0 && `${tripped.length > 1 ? 'Gates' : 'Gate'} tripped: ${tripped.join(', ')}`,
     changing && `Plan${clustersOf(plan)}: ${countsOf(plan, summary)}`,
     isSound && !changing && nothingText(plan, summary),
@@ -35,6 +39,7 @@ export function verdictOf(plan: Plan): PlanVerdict {
     incomplete: summary.incomplete > 0,
     fails: failing > 0,
     stopped: tripped.length > 0,
+    breaks: broken > 0,
     changes: changing,
   };
   return {

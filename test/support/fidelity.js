@@ -32,7 +32,9 @@ export async function planSafely(work, command, { flags = [], env, input } = {})
     work.kplan([...flags, ...command], { env, input }),
   ]);
   const sent = requests().filter(({ user }) => user === 'planner');
-  expect(sent.length, 'requests in the audit log').toBeGreaterThan(0);
+  // kubectl refuses some flags before it asks the cluster anything, and so does kplan.
+  const isRefusedUnasked = planned.plan?.targets[0].problems[0]?.code === 'incompatible-flags';
+  if (!isRefusedUnasked) expect(sent.length, 'requests in the audit log').toBeGreaterThan(0);
   expect(sent.filter(isWrite), 'writes while planning').toEqual([]);
   expect(masked.stdout + masked.stderr).not.toMatch(CANARY);
   expect(masked.status, masked.stderr).toBe(planned.status);

@@ -2,6 +2,7 @@ import type { Address } from '../../controller/probes.js';
 import {
   durationOf,
   integerOf,
+  isOn,
   parseArguments,
   usageError,
   valueOf,
@@ -18,6 +19,7 @@ const FLAGS: Flags = {
   timeout: { value: 'DURATION', help: 'Give up on a cluster after this long; 2m by default' },
   concurrency: { value: 'N', help: 'Clusters planned at once; 8 by default' },
   mode: { value: 'MODE', choices: MODES, help: 'What is compared; server by default' },
+  'no-forecast': { help: 'Do not check whether the workloads will still run' },
   'lease-namespace': { value: 'NAME', help: "Where the Lease is; the pod's or the context's namespace by default" },
   'lease-duration': { value: 'DURATION', help: 'How long a silent leader keeps the Lease; 15s by default' },
   listen: { value: '[HOST]:PORT', help: 'For probes and metrics; :8080 in a pod, else a free port on loopback' },
@@ -53,6 +55,7 @@ export const controllerCommand: Command = {
     const options = {
       connection: managementConnection(args),
       mode: (valueOf(args, 'mode') ?? 'server') as Mode,
+      forecast: !isOn(args, 'no-forecast'),
       shardKey: valueOf(args, 'shard-key') ?? '',
       concurrency: integerOf(args, 'concurrency', 1) ?? 8,
       resyncMs: periodOf(args, 'resync', 300_000),

@@ -4,6 +4,7 @@ import { keyOf, type Ref } from '../../objects/object.js';
 import { EFFECTS, type Plan, type Target } from '../../plan/types.js';
 import { codeTag, escapeHtml } from '../escape-html.js';
 import { contextOf, type RenderOptions } from '../options.js';
+import { breakHeading, breaksIn, BREAKS_TITLE } from '../outline/breaks.js';
 import { gateLists, uncheckedLines } from '../outline/gates.js';
 import { distinctProblems } from '../outline/lists.js';
 import { clustersText } from '../outline/outline.js';
@@ -36,12 +37,12 @@ export function renderHtml(plan: Plan, options: RenderOptions): string {
 <style>${style}</style>
 </head>
 <body>
-<header class="${state === 'stopped' ? 'fails' : state}">
+<header class="${state === 'stopped' || state === 'breaks' ? 'fails' : state}">
 <p class="about">kplan · ${escapeHtml(clusters ?? '')} · ${escapeHtml(plan.mode)} mode</p>
 <h1>${escapeHtml(line)}</h1>
 <button id="theme" type="button">Light / dark</button>
 </header>
-${gatesHtml(plan)}${problemsHtml(plan, link)}${effectsHtml(plan, link)}${section('Not checked', uncheckedLines(plan).map(escapeHtml))}${hooksHtml(plan)}
+${breaksHtml(plan, link)}${gatesHtml(plan)}${problemsHtml(plan, link)}${effectsHtml(plan, link)}${section('Not checked', uncheckedLines(plan).map(escapeHtml))}${hooksHtml(plan)}
 <noscript><p>The diffs need JavaScript. Without it, use <code>-o text</code> or <code>-o markdown</code>.</p></noscript>
 <form id="filters" role="search" hidden>
 <input id="search" type="search" placeholder="Search names and diffs" aria-label="Search names and diffs">
@@ -63,6 +64,17 @@ type LinkMaker = (ref: Ref, text?: string) => string;
 function section(title: string, items: readonly string[]): string {
   const list = items.map((item) => `<li>${item}</li>`).join('\n');
   return items.length > 0 ? `<section class="lead"><h2>${title}</h2><ul>${list}</ul></section>\n` : '';
+}
+
+function breaksHtml({ targets }: Plan, link: LinkMaker): string {
+  const items = breaksIn(targets).map((one) =>
+    [
+      `<div class="problem error"><b>${link(one.object, breakHeading(one))}</b>`,
+      targets.length > 1 ? ` in ${someOf(one.targets.map(targetText).map(codeTag), MOST_LINKS)}` : '',
+      `<pre>${escapeHtml(one.lines.join('\n'))}</pre></div>`,
+    ].join(''),
+  );
+  return section(BREAKS_TITLE, items);
 }
 
 function gatesHtml(plan: Plan): string {

@@ -1,5 +1,6 @@
 import type { Plan } from '../../plan/types.js';
 import { contextOf, type RenderOptions } from '../options.js';
+import { breaksIn, BREAKS_TITLE } from '../outline/breaks.js';
 import { gateLists, uncheckedLines } from '../outline/gates.js';
 import { distinctProblems, effectLists, type SharedProblem } from '../outline/lists.js';
 import { outlineOf } from '../outline/outline.js';
@@ -12,15 +13,23 @@ import { code, fenced } from './markup.js';
 import { sectionParts } from './sections.js';
 
 const GITHUB_COMMENT_SIZE = 65_536;
-const VERDICT_MARKS = { incomplete: '⚠️', fails: '❌', stopped: '⛔', changes: '📋', unchanged: '✅' } as const;
+const VERDICT_MARKS = {
+  incomplete: '⚠️',
+  fails: '❌',
+  stopped: '⛔',
+  breaks: '💥',
+  changes: '📋',
+  unchanged: '✅',
+} as const;
 
-/** A comment for a pull request: the verdict, problems and effects, then a collapsible section for each object. */
+/** A comment for a pull request: the verdict, breaks, problems and effects, then a collapsible section for each object. */
 export function renderMarkdown(plan: Plan, options: RenderOptions): string {
   const { state, line } = verdictOf(plan);
   const isFleet = plan.targets.length > 1;
   const problems = { text: '#### Problems' };
   const effects = { text: '#### Effects' };
   const parts: CommentPart[] = [
+    ...breakParts(plan),
     ...gateParts(plan),
     ...distinctProblems(plan.targets).map((problem) => ({ forms: problemForms(problem, isFleet), heading: problems })),
     ...effectLists(plan.targets).map(({ effect, objects }): CommentPart => {
@@ -35,6 +44,20 @@ export function renderMarkdown(plan: Plan, options: RenderOptions): string {
     ...outlineOf(plan, contextOf(options, DEFAULT_CONTEXT)).flatMap((section) => sectionParts(section, isFleet)),
   ];
   return fit(`### ${VERDICT_MARKS[state]} ${line}`, parts, options.maxSize ?? GITHUB_COMMENT_SIZE);
+}
+
+function breakParts({ targets }: Plan): CommentPart[] {
+  const heading = { text: `#### ${BREAKS_TITLE}` };
+  return breaksIn(targets).map((one) => {
+    const where = targets.length > 1 ? ` in ${someOf(one.targets.map(targetText).map(code), 5)}` : '';
+    const form = (body: readonly string[]): string =>
+      `${one.failsCommand ? '❌' : '💥'} ${code(refText(one.object))}${where}: ${one.when}\n\n${fenced('', body)}`;
+    const forms: CommentPart['forms'] = [
+      { text: form([clipped(one.lines[0] ?? '', 200)]), priority: 'errors' },
+      { text: form(one.lines), priority: 'error details' },
+    ];
+    return { forms, heading };
+  });
 }
 
 function gateParts(plan: Plan): CommentPart[] {

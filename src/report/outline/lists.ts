@@ -4,6 +4,7 @@ import type { Ref } from '../../objects/object.js';
 import { EFFECTS, type Change, type Effect, type Problem, type Target } from '../../plan/types.js';
 import { visible } from '../visible.js';
 import { caveatTexts, lostDataText, nameText, outcomeText, refText } from '../wording.js';
+import { isBreaking } from './breaks.js';
 import type { Section, ShownChange } from './outline.js';
 
 /** Many objects in little room: a label such as `ConfigMap in shop`, and the names under it. */
@@ -59,9 +60,11 @@ export interface SharedProblem {
   readonly others: readonly Ref[];
 }
 
-/** Each problem once, however many targets and objects have it; errors first. */
+/** Each problem once, however many targets and objects have it; errors first. What breaks has its own list. */
 export function distinctProblems(targets: readonly Target[]): SharedProblem[] {
-  const all = targets.flatMap((target) => target.problems.map((problem) => ({ problem, target })));
+  const all = targets.flatMap((target) =>
+    target.problems.filter((problem) => !isBreaking(problem)).map((problem) => ({ problem, target })),
+  );
   const numbers = new Map(targets.map((target, index) => [target, index]));
   const acrossTargets = groupBy(all, ({ problem }) => stringifyJson(problem)).map((same) => ({
     problem: same[0].problem,

@@ -3,6 +3,7 @@ import { isError } from '../../plan/problems.js';
 import type { Plan, Target } from '../../plan/types.js';
 import { joinLines } from '../notices.js';
 import { contextOf, type RenderOptions } from '../options.js';
+import { breakBody, breakHeading, breaksIn, BREAKS_TITLE } from '../outline/breaks.js';
 import { gateLists, uncheckedLines } from '../outline/gates.js';
 import { byKind, distinctProblems, effectLists, type SharedProblem } from '../outline/lists.js';
 import { outlineOf } from '../outline/outline.js';
@@ -17,11 +18,12 @@ const VERDICT_COLORS = {
   incomplete: 'red',
   fails: 'red',
   stopped: 'red',
+  breaks: 'red',
   changes: 'reset',
   unchanged: 'green',
 } as const;
 
-/** The default output. A terminal shows the end of it, so that is where effects, problems and the verdict are. */
+/** The default output. A terminal shows the end of it, so that is where breaks, effects, problems and the verdict are. */
 export function renderText(plan: Plan, options: RenderOptions): string {
   const colors = picocolors.createColors(options.color === true);
   const isFleet = plan.targets.length > 1;
@@ -32,6 +34,7 @@ export function renderText(plan: Plan, options: RenderOptions): string {
       ...sectionBlocks(section, colors),
     ]),
     isFleet ? [RULE] : [],
+    breaksBlock(plan.targets, colors),
     effectsBlock(plan.targets, colors),
     ...distinctProblems(plan.targets).map((problem) => problemBlock(problem, isFleet, colors)),
     uncheckedBlock(plan, colors),
@@ -42,6 +45,14 @@ export function renderText(plan: Plan, options: RenderOptions): string {
     .filter((block) => block.length > 0)
     .map(joinLines)
     .join('\n');
+}
+
+function breaksBlock(targets: readonly Target[], { bold, red }: Colors): Block {
+  const lines = breaksIn(targets).flatMap((one) => [
+    `  ${red(breakHeading(one))}`,
+    ...breakBody(one, targets.length > 1).map((line) => `    ${line}`),
+  ]);
+  return lines.length > 0 ? [bold(BREAKS_TITLE), ...lines] : [];
 }
 
 function effectsBlock(targets: readonly Target[], { bold, red, yellow }: Colors): Block {

@@ -16,6 +16,7 @@ import { releaseState } from './record.js';
 import { renderWarnings } from './render/warnings.js';
 import { isServed, kindProblems } from './served-kinds.js';
 import { setUpStep } from './set-up.js';
+import { withWaits } from './waiting.js';
 
 export async function deployIntent(command: Deploy, session: Session, embedding?: Embedding): Promise<Intent> {
   const found = await observeDeploy(command, session, embedding);
@@ -49,7 +50,7 @@ function decide(command: Deploy, found: ObservedDeploy, session: Session): Inten
   const firstUnserved = crds.findIndex(({ type }) => !type);
   const reached = firstUnserved < 0 ? crds.length : firstUnserved;
   const namespaces = found.namespaces.map((item) => setUpStep(item, 'namespace', method));
-  const objects = updateSteps(update).map((step): Step => ({
+  const objects = withWaits(updateSteps(update), command.args, method.major).map((step): Step => ({
     ...step,
     unverified: step.desired ? (step.unverified ?? rendered.unverified) : undefined,
   }));

@@ -9,6 +9,7 @@ import type { HookBaseline } from './hook-baselines.js';
 import { HOOK, idOf } from './manifest.js';
 import type { WriteMethod } from './method.js';
 import type { ReleaseObject } from './observe.js';
+import { waitForHook } from './waiting.js';
 
 export type ObservedHook = ReleaseObject & HookBaseline;
 
@@ -76,6 +77,7 @@ function hookStep(item: ObservedHook, event: string, method: WriteMethod, isServ
     submitted: item.object,
     onFailure: 'stop',
     needsSuccess: true,
+    wait: waitForHook(item.ref),
     hook,
   };
 }

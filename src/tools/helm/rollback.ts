@@ -19,6 +19,7 @@ import { deployedKeys, releaseReader } from './release-reader.js';
 import { secretsBehind, storedRevision } from './secrets.js';
 import { isServed, kindProblems } from './served-kinds.js';
 import { helmVersion, writesOverStrays } from './version.js';
+import { withWaits } from './waiting.js';
 
 /** A rollback renders nothing: it goes from the last revision's manifest, whatever its status, to a stored one. */
 export async function rollbackIntent({ args, release: name, revision }: Rollback, session: Session): Promise<Intent> {
@@ -85,7 +86,7 @@ export async function rollbackIntent({ args, release: name, revision }: Rollback
   const unwritten = [...unfit, ...flagProblems(update)];
   const hooksOn = (event: string): Intent['steps'] =>
     hookSteps(hooks, event, method, (hook) => isServed(hook, desired));
-  const objects = updateSteps(update).map(undoable);
+  const objects = withWaits(updateSteps(update), args, major).map(undoable);
   const cleanUp: Recovery = {
     release: idOf(release),
     steps: async (created) => cleanUpSteps(created, desired, method),

@@ -41,7 +41,8 @@ export function decide({ changes, config, problems, occupants }: Observations, r
       if (change.op === 'wait') return [];
       const step = stepOf(change, run, occupants.get(kappKey(subjectOf(change))) ?? null);
       if (isBlocked) return [{ ...step, blocked: true }];
-      return [{ ...step, waitsFor: run.options.exitsEarly ? earlier : refsOf(waitsFor) }];
+      const needed = refsOf(waitsFor);
+      return [{ ...step, waitsFor: run.options.exitsEarly ? earlier : needed, needsReady: needed }];
     });
   });
   const isRace =

@@ -56,6 +56,7 @@ export interface KappOptions {
   readonly searchesAllKinds: boolean;
   readonly searchesAllNamespaces: boolean;
   readonly exitsEarly: boolean;
+  readonly waits: boolean;
 }
 
 export function readOptions(verb: 'deploy' | 'delete', args: Arguments, { env }: Host): KappOptions {
@@ -99,6 +100,7 @@ export function readOptions(verb: 'deploy' | 'delete', args: Arguments, { env }:
     searchesAllKinds: verb === 'delete' || isOn(args, 'dangerous-disable-gk-scoping'),
     searchesAllNamespaces: !isOn(args, 'dangerous-scope-to-fallback-allowed-namespaces'),
     exitsEarly: unlessOff('exit-early-on-apply-error'),
+    waits: unlessOff('wait'),
   };
 }
 

@@ -1,5 +1,5 @@
 // One of kapp's changes, with its strategy, as a step.
-import type { Step, Write } from '../../intent/step.js';
+import type { Step, Wait, Write } from '../../intent/step.js';
 import { getIn, omit } from '../../objects/json.js';
 import { contentOf, groupKindOf, refOf, type KubeObject } from '../../objects/object.js';
 import { findAll, toPointer } from '../../objects/path.js';
@@ -38,11 +38,28 @@ export function stepOf(change: KappChange, run: KappRun, occupant: KubeObject | 
     live,
     manager: MANAGER,
     onFailure: 'continue',
+    wait: change.op === 'delete' ? undefined : waitFor(subject, run),
     ...('source' in change && { source: change.source }),
     ...detailsOf(change, run),
   };
   const unknown = unknownIn(step, run.app);
   return unknown.length > 0 ? { ...step, unknown } : step;
+}
+
+const AWAITED = [
+  'Deployment.apps',
+  'StatefulSet.apps',
+  'DaemonSet.apps',
+  'Job.batch',
+  'Pod',
+  'APIService.apiregistration.k8s.io',
+];
+
+function waitFor(object: KubeObject, { options }: KappRun): Wait | undefined {
+  const isTurnedOff = !options.waits || annotationOf(object, 'disable-wait') !== undefined;
+  if (isTurnedOff || !AWAITED.includes(groupKindOf(object))) return undefined;
+  const takesSome = annotationOf(object, 'apps-v1-deployment-wait-minimum-replicas-available') !== undefined;
+  return { begins: 'after-writes', needs: takesSome ? 'any-pod' : 'all-pods' };
 }
 
 function detailsOf(change: KappChange, run: KappRun): Details {

@@ -50,6 +50,8 @@ export function flagsFor({ options }: HelmChart, operation: 'install' | 'upgrade
   const { installOptions: install, upgradeOptions: upgrade, uninstallOptions: uninstall } = options;
   const deploying = {
     atomic: options.atomic,
+    wait: options.wait,
+    'wait-for-jobs': options.waitForJobs,
     'disable-openapi-validation': options.disableOpenAPIValidation,
     'skip-crds': options.skipCRDs,
     'skip-schema-validation': options.skipSchemaValidation,

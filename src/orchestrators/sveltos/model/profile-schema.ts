@@ -71,7 +71,9 @@ const helmOptions = z.object({
     })
     .prefault({}),
   postRenderStrategy: z.enum(['combined', 'separate', 'nohooks']).default('combined'),
-  ...unread('dependencyUpdate description enableClientCache labels runTests timeout wait waitForJobs'),
+  wait: off,
+  waitForJobs: off,
+  ...unread('dependencyUpdate description enableClientCache labels runTests timeout'),
 });
 
 export const helmChartSchema = z.object({

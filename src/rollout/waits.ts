@@ -1,0 +1,132 @@
+// Where the tool waits for something that will not come up, and so fails.
+import { isAside, type Step, type Wait } from '../intent/step.js';
+import { groupBy } from '../objects/grouping.js';
+import { keyOf } from '../objects/object.js';
+import { asError } from '../plan/problems.js';
+import type { Problem } from '../plan/types.js';
+import { failsCommand, type Prediction } from '../predict/prediction.js';
+import { assess, certainFaults, type Assessment } from './assessment.js';
+import { backendFaults } from './checks/backends.js';
+import { podCountOf } from './checks/nodes.js';
+import { unboundClaimFaults } from './checks/storage.js';
+import { problemAbout, type Fault } from './fault.js';
+import { API_SERVICE, CLAIM, DAEMON_SET, DEPLOYMENT, isOneOf } from './kinds.js';
+import { gathered, type Scene } from './scene.js';
+import type { Scenes } from './scenes.js';
+import { maxUnavailable, recreates, updatesOnDelete } from './strategy.js';
+import { standing, subjectOf, type Subject } from './subjects.js';
+import { healthOf, replicasOf, workloadOf } from './workload.js';
+
+export interface Timeout {
+  readonly step: Step;
+  readonly problems: readonly Problem[];
+}
+
+interface Awaited {
+  readonly prediction: Prediction;
+  readonly wait: Wait;
+  /** The index of the first step that comes after the wait. */
+  readonly end: number;
+}
+
+/** Each is found as if all before it had come up. */
+export function timeoutsIn(stepwise: readonly Prediction[], scenes: Scenes): Promise<Timeout[]> {
+  const together = groupBy(awaitedAmong(stepwise), ({ end }) => end);
+  return gathered(together, async (awaited) => {
+    const scene = scenes.upTo(awaited[0].end);
+    const [ofWorkloads, ofClaims, ofApis] = await Promise.all([
+      workloadTimeouts(awaited, scene),
+      gathered(awaited, (one) => claimTimeouts(one, scene)),
+      gathered(awaited, (one) => apiTimeouts(one, scene)),
+    ]);
+    // A claim that is never bound is named by the workload that mounts it.
+    return [...(ofWorkloads.length > 0 ? ofWorkloads : ofClaims), ...ofApis];
+  });
+}
+
+function awaitedAmong(stepwise: readonly Prediction[]): Awaited[] {
+  const lastWrite = new Map<Step['release'], number>();
+  const firstFailure = new Map<Step['release'], number>();
+  for (const [index, one] of stepwise.entries()) {
+    const { release, isRecovery, onFailure } = one.step;
+    if (!isAside(one.step) && !isRecovery) lastWrite.set(release, index);
+    if (failsCommand(one) && onFailure !== 'ignore' && !firstFailure.has(release)) firstFailure.set(release, index);
+  }
+  return stepwise.flatMap((prediction, index) => {
+    const { wait, release, isRecovery } = prediction.step;
+    if (!wait || isRecovery || prediction.outcome !== 'applied') return [];
+    const end = (wait.begins === 'at-once' ? index : (lastWrite.get(release) ?? index)) + 1;
+    const failsFirst = (firstFailure.get(release) ?? Infinity) < end;
+    return failsFirst ? [] : [{ prediction, wait, end }];
+  });
+}
+
+function subjectAwaited({ step, predicted, recreated }: Prediction): Subject | undefined {
+  const subject = subjectOf({ before: step.live, after: predicted, isReplaced: recreated === true });
+  if (subject?.starts) return subject;
+  // The tool also waits for what it has not changed, so what is stuck already stops it.
+  const live = workloadOf(step.live);
+  return subject && live && healthOf(live) === 'unhealthy'
+    ? { ...standing(subject.workload, true), previous: live }
+    : undefined;
+}
+
+async function workloadTimeouts(awaited: readonly Awaited[], scene: Scene): Promise<Timeout[]> {
+  const waits = new Map<Subject, Awaited>();
+  for (const one of awaited) {
+    const subject = subjectAwaited(one.prediction);
+    if (subject) waits.set(subject, one);
+  }
+  return gathered(await assess([...waits.keys()], scene), async (assessment) => {
+    const { subject, faults } = assessment;
+    const one = waits.get(subject);
+    const fatal = one ? await fatalFaults(assessment, one.wait, scene) : [];
+    if (!one || fatal.length === 0) return [];
+    const problems = fatal.map((fault) =>
+      faults.includes(fault)
+        ? problemAbout(subject.workload.ref, fault, 'now')
+        : problemAbout(subject.workload.ref, { ...fault, message: `${WAS_BROKEN}: ${fault.message}` }, undefined),
+    );
+    return [{ step: one.prediction.step, problems: problems.map(asError) }];
+  });
+}
+
+const WAS_BROKEN = 'the command waits for it, and it was broken before';
+
+async function fatalFaults(assessment: Assessment, { needs }: Wait, scene: Scene): Promise<Fault[]> {
+  const { workload } = assessment.subject;
+  const faults = certainFaults(assessment);
+  if (faults.length === 0 || updatesOnDelete(workload)) return [];
+  const isDaemon = isOneOf(workload.ref, DAEMON_SET);
+  const pods = isDaemon ? ((await podCountOf(workload, scene.after)) ?? 0) : replicasOf(workload);
+  const spared = {
+    'all-pods': 0,
+    'available-pods':
+      isOneOf(workload.ref, DEPLOYMENT, DAEMON_SET) && !recreates(workload) ? maxUnavailable(workload, pods) : 0,
+    'any-pod': pods - 1,
+  }[needs];
+  // Every pod of a DaemonSet must at least be made.
+  return faults.filter(({ stalledPods = pods, preventsPods }) => stalledPods > (isDaemon && preventsPods ? 0 : spared));
+}
+
+function timeoutOn({ step }: Prediction, faults: readonly Fault[]): Timeout[] {
+  const problems = faults.filter(({ doubt }) => !doubt).map((fault) => asError(problemAbout(step.ref, fault, 'now')));
+  return problems.length > 0 ? [{ step, problems }] : [];
+}
+
+async function claimTimeouts({ prediction }: Awaited, scene: Scene): Promise<Timeout[]> {
+  const { step, predicted } = prediction;
+  if (!predicted || step.live || !isOneOf(predicted, CLAIM)) return [];
+  return timeoutOn(prediction, await unboundClaimFaults(predicted, scene));
+}
+
+async function apiTimeouts({ prediction }: Awaited, scene: Scene): Promise<Timeout[]> {
+  const { step, predicted } = prediction;
+  if (!predicted || !isOneOf(predicted, API_SERVICE) || !scene.changeTo(step.ref)) return [];
+  return timeoutOn(prediction, await backendFaults(predicted, scene));
+}
+
+/** Tells a step from the others for the same object, and is the same in every walk. */
+export function waitKeyOf({ ref, release, hook }: Step): string {
+  return JSON.stringify([keyOf(ref), release, hook?.event]);
+}
