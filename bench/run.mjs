@@ -10,7 +10,7 @@ import { KPLAN, ROOT } from '../scripts/lib/project.mjs';
 import { ensureToolchain } from '../scripts/lib/toolchain.mjs';
 import { configMap } from '../test/support/objects.js';
 import { inTurns, relay, timed, timedKplan } from './measure.mjs';
-import { chart, CHART_OBJECTS, definitions, objects, RESOURCES, secrets } from './workloads.mjs';
+import { busyNamespace, chart, CHART_OBJECTS, definitions, objects, RESOURCES, secrets } from './workloads.mjs';
 
 const toolchain = ensureToolchain();
 const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'kplan-bench-'));
@@ -206,6 +206,28 @@ const ROWS = {
     );
     reportGrowth('10,000 objects against 1,000', small, large);
     reportMemory('10,000 objects', large, 1024);
+  },
+
+  async forecast() {
+    const cluster = await clusterAt(4);
+    const posting = (url) => async (body) => {
+      const reply = await cluster.request('POST', url, { body });
+      if (reply.status !== 201) throw new Error(reply.body.message);
+    };
+    const { nodes, pods, manifests } = busyNamespace(5000);
+    await pLimit(16).map(nodes, posting('/api/v1/nodes'));
+    await pLimit(16).map(pods, posting('/api/v1/namespaces/default/pods'));
+    const args = (version) => ['--server-side', '-f', save(`busy-${version}.yaml`, manifests(version))];
+    await timed(['kubectl', 'apply', ...args(1)], where(cluster.kubeconfig));
+    const planning = (...flags) => applying(args(2), cluster.kubeconfig, undefined, ...flags);
+    const [withIt, without] = await inTurns(5, planning(), planning('--no-forecast'));
+    const added = { seconds: withIt.seconds - without.seconds };
+    report(
+      'the forecast, in a namespace of 5,000 pods',
+      `adds ${s(added)} to ${s(without)}`,
+      added.seconds < 1,
+      'under 1 s',
+    );
   },
 
   async crds() {

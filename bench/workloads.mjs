@@ -18,6 +18,41 @@ export function objects(count, version) {
   });
 }
 
+/**
+ * Fifty Deployments with their Services, their pods and fifty nodes. Version 2 gives every Deployment a new image, drops
+ * a key that they all read, and points one Service at pods that do not exist.
+ */
+export function busyNamespace(podCount) {
+  const names = Array.from({ length: 50 }, (_, index) => `part-${index}`);
+  const container = (version) => ({
+    image: `registry.example/app:${version}`,
+    env: [{ name: 'MODE', valueFrom: { configMapKeyRef: { name: 'settings', key: 'mode' } } }],
+    ports: [{ name: 'http', containerPort: 8080 }],
+    resources: { requests: { cpu: '100m', memory: '64Mi' } },
+  });
+  const workload = (name, version) =>
+    deployment(name, { replicas: podCount / names.length, container: container(version) });
+  const allocatable = { cpu: '64', memory: '256Gi', pods: '250' };
+  return {
+    nodes: names.map((name) => ({ metadata: { name }, status: { allocatable } })),
+    pods: Array.from({ length: podCount }, (_, index) => {
+      const name = names[index % names.length];
+      const { metadata, spec } = workload(name, 1).spec.template;
+      return { metadata: { ...metadata, name: `${name}-${index}` }, spec: { ...spec, nodeName: name } };
+    }),
+    manifests: (version) => [
+      configMap('settings', version === 1 ? { mode: 'fast' } : { speed: 'fast' }),
+      ...names.flatMap((name, index) => {
+        const app = index === 0 && version === 2 ? 'gone' : name;
+        return [
+          workload(name, version),
+          service(name, { selector: { app }, ports: [{ port: 80, targetPort: 'http' }] }),
+        ];
+      }),
+    ],
+  };
+}
+
 /** Ten definitions, about 4.5 MB of YAML in all, mostly descriptions, as real ones are. Each changes in version 2. */
 export function definitions(version) {
   const prose = (at) =>

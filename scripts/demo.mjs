@@ -58,6 +58,7 @@ async function withCluster({ major, toolchain }) {
     say('\nEdit it by hand, as happens during an incident:');
     await run(['kubectl', 'scale', 'deployment/shop', '--replicas=6'], env);
     await run(['kubectl', 'set', 'env', 'deployment/shop', 'TRACE=all'], env);
+    await run(['kubectl', 'create', 'ingress', 'debug', '--rule=debug.shop.example/*=shop-debug:6060'], env);
     say('\nSee what the next upgrade will do:');
     // Without the flag, Helm 4 would refuse to take the replica count back, and the plan would say so.
     const force = major === 4 ? ['--force-conflicts'] : [];

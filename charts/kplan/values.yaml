@@ -14,6 +14,8 @@ replicas: 2
 
 # server, three-way, full or source.
 mode: server
+# Whether reports say what will stop working.
+forecast: true
 # How often everything is planned again, to find drift.
 resync: 5m
 # For all of one cluster's profiles.

@@ -1,4 +1,4 @@
-// A disposable Kubernetes control plane on loopback: etcd and kube-apiserver, with no nodes and no controllers.
+// A disposable Kubernetes control plane on loopback: etcd and kube-apiserver, with no nodes. Controllers can be attached.
 import { spawn } from 'node:child_process';
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -45,7 +45,7 @@ function etcdFlags(client, peer) {
   ];
 }
 
-function serverFlags({ port, etcd, minor, audit }) {
+function serverFlags({ port, etcd, minor, audit, serviceAccounts }) {
   return [
     `--etcd-servers=${etcd}`,
     `--secure-port=${port}`,
@@ -60,8 +60,8 @@ function serverFlags({ port, etcd, minor, audit }) {
     '--service-account-signing-key-file=signing.key',
     '--service-cluster-ip-range=10.96.0.0/16',
     '--allow-privileged=true',
-    // No controller makes the default service accounts that this plugin asks for.
-    '--disable-admission-plugins=ServiceAccount',
+    // Only a controller makes the default service accounts that this plugin asks for.
+    ...(serviceAccounts ? [] : ['--disable-admission-plugins=ServiceAccount']),
     // A webhook's Service is then looked up among endpoints. There are none, so nothing off loopback is dialled.
     '--enable-aggregator-routing=true',
     ...(minor >= 34 ? ['--runtime-config=admissionregistration.k8s.io/v1beta1=true'] : []),
@@ -73,17 +73,17 @@ function serverFlags({ port, etcd, minor, audit }) {
 }
 
 /** Waits for its input to close, which happens however this process ends, then clears up. */
-function startSweeper(dir, children) {
+function startSweeper(dir, { pid }) {
   const script = 'folder=$1; shift; read -r _; kill -9 "$@"; sleep 1; rm -rf "$folder"';
-  const pids = children.map(({ pid }) => String(pid));
-  return spawn('/bin/sh', ['-c', script, 'sweeper', dir, ...pids], {
+  return spawn('/bin/sh', ['-c', script, 'sweeper', dir, String(pid)], {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
 }
 
 /**
- * Starts a control plane. Options: `name`, of its context; `audit`, to keep `auditLog`; `flags`, for kube-apiserver.
+ * Starts a control plane. Options: `name`, of its context; `audit`, to keep `auditLog`; `flags`, for kube-apiserver;
+ * `serviceAccounts`, to refuse a pod whose account is missing.
  * Call `stop()`; if this process dies first, the servers and their files still go.
  */
 export async function startControlPlane(toolchain, options = {}) {
@@ -97,7 +97,7 @@ export async function startControlPlane(toolchain, options = {}) {
   }
 }
 
-async function launch(toolchain, { name = 'test', audit = false, flags = [] }) {
+async function launch(toolchain, { name = 'test', audit = false, flags = [], serviceAccounts = false }) {
   const [port, ...etcdPorts] = await freePorts(3);
   const [etcd, peer] = etcdPorts.map((number) => `http://127.0.0.1:${number}`);
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'control-plane-'));
@@ -112,16 +112,21 @@ async function launch(toolchain, { name = 'test', audit = false, flags = [] }) {
   write('signing.key', privateKey.export({ type: 'sec1', format: 'pem' }));
   write('audit-policy.json', JSON.stringify(AUDIT_POLICY));
 
-  const log = fs.openSync(path.join(dir, 'log'), 'a');
-  const children = Object.entries({
-    etcd: etcdFlags(etcd, peer),
-    'kube-apiserver': [...serverFlags({ port, etcd, minor: kubernetesMinor(toolchain), audit }), ...flags],
-  }).map(([program, args]) =>
-    spawn(toolchain.programs[program].file, args, { cwd: dir, env: {}, stdio: ['ignore', log, log] }),
-  );
-  fs.closeSync(log);
-  const ended = children.map((child) => once(child, 'exit'));
-  const sweeper = startSweeper(dir, children);
+  const children = [];
+  const ended = [];
+  const sweepers = [];
+  /** Starts a program of the toolchain in the server's folder. It ends with the server. */
+  const attach = (program, args) => {
+    const log = fs.openSync(path.join(dir, 'log'), 'a');
+    const child = spawn(toolchain.programs[program].file, args, { cwd: dir, env: {}, stdio: ['ignore', log, log] });
+    fs.closeSync(log);
+    children.push(child);
+    ended.push(once(child, 'exit'));
+    sweepers.push(startSweeper(dir, child));
+  };
+  attach('etcd', etcdFlags(etcd, peer));
+  const minor = kubernetesMinor(toolchain);
+  attach('kube-apiserver', [...serverFlags({ port, etcd, minor, audit, serviceAccounts }), ...flags]);
 
   const authority = path.join(dir, 'certs', 'apiserver.crt');
   const server = `https://127.0.0.1:${port}`;
@@ -129,7 +134,7 @@ async function launch(toolchain, { name = 'test', audit = false, flags = [] }) {
   const request = (method, url, options) => send({ agent, server, token: tokens.admin, method, url, ...options });
   const stop = async () => {
     agent.destroy();
-    for (const child of [...children, sweeper]) child.kill('SIGKILL');
+    for (const child of [...children, ...sweepers]) child.kill('SIGKILL');
     await Promise.allSettled(ended);
     fs.rmSync(dir, { recursive: true, force: true });
   };
@@ -157,7 +162,7 @@ async function launch(toolchain, { name = 'test', audit = false, flags = [] }) {
   }
   const auditLog = audit ? path.join(dir, 'audit.log') : undefined;
   const kubeconfig = writeKubeconfig();
-  return { name, dir, port, server, authority, tokens, kubeconfig, auditLog, writeKubeconfig, request, stop };
+  return { name, dir, port, server, authority, tokens, kubeconfig, auditLog, writeKubeconfig, request, attach, stop };
 }
 
 /** Resolves with `{ status, body }`, whatever the status; the body is parsed if it is JSON. */

@@ -29,13 +29,17 @@ const helm = (major, range) => ({
   ...versions(env[`KPLAN_TEST_HELM${major}`], range),
 });
 
+const ofControlPlane = () => ({
+  probe: ['--version'],
+  package: 'kubernetes-server',
+  ...versions(env.KPLAN_TEST_KUBERNETES, { usual: '1.34', oldest: '1.29' }),
+});
+
 /** Each is given the programs found before it. */
 const PROGRAMS = {
-  'kube-apiserver': () => ({
-    probe: ['--version'],
-    package: 'kubernetes-server',
-    ...versions(env.KPLAN_TEST_KUBERNETES, { usual: '1.34', oldest: '1.29' }),
-  }),
+  'kube-apiserver': ofControlPlane,
+  'kube-controller-manager': ofControlPlane,
+  'kube-scheduler': ofControlPlane,
   etcd: () => ({ probe: ['--version'], package: 'etcd', ...versions(undefined, { usual: '3', oldest: '3.4' }) }),
   kubectl: ({ 'kube-apiserver': server }) => ({
     probe: ['version', '--client'],

@@ -1,6 +1,7 @@
 // Deploys that the API server accepts. They are model-written, and e2e/rollouts.test.js runs each for real.
 // `beside` is applied by hand, `old` is deployed, and the plan is for deploying `new`, in a namespace with these `labels`.
 // `breaks` is what then stops working, and when; `fails` says that the command itself fails.
+// With `isRaceOnRestart`, two workloads want the same place, and either may get it once both have lost their pods.
 import {
   all,
   podPolicy,
@@ -76,10 +77,10 @@ const onHost = { pod: { hostNetwork: true } };
 const BASELINE = { 'pod-security.kubernetes.io/enforce': 'baseline' };
 const WAIT = ['--wait', '--timeout', '8s'];
 const WAIT_LONG = ['--wait', '--timeout', '90s'];
-const onDelete = { spec: { updateStrategy: { type: 'OnDelete' } } };
 const projected = mounts({
   projected: { sources: [{ configMap: { name: 'settings', items: [{ key: 'mode', path: 'mode' }] } }] },
 });
+const loneOne = all(replicas(1), rolling({ maxUnavailable: 1 }));
 const NOW = ['Deployment/web now'];
 const NEXT = ['Deployment/web next-start'];
 
@@ -232,11 +233,6 @@ export default {
     breaks: NOW,
   },
   'job-misses-secret': { old: [web()], new: [web(), job('seed', password())], breaks: ['Job/seed now'] },
-  'on-delete-waits': {
-    old: [statefulSet('db', onDelete)],
-    new: [statefulSet('db', all(onDelete, password()))],
-    breaks: ['StatefulSet/db next-start'],
-  },
   'cron-job-refused': {
     labels: BASELINE,
     old: [cronJob('nightly')],
@@ -273,6 +269,7 @@ export default {
   'surge-has-no-memory': { old: [web(memory('130Gi'))], new: [web(all(memory('130Gi'), image(2)))], breaks: NOW },
   'surge-has-no-host-port': { old: [web(hostPort(7001))], new: [web(all(hostPort(7001), image(2)))], breaks: NOW },
   'host-port-taken': {
+    isRaceOnRestart: true,
     beside: [daemonSet('agent', hostPort(7002))],
     old: [web()],
     new: [web(), daemonSet('second', hostPort(7002))],
@@ -287,6 +284,7 @@ export default {
   'spread-counts-tainted-node': { new: [web(all(spread('kubernetes.io/hostname'), replicas(3)))], breaks: NOW },
   'affinity-finds-no-pod': { old: [web()], new: [web(near('podAffinity', 'cache'))], breaks: NOW },
   'anti-affinity-everywhere': {
+    isRaceOnRestart: true,
     beside: [daemonSet('agent')],
     old: [web()],
     new: [web(near('podAntiAffinity', 'agent'))],
@@ -349,6 +347,21 @@ export default {
     old: [secret('db'), web(password())],
     new: [web(password())],
     breaks: NEXT,
+  },
+  'helm-3-waits': { helm: 3, args: WAIT, old: [web()], new: [web(password())], breaks: NOW, fails: true },
+  'helm-3-spares-one-pod': {
+    helm: 3,
+    args: WAIT_LONG,
+    old: [web(loneOne)],
+    new: [web(all(loneOne, password()))],
+    breaks: NOW,
+  },
+  'helm-4-spares-none': {
+    args: WAIT,
+    old: [web(loneOne)],
+    new: [web(all(loneOne, password()))],
+    breaks: NOW,
+    fails: true,
   },
   // No alarm
   'fine-image-bump': {

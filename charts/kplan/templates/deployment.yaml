@@ -38,6 +38,9 @@ spec:
             - controller
             - {{ printf "--shard-key=%s" (toString $key) | quote }}
             - --mode={{ .Values.mode }}
+            {{- if eq (toString .Values.forecast) "false" }}
+            - --no-forecast
+            {{- end }}
             - --resync={{ .Values.resync }}
             - --timeout={{ .Values.timeout }}
             - --concurrency={{ .Values.concurrency }}

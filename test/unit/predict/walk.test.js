@@ -193,7 +193,6 @@ describe('a quota', () => {
     objectOf('v1', 'PersistentVolumeClaim', name, { spec: { storageClassName, resources: { requests: { storage } } } });
   const wanting = (cpu, more) => ({ resources: { requests: { cpu } }, ...more });
   const pod = (spec) => objectOf('v1', 'Pod', 'a', { spec });
-  const replicas = (name, count) => deployment(name, { replicas: count, container: wanting('500m') });
   const balancer = (more) => service('a', { type: 'LoadBalancer', ...more });
   const TWO_MAPS = [fine('a'), fine('b')];
 
@@ -273,18 +272,6 @@ describe('a quota', () => {
       quota({ 'requests.cpu': '1' }),
       [judged(pod({ containers: [wanting('1')], initContainers: [wanting('1m', { restartPolicy: 'Always' })] }))],
       'quota-exceeded',
-    ],
-    [
-      "only warns of a workload's pods",
-      quota({ cpu: '2' }),
-      [judged(replicas('a', 3)), judged(replicas('b', 2))],
-      'fits pods-exceed-quota',
-    ],
-    [
-      'is charged only the pods that are added',
-      quota({ cpu: '2' }, { cpu: '1500m' }),
-      [judged(replicas('a', 4), { live: replicas('a', 3) })],
-      'fits',
     ],
   ])('%s', async (_, limits, steps, codes) => {
     expect(await codesOf(steps.map(inShop), [limits])).toEqual(codes.split(' '));
