@@ -219,7 +219,7 @@ describe('with less to go by', () => {
     expect((await work.plan(['--mode', 'three-way', ...command])).status).toBe(3);
     const requests = watchRequests(cluster);
     const planned = await work.plan(['--no-forecast', ...command]);
-    expect([planned.status, ...problemsOf(planned)]).toEqual([0]);
+    expect([planned.status, ...breaksOf(planned)]).toEqual([0]);
     const asked = requests().filter(({ user }) => user === 'planner');
     expect(asked.filter(({ resource }) => resource === 'nodes' || resource === 'pods')).toEqual([]);
   });
