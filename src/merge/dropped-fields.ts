@@ -12,6 +12,7 @@ function keepsUnknown(schema: Schema | undefined): boolean {
 
 /** Whether some object that `before` allows would lose a field under `after`. */
 export function dropsFields(before: Schema, after: Schema, isRoot = true): boolean {
+  if (before === after) return false;
   const drops = (was: Schema | undefined, is: Schema | undefined): boolean =>
     was !== undefined && (is ? dropsFields(was, is, false) : !keepsUnknown(after));
   const keys = [...new Set([before, after].flatMap(({ properties = {} }) => Object.keys(properties)))];

@@ -141,6 +141,13 @@ export function equal(a: Json | undefined, b: Json | undefined): boolean {
   return true;
 }
 
+/** The same value, built of the model's own parts wherever they are equal. Those then compare at once. */
+export function sharingWith<T extends Json>(value: T, model: Json | undefined): T {
+  if (model === undefined || typeof value !== 'object') return value;
+  if (equal(value, model)) return model as T;
+  return mapChildren(value, (child, key) => sharingWith(child, getIn(model, [key]))) as T;
+}
+
 /** Drops keys whose value is null, at any depth. */
 export function withoutNulls<T extends Json>(value: T): T {
   const cleaned = mapChildren(value, withoutNulls);

@@ -1,6 +1,7 @@
 // The server's answer to a dry run, as a verdict.
 import type { DryRunResult, Status } from '../cluster/cluster.js';
 import { isAside, type Step } from '../intent/step.js';
+import { sharingWith } from '../objects/json.js';
 import { describeRef, type KubeObject, type Ref } from '../objects/object.js';
 import { problemOf } from '../plan/problems.js';
 import { estimateIn, type StepContext } from './context.js';
@@ -26,7 +27,9 @@ export async function unverified(step: Step, reason: string, context: StepContex
 }
 
 export function accepted(step: Step, result: Extract<DryRunResult, { accepted: true }>): Verdict {
-  return { predicted: result.object, evidence: 'emulated', problems: problemsOfWarnings(step, result.warnings) };
+  // Most of a large object stays as it is, and all that follows compares the two.
+  const predicted = sharingWith(result.object, step.live);
+  return { predicted, evidence: 'emulated', problems: problemsOfWarnings(step, result.warnings) };
 }
 
 export async function refused(step: Step, status: Status, context: StepContext): Promise<Verdict> {

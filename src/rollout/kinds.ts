@@ -10,6 +10,7 @@ const core = kindsOf('v1');
 const apps = kindsOf('apps/v1');
 const batch = kindsOf('batch/v1');
 const networking = kindsOf('networking.k8s.io/v1');
+const rbac = kindsOf('rbac.authorization.k8s.io/v1');
 const admission = kindsOf('admissionregistration.k8s.io/v1');
 
 export const CLAIM = core('PersistentVolumeClaim');
@@ -37,7 +38,8 @@ export const NETWORK_POLICY = networking('NetworkPolicy');
 export const ROUTES = ['HTTPRoute', 'GRPCRoute'].map(kindsOf('gateway.networking.k8s.io/v1'));
 export const WEBHOOKS = ['MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration'].map(admission);
 export const VALIDATING_POLICY = admission('ValidatingAdmissionPolicy');
-export const ROLES = ['Role', 'ClusterRole'].map(kindsOf('rbac.authorization.k8s.io/v1'));
+export const ROLES = ['Role', 'ClusterRole'].map(rbac);
+export const BINDINGS = ['RoleBinding', 'ClusterRoleBinding'].map(rbac);
 
 export const API_SERVICE: Kind = { apiVersion: 'apiregistration.k8s.io/v1', kind: 'APIService' };
 export const AUTOSCALER: Kind = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler' };

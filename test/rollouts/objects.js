@@ -105,3 +105,13 @@ export const podPolicy = (namespace, expression) => [
     matchResources: { namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } } },
   }),
 ];
+
+/** An account, and a role that allows it these verbs on these resources. */
+export const empowered = (name, verbs, resources) => [
+  serviceAccount(name, {}),
+  object('rbac.authorization.k8s.io/v1', 'Role')(name, { rules: [{ apiGroups: ['*'], resources, verbs }] }),
+  object('rbac.authorization.k8s.io/v1', 'RoleBinding')(name, {
+    roleRef: { kind: 'Role', name },
+    subjects: [{ kind: 'ServiceAccount', name }],
+  }),
+];

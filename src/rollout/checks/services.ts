@@ -12,7 +12,8 @@ import { changesOf, differsAt, gathered, namespacesOf, type Scene } from '../sce
 import { followsChangedOwner } from '../subjects.js';
 import { podOf, replicasOf, workloadsAmong, workloadsIn, type Pod, type Workload } from '../workload.js';
 import { endpointsAfter, namedPortsOf, portName, type Endpoints } from './endpoints.js';
-import { changedOperated, grantsWriting, operatedAmong, operatorDoubt } from './suppliers.js';
+import { grantsWriting, podMakerAmong } from './powers.js';
+import { changedOperated, operatedAmong, operatorDoubt } from './suppliers.js';
 
 /** A controller adds these to its pods, so no template shows them. */
 const CONTROLLER_LABEL =
@@ -127,7 +128,11 @@ async function problemsOfService(service: KubeObject, setting: Setting): Promise
   return caused.map((fault) => problemAbout(ref, withCause(fault, service, setting), 'now'));
 }
 
-async function notBefore(faults: readonly Fault[], previous: KubeObject, { scene }: Setting): Promise<Fault[]> {
+async function notBefore(
+  faults: readonly Fault[],
+  previous: KubeObject,
+  { scene, workloads }: Setting,
+): Promise<Fault[]> {
   const { namespace } = previous.metadata;
   const running = async (): Promise<Pod[]> =>
     (await workloadsIn(scene.before, namespace)).filter(replicasOf).map(({ pod }) => pod);
@@ -135,7 +140,10 @@ async function notBefore(faults: readonly Fault[], previous: KubeObject, { scene
     (await livePods(previous, scene.before))?.map((pod) => podOf(pod));
   const earlier = selectsPods(previous) ? await faultsIn(previous, [running, live]) : [];
   if (earlier.some(({ about }) => about === 'selector')) return [];
-  const doubt = operatorDoubt(changedOperated(scene, namespace), 'the pods');
+  const hadWorkload = (await running()).some((pod) => finds(previous, pod));
+  const doubt =
+    operatorDoubt(changedOperated(scene, namespace), 'the pods') ??
+    (hadWorkload ? undefined : makerDoubt(workloads, scene));
   return faults.filter((fault) => !isAmong(earlier, fault)).map((fault) => ({ ...fault, doubt }));
 }
 
@@ -148,9 +156,15 @@ function ofNewService(faults: readonly Fault[], service: KubeObject, { scene, wo
     Object.keys(objectAt(service, 'spec', 'selector')).some((key) => key in labels);
   const mayLabelItself = beside.some(({ pod }) => sharesLabel(pod) && finds(service, pod, true));
   const isAboutSelector = faults.some(({ about }) => about === 'selector');
-  if (isAboutSelector) return mayLabelItself && grantsWriting('pods', scene) ? [] : faults;
+  if (isAboutSelector && mayLabelItself && grantsWriting('pods', scene)) return [];
+  if (isAboutSelector) return faults.map((fault) => ({ ...fault, doubt: makerDoubt(workloads, scene) }));
   const hasWorkingPort = faults.length < listAt(service, 'spec', 'ports').length;
   return hasWorkingPort ? faults.map((fault) => ({ ...fault, doubt: 'its other ports will work' })) : faults;
+}
+
+function makerDoubt(workloads: readonly Workload[], scene: Scene): string | undefined {
+  const maker = podMakerAmong(workloads, scene);
+  return maker && `${describeRef(maker.ref)} of this command may start such pods`;
 }
 
 /** Names the workload that was, or should have been, behind the Service. */

@@ -1,14 +1,15 @@
 // What else may bring an object that is missing. A check that cries wolf is switched off, so these err towards silence.
 import { namespaceRef } from '../../cluster/well-known.js';
 import { isBuiltIn } from '../../merge/built-in.js';
-import { isObject, isList, listAt, own, stringAt, type Json } from '../../objects/json.js';
+import { isObject, isList, listAt, own, type Json } from '../../objects/json.js';
 import { describeRef, keyOf, refOf, type KubeObject, type Ref } from '../../objects/object.js';
-import { CONFIG_MAP, isOneOf, JOB, POD, PRIORITY_CLASS, refTo, ROLES, SECRET, SERVICE_ACCOUNT } from '../kinds.js';
+import { CONFIG_MAP, isOneOf, JOB, POD, PRIORITY_CLASS, SECRET, SERVICE_ACCOUNT } from '../kinds.js';
 import { gathered, type Scene } from '../scene.js';
 import { SECRET_MAKERS, secretsMadeBy } from '../secret-makers.js';
 import { entriesIn } from '../subjects.js';
 import { containersOf, workloadsAmong, type Workload } from '../workload.js';
 import type { Need } from './needs.js';
+import { writerAmong } from './powers.js';
 
 export interface Supply {
   /** Something is there to make it, so nothing is said. */
@@ -70,7 +71,7 @@ export async function supplyOf(need: Need, user: Workload, scene: Scene): Promis
   if (!isOneOf(ref, SECRET, CONFIG_MAP)) return {};
 
   const candidates = isTakenAway ? jobs : others;
-  const writer = candidates.find((other) => mayWrite(other, `${ref.kind.toLowerCase()}s`, scene));
+  const writer = writerAmong(candidates, `${ref.kind.toLowerCase()}s`, scene);
   if (writer) return { doubt: `${describeRef(writer.ref)} of this command may write it` };
   return (await isCopiedIn(ref, scene)) ? { doubt: 'the cluster may copy it into the new namespace' } : {};
 }
@@ -120,26 +121,6 @@ function mentions({ pod }: Workload, name: string): boolean {
     ...listAt(fields, 'env').map((variable) => own(variable, 'value')),
   ]);
   return texts.some((text) => typeof text === 'string' && text.split(/[^\w.-]+/).includes(name));
-}
-
-/** It has an account of its own, which the command's roles allow to write such objects, or which comes from elsewhere. */
-function mayWrite(workload: Workload, resource: string, scene: Scene): boolean {
-  const { pod, ref } = workload;
-  const name = stringAt(pod.spec, 'serviceAccountName') ?? 'default';
-  if (name === 'default') return false;
-  const account = keyOf(refTo(SERVICE_ACCOUNT, name, pod.namespace));
-  const isOwnAccount = scene.deployed.some((object) => keyOf(refOf(object)) === account);
-  return grantsWriting(resource, scene) || (isOneOf(ref, JOB, POD) && !isOwnAccount);
-}
-
-/** Whether any role of the command allows a write to this resource of the core group. */
-export function grantsWriting(resource: string, { deployed }: Scene): boolean {
-  const allows = (rule: Json, field: string, words: readonly string[]): boolean =>
-    listAt(rule, field).some((word) => word === '*' || words.includes(String(word)));
-  return deployed
-    .filter((object) => isOneOf(object, ...ROLES))
-    .flatMap((role) => listAt(role, 'rules'))
-    .some((rule) => allows(rule, 'resources', [resource]) && allows(rule, 'verbs', ['create', 'update', 'patch']));
 }
 
 const COPYING_GROUPS = ['kyverno.io', 'trust.cert-manager.io', 'external-secrets.io'];

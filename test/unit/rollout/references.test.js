@@ -8,6 +8,7 @@ import {
   cronJob,
   custom,
   deployment,
+  empowered,
   image,
   job,
   loads,
@@ -101,6 +102,19 @@ test.each([
     'a Job that may write Secrets',
     { new: [serviceAccount('maker'), role(['secrets']), job('make', asMaker), needy] },
     '^Deployment/web missing-reference: .*; but Job shop/make of this command may write it$',
+  ],
+  [
+    'the one of two workloads that is bound to the role',
+    {
+      new: [
+        ...empowered('reader', ['get'], ['secrets']),
+        ...empowered('maker', ['create'], ['secrets']),
+        deployment('reader', { pod: { serviceAccountName: 'reader' } }),
+        deployment('maker', asMaker),
+        needy,
+      ],
+    },
+    'but Deployment shop/maker of this command may write it$',
   ],
   ['a Job that may not', { new: [serviceAccount('maker'), role(['pods']), job('make', asMaker), needy] }, NOW],
   ['a Job with no account', { new: [job('migrate'), needy] }, NOW],

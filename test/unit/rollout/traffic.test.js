@@ -1,6 +1,17 @@
 // Services, what sends requests to them, and autoscalers.
 import { expect, test } from 'vitest';
-import { all, autoscaler, custom, deployment, image, ingress, job, replicas, service } from '../../rollouts/objects.js';
+import {
+  all,
+  autoscaler,
+  custom,
+  deployment,
+  empowered,
+  image,
+  ingress,
+  job,
+  replicas,
+  service,
+} from '../../rollouts/objects.js';
 import { forecastLines, livePod } from '../../support/scenes.js';
 
 const web = (...parts) => deployment('web', all(...parts));
@@ -11,6 +22,11 @@ const labelling = {
   ...custom('rbac.authorization.k8s.io/v1', 'Role', 'r'),
   rules: [{ resources: ['pods'], verbs: ['patch'] }],
 };
+const manager = (verb) => [
+  deployment('manager', { pod: { serviceAccountName: 'manager' } }),
+  ...empowered('manager', [verb], ['pods']),
+];
+const workers = (role) => service('workers', { role });
 const route = (backend) =>
   custom('gateway.networking.k8s.io/v1', 'HTTPRoute', 'public', {
     rules: [{ backendRefs: [{ name: 'web', port: 80, ...backend }] }],
@@ -49,6 +65,29 @@ test.each([
     'pods that an operator takes over',
     { old: [web(), front()], new: [prometheus, front()] },
     '^Service/web no-endpoints: .*; but an operator may make the pods for Prometheus',
+  ],
+  [
+    'a manager that starts pods',
+    { new: [...manager('create'), workers('engine')] },
+    '^Service/workers no-endpoints: .*; but Deployment shop/manager of this command may start such pods$',
+  ],
+  ['a manager that only reads pods', { new: [...manager('list'), workers('engine')] }, '^Service/workers now'],
+  [
+    "other labels for a manager's pods",
+    {
+      beside: [livePod('worker-1', { role: 'engine' })],
+      old: [...manager('create'), workers('engine')],
+      new: [...manager('create'), workers('motor')],
+    },
+    '^Service/workers no-endpoints: .*may start such pods$',
+  ],
+  [
+    "a slip in the manager's own Service",
+    {
+      old: [...manager('create'), service('manager', { app: 'manager' })],
+      new: [...manager('create'), service('manager', { app: 'manger' })],
+    },
+    '^Service/manager now',
   ],
   ['a leader that labels itself', { new: [web(), labelling, leader] }],
   ['a label that nothing gives', { new: [web(), leader] }, '^Service/leader now'],
