@@ -191,6 +191,17 @@ test("a source's path and components are templates, and an optional URL may be a
   ]);
 });
 
+test('an object from a URL is marked with that URL, and with no kind or namespace', async () => {
+  const fleet = await fleetOfOne();
+  const { url } = await serveCharts([], { files: { '/a.yaml': stream([here(fleet, 'from-url')]) } });
+  await fleet.hub.apply([fleet.profile({ policyRefs: [{ remoteURL: { url: `${url}/a.yaml` } }] })]);
+  expect(afterOf((await plan(fleet)).target, 'from-url').metadata.annotations).toMatchObject({
+    'projectsveltos.io/reference-kind': '',
+    'projectsveltos.io/reference-name': `${url}/a.yaml`,
+    'projectsveltos.io/reference-namespace': '',
+  });
+});
+
 test('an invalid profile costs only its own targets, and one with none still fails the plan', async () => {
   const fleet = await fleetOfOne();
   fleet.hub.write({
