@@ -2,11 +2,7 @@ import type { Cluster, ConnectionOptions } from '../cluster/cluster.js';
 import { rememberingDryRuns } from '../cluster/remembering.js';
 import { deployerOf } from '../intent/deployer.js';
 import { isAside, type Intent } from '../intent/step.js';
-import { firstOfEach } from '../objects/grouping.js';
-import { keyOf } from '../objects/object.js';
 import type { TargetName } from '../plan/incomplete.js';
-import { isError } from '../plan/problems.js';
-import type { Problem } from '../plan/types.js';
 import type { Forecast } from '../predict/predict.js';
 import type { Prediction } from '../predict/prediction.js';
 import { ruled } from './apply-rules.js';
@@ -15,6 +11,7 @@ import type { PlannedTarget } from './gating.js';
 import { runningHooks } from './hooks.js';
 import { maskedError, maskedPredictions, maskedProblems, maskedRelease, maskedUnchecked, maskerOf } from './masking.js';
 import type { PlanOptions } from './options.js';
+import { problemList } from './problem-list.js';
 import { forecastFromSources } from './source-mode.js';
 
 export interface TargetRequest {
@@ -69,13 +66,7 @@ async function planIntent(request: TargetRequest, given: PlanOptions): Promise<S
     ...findings.flatMap(({ problems }) => problems),
     ...forecast.problems,
   ];
-  // The tool and the server may refuse an object in the same words.
-  const errors = firstOfEach(found.filter(isError), sayingOf);
-  const problems = [
-    ...errors,
-    ...(forecast.failsMidway ? (intent.ifFailing ?? []) : []),
-    ...found.filter((problem) => !isError(problem)),
-  ];
+  const problems = problemList(found, forecast.failsMidway ? (intent.ifFailing ?? []) : []);
 
   const hooks = runningHooks(predictions, masker, options);
   const { changes, hookChanges, drift, unchecked, ...hiding } = await ruled(
@@ -95,11 +86,6 @@ async function planIntent(request: TargetRequest, given: PlanOptions): Promise<S
     ...(unchecked.length > 0 && { unchecked: maskedUnchecked(unchecked, masker) }),
   };
   return { target, applied: forecast.applied };
-}
-
-function sayingOf(problem: Problem): unknown {
-  const { object, code, path, message } = problem;
-  return object?.name ? JSON.stringify([keyOf(object), code, path, message]) : problem;
 }
 
 async function forecastOf(

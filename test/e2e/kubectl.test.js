@@ -83,7 +83,7 @@ test('a namespace counts only for what comes after it', async () => {
     configMap('early', {}, inside),
     { apiVersion: 'v1', kind: 'Namespace', metadata: { name } },
     deployment('web', {}, inside),
-    service('kubernetes', {}, inside),
+    service('kubernetes', { selector: { app: 'web' } }, inside),
   ];
   for (const flags of [[], ['--server-side']]) {
     const work = await given([], stream(next).replaceAll(name, `${name}-${flags.length}`));

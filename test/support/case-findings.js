@@ -32,7 +32,10 @@ const FINDINGS = {
   'create-namespace-forbidden': { problems: ['error permission-denied'] },
   'custom-resource-drift 3': { drift: ['spec.size kubectl-patch'] },
   'custom-resource-drift 4': conflict('spec.size'),
-  'default-class-comes-first': { says: 'ingressClassName: default-class-comes-first' },
+  'default-class-comes-first': {
+    problems: ['warning missing-backend spec.defaultBackend.service'],
+    says: 'ingressClassName: default-class-comes-first',
+  },
   'defined-twice': { problems: ['warning duplicate-object'], evidence: { ConfigMap: 'emulated' } },
   'delete-not-permitted 3': { problems: ['warning permission-denied'], says: 'the command goes on without it' },
   'delete-not-permitted 4': { problems: ['error permission-denied'] },
@@ -84,7 +87,10 @@ const FINDINGS = {
   'statefulset-claim-label': {
     problems: ['error immutable-field spec.volumeClaimTemplates[0].metadata.labels.chart'],
   },
-  'webhook-comes-first': { problems: ['warning admission-changes'], hooks: true },
+  'webhook-comes-first': {
+    problems: ['warning admission-changes', 'warning missing-backend webhooks[0].clientConfig.service'],
+    hooks: true,
+  },
 };
 
 export function expectFindings({ target, changes, text }, name, helm) {

@@ -99,7 +99,7 @@ test('with permissions in one namespace only, deletions there are still found', 
     2,
     ['list-forbidden', 'permission-denied'],
   ]);
-  expect(target.unchecked).toMatchObject([{ gates: ['delete', 'loses-data'] }]);
+  expect(target.unchecked).toMatchObject([{ gates: ['delete', 'loses-data'] }, { gates: ['breaks-workload'] }]);
 });
 
 test('deleting an app that is not there does nothing, and says so', async () => {
