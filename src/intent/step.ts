@@ -150,8 +150,8 @@ export type Write =
   | { readonly mechanism: 'create' }
   /** PUT. The live resourceVersion is filled in if `submitted` has none. */
   | { readonly mechanism: 'replace' }
-  /** DELETE, then POST. */
-  | { readonly mechanism: 'recreate' }
+  /** DELETE, and then POST or, with `byApply`, a server-side apply. */
+  | { readonly mechanism: 'recreate'; readonly byApply?: boolean }
   /** `doubt`: why the tool's own patch may differ from this one. */
   | { readonly mechanism: 'strategic-patch' | 'merge-patch'; readonly patch: JsonObject; readonly doubt?: string }
   | { readonly mechanism: 'json-patch'; readonly patch: readonly Json[] }
@@ -168,3 +168,10 @@ export type Write =
   | { readonly mechanism: 'none' }
   /** The tool itself fails on this object. */
   | { readonly mechanism: 'refuse'; readonly problem: Problem };
+
+/** How a write makes its object where there is none. */
+export function creatingWrite(write: Write): Write {
+  if (write.mechanism === 'apply') return write;
+  const isApply = write.mechanism === 'recreate' && write.byApply;
+  return isApply ? { mechanism: 'apply', force: false } : { mechanism: 'create' };
+}

@@ -46,7 +46,7 @@ export function applyLocally(
   const owners = readOwners(managedFieldsOf(live));
   const released = owners.filter((owner) => isOwn(owner, applier)).map(({ fields }) => fields);
   const kept = owners.filter((owner) => !isOwn(owner, applier)).map(({ fields }) => fields);
-  return prune(merge(live, submitted, schema), released, [...kept, fieldsOf(submitted, schema)]) as KubeObject;
+  return prune(mergeApplied(live, submitted, schema), released, [...kept, fieldsOf(submitted, schema)]) as KubeObject;
 }
 
 export interface Applied {
@@ -145,7 +145,7 @@ function prune(value: Json, released: readonly JsonObject[], kept: readonly Json
 }
 
 /** How `FieldsV1` names the items of a list that merges; undefined for an atomic list. */
-function itemNamer(schema: Schema | undefined): ((item: Json) => string) | undefined {
+export function itemNamer(schema: Schema | undefined): ((item: Json) => string) | undefined {
   const type = listTypeOf(schema);
   if (type === 'set') return (item) => `v:${goJson(item)}`;
   if (type !== 'map') return undefined;
@@ -172,18 +172,23 @@ function fieldsOf(value: Json, schema: Schema | undefined): JsonObject {
       ? Object.fromEntries(value.map((item) => [nameOf(item), { '.': {}, ...fieldsOf(item, schema?.items) }]))
       : {};
   }
-  return Object.fromEntries(
-    entriesOf(value).map(([key, child]) => [`f:${key}`, fieldsOf(child, fieldOf(schema, key))]),
-  );
+  // A merging list is owned through its items, so an empty one is not.
+  const isOwned = ([key, child]: [string, Json]): boolean =>
+    !(isList(child) && child.length === 0 && itemNamer(fieldOf(schema, key)));
+  const owned = entriesOf(value).filter(isOwned);
+  return Object.fromEntries(owned.map(([key, child]) => [`f:${key}`, fieldsOf(child, fieldOf(schema, key))]));
 }
 
-function merge(live: Json | undefined, submitted: Json, schema: Schema | undefined): Json {
+/** The first half of an apply, which only adds and changes. */
+export function mergeApplied(live: Json | undefined, submitted: Json, schema: Schema | undefined): Json {
   const nameOf = itemNamer(schema);
   if (isList(live) && nameOf) return mergeItems(live, isList(submitted) ? submitted : [], nameOf, schema?.items);
   if (!isObject(live) || schema?.['x-kubernetes-map-type'] === 'atomic') return submitted;
   if (!isObject(submitted)) return submitted === null && !isEmpty(live) ? live : submitted;
   const merged: Draft = { ...live };
-  for (const [key, value] of entriesOf(submitted)) put(merged, key, merge(own(live, key), value, fieldOf(schema, key)));
+  for (const [key, value] of entriesOf(submitted)) {
+    put(merged, key, mergeApplied(own(live, key), value, fieldOf(schema, key)));
+  }
   return merged;
 }
 
@@ -209,7 +214,7 @@ function mergeItems(
   return merged.concat(
     submitted.flatMap((item) => {
       const twin = shared.get(nameOf(item));
-      return [merge(twin?.item, item, schema), ...(twin?.followers ?? [])];
+      return [mergeApplied(twin?.item, item, schema), ...(twin?.followers ?? [])];
     }),
   );
 }

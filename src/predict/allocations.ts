@@ -103,7 +103,10 @@ async function clashOver(allocation: Allocation, { step, evidence }: Judged, con
   if (noun === NODE_PORT && evidence !== 'local') return [];
 
   const purpose = { what: `whether the ${noun} ${String(value)} is free`, gates: ['invalid-object'], object: step.ref };
-  const services = (await context.optional.ifPossible(context.view.list(SERVICES), purpose)) ?? [];
+  const listed = (namespace?: string): Promise<KubeObject[] | undefined> =>
+    context.optional.ifPossible(context.view.list(SERVICES, namespace), purpose);
+  // An account for one namespace can still see a holder there.
+  const services = (await listed()) ?? (await listed(step.ref.namespace)) ?? [];
   const known = new Set([step.ref, ...changes.map(({ ref }) => ref)].map(keyOf));
   const holder = services.find((service) => !known.has(keyOfObject(service)) && holds(service, allocation));
   return holder ? clash(`is held by ${describeRef(refOf(holder))}`) : [];

@@ -1,5 +1,5 @@
 // A step on an object that an earlier step has written.
-import { isDeployed, type Step } from '../intent/step.js';
+import { creatingWrite, isDeployed, type Step } from '../intent/step.js';
 import { withOwnersAfter } from '../merge/server-side.js';
 import type { KubeObject } from '../objects/object.js';
 import { problemOf } from '../plan/problems.js';
@@ -25,7 +25,8 @@ export async function asMet(planned: Step, earlier: Written, context: StepContex
 async function liveAfter({ object, by }: Written, step: Step, context: StepContext): Promise<KubeObject | null> {
   if (!object) return null;
   const live = { ...object, apiVersion: step.ref.apiVersion };
-  const { write, manager, submitted } = by.step;
+  const { manager, submitted } = by.step;
+  const write = by.recreated ? creatingWrite(by.step.write) : by.step.write;
   // Only the dry run of the apply itself says who owns what after it.
   if (write.mechanism !== 'apply' || by.evidence === 'server' || !submitted) return live;
   const applied = { before: by.recreated ? null : by.step.live, submitted, after: live };

@@ -1,17 +1,19 @@
 // A step's result with no dry run: the tool's merge, done locally.
 import type { Step } from '../intent/step.js';
+import { nulledByApply } from '../merge/apply-faults.js';
 import { asStored, isBuiltIn } from '../merge/built-in.js';
 import { withDefaults } from '../merge/defaults.js';
 import { applyJsonPatch } from '../merge/json-patch.js';
 import { applyMergePatch } from '../merge/merge-patch.js';
 import type { Schema } from '../merge/schema.js';
-import { applyLocally, conflictsBetween } from '../merge/server-side.js';
+import { applyLocally, conflictsBetween, mergeApplied } from '../merge/server-side.js';
 import { applyStrategicPatch } from '../merge/strategic-apply.js';
 import { PatchError } from '../merge/strategy.js';
 import { conform } from '../merge/structural.js';
 import { omit, withoutNulls } from '../objects/json.js';
 import { LAST_APPLIED, type KubeObject } from '../objects/object.js';
-import { formatPath } from '../objects/path.js';
+import { formatPath, type Path } from '../objects/path.js';
+import { isSecret } from '../objects/secret.js';
 import { problemOf } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
 import type { Verdict } from './prediction.js';
@@ -51,7 +53,9 @@ export function estimate(step: Step, schema: Schema | undefined): Verdict {
   const { predicted, problems } = isBuiltIn(step.ref.apiVersion)
     ? { predicted: withDefaults(asStored(merged, step.live, schema), step.live, schema), problems: [] }
     : customResource(step, merged, schema);
-  return { predicted, evidence: 'local', problems: [...conflicts(step, predicted), ...problems] };
+  // The server looks for conflicts before it moves `stringData` into `data`.
+  const applied = isSecret(step.ref) ? merged : predicted;
+  return { predicted, evidence: 'local', problems: [...conflicts(step, applied), ...problems] };
 }
 
 function customResource(
@@ -70,7 +74,7 @@ function customResource(
   const isStrict = step.write.mechanism === 'apply' || step.fieldValidation === 'Strict';
   const problems = [
     ...pruned.map((path) => (isStrict ? unknownField : droppedField)(step, formatPath(path))),
-    ...violations
+    ...[...violations, ...nullsLeft(step, merged, schema)]
       .filter(({ path }) => path[0] !== 'status')
       .map(({ path, fault }) =>
         problemOf('invalid-object', `${formatPath(path)} ${fault}`, {
@@ -83,10 +87,20 @@ function customResource(
   return { predicted: object, problems };
 }
 
-function conflicts(step: Step, predicted: KubeObject): Problem[] {
+function nullsLeft(
+  { write, live, submitted }: Step,
+  pruned: KubeObject,
+  schema: Schema,
+): { path: Path; fault: string }[] {
+  if (write.mechanism !== 'apply' || !live || !submitted) return [];
+  const nulled = nulledByApply(mergeApplied(live, submitted, schema), pruned, schema);
+  return nulled.map((path) => ({ path, fault: 'is emptied by the apply, which leaves null' }));
+}
+
+function conflicts(step: Step, applied: KubeObject): Problem[] {
   const { write, live, manager } = step;
   if (write.mechanism !== 'apply' || write.force || !live) return [];
-  return conflictsBetween(live, predicted, { manager, adopts: write.adopts ?? [] })
+  return conflictsBetween(live, applied, { manager, adopts: write.adopts ?? [] })
     .map((conflict) => ({ ...conflict, path: formatPath(conflict.path) }))
     .filter(({ path }) => !path.includes(LAST_APPLIED))
     .map((conflict) => conflictProblem(step, conflict));

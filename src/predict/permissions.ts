@@ -3,7 +3,7 @@
 import { accessReviews, describeAccess, type Access, type AccessReviews, type Verb } from '../cluster/access.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Deployer } from '../intent/deployer.js';
-import { isAside, isSent, type Step } from '../intent/step.js';
+import { creatingWrite, isAside, isSent, type Step } from '../intent/step.js';
 import { describeRef, groupKindOf } from '../objects/object.js';
 import { firstAndCount } from '../objects/text.js';
 import { asWarning, problemOf } from '../plan/problems.js';
@@ -45,12 +45,12 @@ function verbsBeside({ write: { mechanism }, live, alsoSends = [], isCascade }: 
   return [...new Set<Verb>([...(deletes ? (['delete'] as const) : []), ...alsoSends])];
 }
 
-function verbsOfWrite(step: Step): Verb[] {
-  const { mechanism } = step.write;
+function verbsOfWrite(step: Step, isRecreated = false): Verb[] {
+  const { mechanism } = step.write.mechanism === 'recreate' ? creatingWrite(step.write) : step.write;
   if (!isSent(step)) return [];
-  if (mechanism === 'create' || mechanism === 'recreate') return ['create'];
+  if (mechanism === 'create') return ['create'];
   const verb = mechanism === 'replace' ? 'update' : 'patch';
-  return step.live ? [verb] : [verb, 'create'];
+  return step.live && !isRecreated ? [verb] : [verb, 'create'];
 }
 
 function accessesOf({ type, ref, write }: Step, verbs: readonly Verb[]): Access[] {
@@ -70,7 +70,7 @@ export async function withPermissions(judged: Judged, context: StepContext, perm
   const isWriteUnasked = isNamed && judged.evidence !== 'server';
   const accesses = accessesOf(step, [
     ...verbsBeside(step, judged.recreated),
-    ...(isWriteUnasked ? verbsOfWrite(step) : []),
+    ...(isWriteUnasked ? verbsOfWrite(step, judged.recreated) : []),
   ]);
   const answers = await Promise.all(accesses.map(permissions.may));
   const lacks = accesses.filter((_, index) => answers[index] === false);
@@ -94,7 +94,9 @@ function asForbidden(judged: Judged, message: string, verb: Verb | undefined): J
   const hint = 'Grant the deployer that permission.';
   const problems = [problemOf('permission-denied', message, { object: step.ref, hint })];
   const verdict = { ...judged, problems, unverified: undefined, isDryRunForbidden: false, leftHalfway: undefined };
-  return judged.recreated && verb !== 'delete' ? asRecreation(step, verdict) : verdict;
+  if (!judged.recreated || verb === 'delete') return verdict;
+  // Who may not create the new object may not put the old one back either.
+  return asRecreation(verb === 'create' ? { ...step, restoresOnFailure: undefined } : step, verdict);
 }
 
 const MOST_NAMED = 3;

@@ -1,12 +1,11 @@
 import type { Cluster, DryRunResult } from '../cluster/cluster.js';
 import type { Step } from '../intent/step.js';
+import { nulledByApply } from '../merge/apply-faults.js';
 import { isBuiltIn } from '../merge/built-in.js';
 import { managedFieldsOf, readOwners } from '../merge/ownership.js';
 import { dropAdopted, isAdopted } from '../merge/server-side.js';
-import { differences } from '../objects/differences.js';
-import { isEmpty } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
-import { formatPath, valueAt } from '../objects/path.js';
+import { formatPath } from '../objects/path.js';
 import { isSecret } from '../objects/secret.js';
 import { mergedLocally } from './estimate.js';
 import { conflictsIn } from './refusals.js';
@@ -58,10 +57,8 @@ async function dryRunPruned(
   pruned: KubeObject,
   cluster: Cluster,
 ): Promise<DryRunResult> {
-  // An apply leaves null where it empties a map or a list, and a custom resource's schema refuses that.
-  const emptied = (isBuiltIn(step.ref.apiVersion) ? [] : differences(applied, pruned))
-    .map(({ path }) => path.slice(0, -1))
-    .find((path) => path[0] !== 'metadata' && valueAt(pruned, path) !== undefined && isEmpty(valueAt(pruned, path)));
+  const schema = isBuiltIn(step.ref.apiVersion) ? undefined : (await cluster.schemaOf(step.type))?.schema;
+  const [emptied] = schema ? nulledByApply(applied, pruned, schema) : [];
   if (emptied) {
     const cause = {
       reason: 'FieldValueTypeInvalid',

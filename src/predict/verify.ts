@@ -1,5 +1,5 @@
 // One step's verdict from the server, or the nearest thing to it.
-import type { Step } from '../intent/step.js';
+import { creatingWrite, type Step } from '../intent/step.js';
 import { changesRulesFor } from '../merge/structural.js';
 import { differences } from '../objects/differences.js';
 import { equal, removeIn, setIn } from '../objects/json.js';
@@ -57,7 +57,7 @@ function creationOf(step: Sendable): Sendable {
     ...step,
     live: null,
     submitted: step.recreatedAs ?? step.submitted,
-    write: step.write.mechanism === 'apply' ? step.write : { mechanism: 'create' },
+    write: creatingWrite(step.write),
   };
 }
 

@@ -18,6 +18,9 @@ const hook = (object, event, policy) => ({
   metadata: { ...object.metadata, annotations: { 'helm.sh/hook': event, 'helm.sh/hook-delete-policy': policy } },
 });
 const BROKEN = service('broken', { ports: [{ port: 70000 }] });
+const WITH_REPEATED_VARIABLE = deployment('a', {
+  container: { env: ['1', '2'].map((value) => ({ name: 'A', value })) },
+});
 
 async function released(helm, old, next) {
   const work = await workspace(cluster, { helm, files: { ...chartFiles('old', old), ...chartFiles('new', next) } });
@@ -96,6 +99,34 @@ describe.each([3, 4])('Helm %i', (helm) => {
     });
     expect(fates(planned)).toEqual({ a: 'delete applied', b: 'delete rejected', c: 'delete applied' });
   });
+
+  test('a clean-up tries every deletion, and no rollback follows one that fails', async () => {
+    const late = hook(BROKEN, 'post-upgrade', 'before-hook-creation');
+    const next = [configMap('a', { k: '2' }), configMap('b'), service('c', { selector: null }), late];
+    const work = await released(helm, [configMap('a', { k: '1' })], next);
+    await limitedDeployerOf(work, { configmaps: ['delete'] });
+    const command = [...UPGRADE, ...ROLLS_BACK, '--cleanup-on-fail', '--kube-as-user=deployer'];
+    const planned = await expectFaithfulPlan(work, command, { fails: true });
+    expect(fates(planned)).toEqual({ a: 'update applied', b: 'create applied', c: 'create rolled-back' });
+  });
+
+  test('a variable that is set twice fails only an apply, also of an object that is written twice', async () => {
+    const work = await released(helm, [deployment('a')], [deployment('a', { replicas: 2 }), WITH_REPEATED_VARIABLE]);
+    const planned = await expectFaithfulPlan(work, UPGRADE, { fails: helm === 4 });
+    expect(codes(planned).includes('error invalid-object')).toBe(helm === 4);
+  });
+});
+
+test('Helm 4 meets no conflict with a hook of its own that has taken the place of an object', async () => {
+  const early = hook(configMap('a', { k: 'hook' }), 'pre-upgrade', 'before-hook-creation');
+  const work = await released(4, [configMap('a', { k: '1' })], [early, configMap('a', { k: '2' })]);
+  expect(fates(await expectFaithfulPlan(work, UPGRADE))).toEqual({ a: 'replace applied' });
+});
+
+test('Helm 4 applies a hook that it makes anew, and so fails on a variable that is set twice', async () => {
+  const early = (object) => [configMap('b'), hook(object, 'pre-install,pre-upgrade', 'before-hook-creation')];
+  const work = await released(4, early(deployment('a')), early(WITH_REPEATED_VARIABLE));
+  expect(codes(await expectFaithfulPlan(work, UPGRADE, { fails: true }))).toContain('error invalid-object');
 });
 
 test('kubectl replace --force frees every port before it asks for any', async () => {
@@ -111,6 +142,23 @@ test('a cluster IP that another namespace holds is refused', async () => {
   await (await workspace(cluster)).apply([pinned]);
   const work = await workspace(cluster, { files: { 'new.yaml': [pinned] } });
   expect((await expectFaithfulPlan(work, APPLY, { fails: true })).text).toContain('10.96.0.31 is held by Service');
+});
+
+test('an account for one namespace still sees who holds a cluster IP there', async () => {
+  const pinned = (name) => service(name, { clusterIP: '10.96.0.32' });
+  const work = await workspace(cluster, { files: { 'new.yaml': [pinned('b')] } });
+  await work.apply([pinned('a')]);
+  await limitedDeployerOf(work, {});
+  const planned = await expectFaithfulPlan(work, [...APPLY, '--as=deployer'], { fails: true });
+  expect(planned.text).toContain('10.96.0.32 is held by Service');
+});
+
+test('kubectl apply --force cannot put back what the deployer may not create', async () => {
+  const work = await workspace(cluster, { files: { 'new.yaml': [deployment('a', { replicas: -1 })] } });
+  await work.apply([deployment('a')]);
+  await limitedDeployerOf(work, { deployments: ['create'] });
+  const planned = await expectFaithfulPlan(work, [...APPLY, '--force', '--as=deployer'], { fails: true });
+  expect(fates(planned)).toEqual({ a: 'delete applied' });
 });
 
 test('a policy that refuses only the real name refuses a recreation', async () => {

@@ -3,8 +3,9 @@ import { expect, test } from 'vitest';
 import { useCluster, workspace } from '../support/cluster.js';
 import { ACCEPTED, REFUSED, sideOf } from '../support/edits.js';
 import { chartFiles } from '../support/folders.js';
-import { configMap, deployment, service } from '../support/objects.js';
+import { configMap, deployment, secret, service } from '../support/objects.js';
 import { asGetter, asReader } from '../support/readers.js';
+import { definition, widget } from '../support/widgets.js';
 
 const cluster = useCluster();
 const rejectedIn = ({ changes }) => changes.filter(({ outcome }) => outcome === 'rejected').map(({ name }) => name);
@@ -22,6 +23,51 @@ test.each([[[]], [['--server-side']]])('kubectl apply %j: it fails just where th
 
   const applied = (await work.run([...command, '-o', 'name'])).stdout.trim().split('\n');
   expect(applied.map((line) => line.split('/')[1])).toEqual(Object.keys(ACCEPTED));
+});
+
+test('a server-side apply is estimated to fail just where it does', async () => {
+  const group = 'applied.kplan.test';
+  const map = { type: 'object', additionalProperties: { type: 'string' } };
+  const set = { type: 'array', items: { type: 'string' }, 'x-kubernetes-list-type': 'set' };
+  const fields = {
+    map,
+    set,
+    atomic: { type: 'array', items: { type: 'string' } },
+    nullable: { ...map, nullable: true },
+  };
+  const full = { map: { k: 'v' }, set: ['a'], atomic: ['a'], nullable: { k: 'v' } };
+  const emptying = (name, spec) => [widget(group, full, name), widget(group, { ...full, ...spec }, name)];
+  const twice = (item) => [item, item];
+  const refused = [
+    emptying('map', { map: {} }),
+    [deployment('env'), deployment('env', { container: { env: twice({ name: 'A', value: '1' }) } })],
+    [deployment('ports'), deployment('ports', { container: { ports: twice({ containerPort: 80 }) } })],
+  ];
+  const accepted = [
+    emptying('set', { set: [] }),
+    emptying('atomic', { atomic: [] }),
+    emptying('nullable', { nullable: {} }),
+    emptying('left-out', { map: undefined, set: undefined }),
+    [deployment('args'), deployment('args', { container: { args: twice('-v') } })],
+    [secret('edited', { k: 'one' }), secret('edited', { k: 'two' })],
+  ];
+  const sides = (index) => [...refused, ...accepted].map((pair) => pair[index]);
+  const namesOf = (pairs) => pairs.map(([{ metadata }]) => metadata.name);
+  const work = await workspace(cluster, { files: { 'new.yaml': sides(1) } });
+  await work.apply([definition(group, fields)]);
+  await work.kubectl(['wait', '--for=condition=Established', `crd/widgets.${group}`]);
+  await work.apply(sides(0), '--server-side');
+  await work.kubectl(['patch', 'secret', 'edited', '--patch', '{"stringData":{"k":"by hand"}}']);
+
+  const command = ['kubectl', 'apply', '--server-side', '-f', 'new.yaml'];
+  const estimate = async () => rejectedIn(await work.plan(['--mode', 'three-way', ...command]));
+  // The server publishes the new kind's schema a moment later.
+  await expect.poll(estimate, { timeout: 20_000 }).toEqual(namesOf(refused));
+  const { changes } = await work.plan(['--mode', 'three-way', ...command]);
+  const applied = (await work.run([...command, '-o', 'name'])).stdout.trim().split('\n');
+  expect(applied.map((line) => line.split('/')[1])).toEqual(namesOf(accepted));
+  const stored = await work.kubectl(['get', `widgets.${group}`, 'set', '-o', 'jsonpath={.spec}']);
+  expect(changes.find(({ name }) => name === 'set').after.spec).toEqual(JSON.parse(stored.stdout));
 });
 
 test('what the settings of the server may allow is only a warning', async () => {

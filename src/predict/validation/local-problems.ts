@@ -1,5 +1,6 @@
 // What the server will refuse of a step, as far as that can be told without asking it.
 import type { Step } from '../../intent/step.js';
+import { repeatedItems } from '../../merge/apply-faults.js';
 import { isBuiltIn } from '../../merge/built-in.js';
 import type { Schema } from '../../merge/schema.js';
 import { misfitsOf } from '../../merge/shape.js';
@@ -34,8 +35,13 @@ function shapeProblems(step: Step, schema: Schema | undefined): Problem[] {
   const { faults, unknownFields } = misfitsOf(submitted, schema);
   const isStrict = write.mechanism === 'apply' || fieldValidation === 'Strict';
   const reported = fieldValidation === 'Ignore' && !isStrict ? [] : unknownFields;
+  const repeated = write.mechanism === 'apply' ? repeatedItems(submitted, schema) : [];
+  const repeats = repeated.map((keys) => ({
+    keys,
+    message: 'repeats an earlier item, which a server-side apply refuses',
+  }));
   return [
-    ...faults.map((fault) => faultProblem(step, submitted, fault)),
+    ...[...faults, ...repeats].map((fault) => faultProblem(step, submitted, fault)),
     ...reported.map((keys) => (isStrict ? unknownField : droppedField)(step, pathTo(submitted, keys))),
   ];
 }

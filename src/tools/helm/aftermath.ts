@@ -30,10 +30,13 @@ export function aftermath(
   const { method, operation, desired } = found.update;
   const cleansUp = isOn(args, 'cleanup-on-fail') && operation === 'upgrade';
   if (!cleansUp && !found.fallback) return {};
-  const steps: Recovery['steps'] = async (created) => [
-    ...(cleansUp ? cleanUpSteps(created, desired, method) : []),
-    ...(found.fallback ? await undoingSteps(command, found, found.fallback, session) : []),
-  ];
+  const steps: Recovery['steps'] = async (created) => {
+    const cleanUp = cleansUp ? cleanUpSteps(created, desired, method) : [];
+    const rollback = found.fallback ? await undoingSteps(command, found, found.fallback, session) : [];
+    // Helm tries every deletion of the clean-up, and gives up if one has failed.
+    const waitsFor = cleanUp.map(({ ref }) => ref);
+    return [...cleanUp, ...rollback.map((step) => ({ ...step, waitsFor }))];
+  };
   const undoing = operation === 'install' ? 'uninstall the release again' : 'roll back to the last good revision';
   const hint = 'The changes marked as rolled back are live until then.';
   const warning = problemOf('rollback-follows', `a rollback follows the failure: Helm will ${undoing}`, { hint });
@@ -43,7 +46,7 @@ export function aftermath(
 export function cleanUpSteps(created: readonly Ref[], desired: readonly ReleaseObject[], method: WriteMethod): Step[] {
   const keys = new Set(created.map(keyOf));
   const own = distinct(desired).filter(({ ref }) => keys.has(keyOf(ref)));
-  return own.map((item) => ({ ...baseStep(item, method), ...removal(false), onFailure: 'stop' }));
+  return own.map((item) => ({ ...baseStep(item, method), ...removal(false) }));
 }
 
 async function undoingSteps(

@@ -64,7 +64,10 @@ function hookStep(item: ObservedHook, event: string, method: WriteMethod, isServ
   const problem = (!isServed && missingKind(item.ref)) || (needsName && nameless(item.ref));
   const decideOver = (live: KubeObject | null): Decision => {
     if (problem) return { write: { mechanism: 'refuse', problem } };
-    return { ...creation(method, false), ...(live && deletesFirst && { write: { mechanism: 'recreate' } }) };
+    return {
+      ...creation(method, false),
+      ...(live && deletesFirst && { write: { mechanism: 'recreate', byApply: method.serverSide } }),
+    };
   };
   return {
     ...baseStep(item, method),
