@@ -1,12 +1,17 @@
 // How far a failing command gets.
 import type { Step } from '../intent/step.js';
-import { keyOf } from '../objects/object.js';
+import { keyOf, type Ref } from '../objects/object.js';
 import type { Outcome } from '../plan/types.js';
 import { isRefused, type Verdict } from './prediction.js';
 
 /** The steps of one release share their fate, as do those of its recovery, and those that belong to no release. */
 function partOf({ release, isRecovery }: Step): string {
   return `${isRecovery ? 'recovery' : 'deploy'} ${release ?? ''}`;
+}
+
+/** A recovery waits for its own steps on an object, whatever came of the deploy's. */
+function objectIn({ isRecovery }: Step, ref: Ref): string {
+  return `${isRecovery ? 'recovery' : 'deploy'} ${keyOf(ref)}`;
 }
 
 /** The index of the step at which something first happened, by what it happened to. */
@@ -46,7 +51,7 @@ export class Course {
     const timesOut = isReached && step.timesOut === true;
 
     if (timesOut || this.isHeldUp(step, index)) this.stalled.note(keyOf(step.ref), index);
-    else if (isRejected || !isReached) this.unapplied.note(keyOf(step.ref), index);
+    else if (isRejected || !isReached) this.unapplied.note(objectIn(step, step.ref), index);
     this.noteFailure(index, step, { fails: isRejected && step.onFailure !== 'ignore', timesOut });
 
     if (isRejected && !verdict.leftHalfway) return 'rejected';
@@ -73,7 +78,7 @@ export class Course {
     const { halt } = this;
     if (halt && halt.index <= index && release !== undefined && release !== halt.release) return false;
     // A step may wait for thousands of others.
-    return this.unapplied.isEmpty || !waitsFor.some((ref) => this.unapplied.happenedBy(keyOf(ref), index));
+    return this.unapplied.isEmpty || !waitsFor.some((ref) => this.unapplied.happenedBy(objectIn(step, ref), index));
   }
 
   private isHeldUp({ needsReady = [] }: Step, index: number): boolean {

@@ -1,6 +1,6 @@
 // Random manifests and hand edits: plan, really deploy, compare.
 // KPLAN_ROUNDS sets how many rounds run, and KPLAN_SEED the first one's seed; a failure names its seed.
-import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, expect, onTestFailed, onTestFinished, test } from 'vitest';
 import { exitCodeOf, plan } from '../../src/index.js';
 import { useCluster, workspace } from '../support/cluster.js';
 import { expectCameTrue } from '../support/fidelity.js';
@@ -137,6 +137,7 @@ test.each(seeds.map((seed) => [seed, TOOLS[seed % TOOLS.length].change]))('seed 
   const real = await work.run(change);
   const after = await snapshot(cluster, only);
 
+  onTestFailed(() => console.log(`The real command said: ${real.stderr}`));
   const [target] = planned.targets;
   if (target.problems.some(({ code }) => code === 'finalizer-holds')) {
     // No controller will take the finalizer off here, which a plan cannot know.

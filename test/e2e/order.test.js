@@ -110,6 +110,17 @@ describe.each([3, 4])('Helm %i', (helm) => {
     expect(fates(planned)).toEqual({ a: 'update applied', b: 'create applied', c: 'create rolled-back' });
   });
 
+  test('a rollback follows a clean-up of an object whose hook was never reached', async () => {
+    const late = [BROKEN, configMap('z')].map((object) => hook(object, 'post-upgrade', 'before-hook-creation'));
+    const work = await released(
+      helm,
+      [configMap('a', { k: '1' })],
+      [configMap('a', { k: '2' }), configMap('z'), ...late],
+    );
+    const planned = await expectFaithfulPlan(work, [...UPGRADE, ...ROLLS_BACK, '--cleanup-on-fail'], { fails: true });
+    expect(fates(planned)).toEqual({ a: 'update rolled-back', z: 'create rolled-back' });
+  });
+
   test('a variable that is set twice fails only an apply, also of an object that is written twice', async () => {
     const work = await released(helm, [deployment('a')], [deployment('a', { replicas: 2 }), WITH_REPEATED_VARIABLE]);
     const planned = await expectFaithfulPlan(work, UPGRADE, { fails: helm === 4 });
