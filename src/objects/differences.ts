@@ -1,4 +1,14 @@
-import { equal, isEmpty, isList, isObject, keysOfBoth, own, type Json, type Key, type Place } from './json.js';
+import {
+  isEmpty,
+  isList,
+  isObject,
+  keysOfBoth,
+  own,
+  rememberingEqual,
+  type Json,
+  type Key,
+  type Place,
+} from './json.js';
 import { pairLists, type ItemPair } from './list-pairs.js';
 import type { Path, Segment } from './path.js';
 
@@ -44,6 +54,7 @@ function keysInOrder(pairs: readonly ItemPair[], index: 'beforeIndex' | 'afterIn
 /** The outermost added and removed values and the innermost changed ones, with list items matched by `pairLists`. */
 export function differences(before: Json | undefined, after: Json | undefined): Difference[] {
   const found: Difference[] = [];
+  const equal = rememberingEqual();
   const visit = (here: Difference): void => {
     const { path } = here;
     const [was, is] = withOpenMap(path.at(-1), here.before, here.after);

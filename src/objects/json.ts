@@ -131,21 +131,43 @@ export function mapStrings<T extends Json>(value: T, change: (text: string) => s
   return (typeof value === 'string' ? change(value) : mapChildren(value, (child) => mapStrings(child, change))) as T;
 }
 
+type Equality = (a: Json | undefined, b: Json | undefined) => boolean;
+
 /** Equality that ignores the order of keys. */
 export function equal(a: Json | undefined, b: Json | undefined): boolean {
-  if (a === b) return true;
-  if (isList(a)) return isList(b) && a.length === b.length && a.every((item, index) => equal(item, b[index]));
+  return a === b || hasEqualParts(a, b, equal);
+}
+
+/** As `equal`, for a walk that goes on into what differs. It would otherwise search for a difference once at each level. */
+export function rememberingEqual(): Equality {
+  const unequal = new Map<Json | undefined, Json | undefined>();
+  const isEqual: Equality = (a, b) => {
+    if (a === b) return true;
+    if (typeof a !== 'object' || typeof b !== 'object' || unequal.get(a) === b) return false;
+    if (hasEqualParts(a, b, isEqual)) return true;
+    unequal.set(a, b);
+    return false;
+  };
+  return isEqual;
+}
+
+function hasEqualParts(a: Json | undefined, b: Json | undefined, isEqual: Equality): boolean {
+  if (isList(a)) return isList(b) && a.length === b.length && a.every((item, index) => isEqual(item, b[index]));
   if (!isObject(a) || !isObject(b)) return false;
-  for (const key in a) if (!equal(a[key], own(b, key))) return false;
+  for (const key in a) if (!isEqual(a[key], own(b, key))) return false;
   for (const key in b) if (b[key] !== undefined && !Object.hasOwn(a, key)) return false;
   return true;
 }
 
 /** The same value, built of the model's own parts wherever they are equal. Those then compare at once. */
 export function sharingWith<T extends Json>(value: T, model: Json | undefined): T {
-  if (model === undefined || typeof value !== 'object') return value;
-  if (equal(value, model)) return model as T;
-  return mapChildren(value, (child, key) => sharingWith(child, getIn(model, [key]))) as T;
+  const isEqual = rememberingEqual();
+  const shared = (part: Json, modelPart: Json | undefined): Json => {
+    if (modelPart === undefined || typeof part !== 'object') return part;
+    if (isEqual(part, modelPart)) return modelPart;
+    return mapChildren(part, (child, key) => shared(child, getIn(modelPart, [key])));
+  };
+  return shared(value, model) as T;
 }
 
 /** Drops keys whose value is null, at any depth. */

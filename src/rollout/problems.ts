@@ -18,8 +18,7 @@ export async function problemsIn(scene: Scene): Promise<Problem[]> {
   const assessments = subjectsIn(scene).then((subjects) => assess(subjects, scene));
   const problems = await Promise.all([
     assessments.then((all) => all.flatMap(problemsOf)),
-    // A Service has only the pods that come to be made.
-    assessments.then((all) => emptyServices(scene, all)),
+    emptyServices(scene, assessments),
     gathered(OTHER_CHECKS, (check) => check(scene)),
   ]);
   return problems.flat();

@@ -17,6 +17,8 @@ export const PLAIN_MASK: MaskStyle = (side) => MASKS[side];
 
 export interface Masking<T> {
   readonly find: SecretFinder;
+  /** A value that does not change, with all that `find` finds in it masked. */
+  readonly searched: (value: Json) => Json;
   readonly style: MaskStyle;
   /** Where a side is secret whatever it holds. */
   readonly placesIn: (side: T) => readonly Place[];
@@ -97,15 +99,7 @@ function isSecretAt(root: Marks, keys: Place): boolean {
   return marks?.isSecret === true;
 }
 
-function masked<T extends JsonObject>(side: T | null, root: Marks, { find, style, measure }: Masking<T>): T | null {
-  const unchanged = (secret: string): string => style('same', Buffer.byteLength(secret));
-  const searched = (value: Json): Json => {
-    if (typeof value === 'object') return mapChildren(value, searched);
-    if (typeof value === 'boolean') return value;
-    const text = String(value);
-    const spans = find(text);
-    return spans.length > 0 ? withSpansReplaced(text, spans, unchanged) : value;
-  };
+function masked<T extends JsonObject>(side: T | null, root: Marks, { searched, style, measure }: Masking<T>): T | null {
   const visit = (value: Json, marks: Marks | undefined, keys: Place, isInSecret: boolean): Json => {
     if (marks?.replacement !== undefined) return marks.replacement;
     const isSecret = isInSecret || marks?.isSecret === true;

@@ -6,6 +6,7 @@ import { seeingThroughBase64 } from './encoded.js';
 import { evidentSecretsIn } from './evident.js';
 import type { KnownSecrets } from './known.js';
 import { leavesOf } from './leaves.js';
+import { maskingAnywhere } from './mask-anywhere.js';
 import { maskPair, type MaskStyle } from './mask-pair.js';
 import { maskMessages } from './messages.js';
 import { mayHoldEvidentSecrets, secretPlacesIn } from './places.js';
@@ -38,6 +39,9 @@ export function maskerFor(known: KnownSecrets, style: MaskStyle, extra: ExtraPla
   const findAny = remembering(
     seeingThroughBase64((text) => merged([...findPlain(text), ...evidentSecretsIn(text, known.secretNames)])),
   );
+  const unchanged = (secret: string): string => style('same', Buffer.byteLength(secret));
+  const forKnown = { find: findKnown, searched: maskingAnywhere(findKnown, unchanged) };
+  const forAny = { find: findAny, searched: maskingAnywhere(findAny, unchanged) };
   return {
     messages: (messages) => {
       const distinct = [...new Set(messages)];
@@ -49,7 +53,7 @@ export function maskerFor(known: KnownSecrets, style: MaskStyle, extra: ExtraPla
       const object = after ?? before;
       if (!object) return { before, after };
       const [was, is] = maskPair(before, after, {
-        find: mayHoldEvidentSecrets(object) ? findAny : findKnown,
+        ...(mayHoldEvidentSecrets(object) ? forAny : forKnown),
         style,
         placesIn: (side) => [...secretPlacesIn(side, known.secretNames), ...extra.inObject(side)],
         measure: (text, keys) => Buffer.byteLength(text, isSecret(object) && keys[0] === 'data' ? 'base64' : 'utf8'),
@@ -65,7 +69,7 @@ export function maskerFor(known: KnownSecrets, style: MaskStyle, extra: ExtraPla
         ...extra.inValues(side),
       ]);
       const [was, is] = maskPair(before, after, {
-        find: findAny,
+        ...forAny,
         style,
         placesIn: () => places,
         measure: (text) => Buffer.byteLength(text),

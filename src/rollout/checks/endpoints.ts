@@ -52,6 +52,14 @@ export function endpointsAfter(scene: Scene, assessments: readonly Assessment[])
   };
 }
 
+/** Those whose template loses a label or a named port. Unlike `altered`, this needs no answer from the cluster. */
+export function offeringLess(scene: Scene): Workload[] {
+  return changesOf(scene, ...WORKLOADS).flatMap(({ before, after }) => {
+    const [previous, next] = [workloadOf(before), workloadOf(after)];
+    return previous && next && !offersAsMuch(next.pod, previous.pod) ? [previous] : [];
+  });
+}
+
 function fateOf(previous: Workload | undefined, next: Workload | undefined, assessment: Assessment | undefined): Fate {
   if (!next || replicasOf(next) === 0) return { previous, keepsOldPods: false, newPod: undefined };
   const hasOldPods = previous !== undefined && replicasOf(previous) > 0;

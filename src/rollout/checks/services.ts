@@ -11,7 +11,7 @@ import { POD, SERVICE } from '../kinds.js';
 import { changesOf, differsAt, gathered, namespacesOf, type Scene } from '../scene.js';
 import { followsChangedOwner } from '../subjects.js';
 import { podOf, replicasOf, workloadsAmong, workloadsIn, type Pod, type Workload } from '../workload.js';
-import { endpointsAfter, namedPortsOf, portName, type Endpoints } from './endpoints.js';
+import { endpointsAfter, namedPortsOf, offeringLess, portName, type Endpoints } from './endpoints.js';
 import { grantsWriting, podMakerAmong } from './powers.js';
 import { changedOperated, operatedAmong, operatorDoubt } from './suppliers.js';
 
@@ -26,14 +26,16 @@ interface Setting {
   readonly workloads: readonly Workload[];
 }
 
-export async function emptyServices(scene: Scene, assessments: readonly Assessment[]): Promise<Problem[]> {
+export async function emptyServices(scene: Scene, assessing: Promise<readonly Assessment[]>): Promise<Problem[]> {
+  const servicesAround = (workloads: readonly Workload[]): Promise<KubeObject[]> =>
+    gathered(namespacesOf(workloads), (namespace) => scene.after.list(SERVICE, { namespace }));
+  // A Service has only the pods that come to be made. The likely lists are read meanwhile, which saves a round trip.
+  const [assessments] = await Promise.all([assessing, servicesAround(offeringLess(scene))]);
   const endpoints = endpointsAfter(scene, assessments);
   const current = workloadsAmong(scene.deployed).filter(({ ref }) => scene.changeTo(ref)?.after !== null);
   const setting = { scene, endpoints, workloads: current };
   const edited = changesOf(scene, SERVICE).filter((change) => differsAt(change, 'spec'));
-  const nearby = await gathered(namespacesOf(endpoints.altered), (namespace) =>
-    scene.after.list(SERVICE, { namespace }),
-  );
+  const nearby = await servicesAround(endpoints.altered);
   const exposed = nearby.filter(
     (service) => !followsChangedOwner(service, scene) && endpoints.altered.some(({ pod }) => finds(service, pod, true)),
   );

@@ -11,8 +11,10 @@ export interface ReleaseObject extends ResolvedManifest {
   readonly schema?: Schema;
 }
 
+export type Located = Pick<ResolvedManifest, 'ref' | 'type'>;
+
 export interface Observer {
-  readonly observe: <T extends ResolvedManifest>(resolved: readonly T[]) => Promise<(T & ReleaseObject)[]>;
+  readonly observe: <T extends Located>(resolved: readonly T[]) => Promise<(T & Pick<ReleaseObject, 'live'>)[]>;
   /** The live object, if there is one and it has been asked for. */
   readonly alreadyRead: (ref: Ref) => Promise<KubeObject | undefined>;
 }

@@ -1,5 +1,5 @@
 // Reads a release's manifests and hooks, and finds their objects in the cluster.
-import type { Discovery } from '../../cluster/cluster.js';
+import type { Discovery, ObjectRead } from '../../cluster/cluster.js';
 import { isOn, type Arguments } from '../../flags/flags.js';
 import { resolveManifest, type ResolvedManifest } from '../../intent/resolve.js';
 import type { Session } from '../../intent/tool.js';
@@ -12,6 +12,7 @@ import { manifestParser, type ManifestParser } from './manifest.js';
 import { observer, type Observer, type ReleaseObject } from './observe.js';
 import { storedManifests, type ReleaseRecord } from './record.js';
 import { definitionOf } from './served-kinds.js';
+import { objectRead } from './window/scene.js';
 
 type HookManifests = { readonly [Render in keyof HookRenders]: readonly Manifest[] };
 
@@ -21,6 +22,8 @@ export interface ReleaseReader extends ManifestParser {
   resolve(manifests: readonly Manifest[], definitions?: readonly Manifest[]): ResolvedManifest[];
   /** `definitions` are CRDs that will be there by then. */
   observe(manifests: readonly Manifest[], definitions?: readonly Manifest[]): Promise<ReleaseObject[]>;
+  /** Begins the reads that `observe` will need. */
+  readAhead(reads: readonly ObjectRead[]): void;
   readonly alreadyRead: Observer['alreadyRead'];
   /** Only the hooks for these events, unless `--no-hooks`. */
   observeHooks(
@@ -49,6 +52,11 @@ export async function releaseReader({ cluster, mode }: Session, args: Arguments)
     discovery,
     ...manifestParser(),
     alreadyRead: live.alreadyRead,
+    readAhead(reads) {
+      if (mode === 'source') return;
+      // A failure comes out when the object is asked for again.
+      live.observe(reads.flatMap((read) => objectRead(discovery.versions, read) ?? [])).catch(() => {});
+    },
     resolve: resolved,
     observe: (manifests, definitions) => observe(resolved(manifests, definitions)),
     observeHooks: async ({ recorded, rendered, renderedAgain = rendered }, events, definitions) => {

@@ -1,6 +1,15 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { equal, sharingWith } from '../../../src/objects/json.js';
+import { equal, rememberingEqual, sharingWith } from '../../../src/objects/json.js';
+
+const { json } = fc.letrec((tie) => ({
+  json: fc.oneof(
+    { maxDepth: 3 },
+    fc.constantFrom(null, 0, 1, ''),
+    fc.array(tie('json'), { maxLength: 2 }),
+    fc.dictionary(fc.constantFrom('0', 'a'), tie('json')),
+  ),
+}));
 
 test('the equal parts of a value become those of the model', () => {
   const model = { kept: { list: [1, 2] }, edited: [{ a: 1 }, { b: 1 }], gone: {} };
@@ -12,13 +21,14 @@ test('the equal parts of a value become those of the model', () => {
 });
 
 test('no model changes what the value says', () => {
-  const { json } = fc.letrec((tie) => ({
-    json: fc.oneof(
-      { maxDepth: 3 },
-      fc.constantFrom(null, 0, 1, ''),
-      fc.array(tie('json'), { maxLength: 2 }),
-      fc.dictionary(fc.constantFrom('0', 'a'), tie('json')),
-    ),
-  }));
   fc.assert(fc.property(json, json, (value, model) => equal(sharingWith(value, model), value)));
+});
+
+test('an equality that remembers gives the same answers, however often it is asked', () => {
+  const agrees = (values) => {
+    const isEqual = rememberingEqual();
+    const pairs = values.flatMap((a) => [...values, structuredClone(a), undefined].map((b) => [a, b]));
+    return [...pairs, ...pairs].every(([a, b]) => isEqual(a, b) === equal(a, b));
+  };
+  fc.assert(fc.property(fc.array(json, { maxLength: 5 }), agrees));
 });

@@ -3,7 +3,7 @@ import { switchedOn } from '../../../flags/flags.js';
 import { parseRecord, type ReleaseRecord } from '../record.js';
 import { runAtWindow } from '../run.js';
 import { helmVersion } from '../version.js';
-import { dialogue, type DialogueSetting } from '../window/dialogue.js';
+import { dialogue, type Dialogue, type DialogueSetting } from '../window/dialogue.js';
 import { likelyAfter, type Mapping } from '../window/mapping.js';
 import { secretsRead } from '../window/readings.js';
 import { failureOf, jsonIn } from './output.js';
@@ -24,7 +24,7 @@ export interface DryRun {
   /** The same, as Helm would compress and store it. */
   readonly json: string;
   readonly allowances: Allowances;
-  readonly ownersChecked: number;
+  readonly ownersChecked: Dialogue['ownersChecked'];
 }
 
 export async function dryRun(
@@ -48,7 +48,7 @@ export async function dryRun(
   const finished = await runAtWindow({ form: verb, flags, positionals: args.positionals }, answer, session);
   if (finished.status === 0) {
     const json = jsonIn(finished.stdout);
-    return { record: parseRecord(json, "helm's output"), json, allowances, ownersChecked: ownersChecked() };
+    return { record: parseRecord(json, "helm's output"), json, allowances, ownersChecked };
   }
 
   const further = allowanceFor(finished.stderr, allowances);

@@ -36,6 +36,8 @@ export async function render(request: RenderRequest, readings: Readings): Promis
   });
   const { record, allowances } = first;
   const { reader } = await request.stored;
+  // Helm has named the objects, so the new ones are read while the manifest is parsed. A patch may yet remove some.
+  if (!request.embedding?.postRender) reader.readAhead(first.ownersChecked);
   const objectsOf = async ({ manifest, hooks }: ReleaseRecord): Promise<RenderedObjects> => ({
     manifests: await reader.readGradually(manifest, 'the rendered chart'),
     hooks: reader.read(hooks, 'the rendered hooks'),
@@ -54,7 +56,7 @@ export async function render(request: RenderRequest, readings: Readings): Promis
     sizeProblems: sizes,
     readings: made,
     secrets: secretsRead(made),
-    unverified: doubtAbout(first.ownersChecked > objects.manifests.length, made),
+    unverified: doubtAbout(first.ownersChecked.length > objects.manifests.length, made),
     again,
   };
 }

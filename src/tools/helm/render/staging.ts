@@ -9,7 +9,7 @@ import { storageType } from '../history.js';
 import { helmVersion } from '../version.js';
 import type { Answer } from '../window/answers.js';
 import { readingsOf, type Readings } from '../window/readings.js';
-import { listOf, sceneOf, typeRead, type Scene } from '../window/scene.js';
+import { listOf, objectRead, sceneOf, type Scene } from '../window/scene.js';
 import { asksForHistory, trimmedRecord } from '../window/trimmed-record.js';
 import { crdsFolder } from './crds-folder.js';
 import type { DryRunSetting } from './dry-run.js';
@@ -22,11 +22,10 @@ export interface Stage extends DryRunSetting {
 
 export function readingsFor({ session, stored }: RenderRequest): Readings {
   return readingsOf(session.cluster, async (read: RawRead) => {
-    if (read.about !== 'objects' || read.name === undefined) return undefined;
+    if (read.about !== 'objects') return undefined;
     const { reader } = await stored;
-    const type = typeRead(reader.discovery.versions, read);
-    const ref = type && { apiVersion: type.apiVersion, kind: type.kind, namespace: read.namespace, name: read.name };
-    return ref && reader.alreadyRead(ref);
+    const located = objectRead(reader.discovery.versions, read);
+    return located && reader.alreadyRead(located.ref);
   });
 }
 

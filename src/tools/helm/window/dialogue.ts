@@ -29,15 +29,15 @@ export interface DialogueSetting {
 
 export interface Dialogue {
   readonly answer: Answerer;
-  /** How many objects Helm has checked the owner of. */
-  ownersChecked(): number;
+  /** The objects that Helm has checked the owner of. */
+  readonly ownersChecked: readonly ObjectRead[];
 }
 
 export function dialogue(setting: DialogueSetting): Dialogue {
   const { readings, scene, history, mapping = async () => ({}), onRendered } = setting;
   const rootsAsked = new Set<string>();
   const mappingAnswers = new Map<string, Answer>();
-  let ownersChecked = 0;
+  const ownersChecked: ObjectRead[] = [];
 
   const groups = async (root: 'api' | 'apis', { agent, accept }: Asker): Promise<Answer> => {
     const format = groupsFormatIn(accept);
@@ -64,12 +64,12 @@ export function dialogue(setting: DialogueSetting): Dialogue {
 
   const objects = async (read: ObjectRead): Promise<Answer> => {
     if (!read.resource.endsWith(CHECKED)) return history?.(read) ?? (await scene()).objects(read);
-    ownersChecked++;
+    ownersChecked.push({ ...read, resource: read.resource.slice(0, -CHECKED.length) });
     return NOT_FOUND;
   };
 
   return {
-    ownersChecked: () => ownersChecked,
+    ownersChecked,
     answer(question, asker) {
       switch (question.about) {
         case 'version':

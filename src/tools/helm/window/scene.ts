@@ -5,6 +5,7 @@ import { CRD } from '../../../merge/definitions.js';
 import { listAt, objectAt, stringAt, type Json } from '../../../objects/json.js';
 import { parseJson } from '../../../objects/json-text.js';
 import { groupKindOf, type KubeObject } from '../../../objects/object.js';
+import type { Located } from '../observe.js';
 import { found, NOT_FOUND, type Answer } from './answers.js';
 import { withTypes } from './kinds.js';
 import type { Readings } from './readings.js';
@@ -32,9 +33,17 @@ export function sceneOf(served: readonly ServedVersion[], coming: readonly KubeO
   };
 }
 
-export function typeRead(versions: readonly ServedVersion[], read: ObjectRead): ResourceType | undefined {
+function typeRead(versions: readonly ServedVersion[], read: ObjectRead): ResourceType | undefined {
   const version = versions.find(({ apiVersion }) => apiVersion === read.apiVersion);
   return version?.types?.find(({ resource }) => resource === read.resource);
+}
+
+/** Undefined for a list, or a kind that is not served. */
+export function objectRead(versions: readonly ServedVersion[], read: ObjectRead): Located | undefined {
+  const { namespace, name } = read;
+  const type = typeRead(versions, read);
+  if (!type || name === undefined) return undefined;
+  return { type, ref: { apiVersion: type.apiVersion, kind: type.kind, namespace, name } };
 }
 
 export function listOf({ apiVersion, kind }: ResourceType, items: readonly KubeObject[]): Answer {
