@@ -55,7 +55,8 @@ export function endpointsAfter(scene: Scene, assessments: readonly Assessment[])
 /** Those whose template loses a label or a named port. Unlike `altered`, this needs no answer from the cluster. */
 export function offeringLess(scene: Scene): Workload[] {
   return changesOf(scene, ...WORKLOADS).flatMap(({ before, after }) => {
-    const [previous, next] = [workloadOf(before), workloadOf(after)];
+    const previous = workloadOf(before);
+    const next = workloadOf(after);
     return previous && next && !offersAsMuch(next.pod, previous.pod) ? [previous] : [];
   });
 }
