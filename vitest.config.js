@@ -1,6 +1,7 @@
 import os from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { bundleForBrowser, SCRIPT_SUFFIX } from './scripts/lib/page-script.mjs';
+import { LongestFirst } from './test/support/sequencer.js';
 
 const pageScript = {
   name: 'page-script',
@@ -23,6 +24,7 @@ export default defineConfig({
     // Each end-to-end file runs an API server of its own, at about 400 MB.
     maxWorkers: Math.min(4, Math.max(2, os.availableParallelism())),
     minWorkers: 1,
+    sequence: { sequencer: LongestFirst },
     reporters: ['default', './test/support/skip-reporter.js'],
     coverage: { include: ['src/**/*.ts'], reporter: ['text', 'html'] },
     projects: [
