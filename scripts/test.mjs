@@ -21,4 +21,11 @@ try {
 }
 
 const vitest = path.join(ROOT, 'node_modules', 'vitest', 'vitest.mjs');
-process.exit(spawnSync(process.execPath, [vitest, 'run', ...args], { cwd: ROOT, env, stdio: 'inherit' }).status ?? 1);
+// Unit tests mock no module, so they can share workers. Loading the source anew for each file is a third of their time.
+const sharing = isUnitOnly ? ['--no-isolate'] : [];
+const finished = spawnSync(process.execPath, [vitest, 'run', ...sharing, ...args], {
+  cwd: ROOT,
+  env,
+  stdio: 'inherit',
+});
+process.exit(finished.status ?? 1);
