@@ -259,7 +259,12 @@ export default {
     breaks: NOW,
   },
   'quota-has-no-surge': { beside: [quota({ pods: '2' })], old: [web()], new: [web(image(2))], breaks: NOW },
-  'quota-lowered': { old: [quota({ pods: '5' }), web()], new: [quota({ pods: '1' }), web()], breaks: NEXT },
+  // While pods end, the quota controller can miscount and let one more in. So the quota is short by several.
+  'quota-lowered': {
+    old: [quota({ pods: '9' }), web(replicas(6))],
+    new: [quota({ pods: '1' }), web(replicas(6))],
+    breaks: NEXT,
+  },
   'refused-behind-service': {
     labels: BASELINE,
     new: [web(onHost), service('web', { app: 'web' })],
