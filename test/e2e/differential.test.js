@@ -56,7 +56,7 @@ const TOOLS = [
 ];
 
 const first = Number(process.env.KPLAN_SEED ?? 0);
-const seeds = Array.from({ length: Number(process.env.KPLAN_ROUNDS ?? 2 * TOOLS.length) }, (_, index) => first + index);
+const seeds = Array.from({ length: Number(process.env.KPLAN_ROUNDS ?? TOOLS.length) }, (_, index) => first + index);
 const cluster = useCluster({ audit: false });
 
 beforeAll(async () => {

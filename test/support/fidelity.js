@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
+import { render } from '../../src/report/render.js';
 import { isWrite, watchRequests } from './audit.js';
 import { workspace } from './cluster.js';
 import { actionsBetween, identify, snapshot, substance } from './snapshot.js';
@@ -27,18 +28,20 @@ function blank(object, pointer) {
 /** Plans `command` in a `workspace`, and asserts that this wrote nothing and printed no CANARY. */
 export async function planSafely(work, command, { flags = [], env, input } = {}) {
   const requests = watchRequests(work.cluster);
-  const [planned, masked] = await Promise.all([
-    work.plan(['--show-secrets', ...flags, ...command], { env, input }),
-    work.kplan([...flags, ...command], { env, input }),
-  ]);
+  const masked = await work.plan([...flags, ...command], { env, input });
+  const text = render(masked.plan);
+  // A plan with no mask in it has nothing more to show.
+  const planned = masked.stdout.includes('(sensitive')
+    ? await work.plan(['--show-secrets', ...flags, ...command], { env, input })
+    : masked;
   const sent = requests().filter(({ user }) => user === 'planner');
   // kubectl refuses some flags before it asks the cluster anything, and so does kplan.
   const isRefusedUnasked = planned.plan?.targets[0].problems[0]?.code === 'incompatible-flags';
   if (!isRefusedUnasked) expect(sent.length, 'requests in the audit log').toBeGreaterThan(0);
   expect(sent.filter(isWrite), 'writes while planning').toEqual([]);
-  expect(masked.stdout + masked.stderr).not.toMatch(CANARY);
+  expect(masked.stdout + masked.stderr + text).not.toMatch(CANARY);
   expect(masked.status, masked.stderr).toBe(planned.status);
-  return { ...planned, text: masked.stdout, sent };
+  return { ...planned, text, sent };
 }
 
 /** Asserts that the exit code and the problems say whether the command `fails`. */

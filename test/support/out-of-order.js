@@ -40,12 +40,13 @@ const WORKS = {
     named(near(scaleTargetRef.kind), scaleTargetRef.name),
 };
 
-const STILL_FOR_SECONDS = 12;
+const SECONDS_BETWEEN_LOOKS = 3;
+const STILL_LOOKS = 4;
 
 /** `{ namespace, name: 'Kind/name' }` for each, once nothing has moved for a while. A CronJob is judged by its trial. */
 export async function outOfOrder(cluster) {
   let last;
-  for (let still = 0; ; await sleep(1000)) {
+  for (let still = 0; ; await sleep(SECONDS_BETWEEN_LOOKS * 1000)) {
     const held = {};
     for (const [kind, url] of Object.entries(URLS)) held[kind] = await cluster.items(url);
     const found = Object.entries(WORKS).flatMap(([kind, works]) =>
@@ -58,7 +59,7 @@ export async function outOfOrder(cluster) {
     const state = JSON.stringify([found, held.Pod.map(({ metadata, status }) => [metadata.uid, status.phase])]);
     still = state === last ? still + 1 : 0;
     last = state;
-    if (still === STILL_FOR_SECONDS) return found;
+    if (still === STILL_LOOKS) return found;
   }
 }
 

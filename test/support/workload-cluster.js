@@ -10,6 +10,7 @@ const NODES = {
 };
 const SIZE = { cpu: '64', memory: '256Gi', pods: '500' };
 const MERGE = { 'content-type': 'application/merge-patch+json' };
+const METADATA_ONLY = { accept: 'application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList' };
 
 /** Has three nodes, one of them tainted, and the default StorageClass `standard`. Adds `items(url)` to the usual fields. */
 export async function startWorkloadCluster() {
@@ -44,7 +45,7 @@ export async function startWorkloadCluster() {
 
   let isRunning = true;
   const tending = (async () => {
-    while (isRunning) await Promise.all([runPods(request, items), provision(request, items), sleep(400)]);
+    while (isRunning) await Promise.all([runPods(request, items), provision(request, items), sleep(800)]);
   })();
   const stop = async () => {
     isRunning = false;
@@ -54,18 +55,21 @@ export async function startWorkloadCluster() {
 }
 
 async function runPods(request, items) {
-  const pods = await items('/api/v1/pods?fieldSelector=spec.nodeName!=');
+  const placed = '/api/v1/pods?fieldSelector=spec.nodeName!=';
   const urlOf = ({ metadata }) => `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}`;
-  const ending = pods.filter(({ metadata }) => metadata.deletionTimestamp);
+  const all = await request('GET', placed, { headers: METADATA_ONLY });
+  const ending = (all.body.items ?? []).filter(({ metadata }) => metadata.deletionTimestamp);
   await Promise.all(ending.map((pod) => request('DELETE', `${urlOf(pod)}?gracePeriodSeconds=0`)));
 
+  const pending = await items(`${placed},status.phase=Pending`);
+  if (pending.length === 0) return;
   const held = {
     configMap: await items('/api/v1/configmaps'),
     secret: await items('/api/v1/secrets?fieldSelector=type!=helm.sh/release.v1'),
   };
   const lastTransitionTime = new Date(Date.now() - 2000).toISOString();
   const running = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True', lastTransitionTime }] };
-  const starting = pods.filter((pod) => pod.status.phase === 'Pending' && kubeletStarts(pod, held));
+  const starting = pending.filter((pod) => kubeletStarts(pod, held));
   await Promise.all(
     starting.map((pod) => {
       const status = pod.spec.restartPolicy === 'Always' ? running : { phase: 'Succeeded' };
