@@ -1,9 +1,9 @@
 import { equal, getIn, listAt, own, stringAt, type Json } from '../objects/json.js';
 import { groupKindOf, type KubeObject } from '../objects/object.js';
+import { widensRbac } from '../objects/rbac.js';
 import type { Sides } from '../objects/sides.js';
 import { DATA_KINDS } from '../plan/data-kinds.js';
 import { EFFECTS, type Action, type Effect, type LostData } from '../plan/types.js';
-import { widensRbac } from './rbac.js';
 
 export interface Transition {
   readonly action: Action;

@@ -13,6 +13,7 @@ const LOADERS: Readonly<Record<Format, () => Promise<Renderer>>> = {
   html: async () => (await import('./html/html.js')).renderHtml,
   'raw-diff': async () => (await import('./raw-diff.js')).renderRawDiff,
   values: async () => (await import('./values.js')).renderValues,
+  summary: async () => (await import('./text/summary.js')).renderSummary,
 };
 
 /** Loads the code of one format only, for a quick start. */

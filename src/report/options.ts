@@ -1,6 +1,18 @@
 import type { Plan } from '../plan/types.js';
+import type { Detail } from './rows/row.js';
 
-export const FORMATS = ['text', 'diff', 'table', 'json', 'yaml', 'markdown', 'html', 'raw-diff', 'values'] as const;
+export const FORMATS = [
+  'text',
+  'diff',
+  'table',
+  'json',
+  'yaml',
+  'markdown',
+  'html',
+  'raw-diff',
+  'values',
+  'summary',
+] as const;
 export type Format = (typeof FORMATS)[number];
 
 export const YAML_STATES = ['desired', 'submitted', 'predicted'] as const;
@@ -24,4 +36,8 @@ export type Renderer = (plan: Plan, options: RenderOptions) => string;
 export function contextOf({ context }: RenderOptions, usual: number): number {
   if (context === undefined) return usual;
   return context < 0 ? Infinity : context;
+}
+
+export function detailOf(options: RenderOptions): Detail {
+  return { context: contextOf(options, 2), keyedContext: contextOf(options, 0) };
 }

@@ -7,6 +7,7 @@ import { renderMarkdown } from './markdown/markdown.js';
 import { FORMATS, type Format, type Renderer, type RenderOptions } from './options.js';
 import { renderRawDiff } from './raw-diff.js';
 import { renderTable } from './table.js';
+import { renderSummary } from './text/summary.js';
 import { renderText } from './text/text.js';
 import { renderValues } from './values.js';
 import { renderYaml } from './yaml.js';
@@ -23,6 +24,7 @@ const RENDERERS: Readonly<Record<Format, Renderer>> = {
   html: renderHtml,
   'raw-diff': renderRawDiff,
   values: renderValues,
+  summary: renderSummary,
 };
 
 /** Draws a plan in one format. */

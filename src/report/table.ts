@@ -9,13 +9,15 @@ import { joinLines, problemLines } from './notices.js';
 import { hookDiffs, hookTitle } from './outline/hooks.js';
 import { verdictOf } from './verdict.js';
 import { clipped, visible } from './visible.js';
+import { byClusterName } from './where.js';
 import { caveatTexts, effectOfChangeText, nameText } from './wording.js';
 
 type Cells = readonly string[];
 
 /** A row for each object: in the columns and words of `sveltosctl show dryrun` when the targets are profiles. */
 export function renderTable(plan: Plan): string {
-  const table = plan.targets.some(({ profile }) => profile) ? sveltosTable(plan) : plainTable(plan);
+  const targets = plan.targets.toSorted(byClusterName);
+  const table = targets.some(({ profile }) => profile) ? sveltosTable(targets) : plainTable(targets);
   const blocks = [table, problemLines(plan), [verdictOf(plan).line]].filter((block) => block.length > 0);
   return blocks.map(joinLines).join('\n');
 }
@@ -32,7 +34,7 @@ function notesOn(change: Change): string[] {
   return [...change.effects.map((effect) => effectOfChangeText(effect, change)), ...caveatTexts(change)];
 }
 
-function plainTable({ targets }: Plan): string[] {
+function plainTable(targets: readonly Target[]): string[] {
   const rows = targets.flatMap(({ cluster, releases, changes, hooks }) =>
     [
       ...releases
@@ -72,7 +74,7 @@ function versionsOf({ before, after }: Release): string {
   );
 }
 
-function sveltosTable({ targets }: Plan): string[] {
+function sveltosTable(targets: readonly Target[]): string[] {
   const heading = ['CLUSTER', 'RESOURCE TYPE', 'NAMESPACE', 'NAME', 'ACTION', 'MESSAGE', 'PROFILE'];
   const rows = targets.flatMap((target) =>
     sveltosRows(target).map((cells) => [target.cluster ?? '', ...cells, target.profile ?? '']),

@@ -1,17 +1,19 @@
 import { counted } from '../objects/text.js';
 import { hasChanges, releaseChanges, summarize, willFail, type Summary } from '../plan/summary.js';
-import { ACTIONS, EFFECTS, type Mode, type Plan } from '../plan/types.js';
+import { ACTIONS, type Mode, type Plan, type Target } from '../plan/types.js';
 import { brokenCount, isBreaking } from './outline/breaks.js';
 import { uncheckedLines } from './outline/gates.js';
 import { hookDiffs } from './outline/hooks.js';
 import { visible } from './visible.js';
-import { EFFECT_WORDS } from './wording.js';
+import { inShare, reachOf, shareText } from './where.js';
 
 export interface PlanVerdict {
   /** `stopped`: a gate that the plan was made with has tripped. `breaks`: something will stop working. */
   readonly state: 'incomplete' | 'fails' | 'stopped' | 'breaks' | 'changes' | 'unchanged';
   /** One line. It says "No changes" only of a plan that is complete and will succeed, and then with every reservation. */
   readonly line: string;
+  /** The end of that line: what there is to do, counted, and the reservations. Empty if nothing is counted. */
+  readonly tally: string;
 }
 
 const GRAVEST_FIRST = ['incomplete', 'fails', 'stopped', 'breaks', 'changes'] as const;
@@ -19,32 +21,35 @@ const GRAVEST_FIRST = ['incomplete', 'fails', 'stopped', 'breaks', 'changes'] as
 export function verdictOf(plan: Plan): PlanVerdict {
   const { targets } = plan;
   const summary = summarize(targets);
-  const failing = targets.filter(willFail).length;
+  const reach = reachOf(targets);
+  const incomplete = targets.filter(({ complete }) => !complete);
+  const failing = targets.filter(willFail);
   const broken = brokenCount(targets);
-  const breaking = targets.filter(({ problems }) => problems.some(isBreaking)).length;
+  const breaking = targets.filter(({ problems }) => problems.some(isBreaking));
   const changing = hasChanges(targets);
   const tripped = [...new Set(plan.gates?.tripped.map(({ gate }) => visible(gate)))];
-  const where = (count: number): string => (targets.length > 1 ? ` for ${count} of ${targets.length} targets` : '');
-  const isSound = summary.incomplete + failing === 0;
+  const isSound = incomplete.length + failing.length === 0;
   const reservations = reservationsOf(plan, summary, changing);
+  const ending = `${reservations.length > 0 ? ` (${reservations.join('; ')})` : ''}.`;
+  const tally = changing ? `Plan: ${countsOf(plan, summary)}${across(targets)}` : isSound && nothingText(plan, summary);
   const sentences = [
-    summary.incomplete > 0 && `The plan is incomplete${where(summary.incomplete)}`,
-    failing > 0 && `The command will fail${where(failing)}`,
-    broken > 0 && `${counted(broken, 'object')} will break${where(breaking)}`,
+    incomplete.length > 0 && `The plan is incomplete${inShare(incomplete, reach)}`,
+    failing.length > 0 && `The command will fail${inShare(failing, reach)}`,
+    broken > 0 && `${counted(broken, 'object')} will break${inShare(breaking, reach)}`,
     tripped.length > 0 && `${tripped.length > 1 ? 'Gates' : 'Gate'} tripped: ${tripped.join(', ')}`,
-    changing && `Plan${clustersOf(plan)}: ${countsOf(plan, summary)}`,
-    isSound && !changing && nothingText(plan, summary),
+    tally,
   ].filter(Boolean);
   const states = {
     incomplete: summary.incomplete > 0,
-    fails: failing > 0,
+    fails: failing.length > 0,
     stopped: tripped.length > 0,
     breaks: broken > 0,
     changes: changing,
   };
   return {
     state: GRAVEST_FIRST.find((state) => states[state]) ?? 'unchanged',
-    line: `${sentences.join('. ')}${reservations.length > 0 ? ` (${reservations.join('; ')})` : ''}.`,
+    line: sentences.join('. ') + ending,
+    tally: tally ? tally + ending : '',
   };
 }
 
@@ -53,19 +58,14 @@ function nothingText({ targets }: Plan, { hiddenObjects, hiddenFields }: Summary
   return hiddenObjects + hiddenFields > 0 ? 'No changes shown' : 'No changes';
 }
 
-function clustersOf({ targets }: Plan): string {
-  const all = new Set(targets.map(({ cluster }) => cluster)).size;
-  const changing = new Set(targets.filter((target) => hasChanges([target])).map(({ cluster }) => cluster)).size;
-  if (all === 1) return '';
-  return changing === all ? ` for ${all} clusters` : ` for ${changing} of ${all} clusters`;
+function across(targets: readonly Target[]): string {
+  const reach = reachOf(targets);
+  const changing = targets.filter((target) => hasChanges([target]));
+  return reach.noun === 'cluster' ? `, across ${shareText(changing, reach)}` : '';
 }
 
-/** Effects lead: they are what a reviewer must not miss. */
-function countsOf({ targets }: Plan, { effects, actions }: Summary): string {
+function countsOf({ targets }: Plan, { actions }: Summary): string {
   const releases = targets.flatMap((target) => target.releases).filter(releaseChanges).length;
-  const effectCounts = EFFECTS.filter((effect) => effects[effect] > 0).map((effect) =>
-    counted(effects[effect], ...EFFECT_WORDS[effect]),
-  );
   const actionCounts = ACTIONS.filter((action) => action !== 'unchanged' && actions[action] > 0).map(
     (action) => `${actions[action]} to ${action}`,
   );
@@ -74,8 +74,7 @@ function countsOf({ targets }: Plan, { effects, actions }: Summary): string {
     actionCounts.length === 0 && releases > 0 && counted(releases, 'release changes', 'releases change'),
     hooks > 0 && counted(hooks, 'new or changed hook'),
   ].filter((part) => typeof part === 'string');
-  const work = [...actionCounts, ...others].join(', ') + (actionCounts.length > 0 ? '' : ', but no object');
-  return effectCounts.length > 0 ? `${effectCounts.join(', ')}; ${work}` : work;
+  return [...actionCounts, ...others].join(', ') + (actionCounts.length > 0 ? '' : ', but no object');
 }
 
 function reservationsOf(plan: Plan, summary: Summary, changing: boolean): string[] {
@@ -107,7 +106,7 @@ function reservationOfMode(mode: Mode, changing: boolean): string | undefined {
   return mode === 'full' && changing ? 'as if each object were replaced' : undefined;
 }
 
-function hiddenText({ hiddenObjects, hiddenFields }: Summary): string | undefined {
+export function hiddenText({ hiddenObjects, hiddenFields }: Summary): string | undefined {
   const parts = [
     hiddenObjects > 0 && counted(hiddenObjects, 'changed object'),
     hiddenFields > 0 && counted(hiddenFields, 'changed field'),

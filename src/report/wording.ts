@@ -7,17 +7,17 @@ import { visible, visibleLines } from './visible.js';
 
 // The words that all formats share. Each result is safe to show.
 
-export const EFFECT_WORDS: Readonly<Record<Effect, readonly [one: string, many: string]>> = {
-  'loses-data': ['loses data', 'lose data'],
-  'widens-rbac': ['widens RBAC', 'widen RBAC'],
-  'exposes-service': ['exposes a service', 'expose services'],
-  'scales-down': ['scales down', 'scale down'],
-  'restarts-pods': ['restarts pods', 'restart pods'],
+const EFFECT_WORDS: Readonly<Record<Effect, string>> = {
+  'loses-data': 'loses data',
+  'widens-rbac': 'widens RBAC',
+  'exposes-service': 'exposes a service',
+  'scales-down': 'scales down',
+  'restarts-pods': 'restarts pods',
 };
 
 /** A plan from a later version may name effects that this one does not know. */
 export function effectText(effect: Effect): string {
-  return Object.hasOwn(EFFECT_WORDS, effect) ? EFFECT_WORDS[effect][0] : visible(effect);
+  return Object.hasOwn(EFFECT_WORDS, effect) ? EFFECT_WORDS[effect] : visible(effect);
 }
 
 /** `3 objects`, or `spec.backup of 1 object`. Empty where they were not counted. */
@@ -84,21 +84,27 @@ const RELEASE_WORDS: Partial<Record<Release['action'], string>> = {
   conflict: 'conflict, another profile owns it',
 };
 
+function movement({ before, after }: Release, part: (state: ReleaseState) => string | undefined): string {
+  return [...new Set([before && part(before), after && part(after)])].filter(Boolean).join(' → ');
+}
+
+/** `web 1.0.0 → 1.1.0` */
+export function chartText(release: Release): string {
+  const { before, after } = release;
+  const isRenamed = before && after && before.chart !== after.chart;
+  if (isRenamed) return visible(movement(release, ({ chart, version }) => `${chart} ${version}`));
+  return visible(`${movement(release, ({ chart }) => chart)} ${movement(release, ({ version }) => version)}`.trim());
+}
+
 /** `Release shop/web: upgrade, web 1.0.0 → 1.1.0, app v1 → v2, revision 3 → 4` */
 export function releaseText(release: Release, withRevision = true): string {
   const { name, namespace, action, before, after, applyMethod } = release;
-  const moving = (part: (state: ReleaseState) => string | undefined): string =>
-    [...new Set([before && part(before), after && part(after)])].filter(Boolean).join(' → ');
-  const renamed = before && after && before.chart !== after.chart;
-  const chart = renamed
-    ? moving((state) => `${state.chart} ${state.version}`)
-    : `${moving((state) => state.chart)} ${moving((state) => state.version)}`.trim();
-  const app = moving((state) => state.appVersion);
-  const revision = moving((state) => (state.revision ? String(state.revision) : undefined));
+  const app = movement(release, (state) => state.appVersion);
+  const revision = movement(release, (state) => (state.revision ? String(state.revision) : undefined));
   const acts = action !== 'none' && action !== 'conflict';
   const parts = [
     RELEASE_WORDS[action] ?? action,
-    chart,
+    chartText(release),
     app && `app ${app}`,
     acts && withRevision && revision && `revision ${revision}`,
     acts && before && after && equal(before.values, after.values) && 'same values',
@@ -128,4 +134,15 @@ export function problemBody({ message, hint, manager }: Problem): string[] {
 /** "a, b, c and 4 more". A single further name is given, as it takes no more room than its count. */
 export function someOf(names: readonly string[], most: number): string {
   return names.length <= most + 1 ? names.join(', ') : firstAndCount(names, most);
+}
+
+/** `6 NetworkPolicies` */
+export function countedKind(count: number, kind: string): string {
+  return `${count} ${count === 1 ? visible(kind) : pluralOf(kind)}`;
+}
+
+export function pluralOf(kind: string): string {
+  if (kind === 'Endpoints') return kind;
+  if (/[^aeiou]y$/.test(kind)) return visible(`${kind.slice(0, -1)}ies`);
+  return visible(/(s|x|ch|sh)$/.test(kind) ? `${kind}es` : `${kind}s`);
 }

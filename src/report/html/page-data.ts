@@ -1,139 +1,81 @@
-import { groupBy } from '../../objects/grouping.js';
-import { groupKindOf, keyOf, type Ref } from '../../objects/object.js';
-import { releaseChanges, willFail } from '../../plan/summary.js';
-import type { Action, Change, Drift, Plan, Release, Target } from '../../plan/types.js';
-import { changeSignature, groupAlike, isNotable } from '../outline/alike.js';
-import { hookDiffs, hookTitle, type HookDiff } from '../outline/hooks.js';
-import { findRepeats } from '../outline/repeated.js';
-import { changeRows, driftRows, valuesRows } from '../rows/change-rows.js';
+// The outline, turned from sections of clusters into a table of items by clusters.
+import { groupBy, once, type Group } from '../../objects/grouping.js';
+import { keyOf } from '../../objects/object.js';
+import { willFail } from '../../plan/summary.js';
+import type { Change, Target } from '../../plan/types.js';
+import type { Outline } from '../outline/outline.js';
+import { rowText, type Detail } from '../rows/row.js';
 import { visible } from '../visible.js';
-import { caveatsOf, effectOfChangeText, nameText, releaseText } from '../wording.js';
-import type { PageData, PageObject, Variant } from './page/data.js';
+import { byClusterName } from '../where.js';
+import { occurrencesIn, type ChangeFinder, type Occurrence } from './occurrences.js';
+import type { Content, OwnContent, PageData, PageItem, PageVariant } from './page/data.js';
 
-interface Occurrence {
-  readonly ref: Ref;
-  readonly targets: readonly Target[];
-  readonly signature: string;
-  /** Called once for each signature. */
-  readonly variant: () => Variant;
-}
+export type ColumnFinder = (target: Target) => number;
 
-export function anchorOf(ref: Ref): string {
-  const parts = [groupKindOf(ref), ref.namespace, ref.name].flatMap((part) => part ?? []);
-  return parts.map((part) => part.replace(/[^\w.:-]/g, (character) => `~${character.charCodeAt(0)}~`)).join('/');
-}
+const ROLES: readonly PageItem['role'][] = ['release', 'shared', 'object'];
 
-export function pageDataOf(plan: Plan, context: number): PageData {
-  const groups = groupAlike(plan.targets);
-  const clusters = groupBy(groups.flat(), ({ cluster }) => cluster);
-  const columnOf = new Map(clusters.map(([{ cluster }], index) => [cluster, index]));
-  const occurrences = groups.flatMap((targets) => occurrencesIn(targets, context));
-  const objects = groupBy(occurrences, ({ ref }) => keyOf(ref)).map((same): PageObject => {
-    const { ref } = same[0];
-    const variants = groupBy(same, ({ targets, signature }) => `${targets[0]?.profile} ${signature}`).map((alike) => {
-      const { remarks, ...variant } = alike[0].variant();
-      const profile = alike[0].targets[0]?.profile;
-      return {
-        ...variant,
-        remarks: profile ? [...remarks, `Profile ${visible(profile)}`] : remarks,
-        clusters: alike.flatMap(({ targets }) => targets.map(({ cluster }) => columnOf.get(cluster) ?? 0)),
-      };
-    });
-    return {
-      id: anchorOf(ref),
-      kind: visible(ref.kind),
-      namespace: visible(ref.namespace ?? ''),
-      name: nameText(ref),
-      variants: variants.sort((a, b) => a.clusters.length - b.clusters.length),
-    };
-  });
-  const isRoutine = ({ variants }: PageObject): number => Number(variants.every(({ routine }) => routine));
-  return {
+export function pageOf({ sections }: Outline, detail: Detail): { data: PageData; columnOf: ColumnFinder } {
+  const clusters = groupBy(
+    sections.flatMap(({ targets }) => targets),
+    ({ cluster }) => cluster,
+  );
+  const columns = new Map(clusters.map(([{ cluster }], index) => [cluster, index]));
+  const columnOf: ColumnFinder = ({ cluster }) => columns.get(cluster) ?? 0;
+  const changes = new Map<Target, ReadonlyMap<string, Change>>();
+  const changeIn: ChangeFinder = (target, ref) =>
+    once(changes, target, () => new Map(target.changes.map((change) => [keyOf(change), change]))).get(keyOf(ref));
+  const occurrences = sections.flatMap((section) => occurrencesIn(section, detail, changeIn));
+  const items = groupBy(occurrences, ({ item }) => item.id).map((ofItem) => ({
+    ...ofItem[0].item,
+    variants: groupBy(ofItem, ({ targets, signature }) => `${targets[0].profile} ${signature}`)
+      .flatMap((alike) => variantOf(alike, columnOf) ?? [])
+      .sort((a, b) => a.columns.length - b.columns.length),
+  }));
+  const rank = ({ role, variants }: PageItem): number =>
+    ROLES.indexOf(role) + Number(variants.every(({ isRoutine }) => isRoutine));
+  const data: PageData = {
     clusters: clusters.map((targets) => ({
       name: visible(targets[0].cluster ?? 'files'),
       ...(targets.some(willFail) && { state: 'fails' }),
       ...(targets.some(({ complete }) => !complete) && { state: 'incomplete' }),
     })),
-    objects: objects.sort((a, b) => isRoutine(a) - isRoutine(b)),
+    items: items.sort((a, b) => rank(a) - rank(b)),
   };
+  return { data, columnOf };
 }
 
-function occurrencesIn(targets: readonly [Target, ...Target[]], context: number): Occurrence[] {
-  const [{ releases, changes, drift, hooks }] = targets;
-  const notable = changes.filter((change) => isNotable(change) || change.unverified !== undefined);
-  const { numberOf } = findRepeats(notable);
-  const seen = (ref: Ref, variant: Variant): Occurrence => ({
-    ref,
-    targets,
-    signature: JSON.stringify([
-      variant.action,
-      variant.remarks,
-      variant.rows.filter(({ sign }) => sign !== ' ' || variant.action === 'drift'),
-    ]),
-    variant: () => variant,
+/** Drawn as the commonest plan has it, which is the last. */
+function variantOf(alike: Group<Occurrence>, columnOf: ColumnFinder): PageVariant | undefined {
+  const model = alike.findLast(({ drawn }) => drawn);
+  if (!model?.drawn) return undefined;
+  const { variant, contentIn } = model.drawn;
+  const targets = alike.flatMap((one) => one.targets).sort(byClusterName);
+  const [sample] = model.targets;
+  const ofProfile = sample.profile ? [`Profile ${visible(sample.profile)}`] : [];
+  const own = targets.flatMap((target) => {
+    const content = contentIn?.(target);
+    const difference = content && differenceOf(variant, content);
+    return difference ? [[columnOf(target), { ...difference, remarks: [...difference.remarks, ...ofProfile] }]] : [];
   });
-  return [
-    ...releases.map((release) =>
-      seen({ ...release, apiVersion: '', kind: 'Helm release' }, releaseVariant(release, context)),
-    ),
-    ...notable.map((change) => ({
-      ref: change,
-      targets,
-      signature: changeSignature(change),
-      variant: () =>
-        changeVariant(change, context, change.fields.length > 0 && change.fields.every((field) => numberOf.has(field))),
-    })),
-    ...hookDiffs(hooks).map((hook) => seen(hook.change, hookVariant(hook, context))),
-    ...drift.map((one) => seen(one, driftVariant(one))),
-  ];
-}
-
-function actionOnRelease(release: Release): Action {
-  if (!releaseChanges(release)) return 'unchanged';
-  if (!release.before) return 'create';
-  return release.after ? 'update' : 'delete';
-}
-
-function releaseVariant(release: Release, context: number): Variant {
-  const action = actionOnRelease(release);
   return {
-    action,
-    badges: release.action === 'conflict' ? [['grave', 'conflict']] : [],
-    remarks: [releaseText(release, false)],
-    rows: valuesRows(release, context),
+    ...variant,
+    remarks: [...variant.remarks, ...ofProfile],
+    columns: targets.map(columnOf),
+    sample: columnOf(sample),
+    own: Object.fromEntries(own),
   };
 }
 
-function changeVariant(change: Change, context: number, onlyRepeats: boolean): Variant {
-  const { action, effects, fields, outcome, unverified, source } = change;
-  const caused = (cause: string): boolean => fields.some((field) => field.cause === cause);
-  const routine = outcome !== 'rejected' && (action === 'unchanged' || (onlyRepeats && effects.length === 0));
-  return {
-    action,
-    badges: [
-      ...effects.map(
-        (effect) => [effect === 'loses-data' ? 'grave' : 'effect', effectOfChangeText(effect, change)] as const,
-      ),
-      ...caveatsOf(change).map(({ text, isGrave }) => [isGrave ? 'grave' : 'plain', text] as const),
-      ...(caused('drift-reverted') ? [['cause', 'reverts drift'] as const] : []),
-      ...(caused('server') ? [['cause', 'set by the server'] as const] : []),
-      ...(onlyRepeats ? [['plain', 'repeated changes only'] as const] : []),
-    ],
-    remarks: [unverified && `Unverified: ${unverified}`, source && `From ${source}`].flatMap((remark) =>
-      remark ? [visible(remark)] : [],
-    ),
-    rows: changeRows(change, context),
-    routine,
-  };
-}
-
-function hookVariant(hook: HookDiff, context: number): Variant {
-  const { change } = hook;
-  const remarks = [change.before ? "Against the last revision's hook" : 'The last revision has no such hook'];
-  return { action: change.action, badges: [['plain', hookTitle(hook)]], remarks, rows: changeRows(change, context) };
-}
-
-function driftVariant(drift: Drift): Variant {
-  const remarks = ['Edits in the cluster that this command leaves in place'];
-  return { action: 'drift', badges: [['cause', 'drift stays']], remarks, rows: driftRows(drift) };
+/** Only the rows that differ, since a page may hold a thousand clusters. */
+function differenceOf(sample: Content, own: Content): OwnContent | undefined {
+  const [theirs = [], mine = []] = [sample, own].map(({ rows }) => rows.map(rowText));
+  const most = Math.min(theirs.length, mine.length);
+  let start = 0;
+  let end = 0;
+  while (start < most && theirs[start] === mine[start]) start++;
+  while (end < most - start && theirs.at(-1 - end) === mine.at(-1 - end)) end++;
+  const rows = own.rows.slice(start, mine.length - end);
+  const count = theirs.length - end - start;
+  const isSame = rows.length + count === 0 && sample.remarks.join() === own.remarks.join();
+  return isSame ? undefined : { remarks: own.remarks, rows, start, count };
 }

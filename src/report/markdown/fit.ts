@@ -2,8 +2,10 @@ import { counted } from '../../objects/text.js';
 
 /** What gets room first when not everything fits. */
 const PRIORITIES = [
+  'labels',
+  'grave digest',
   'errors',
-  'effects',
+  'digest',
   'grave objects',
   'warnings',
   'releases',
@@ -28,6 +30,8 @@ export interface CommentPart {
   readonly forms: readonly PartForm[];
   /** Shown once, above the first of its parts that is shown. */
   readonly heading?: { readonly text: string };
+  /** An empty line between two of these would spread their list out. */
+  readonly isListItem?: true;
 }
 
 const BETWEEN = '\n\n';
@@ -67,13 +71,13 @@ function joined(
   formOf: (part: CommentPart) => PartForm | undefined,
 ): string {
   const texts = [...start];
-  let heading: CommentPart['heading'];
+  let last: CommentPart | undefined;
   for (const part of parts) {
     const form = formOf(part);
     if (!form) continue;
-    if (part.heading && part.heading !== heading) texts.push(part.heading.text);
-    heading = part.heading;
-    texts.push(form.text);
+    if (part.heading && part.heading !== last?.heading) texts.push(part.heading.text);
+    texts.push(part.isListItem && last?.isListItem ? `${texts.pop()}\n${form.text}` : form.text);
+    last = part;
   }
   return `${texts.join(BETWEEN)}\n`;
 }

@@ -1,13 +1,12 @@
 import type { Plan } from '../../plan/types.js';
-import { contextOf, type RenderOptions } from '../options.js';
-import { breaksIn, BREAKS_TITLE } from '../outline/breaks.js';
-import { gateLists, uncheckedLines } from '../outline/gates.js';
-import { distinctProblems, effectLists, type SharedProblem } from '../outline/lists.js';
-import { outlineOf } from '../outline/outline.js';
-import { DEFAULT_CONTEXT } from '../rows/row.js';
-import { verdictOf } from '../verdict.js';
+import { titleOf } from '../digest/digest.js';
+import { detailOf, type RenderOptions } from '../options.js';
+import { BREAKS_TITLE } from '../outline/breaks.js';
+import type { SharedProblem } from '../outline/lists.js';
+import { FOLDING_NOTE, outlineOf, type Outline } from '../outline/outline.js';
 import { clipped } from '../visible.js';
-import { effectText, problemBody, problemHeading, refText, someOf, targetText } from '../wording.js';
+import { problemBody, problemHeading, refText, someOf, targetText } from '../wording.js';
+import { digestParts } from './digest.js';
 import { fit, type CommentPart } from './fit.js';
 import { code, fenced } from './markup.js';
 import { sectionParts } from './sections.js';
@@ -22,34 +21,26 @@ const VERDICT_MARKS = {
   unchanged: '✅',
 } as const;
 
-/** A comment for a pull request: the verdict, breaks, problems and effects, then a collapsible section for each object. */
+/** A comment for a pull request: the digest, what breaks and other problems, then a collapsible part for each object. */
 export function renderMarkdown(plan: Plan, options: RenderOptions): string {
-  const { state, line } = verdictOf(plan);
-  const isFleet = plan.targets.length > 1;
-  const problems = { text: '#### Problems' };
-  const effects = { text: '#### Effects' };
+  const outline = outlineOf(plan, detailOf(options));
+  const { digest, problems, sections, isFleet, isFolded } = outline;
+  const heading = { text: '#### Problems' };
   const parts: CommentPart[] = [
-    ...breakParts(plan),
-    ...gateParts(plan),
-    ...distinctProblems(plan.targets).map((problem) => ({ forms: problemForms(problem, isFleet), heading: problems })),
-    ...effectLists(plan.targets).map(({ effect, objects }): CommentPart => {
-      const listing = (most: number): string => `- **${effectText(effect)}**: ${someOf(objects.map(code), most)}`;
-      const forms: CommentPart['forms'] = [
-        { text: listing(10), priority: 'effects' },
-        { text: listing(Infinity), priority: 'remarks' },
-      ];
-      return { forms, heading: effects };
-    }),
-    ...uncheckedParts(plan),
-    ...outlineOf(plan, contextOf(options, DEFAULT_CONTEXT)).flatMap((section) => sectionParts(section, isFleet)),
+    ...digestParts(digest),
+    ...breakParts(outline),
+    ...problems.map((problem) => ({ forms: problemForms(problem, isFleet), heading })),
+    ...sections.flatMap((section) => sectionParts(section, isFleet)),
+    ...(isFolded ? [{ forms: [{ text: FOLDING_NOTE, priority: 'remarks' }] } as const] : []),
   ];
-  return fit(`### ${VERDICT_MARKS[state]} ${line}`, parts, options.maxSize ?? GITHUB_COMMENT_SIZE);
+  const lead = `### ${VERDICT_MARKS[digest.verdict.state]} ${titleOf(digest)}`;
+  return fit(lead, parts, options.maxSize ?? GITHUB_COMMENT_SIZE);
 }
 
-function breakParts({ targets }: Plan): CommentPart[] {
+function breakParts({ breaks, isFleet }: Outline): CommentPart[] {
   const heading = { text: `#### ${BREAKS_TITLE}` };
-  return breaksIn(targets).map((one) => {
-    const where = targets.length > 1 ? ` in ${someOf(one.targets.map(targetText).map(code), 5)}` : '';
+  return breaks.map((one) => {
+    const where = isFleet ? ` in ${someOf(one.targets.map(targetText).map(code), 5)}` : '';
     const form = (body: readonly string[]): string =>
       `${one.failsCommand ? '❌' : '💥'} ${code(refText(one.object))}${where}: ${one.when}\n\n${fenced('', body)}`;
     const forms: CommentPart['forms'] = [
@@ -58,25 +49,6 @@ function breakParts({ targets }: Plan): CommentPart[] {
     ];
     return { forms, heading };
   });
-}
-
-function gateParts(plan: Plan): CommentPart[] {
-  const heading = { text: '#### Gates' };
-  return gateLists(plan).map(({ gate, state, cases }) => {
-    const title = `- ${state === 'tripped' ? '⛔' : '☑️'} ${code(gate)} **${state}**`;
-    const names = cases.map((line) => code(clipped(line, 300)));
-    const listing = (most: number): string => `${title}: ${someOf(names, most)}`;
-    const forms: CommentPart['forms'] = [
-      { text: listing(10), priority: 'errors' },
-      { text: listing(Infinity), priority: 'remarks' },
-    ];
-    return { forms, heading };
-  });
-}
-
-function uncheckedParts(plan: Plan): CommentPart[] {
-  const heading = { text: '#### Not checked' };
-  return uncheckedLines(plan).map((line) => ({ forms: [{ text: `- ${code(line)}`, priority: 'warnings' }], heading }));
 }
 
 function problemForms({ problem, targets, others }: SharedProblem, isFleet: boolean): CommentPart['forms'] {

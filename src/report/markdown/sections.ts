@@ -1,11 +1,27 @@
+import type { Group } from '../../objects/grouping.js';
 import { counted } from '../../objects/text.js';
 import { hasChanges, stateOfTarget, type TargetState } from '../../plan/summary.js';
 import type { Action, Target } from '../../plan/types.js';
 import { codeTag, escapeHtml } from '../escape-html.js';
 import { hookTitle } from '../outline/hooks.js';
-import { byKindAndAction, repeatsText, routineLists, unverifiedElsewhere, type NameList } from '../outline/lists.js';
-import { clusterNames, type Section, type ShownChange, type ShownHook } from '../outline/outline.js';
-import type { Repeated } from '../outline/repeated.js';
+import {
+  byKindAndAction,
+  copiesTitle,
+  memberLists,
+  onlyRelabelled,
+  relabelledTitle,
+  remarkOn,
+  unverifiedElsewhere,
+  type NameList,
+} from '../outline/lists.js';
+import {
+  clusterNames,
+  type Section,
+  type ShownChange,
+  type ShownHook,
+  type ShownRelease,
+} from '../outline/sections.js';
+import type { Shared } from '../outline/shared.js';
 import { driftRows } from '../rows/change-rows.js';
 import { rowText } from '../rows/row.js';
 import { visible } from '../visible.js';
@@ -44,15 +60,15 @@ function listBlock(lists: readonly NameList[]): string {
 }
 
 export function sectionParts(section: Section, isFleet: boolean): CommentPart[] {
-  const { targets, releases, repeated, shownChanges, hooks } = section;
+  const { targets, releases, shared, shownChanges, copies, hooks } = section;
   const [target] = targets;
   const all = [
     isFleet ? stateForms(target) : [],
     clusterForms(targets),
     ...releases.map((release) => releaseForms(release, targets.length === 1)),
-    ...repeated.map(repeatedForms),
+    ...shared.map((one) => sharedForms(one, section)),
     ...shownChanges.map(changeForms),
-    routineForms(section),
+    ...copies.map(copiesForms),
     usualForms(section),
     ...unverifiedElsewhere(section).map(({ reason, lists }) =>
       collapsible(`Unverified: ${codeTag(reason)}`, listBlock(lists), ['objects', 'remarks']),
@@ -88,8 +104,9 @@ function clusterForms(targets: readonly Target[]): PartForm[] {
   return [{ text: details(`All ${targets.length} clusters`, names), priority: 'remarks' }];
 }
 
-function releaseForms({ release, rows }: Section['releases'][number], withRevision: boolean): PartForm[] {
-  const body = rows.length > 0 ? diffBlock(rows) : '';
+function releaseForms({ release, rows, asIn }: ShownRelease, withRevision: boolean): PartForm[] {
+  const values = rows.length > 0 ? diffBlock(rows) : '';
+  const body = asIn ? `The values change as in ${code(asIn)} below.` : values;
   return collapsible(
     codeTag(releaseText(release, withRevision)),
     body,
@@ -98,17 +115,25 @@ function releaseForms({ release, rows }: Section['releases'][number], withRevisi
   );
 }
 
-function repeatedForms({ number, objects, rows }: Repeated): PartForm[] {
-  return collapsible(`Repeated change [${number}], in ${objects} objects`, diffBlock(rows), [
-    'objects',
-    'shared diffs',
+function sharedForms({ title, rows, family, members }: Shared, section: Section): PartForm[] {
+  const relabelled = family === 'versions' ? onlyRelabelled(section) : [];
+  const body = presentIn([
+    diffBlock(rows),
+    relabelled.length > 0 && `${relabelledTitle(relabelled)}:`,
+    listBlock(memberLists(family === 'versions' ? relabelled : members)),
   ]);
+  const summary = `${MARKS.update} ${family ? title : codeTag(title)}`;
+  return [
+    ...collapsible(summary, diffBlock(rows), ['objects', 'shared diffs']),
+    { text: details(summary, body.join('\n\n')), priority: 'diffs' },
+  ];
 }
 
-function routineForms({ routine }: Section): PartForm[] {
-  if (routine.length === 0) return [];
-  const summary = `${MARKS.update} <b>update</b> ${counted(routine.length, 'object')} with repeated changes only`;
-  return collapsible(summary, listBlock(routineLists(routine)), ['objects', 'diffs']);
+function copiesForms(copies: Group<ShownChange>): PartForm[] {
+  const { action } = copies[0].change;
+  const summary = `${MARKS[action]} <b>${action}</b> ${codeTag(copiesTitle(copies))}`;
+  const names = listBlock(memberLists(copies.map(({ change }) => change)));
+  return collapsible(summary, names, action === 'delete' ? ['grave objects', 'grave diffs'] : ['objects', 'diffs']);
 }
 
 function usualForms({ usual }: Section): PartForm[] {
@@ -138,9 +163,10 @@ function hookForms(hook: ShownHook): PartForm[] {
   return collapsible(summary, diffOf(hook).join('\n\n'), ['objects', change.before ? 'grave diffs' : 'diffs']);
 }
 
-function diffOf({ rows, repeats }: ShownChange): string[] {
-  const reference = `${rows.length > 0 ? 'Also' : 'Only'} repeated ${code(repeatsText(repeats))}.`;
-  return [...(repeats.length > 0 ? [reference] : []), ...(rows.length > 0 ? [diffBlock(rows)] : [])];
+function diffOf(shown: ShownChange): string[] {
+  const remark = remarkOn(shown);
+  const rows = shown.like?.rows ?? shown.rows;
+  return presentIn([remark && code(remark), rows.length > 0 && diffBlock(rows)]);
 }
 
 function changeForms(shown: ShownChange): PartForm[] {

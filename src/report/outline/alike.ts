@@ -7,6 +7,7 @@ import { apartFromRunWide } from '../../plan/run-wide.js';
 import { isChanged, stateOfTarget, TARGET_STATES } from '../../plan/summary.js';
 import type { Change, Hook, Release, Target } from '../../plan/types.js';
 import { shownAfter } from '../rows/change-rows.js';
+import { byClusterName } from '../where.js';
 import { releaseText } from '../wording.js';
 
 /** Whether a reader needs to hear of this object. */
@@ -35,7 +36,7 @@ export function changeSignature(change: Change): string {
   ]);
 }
 
-function releaseSignature(release: Release): unknown {
+export function releaseSignature(release: Release): unknown {
   const edits = differences(release.before?.values ?? {}, release.after?.values ?? {});
   return [releaseText(release, false), edits.map(({ path, before, after }) => [path, before, after])];
 }
@@ -72,13 +73,20 @@ function targetSignature({
 /** Targets with the same plan, the odd ones first: the incomplete, the failing, then from the rarest to the commonest. */
 export function groupAlike(all: readonly Target[]): Group<Target>[] {
   const { targets } = apartFromRunWide(all);
-  const groups = groupBy(targets, targets.length > 1 ? targetSignature : () => '').map((group) => ({
-    group,
-    rank: TARGET_STATES.indexOf(stateOfTarget(group[0])),
-  }));
+  const groups = groupBy(targets.toSorted(byClusterName), targets.length > 1 ? targetSignature : () => '').map(
+    (group) => ({
+      group,
+      rank: TARGET_STATES.indexOf(stateOfTarget(group[0])),
+    }),
+  );
   // Among the targets that succeed, how rare a plan is counts before whether it has changes.
   const trouble = (rank: number): number => Math.min(rank, TARGET_STATES.indexOf('changes'));
   return groups
     .sort((a, b) => trouble(a.rank) - trouble(b.rank) || a.group.length - b.group.length || a.rank - b.rank)
     .map(({ group }) => group);
+}
+
+/** For each profile, or for none, the last of the groups that `groupAlike` gives: the commonest that succeeds. */
+export function commonestByProfile(groups: readonly Group<Target>[]): Map<string | undefined, Group<Target>> {
+  return new Map(groups.map((group) => [group[0].profile, group]));
 }

@@ -5,6 +5,7 @@ import { keyOf, type Ref } from '../../objects/object.js';
 import { isError } from '../../plan/problems.js';
 import type { Problem, Target } from '../../plan/types.js';
 import { visible, visibleLines } from '../visible.js';
+import { byClusterName } from '../where.js';
 import { refText, someOf, targetText } from '../wording.js';
 
 export const BREAKS_TITLE = 'Will break';
@@ -55,7 +56,7 @@ function linesOf(problems: readonly Breaking[]): string[] {
 
 /** Each once, however many targets have it. What fails the command comes first, then what breaks at once. */
 export function breaksIn(targets: readonly Target[]): Break[] {
-  const all = targets.flatMap((target) =>
+  const all = targets.toSorted(byClusterName).flatMap((target) =>
     groupBy(target.problems.filter(isBreaking), ({ object }) => keyOf(object)).map((problems) => ({
       problems,
       target,

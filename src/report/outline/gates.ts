@@ -1,6 +1,7 @@
 // What tripped the gates, what is accepted, and what went unchecked: each thing once, for all its targets.
 import { groupBy } from '../../objects/grouping.js';
 import { keyOf } from '../../objects/object.js';
+import { compareNaturally } from '../../objects/natural-order.js';
 import { apartFromRunWide } from '../../plan/run-wide.js';
 import type { AcceptedCase, GateCase, Plan, Unchecked } from '../../plan/types.js';
 import { visible } from '../visible.js';
@@ -19,7 +20,10 @@ type InTarget = Pick<GateCase, 'cluster' | 'profile'>;
 
 /** In a plan of several targets: ` in [a], [b]`. Nothing for what concerns the whole run. */
 function whereText(cases: readonly InTarget[], { targets }: Plan): string {
-  const names = [...new Set(cases.map(targetText))].filter(Boolean).map((name) => `[${name}]`);
+  const names = [...new Set(cases.map(targetText))]
+    .filter(Boolean)
+    .sort(compareNaturally)
+    .map((name) => `[${name}]`);
   return targets.length > 1 && names.length > 0 ? ` in ${someOf(names, MOST_TARGETS)}` : '';
 }
 

@@ -1,11 +1,14 @@
-import { groupBy } from '../../objects/grouping.js';
+import { groupBy, type Group } from '../../objects/grouping.js';
 import { stringifyJson } from '../../objects/json-text.js';
 import type { Ref } from '../../objects/object.js';
-import { EFFECTS, type Change, type Effect, type Problem, type Target } from '../../plan/types.js';
+import { compareNaturally } from '../../objects/natural-order.js';
+import { counted } from '../../objects/text.js';
+import type { Change, Problem, Target } from '../../plan/types.js';
 import { visible } from '../visible.js';
-import { caveatTexts, lostDataText, nameText, outcomeText, refText } from '../wording.js';
+import { byClusterName } from '../where.js';
+import { caveatTexts, countedKind, nameText, refText } from '../wording.js';
 import { isBreaking } from './breaks.js';
-import type { Section, ShownChange } from './outline.js';
+import type { Section, ShownChange } from './sections.js';
 
 /** Many objects in little room: a label such as `ConfigMap in shop`, and the names under it. */
 export interface NameList {
@@ -16,40 +19,53 @@ export interface NameList {
 export function byKind<T extends Ref>(refs: readonly T[], remark: (ref: T) => string = () => ''): NameList[] {
   const labelOf = (ref: T): string =>
     visible(`${ref.kind}${ref.namespace ? ` in ${ref.namespace}` : ''}`) + remark(ref);
-  return groupBy(refs, labelOf).map((same) => ({ label: labelOf(same[0]), names: same.map(nameText) }));
+  return groupBy(refs, labelOf).map((same) => ({
+    label: labelOf(same[0]),
+    names: same.map(nameText).sort(compareNaturally),
+  }));
 }
 
 export function byKindAndAction(changes: readonly Change[]): NameList[] {
   return byKind(changes, ({ action }) => `, ${action}`);
 }
 
-export function repeatsText(repeats: readonly number[]): string {
-  return repeats.map((number) => `[${number}]`).join('');
+function caveatRemark(change: Change): string {
+  const caveats = caveatTexts(change);
+  return caveats.length > 0 ? ` (${caveats.join(', ')})` : '';
 }
 
-export function routineLists(routine: readonly ShownChange[]): NameList[] {
-  const remarks = new Map(
-    routine.map(({ change, repeats }) => [change, ` ${[repeatsText(repeats), ...caveatTexts(change)].join(', ')}`]),
-  );
-  return byKind([...remarks.keys()], (change) => remarks.get(change) ?? '');
+export function memberLists(members: readonly Change[]): NameList[] {
+  return byKind(members, caveatRemark);
 }
 
-/** Each effect of the whole plan, the gravest first, with the objects that have it. */
-export function effectLists(targets: readonly Target[]): { readonly effect: Effect; readonly objects: string[] }[] {
-  const changes = targets.flatMap((target) => target.changes.filter(({ effects }) => effects.length > 0));
-  const textOf = (change: Change, effect: Effect): string => {
-    const lost = effect === 'loses-data' ? lostDataText(change) : '';
-    const outcome = change.outcome === 'applied' ? '' : ` (${outcomeText(change.outcome)})`;
-    return `${refText(change)}${lost && `: ${lost}`}${outcome}`;
-  };
-  const where = (count: number): string => (targets.length > 1 ? ` in ${count} of ${targets.length} targets` : '');
-  return EFFECTS.map((effect) => ({
-    effect,
-    objects: groupBy(
-      changes.filter(({ effects }) => effects.includes(effect)),
-      (change) => textOf(change, effect),
-    ).map((same) => textOf(same[0], effect) + where(same.length)),
-  })).filter(({ objects }) => objects.length > 0);
+/** Objects in which nothing changes but version labels. */
+export function onlyRelabelled({ routine }: Section): Change[] {
+  const relabelled = routine.filter(({ shared }) => shared.every(({ family }) => family === 'versions'));
+  return relabelled.map(({ change }) => change);
+}
+
+/** `6 ServiceAccounts`, `2 Secrets (not reached)`; the commonest kind first. */
+export function kindCounts(changes: readonly Change[]): string[] {
+  return groupBy(changes, (change) => change.kind + caveatRemark(change))
+    .sort((a, b) => b.length - a.length)
+    .map((same) => countedKind(same.length, same[0].kind) + caveatRemark(same[0]));
+}
+
+export function relabelledTitle(relabelled: readonly Change[]): string {
+  return `Nothing else changes in ${counted(relabelled.length, 'object')}`;
+}
+
+export function copiesTitle(copies: Group<ShownChange>): string {
+  const [{ like, change }] = copies;
+  return `${copies.length} more, just like ${refText(like?.model ?? change)} above`;
+}
+
+/** What an object's own rows leave out. Version labels alone go without saying. */
+export function remarkOn({ shared, rows, like }: ShownChange): string | undefined {
+  if (like) return `like ${refText(like.model)} above${like.rows.length > 0 ? ', except for:' : ''}`;
+  const names = [...new Set(shared.map(({ name }) => name))].join('; ');
+  if (rows.length === 0) return names ? `only what is shown above: ${names}` : undefined;
+  return shared.some(({ family }) => family !== 'versions') ? `also what is shown above: ${names}` : undefined;
 }
 
 export interface SharedProblem {
@@ -62,9 +78,11 @@ export interface SharedProblem {
 
 /** Each problem once, however many targets and objects have it; errors first. What breaks has its own list. */
 export function distinctProblems(targets: readonly Target[]): SharedProblem[] {
-  const all = targets.flatMap((target) =>
-    target.problems.filter((problem) => !isBreaking(problem)).map((problem) => ({ problem, target })),
-  );
+  const all = targets
+    .toSorted(byClusterName)
+    .flatMap((target) =>
+      target.problems.filter((problem) => !isBreaking(problem)).map((problem) => ({ problem, target })),
+    );
   const numbers = new Map(targets.map((target, index) => [target, index]));
   const acrossTargets = groupBy(all, ({ problem }) => stringifyJson(problem)).map((same) => ({
     problem: same[0].problem,

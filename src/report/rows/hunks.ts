@@ -1,4 +1,9 @@
 import type { DiffLine } from '../../objects/sequence-diff.js';
+import { clipped } from '../visible.js';
+
+/** How much of a changed line is shown. */
+export const CHANGED_WIDTH = 400;
+const SHARED_WIDTH = 40;
 
 /** Runs of changed lines with their context, as [start, end) indexes. Runs at most `bridge` lines apart are joined. */
 export function hunksOf(lines: readonly DiffLine[], context: number, bridge = 0): [number, number][] {
@@ -25,4 +30,12 @@ export function commonEnds(a: string, b: string): [number, number] {
   if (/[\ud800-\udbff]/.test(a.charAt(start - 1))) start--;
   if (/[\udc00-\udfff]/.test(a.charAt(a.length - end))) end--;
   return [start, end];
+}
+
+/** Two long lines without most of what they share, so that clipping never takes the difference away. */
+export function narrowed(before: string, after: string): [string, string] {
+  const [start = 0, end = 0] = commonEnds(before, after).map((length) => Math.max(0, length - SHARED_WIDTH));
+  const middle = (text: string): string =>
+    `${start ? '…' : ''}${clipped(text.slice(start, text.length - end), CHANGED_WIDTH)}${end ? '…' : ''}`;
+  return [middle(before), middle(after)];
 }

@@ -1,6 +1,6 @@
 /** One line of a YAML-shaped diff. Its text is already safe to show. */
 export interface Row {
-  /** `~` marks a list item that moves. */
+  /** `~` marks a change that is told in one line, such as an item that moves. */
   readonly sign: ' ' | '-' | '+' | '~';
   readonly text: string;
   /** Why the line changes, where that is not the user's own edit. */
@@ -9,7 +9,14 @@ export interface Row {
   readonly gap?: true;
 }
 
-export const DEFAULT_CONTEXT = 2;
+/** How many lines that stay are shown around a change. Infinity shows everything, and folds nothing. */
+export interface Detail {
+  /** In a text or a plain list, where only its neighbours tell where a line is. */
+  readonly context: number;
+  /** Among keys and named items, which tell that by themselves. */
+  readonly keyedContext: number;
+}
+
 /** Ends each row that stands for changes which are left out. */
 export const SEE_ALL = '(-o diff shows all)';
 

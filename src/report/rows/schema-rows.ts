@@ -18,23 +18,31 @@ export function isLargeSchema(key: unknown, value: Json | undefined, context: nu
   return key === SCHEMA_KEY && isObject(value) && lineCount(value, false, most) > most;
 }
 
-interface SchemaChange extends Pick<Difference, 'before' | 'after'> {
+export interface SchemaChange extends Pick<Difference, 'before' | 'after'> {
   /** As the custom resource's author knows it: `spec.rules[].name`. */
   readonly field: string;
   /** What changes about the field: `enum`, `description`. Empty when the field itself comes or goes. */
   readonly keyword: string;
 }
 
+/** A schema's changes, by the fields that it defines. */
+export function schemaChanges(before: Json | undefined, after: Json | undefined): SchemaChange[] {
+  return differences(before, after).map((one) => ({ before: one.before, after: one.after, ...subjectOf(one.path) }));
+}
+
+export function isDescription({ keyword }: SchemaChange): boolean {
+  return keyword === 'description';
+}
+
 /**
- * A schema's changes by the fields that it defines. What can break a resource is all shown: removed fields and changed
+ * What can break a resource is all shown: removed fields and changed
  * constraints. Descriptions, and new fields beyond the first few, are counted.
  */
-export function schemaRows(before: Json | undefined, after: Json | undefined): Row[] {
-  const changes = differences(before, after).map(({ path, ...sides }) => ({ ...sides, ...subjectOf(path) }));
+export function schemaRows(changes: readonly SchemaChange[]): Row[] {
   const removed = changes.filter((change) => !change.keyword && change.after === undefined);
   const added = changes.filter((change) => !change.keyword && change.after !== undefined);
-  const descriptions = changes.filter(({ keyword }) => keyword === 'description').length;
-  const constraints = changes.filter(({ keyword }) => keyword && keyword !== 'description');
+  const descriptions = changes.filter(isDescription).length;
+  const constraints = changes.filter((change) => change.keyword && !isDescription(change));
   const unshown = [
     added.length > MOST_NEW_FIELDS && counted(added.length - MOST_NEW_FIELDS, 'more new field'),
     descriptions > 0 && counted(descriptions, 'changed description'),
@@ -51,7 +59,8 @@ export function schemaRows(before: Json | undefined, after: Json | undefined): R
   ];
 }
 
-function subjectOf(path: Path): Pick<SchemaChange, 'field' | 'keyword'> {
+/** What a path within a schema is about. */
+export function subjectOf(path: Path): Pick<SchemaChange, 'field' | 'keyword'> {
   let field = '';
   let at = 0;
   for (; at < path.length - 1; at++) {

@@ -1,17 +1,17 @@
-import { isEmpty, isList, type Json } from '../../objects/json.js';
+import { isEmpty, type Json } from '../../objects/json.js';
 import { diffLines } from '../../objects/sequence-diff.js';
 import { counted } from '../../objects/text.js';
 import { clipped, visible } from '../visible.js';
-import { commonEnds, hunksOf } from './hunks.js';
-import { jsonTextRows } from './json-rows.js';
+import { CHANGED_WIDTH, hunksOf, narrowed } from './hunks.js';
+import { jsonEdits, jsonRows } from './json-rows.js';
 import { gapRow, indented, SEE_ALL, type Row } from './row.js';
 import { isLargeSchema } from './schema-rows.js';
-import { blockOf, isBlock, ITEM_LABEL, lineCount, scalarText, yamlLines, type Layout } from './yaml-lines.js';
+import { blockOf, flowText, isBlock, ITEM_LABEL, lineCount, scalarText, yamlLines, type Layout } from './yaml-lines.js';
 
 /** How much is shown of a value that comes or goes whole. A larger context raises these. */
 const MOST_LINES = { '+': 200, '-': 20 };
 const MOST_BLOCK_LINES = 40;
-const WIDTH = { changed: 400, unchanged: 100 };
+const WIDTH = { changed: CHANGED_WIDTH, unchanged: 100 };
 
 /** A value that is added or removed whole. */
 export function wholeRows(sign: '+' | '-', label: string, value: Json, context: number): Row[] {
@@ -19,6 +19,7 @@ export function wholeRows(sign: '+' | '-', label: string, value: Json, context: 
   const most = Math.max(MOST_LINES[sign], context);
   const mostInBlock = Math.max(MOST_BLOCK_LINES, context);
   const layout: Layout = {
+    isCompact: true,
     fold: (key, child) =>
       isLargeSchema(key, child, context) ? `{…}  # ${counted(lineCount(child) - 1, 'line')} ${SEE_ALL}` : undefined,
     // One long text must not use up the room of what follows it.
@@ -33,18 +34,18 @@ export function wholeRows(sign: '+' | '-', label: string, value: Json, context: 
   return shown === lines ? rows : [...rows, gapRow('', `${lines.length - most} more lines ${SEE_ALL}`)];
 }
 
-/** A value that stays, if it fits in `room` lines. A short list of scalars takes one. */
+/** A value that stays, if it fits in `room` lines. A short map or list takes one. */
 export function unchangedRows(label: string, value: Json, room: number): Row[] | undefined {
   if (room === Infinity) return yamlLines(label, value).map((text) => ({ sign: ' ', text }));
-  const isFlat = isList(value) && value.length <= 20 && value.every((item) => typeof item !== 'object');
-  const flow = isFlat ? `[${value.map(flowText).join(', ')}]` : '';
-  if (flow && flow.length <= WIDTH.unchanged) return [{ sign: ' ', text: `${label} ${flow}` }];
+  const flow = flowText(value, WIDTH.unchanged);
+  if (flow) return [{ sign: ' ', text: `${label} ${flow}` }];
   if (lineCount(value, label === ITEM_LABEL, room) > room) return undefined;
   return yamlLines(label, value).map((text) => ({ sign: ' ', text: clipped(text, WIDTH.unchanged) }));
 }
 
-function flowText(value: Json): string {
-  return typeof value === 'string' && /[,[\]{}]/.test(value) ? visible(JSON.stringify(value)) : scalarText(value);
+/** A text of JSON under its label, given the rows of its edits. */
+export function jsonTextRows(label: string, rows: readonly Row[]): Row[] {
+  return [{ sign: ' ', text: label, note: 'text that holds JSON' }, ...indented(rows)];
 }
 
 /** A value that is added, removed or replaced. */
@@ -56,30 +57,20 @@ export function changedRows(label: string, [before, after]: readonly (Json | und
 
 /** A value that gives way to another. Text of several lines gets a line diff. */
 function replacedRows(label: string, [before, after]: readonly [Json, Json], context: number): Row[] {
-  if (typeof before === 'string' && typeof after === 'string') {
-    const hasLongLine = context !== Infinity && after.split('\n').some((line) => line.length > WIDTH.changed);
-    const asJson = hasLongLine ? jsonTextRows(before, after) : undefined;
-    if (asJson) return [{ sign: ' ', text: label, note: 'text that holds JSON' }, ...indented(asJson)];
-    if (isBlock(before) && isBlock(after)) return blockRows(label, [before, after], context);
-  }
+  const edits = context === Infinity ? [] : jsonEdits(before, after);
+  if (edits.length > 0) return jsonTextRows(label, jsonRows(edits));
+  if (isBlock(before) && isBlock(after)) return blockRows(label, [before, after], context);
   const takesOneLine = (value: Json): boolean => (typeof value === 'object' ? isEmpty(value) : !isBlock(value));
   if (!takesOneLine(before) || !takesOneLine(after)) {
     return [...wholeRows('-', label, before, context), ...wholeRows('+', label, after, context)];
   }
-  const [was, is] = narrowed(scalarText(before), scalarText(after), context);
+  const whole = [before, after].map(scalarText);
+  const isLong = context !== Infinity && whole.some((text) => text.length > WIDTH.changed);
+  const [was, is] = isLong ? narrowed(scalarText(before), scalarText(after)) : whole;
   return [
     { sign: '-', text: `${label} ${was}` },
     { sign: '+', text: `${label} ${is}` },
   ];
-}
-
-/** Two long lines without most of what they share, so that clipping never takes the difference away. */
-function narrowed(before: string, after: string, context: number): [string, string] {
-  if (context === Infinity || Math.max(before.length, after.length) <= WIDTH.changed) return [before, after];
-  const [start = 0, end = 0] = commonEnds(before, after).map((length) => Math.max(0, length - 40));
-  const middle = (text: string): string =>
-    `${start ? '…' : ''}${clipped(text.slice(start, text.length - end), WIDTH.changed)}${end ? '…' : ''}`;
-  return [middle(before), middle(after)];
 }
 
 function blockRows(label: string, [before, after]: readonly [string, string], context: number): Row[] {

@@ -1,4 +1,4 @@
-import { entriesOf, isList, own, type Json } from '../../objects/json.js';
+import { entriesOf, isEmpty, isList, isObject, own, type Json } from '../../objects/json.js';
 import { nonTextScalar, resolveScalar } from '../../objects/yaml-scalars.js';
 import { toYaml } from '../../objects/yaml-write.js';
 import { visible } from '../visible.js';
@@ -7,6 +7,9 @@ import { visible } from '../visible.js';
 // carriage return, which makes its diff useless; here text of several lines always stays several lines.
 
 const SURELY_PLAIN = /^[A-Za-z_/(][\w ./@=,()+-]*$/;
+const PLAIN_KEY = /^[A-Za-z][\w-]*$/;
+const FLOW_WIDTH = 90;
+const MOST_FLOW_VALUES = 20;
 
 /** Any value that takes one line: a scalar, `{}` or `[]`. */
 export function scalarText(value: Json): string {
@@ -28,7 +31,30 @@ export function blockOf(text: string): { readonly header: string; readonly lines
   return { header: `|${indentation}${keepsBlankLines}`, lines: lines.slice(0, -1) };
 }
 
+/** A map or a list on one line, if it fits in `width` and holds no text of several lines. */
+export function flowText(value: Json, width: number): string | undefined {
+  if (!isList(value) && !isObject(value)) return undefined;
+  if (lineCount(value, false, MOST_FLOW_VALUES) > MOST_FLOW_VALUES || holdsBlock(value)) return undefined;
+  const text = inFlow(value);
+  return text.length <= width ? text : undefined;
+}
+
+function holdsBlock(value: Json | undefined): boolean {
+  return typeof value === 'object' ? Object.values(value ?? {}).some(holdsBlock) : isBlock(value);
+}
+
+function inFlow(value: Json): string {
+  if (isList(value)) return `[${value.map(inFlow).join(', ')}]`;
+  if (isObject(value)) {
+    const entries = entriesOf(value).map(([key, child]) => `${inFlow(key)}: ${inFlow(child)}`);
+    return `{${entries.join(', ')}}`;
+  }
+  return typeof value === 'string' && /[,[\]{}]/.test(value) ? visible(JSON.stringify(value)) : scalarText(value);
+}
+
 export interface Layout {
+  /** Short maps and lists take one line, and a chain of single keys is one path. */
+  readonly isCompact?: boolean;
   /** Sorted keys suit a line diff. Otherwise the order is kept, but a list item starts with its name. */
   readonly sortKeys?: boolean;
   /** May give short text to show in place of a key's value. */
@@ -41,8 +67,10 @@ export interface Layout {
 export function yamlLines(label: string, value: Json, layout: Layout = {}): string[] {
   const lines: string[] = [];
   const write = (lead: string, indent: string, current: Json): void => {
-    const children = childrenOf(current, lead.endsWith('-'), layout);
     const start = lead ? `${lead} ` : '';
+    const flow = layout.isCompact && lead ? flowText(current, FLOW_WIDTH) : undefined;
+    if (flow) return void lines.push(start + flow);
+    const children = childrenOf(current, lead.endsWith('-'), layout);
     if (isBlock(current)) {
       const block = blockOf(current);
       lines.push(start + block.header);
@@ -51,7 +79,8 @@ export function yamlLines(label: string, value: Json, layout: Layout = {}): stri
       lines.push(start + scalarText(current));
     }
     if (children.length > 0 && lead.endsWith(':')) lines.push(lead);
-    children.forEach(([key, child], index) => {
+    children.forEach((entry, index) => {
+      const [key, child] = layout.isCompact ? chained(entry, layout) : entry;
       const childLead = (index === 0 && lead.endsWith('-') ? start : indent) + labelOf(key);
       const folded = key === undefined ? undefined : layout.fold?.(key, child);
       if (folded === undefined) write(childLead, `${indent}  `, child);
@@ -69,7 +98,26 @@ export function labelOf(key: string | undefined): string {
   return key === undefined ? ITEM_LABEL : `${scalarText(key)}:`;
 }
 
-function childrenOf(value: Json, isItem: boolean, layout: Layout): (readonly [string | undefined, Json])[] {
+/** A map's entry, or with no key a list's item. */
+type Entry = readonly [key: string | undefined, value: Json];
+
+/** `a: {b: {c: 1, d: 2}}` as `a.b: {c: 1, d: 2}`. A key with a dot in it ends the chain, or it would read as two. */
+function chained(entry: Entry, layout: Layout): Entry {
+  const [key, value] = entry;
+  if (key === undefined || !PLAIN_KEY.test(key)) return entry;
+  let path = key;
+  let inner = value;
+  for (;;) {
+    const [only, other] = entriesOf(inner);
+    if (!only || other || !PLAIN_KEY.test(only[0]) || !isObject(only[1]) || isEmpty(only[1])) break;
+    if (layout.fold?.(...only) !== undefined) break;
+    path += `.${only[0]}`;
+    inner = only[1];
+  }
+  return [path, inner];
+}
+
+function childrenOf(value: Json, isItem: boolean, layout: Layout): Entry[] {
   if (isList(value)) return value.map((item) => [undefined, item]);
   const entries = entriesOf(value);
   if (layout.sortKeys) return entries.sort(([a], [b]) => (a < b ? -1 : 1));

@@ -1,10 +1,9 @@
 import colors from 'picocolors';
+import { LINE_WIDTH } from '../digest/layout.js';
 import type { NameList } from '../outline/lists.js';
 import type { Row } from '../rows/row.js';
 
 export type Colors = ReturnType<typeof colors.createColors>;
-
-const LINE_WIDTH = 116;
 
 export function paintRows(rows: readonly Row[], { green, red, yellow, dim, magenta }: Colors): string[] {
   const paints = { '+': green, '-': red, '~': yellow, ' ': dim };

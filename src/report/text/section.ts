@@ -1,9 +1,27 @@
+import { groupBy, type Group } from '../../objects/grouping.js';
 import { counted } from '../../objects/text.js';
 import { hasChanges, stateOfTarget, type TargetState } from '../../plan/summary.js';
-import type { Action, Mode, Target } from '../../plan/types.js';
+import type { Action, Change, Mode, Target } from '../../plan/types.js';
 import { hookTitle } from '../outline/hooks.js';
-import { byKindAndAction, repeatsText, routineLists, unverifiedElsewhere, type NameList } from '../outline/lists.js';
-import { clusterNames, type Section, type ShownChange, type ShownHook } from '../outline/outline.js';
+import {
+  byKindAndAction,
+  copiesTitle,
+  kindCounts,
+  memberLists,
+  onlyRelabelled,
+  relabelledTitle,
+  remarkOn,
+  unverifiedElsewhere,
+  type NameList,
+} from '../outline/lists.js';
+import {
+  clusterNames,
+  type Section,
+  type ShownChange,
+  type ShownHook,
+  type ShownRelease,
+} from '../outline/sections.js';
+import type { Shared } from '../outline/shared.js';
 import { driftRows } from '../rows/change-rows.js';
 import { visible } from '../visible.js';
 import { caveatsOf, effectOfChangeText, hookText, refText, releaseText } from '../wording.js';
@@ -20,6 +38,9 @@ const MARKS: Readonly<Record<Action, readonly [string, 'green' | 'yellow' | 'red
   orphan: ['<', 'cyan'],
   unchanged: ['=', 'cyan'],
 };
+
+/** More objects than this that change only in their version labels are counted by kind. */
+const MOST_RELABELLED = 12;
 
 export const RULE = '━'.repeat(80);
 
@@ -57,27 +78,26 @@ function profileLines({ profile }: Target): string[] {
   return profile ? [`Profile ${visible(profile)}`] : [];
 }
 
-export function sectionBlocks(section: Section, colors: Colors): Block[] {
-  const { targets, releases, repeated, shownChanges, routine, usual } = section;
-  const { bold, yellow } = colors;
-  const [{ drift, hooks }] = targets;
-  const listed = (title: string, lists: readonly NameList[]): Block =>
-    lists.length > 0 ? [title, ...lists.flatMap((list) => wrapped(list, '    '))] : [];
+function listed(title: string, lists: readonly NameList[]): Block {
+  return lists.length > 0 ? [title, ...lists.flatMap((list) => wrapped(list, '    '))] : [];
+}
 
+export function sectionBlocks(section: Section, colors: Colors): Block[] {
+  const { targets, releases, shared, shownChanges, copies, usual } = section;
+  const { bold } = colors;
+  const [{ drift, hooks }] = targets;
   return [
-    ...releases.map(({ release, rows }) => [
-      bold(releaseText(release, targets.length === 1)),
-      ...(rows.length > 0 ? ['  Values:', ...paintRows(rows, colors)] : []),
-    ]),
-    ...repeated.map(({ number, objects, rows }) => [
-      `${yellow('~')} ${bold(`Repeated change [${number}], in ${objects} objects`)}`,
-      ...paintRows(rows, colors),
-    ]),
-    listed(
-      `${yellow('~ update')} ${bold(`${counted(routine.length, 'object')} with repeated changes only`)}`,
-      routineLists(routine),
+    ...releases.map((release) => releaseBlock(release, targets.length === 1, colors)),
+    ...shared.map((one) => sharedBlock(one, section, colors)),
+    ...groupBy(shownChanges, (shown) => (isBare(shown) && remarkOn(shown)) || shown).map((alike) =>
+      changesBlock(alike, colors),
     ),
-    ...shownChanges.map((shown) => changeBlock(shown, colors)),
+    ...copies.map((all) => {
+      const { action } = all[0].change;
+      const [mark, color] = MARKS[action];
+      const title = `${colors[color](`${mark} ${action}`)} ${bold(copiesTitle(all))}`;
+      return listed(title, memberLists(all.map(({ change }) => change)));
+    }),
     usual
       ? listed(
           bold(`${counted(usual.changes.length, 'object changes', 'objects change')} as in ${usual.title} below`),
@@ -96,19 +116,48 @@ export function sectionBlocks(section: Section, colors: Colors): Block[] {
   ];
 }
 
-function changeBlock(shown: ShownChange, colors: Colors): Block {
-  const { change } = shown;
-  const { bold, dim, red, yellow } = colors;
+function releaseBlock({ release, rows, asIn }: ShownRelease, withRevision: boolean, colors: Colors): Block {
+  const title = colors.bold(releaseText(release, withRevision));
+  if (asIn) return [title, `  The values change as in ${asIn} below.`];
+  return rows.length > 0 ? [title, '  Values:', ...paintRows(rows, colors)] : [title];
+}
+
+function sharedBlock({ title, rows, family, members }: Shared, section: Section, colors: Colors): Block {
+  const lines = [`${colors.yellow('~')} ${colors.bold(title)}`, ...paintRows(rows, colors)];
+  if (family !== 'versions') {
+    return [...lines, ...memberLists(members).flatMap((list) => wrapped({ ...list, label: `On ${list.label}` }, '  '))];
+  }
+  const relabelled = onlyRelabelled(section);
+  const label = relabelledTitle(relabelled);
+  if (relabelled.length <= MOST_RELABELLED) return [...lines, ...listed(`  ${label}:`, memberLists(relabelled))];
+  return [...lines, ...wrapped({ label: `${label} (-o table names them)`, names: kindCounts(relabelled) }, '  ')];
+}
+
+function isBare({ rows, like, change }: ShownChange): boolean {
+  return rows.length === 0 && !like && !change.unverified;
+}
+
+/** One object, or several that have only their titles and the same remark. */
+function changesBlock(alike: Group<ShownChange>, colors: Colors): Block {
+  const [first] = alike;
+  const titles = alike.map(({ change }) => titleOf(change, colors));
+  if (alike.length > 1) return [...titles, colors.dim(`    # in each, ${remarkOn(first)}`)];
+  const { unverified } = first.change;
+  return [
+    ...titles,
+    ...(unverified ? [colors.dim(`    # unverified: ${visible(unverified)}`)] : []),
+    ...bodyOf(first, colors),
+  ];
+}
+
+function titleOf(change: Change, colors: Colors): string {
+  const { bold, red, yellow } = colors;
   const [mark, color] = MARKS[change.action];
   const tags = [
     ...change.effects.map((effect) => (effect === 'loses-data' ? red : yellow)(effectOfChangeText(effect, change))),
     ...caveatsOf(change).map(({ text, isGrave }) => (isGrave ? red(text) : text)),
   ];
-  return [
-    `${colors[color](`${mark} ${change.action}`)} ${bold(refText(change))}${tags.length > 0 ? `  (${tags.join(', ')})` : ''}`,
-    ...(change.unverified ? [dim(`    # unverified: ${visible(change.unverified)}`)] : []),
-    ...bodyOf(shown, colors),
-  ];
+  return `${colors[color](`${mark} ${change.action}`)} ${bold(refText(change))}${tags.length > 0 ? `  (${tags.join(', ')})` : ''}`;
 }
 
 function hookBlock(hook: ShownHook, colors: Colors): Block {
@@ -118,7 +167,8 @@ function hookBlock(hook: ShownHook, colors: Colors): Block {
   return [`${colors[color](title)} ${colors.bold(refText(change))}`, ...bodyOf(hook, colors)];
 }
 
-function bodyOf({ rows, repeats }: ShownChange, colors: Colors): Block {
-  const reference = `    # ${rows.length > 0 ? 'also' : 'only'} repeated ${repeatsText(repeats)}`;
-  return [...(repeats.length > 0 ? [colors.dim(reference)] : []), ...paintRows(rows, colors)];
+function bodyOf(shown: ShownChange, colors: Colors): Block {
+  const remark = remarkOn(shown);
+  const lines = paintRows(shown.like?.rows ?? shown.rows, colors);
+  return remark ? [colors.dim(`    # ${remark}`), ...lines] : lines;
 }

@@ -1,94 +1,71 @@
 import picocolors from 'picocolors';
+import { groupBy, type Group } from '../../objects/grouping.js';
 import { isError } from '../../plan/problems.js';
-import type { Plan, Target } from '../../plan/types.js';
+import type { Plan } from '../../plan/types.js';
+import type { Topic } from '../digest/fit.js';
 import { joinLines } from '../notices.js';
-import { contextOf, type RenderOptions } from '../options.js';
-import { breakBody, breakHeading, breaksIn, BREAKS_TITLE } from '../outline/breaks.js';
-import { gateLists, uncheckedLines } from '../outline/gates.js';
-import { byKind, distinctProblems, effectLists, type SharedProblem } from '../outline/lists.js';
-import { outlineOf } from '../outline/outline.js';
-import { DEFAULT_CONTEXT } from '../rows/row.js';
-import { verdictOf } from '../verdict.js';
-import { effectText, problemBody, problemHeading, someOf, targetText } from '../wording.js';
+import { detailOf, type RenderOptions } from '../options.js';
+import { breakBody, breakHeading, BREAKS_TITLE } from '../outline/breaks.js';
+import { byKind, type SharedProblem } from '../outline/lists.js';
+import { FOLDING_NOTE, outlineOf, type Outline } from '../outline/outline.js';
+import { plainText } from '../phrase.js';
+import { problemBody, problemHeading, someOf, targetText } from '../wording.js';
 import { wrapped, type Colors } from './paint.js';
 import { fleetHeading, RULE, sectionBlocks, soleHeading, type Block } from './section.js';
+import { digestLines } from './summary.js';
 
-const MOST_EFFECT_OBJECTS = 20;
-const VERDICT_COLORS = {
-  incomplete: 'red',
-  fails: 'red',
-  stopped: 'red',
-  breaks: 'red',
-  changes: 'reset',
-  unchanged: 'green',
-} as const;
-
-/** The default output. A terminal shows the end of it, so that is where breaks, effects, problems and the verdict are. */
+/** The default output. A terminal shows the end of it, so that is where the problems and the digest are. */
 export function renderText(plan: Plan, options: RenderOptions): string {
   const colors = picocolors.createColors(options.color === true);
-  const isFleet = plan.targets.length > 1;
-  const { state, line } = verdictOf(plan);
-  const blocks = [
-    ...outlineOf(plan, contextOf(options, DEFAULT_CONTEXT)).flatMap((section) => [
+  const outline = outlineOf(plan, detailOf(options));
+  const { isFleet, sections, problems, digest } = outline;
+  const body = [
+    ...sections.flatMap((section) => [
       isFleet ? fleetHeading(section, colors) : soleHeading(section, plan.mode, colors),
       ...sectionBlocks(section, colors),
     ]),
-    isFleet ? [RULE] : [],
-    breaksBlock(plan.targets, colors),
-    effectsBlock(plan.targets, colors),
-    ...distinctProblems(plan.targets).map((problem) => problemBlock(problem, isFleet, colors)),
-    uncheckedBlock(plan, colors),
-    gatesBlock(plan, colors),
-    [colors[VERDICT_COLORS[state]](colors.bold(line))],
+    outline.isFolded ? [colors.dim(FOLDING_NOTE)] : [],
   ];
-  return blocks
-    .filter((block) => block.length > 0)
+  const troubles = [
+    breaksBlock(outline, colors),
+    ...groupBy(problems, ({ problem }) => `${problem.severity} ${problem.code} ${problem.hint}`).map((alike) =>
+      problemsBlock(alike, isFleet, colors),
+    ),
+    ...digest.topics.map((topic) => wholeTopicBlock(topic, colors)),
+  ];
+  const hasTroubles = troubles.some(({ length }) => length > 0);
+  const ending = [...(digest.headline ? [RULE] : []), ...digestLines(digest, colors)];
+  return [...body, isFleet && hasTroubles ? [RULE] : [], ...troubles, ending]
+    .filter(({ length }) => length > 0)
     .map(joinLines)
     .join('\n');
 }
 
-function breaksBlock(targets: readonly Target[], { bold, red }: Colors): Block {
-  const lines = breaksIn(targets).flatMap((one) => [
+function breaksBlock({ breaks, isFleet }: Outline, { bold, red }: Colors): Block {
+  const lines = breaks.flatMap((one) => [
     `  ${red(breakHeading(one))}`,
-    ...breakBody(one, targets.length > 1).map((line) => `    ${line}`),
+    ...breakBody(one, isFleet).map((line) => `    ${line}`),
   ]);
   return lines.length > 0 ? [bold(BREAKS_TITLE), ...lines] : [];
 }
 
-function effectsBlock(targets: readonly Target[], { bold, red, yellow }: Colors): Block {
-  const lines = effectLists(targets).flatMap(({ effect, objects }) => {
-    // A loss of data is never left to a count.
-    const names = effect === 'loses-data' ? objects : firstOf(objects, MOST_EFFECT_OBJECTS);
-    return [`  ${(effect === 'loses-data' ? red : yellow)(effectText(effect))}`, ...names.map((name) => `    ${name}`)];
+/** Every entry of a topic that the digest has no room for, and that is told nowhere else. */
+function wholeTopicBlock({ label, shown, counted, isOnlyHere }: Topic, { bold }: Colors): Block {
+  if (!isOnlyHere || counted.length === 0) return [];
+  return [bold(label), ...[...shown, ...counted].map(({ phrase }) => `  ${plainText(phrase)}`)];
+}
+
+/** Problems with one hint, which only the last gives. */
+function problemsBlock(alike: Group<SharedProblem>, isFleet: boolean, colors: Colors): Block {
+  return alike.flatMap(({ problem, targets, others }, index) => {
+    const names = targets.map((target) => `[${targetText(target)}]`);
+    const paint = isError(problem) ? colors.red : colors.yellow;
+    const hint = index === alike.length - 1 ? problem.hint : undefined;
+    return [
+      paint(colors.bold(problemHeading(problem))),
+      ...byKind(others).flatMap((list) => wrapped({ ...list, label: `Also ${list.label}` }, '  ')),
+      ...(isFleet && names.length > 0 ? [`  In ${someOf(names, 5)}`] : []),
+      ...problemBody({ ...problem, hint }).map((line) => `  ${line}`),
+    ];
   });
-  return lines.length > 0 ? [bold('Effects'), ...lines] : [];
-}
-
-function uncheckedBlock(plan: Plan, { bold }: Colors): Block {
-  const lines = uncheckedLines(plan);
-  return lines.length > 0 ? [bold('Not checked'), ...lines.map((line) => `  ${line}`)] : [];
-}
-
-function gatesBlock(plan: Plan, { bold, red, yellow }: Colors): Block {
-  const lines = gateLists(plan).flatMap(({ gate, state, cases }) => {
-    // What is accepted is never left to a count.
-    const shown = state === 'tripped' ? firstOf(cases, MOST_EFFECT_OBJECTS) : cases;
-    return [`  ${(state === 'tripped' ? red : yellow)(`${gate}: ${state}`)}`, ...shown.map((line) => `    ${line}`)];
-  });
-  return lines.length > 0 ? [bold('Gates'), ...lines] : [];
-}
-
-function firstOf(lines: readonly string[], most: number): readonly string[] {
-  return lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : lines;
-}
-
-function problemBlock({ problem, targets, others }: SharedProblem, isFleet: boolean, colors: Colors): Block {
-  const names = targets.map((target) => `[${targetText(target)}]`);
-  const paint = isError(problem) ? colors.red : colors.yellow;
-  return [
-    paint(colors.bold(problemHeading(problem))),
-    ...byKind(others).flatMap((list) => wrapped({ ...list, label: `Also ${list.label}` }, '  ')),
-    ...(isFleet && names.length > 0 ? [`  In ${someOf(names, 5)}`] : []),
-    ...problemBody(problem).map((line) => `  ${line}`),
-  ];
 }

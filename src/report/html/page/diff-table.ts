@@ -3,13 +3,15 @@ import type { Variant } from './data.js';
 import { element, span, type NodeOrText } from './dom.js';
 
 const TONES: Readonly<Record<Row['sign'], string>> = { '-': 'removed', '+': 'added', '~': 'moved', ' ': 'same' };
-const DEEPEST_INDENT = 24;
 
-/** Side by side, unless there is only one side. */
-export function diffTable({ action, rows }: Variant): HTMLTableElement {
+export const narrowScreen = matchMedia('(max-width: 760px)');
+
+/** Side by side, unless there is only one side or no room for two. */
+export function diffTable({ rows }: Variant): HTMLTableElement {
   const table = element('table', { className: 'diff' });
   const add = (...cells: readonly Node[]): void => table.append(element('tr', {}, ...cells));
-  if (['create', 'delete', 'drift'].includes(action)) {
+  const hasBothSides = ['-', '+'].every((side) => rows.some(({ sign }) => sign === side));
+  if (!hasBothSides || narrowScreen.matches) {
     for (const row of rows) add(cellOf(row));
     return table;
   }
@@ -36,17 +38,13 @@ export function diffTable({ action, rows }: Variant): HTMLTableElement {
 
 function cellOf(row: Row | undefined, beside?: Row): HTMLTableCellElement {
   if (!row) return element('td', { className: 'none' });
-  const text = beside ? highlighted(row.text, beside.text) : [row.text];
+  const own = row.text.trimStart();
+  const text = beside ? highlighted(own, beside.text.trimStart()) : [own];
   const note = row.note ? [' ', span('badge cause', row.note)] : [];
-  const cell = element(
-    'td',
-    { className: row.gap ? 'gap' : TONES[row.sign] },
-    span('sign', row.sign),
-    ...text,
-    ...note,
-  );
-  cell.style.setProperty('--indent', `${Math.min(row.text.search(/\S|$/), DEEPEST_INDENT) + 2}ch`);
-  return cell;
+  // The indentation has a box of its own, so that a line which wraps keeps it, and a narrow screen can shrink it.
+  const indent = span('indent', row.text.slice(0, row.text.length - own.length));
+  const line = span('line', span('sign', row.sign), indent, span('text', ...text, ...note));
+  return element('td', { className: row.gap ? 'gap' : TONES[row.sign] }, line);
 }
 
 /** Marks the words in which a line differs from the one beside it. */
@@ -60,5 +58,9 @@ function highlighted(text: string, beside: string): NodeOrText[] {
   while (start < most && mine[start] === theirs[start]) start++;
   while (end < most - start && mine.at(-1 - end) === theirs.at(-1 - end)) end++;
   const part = (from: number, to?: number): string => mine.slice(from, to).join('');
-  return [part(0, start), element('mark', {}, part(start, mine.length - end)), part(mine.length - end)];
+  return [
+    part(0, start),
+    element('mark', { className: 'edit' }, part(start, mine.length - end)),
+    part(mine.length - end),
+  ];
 }

@@ -60,10 +60,13 @@ export function lazySection(
   className: string,
   summary: readonly NodeOrText[],
   content: () => readonly NodeOrText[],
+  onFilled: (details: HTMLDetailsElement) => void,
 ): LazySection {
   const details = element('details', { className }, element('summary', {}, ...summary));
   const fill = (): void => {
-    if (details.open && details.children.length === 1) details.append(...content());
+    if (!details.open || details.children.length > 1) return;
+    details.append(...content());
+    onFilled(details);
   };
   details.addEventListener('toggle', fill);
   return {

@@ -1,7 +1,7 @@
 // Objects by clusters.
-import type { PageVariant, ShownVariants } from './data.js';
+import type { PageVariant, ShownItem } from './data.js';
 import { byId, element, paged, span } from './dom.js';
-import { LISTED_OBJECTS } from './object-list.js';
+import { LISTED_ITEMS } from './item-list.js';
 import { clusterAt, clusters, MARKS, titleOf } from './plan.js';
 
 const CELLS_AT_ONCE = 8000;
@@ -12,47 +12,86 @@ const ARROWS: Readonly<Record<string, { readonly down: number; readonly right: n
   ArrowRight: { down: 0, right: 1 },
 };
 
+/** What a cell says in place of its action, where that does not come about. */
+const OUTCOME_MARKS = { rejected: '✕', 'not-reached': '⊘', 'rolled-back': '↩' };
+
+interface Sign {
+  readonly className: string;
+  readonly mark: string;
+  readonly meaning: string;
+}
+
 export const grid = byId('grid');
 
-export function drawGrid(shown: readonly ShownVariants[], columns: readonly number[]): void {
+export function drawGrid(all: readonly ShownItem[], columns: readonly number[]): void {
+  const shown = all.filter(({ item }) => item.role !== 'shared');
   const heads = columns.map((column) => {
     const { name, state } = clusterAt(column);
     return element('th', { scope: 'col', className: state ?? '' }, span('', state ? `${name} (${state})` : name));
   });
   const body = element('tbody');
   grid.replaceChildren(element('table', {}, element('thead', {}, element('tr', {}, element('td'), ...heads)), body));
-  grid.parentElement?.setAttribute('class', layoutFor(columns.length));
-  const size = Math.min(LISTED_OBJECTS, Math.ceil(CELLS_AT_ONCE / columns.length));
+  byId('map').hidden = shown.length === 0;
+  byId('panes').className = shown.length === 0 ? 'wide' : layoutFor(columns.length);
+  const size = Math.min(LISTED_ITEMS, Math.ceil(CELLS_AT_ONCE / columns.length));
   paged({ items: shown, size, draw: (one) => gridRow(one, columns), parent: body, buttonParent: grid });
   // The grid is one stop for the tab key; arrows move within it.
   body.querySelector('a')?.setAttribute('tabindex', '0');
+  byId('legend').replaceChildren(...legendOf(shown, columns));
 }
 
 function layoutFor(columns: number): string {
   if (columns > 8) return 'wide';
-  return columns > 1 ? 'few' : 'single';
+  return clusters.length > 1 ? 'few' : 'single';
 }
 
-function gridRow({ object, variants }: ShownVariants, columns: readonly number[]): HTMLTableRowElement {
-  const inColumn = new Map<number, PageVariant>();
-  for (const variant of variants) {
-    for (const column of variant.clusters) {
-      if (variant.action !== 'drift' || !inColumn.has(column)) inColumn.set(column, variant);
-    }
+function signOf({ action, outcome = 'applied' }: PageVariant): Sign {
+  if (outcome !== 'applied') {
+    return { className: outcome, mark: OUTCOME_MARKS[outcome], meaning: outcome.replace('-', ' ') };
   }
-  const inCommonest = variants.at(-1)?.clusters.length ?? 0;
+  return { className: action, mark: MARKS[action], meaning: action === 'drift' ? 'drift stays' : action };
+}
+
+function legendOf(shown: readonly ShownItem[], columns: readonly number[]): Node[] {
+  const used = shown.flatMap(({ variants }) => variants.map(signOf));
+  const hasOdd = shown.some(({ variants }) => variants.some((variant) => isOdd(variant, variants)));
+  const hasUnknown = columns.some((column) => clusterAt(column).state === 'incomplete');
+  const signs: Sign[] = [
+    ...new Map(used.map((sign) => [sign.className, sign])).values(),
+    ...(hasOdd ? [{ className: 'odd update', mark: '', meaning: 'unlike most clusters' }] : []),
+    ...(hasUnknown ? [{ className: 'unknown', mark: '', meaning: 'not known' }] : []),
+  ];
+  return signs.map(({ className, mark, meaning }) => span('', span(`cell ${className}`, mark), ` ${meaning}`));
+}
+
+/** The last variant is the commonest. */
+function isOdd(variant: PageVariant, variants: readonly PageVariant[]): boolean {
+  return variant.columns.length < (variants.at(-1)?.columns.length ?? 0);
+}
+
+function gridRow({ item, variants }: ShownItem, columns: readonly number[]): HTMLTableRowElement {
+  const inColumn = new Map<number, PageVariant[]>();
+  for (const variant of variants.toSorted((a, b) => Number(a.action === 'drift') - Number(b.action === 'drift'))) {
+    for (const column of variant.columns) inColumn.set(column, [...(inColumn.get(column) ?? []), variant]);
+  }
   const cells = columns.map((column) => {
-    const variant = inColumn.get(column);
+    const here = inColumn.get(column) ?? [];
     const cluster = clusterAt(column);
-    if (!variant) return element('td', { className: cluster.state === 'incomplete' ? 'unknown' : '' });
-    const isOdd = variant.clusters.length < inCommonest;
-    const title = `${variant.action} ${titleOf(object)} in ${cluster.name}${isOdd ? ', unlike most clusters' : ''}`;
-    const href = `#${object.id}${clusters.length > 1 ? `@${column}` : ''}`;
-    const link = element('a', { href, title, tabIndex: -1 }, MARKS[variant.action]);
-    return element('td', { className: `${variant.action}${isOdd ? ' odd' : ''}` }, link);
+    const signs = here.map(signOf);
+    if (!signs[0]) return element('td', { className: cluster.state === 'incomplete' ? 'cell unknown' : 'cell' });
+    const odd = here.some((variant) => isOdd(variant, variants));
+    const meanings = [...new Set(signs.map(({ meaning }) => meaning))].join(', ');
+    const title = `${meanings} ${titleOf(item)} in ${cluster.name}${odd ? ', unlike most clusters' : ''}`;
+    const href = `#${item.id}${clusters.length > 1 ? `@${column}` : ''}`;
+    const link = element(
+      'a',
+      { href, title, ariaLabel: title, tabIndex: -1 },
+      ...new Set(signs.map(({ mark }) => mark)),
+    );
+    return element('td', { className: `cell ${signs[0].className}${odd ? ' odd' : ''}` }, link);
   });
-  const label = element('a', { href: `#${object.id}`, title: titleOf(object), tabIndex: -1 });
-  label.append(span('kind', `${object.kind} `), object.name);
+  const label = element('a', { href: `#${item.id}`, title: titleOf(item), tabIndex: -1 });
+  label.append(span('kind', `${item.kind} `), item.name);
   return element('tr', {}, element('th', { scope: 'row' }, label), ...cells);
 }
 

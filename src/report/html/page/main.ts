@@ -1,84 +1,73 @@
-// The page's script. It runs in the browser, on the data that page-data.ts makes.
-import type { ShownVariants } from './data.js';
+// The page's script. It runs in the browser, on the data that page-data.ts makes. The address holds all its state.
+import { hashOf, viewOf, type View } from './address.js';
+import { narrowScreen } from './diff-table.js';
 import { byId } from './dom.js';
-import { search, searchWords, shownColumns, shownObjects } from './filters.js';
-import { drawGrid, grid, moveInGrid } from './grid.js';
-import { drawObjects, list, type Reveal } from './object-list.js';
-import { objects } from './plan.js';
+import { readFilters, search } from './filters.js';
+import { grid, moveInGrid } from './grid.js';
+import { list } from './item-list.js';
+import { focusNeighbour, listenToKeys } from './keyboard.js';
+import { items } from './plan.js';
+import { restoreTheme, switchTheme } from './theme.js';
+import { forgetDrawing, measureBar, reachable, show } from './view.js';
 
 const form = byId<HTMLFormElement>('filters');
-let shown: readonly ShownVariants[] = [];
-let reveal: Reveal | undefined;
 
-function draw(): void {
-  shown = shownObjects();
-  const count = shown.length < objects.length ? `${shown.length} of ${objects.length}` : objects.length;
-  byId<HTMLOutputElement>('count').value = `${count} shown`;
-  drawGrid(shown, shownColumns());
-  reveal = drawObjects(shown, searchWords().length > 0);
-}
-
-/** The address ends in `#Deployment.apps/shop/web`, with `@` and a column for one cluster's change. */
-function followAddress(): void {
-  const [id, column] = location.hash.slice(1).split('@');
-  if (!objects.some((object) => object.id === id)) return;
-  const indexOfObject = (): number => shown.findIndex(({ object }) => object.id === id);
-  if (indexOfObject() < 0) {
-    form.reset();
-    draw();
+function navigate(wanted: View, step: 'pushState' | 'replaceState'): void {
+  const found = reachable(wanted);
+  const hash = hashOf(found.view);
+  if (hash !== (location.hash || '#')) {
+    history.replaceState({ scrollY }, '');
+    history[step](null, '', hash);
   }
-  const section = reveal?.(indexOfObject(), column === undefined ? undefined : Number(column));
-  section?.querySelector('summary')?.focus({ preventScroll: true });
-  section?.scrollIntoView();
+  show(found);
 }
 
-function focusNeighbour(direction: 'nextElementSibling' | 'previousElementSibling'): void {
-  const current = document.activeElement?.closest('.object');
-  const next = (current ? current[direction] : list.firstElementChild) as HTMLElement | null;
-  // After the last section comes the button for more.
-  (next?.querySelector('summary') ?? next)?.focus();
+function followAddress(): void {
+  navigate(viewOf(location.hash), 'replaceState');
 }
 
 function openAll(open: boolean): void {
   for (const section of list.querySelectorAll<HTMLDetailsElement>('.object')) section.open = open;
 }
 
-function switchTheme(): void {
-  const { dataset } = document.documentElement;
-  const isDark = dataset.theme ? dataset.theme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
-  dataset.theme = isDark ? 'light' : 'dark';
-}
-
-const SHORTCUTS: Readonly<Record<string, () => void>> = {
-  '/': () => search.focus(),
-  j: () => focusNeighbour('nextElementSibling'),
-  k: () => focusNeighbour('previousElementSibling'),
-};
-
-document.addEventListener('keydown', (event) => {
-  const isTyping = (event.target as Element).matches('input, select');
-  const shortcut = SHORTCUTS[event.key];
-  if (!shortcut || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-  event.preventDefault();
-  shortcut();
+form.addEventListener('input', ({ target }) => {
+  // One search is one step back, however many keys it took.
+  const { id, filters } = viewOf(location.hash);
+  const goesOn = target === search && !id && Boolean(filters.q);
+  navigate({ id: '', filters: readFilters() }, goesOn ? 'replaceState' : 'pushState');
 });
-grid.addEventListener('keydown', moveInGrid);
-form.addEventListener('input', draw);
 form.addEventListener('submit', (event) => {
   event.preventDefault();
   focusNeighbour('nextElementSibling');
 });
-// A second click on the same link changes no hash.
-document.addEventListener('click', ({ target }) => {
-  if ((target as Element).closest('a')?.hash === location.hash) followAddress();
+document.addEventListener('click', (event) => {
+  const link = (event.target as Element).closest('a');
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  navigate({ ...viewOf(link.hash), filters: readFilters() }, 'pushState');
 });
-window.addEventListener('hashchange', followAddress);
+window.addEventListener('popstate', ({ state }: { state: { scrollY: number } | null }) => {
+  followAddress();
+  if (state) scrollTo(0, state.scrollY);
+});
+// After the browser's own jump to a fragment, which knows nothing of the bar or the focus.
+window.addEventListener('hashchange', () => history.state ?? followAddress());
+window.addEventListener('load', followAddress);
+narrowScreen.addEventListener('change', () => {
+  forgetDrawing();
+  followAddress();
+});
+grid.addEventListener('keydown', moveInGrid);
 byId('expand').onclick = () => openAll(true);
 byId('collapse').onclick = () => openAll(false);
 byId('theme').onclick = switchTheme;
+byId('more').onclick = () => {
+  byId('more').ariaExpanded = String(byId('more').ariaExpanded !== 'true');
+};
 
-if (objects.length > 0) {
-  form.hidden = false;
-  draw();
-  followAddress();
-}
+history.scrollRestoration = 'manual';
+restoreTheme();
+listenToKeys();
+form.hidden = items.length === 0 && location.hash === '';
+new ResizeObserver(measureBar).observe(form);
+followAddress();

@@ -1,0 +1,7 @@
+// Apart from text.ts, which needs Node, since the page sorts by it too.
+
+/** Orders as a reader does: prod-2 before prod-10. Intl.Collator would, but takes long to start. */
+export function compareNaturally(a: string, b: string): number {
+  const [first = '', second = ''] = [a, b].map((text) => text.replace(/\d+/g, (digits) => digits.padStart(20, '0')));
+  return Number(first > second) - Number(first < second);
+}

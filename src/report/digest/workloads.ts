@@ -1,0 +1,130 @@
+// Images, replicas, resources and restarts.
+import { groupBy } from '../../objects/grouping.js';
+import { entriesOf as entriesIn, isObject, keyedChildren, keysOfBoth, own, type Json } from '../../objects/json.js';
+import { stringifyJson } from '../../objects/json-text.js';
+import { groupKindOf } from '../../objects/object.js';
+import type { Change, FieldChange } from '../../plan/types.js';
+import { containerOf, isChecksum, markKeyOf } from '../fields.js';
+import { hookDiffs } from '../outline/hooks.js';
+import { joined, phrase, quote, type Phrase } from '../phrase.js';
+import { nameText } from '../wording.js';
+import { brieflyCounted, countedObjects, PLAIN, type Telling } from './entries.js';
+
+/** Not written out in a tagged template, where the bundler could not escape it. */
+const ARROW = '→';
+const IMAGE = /(^|\.)image$/;
+const REPLICAS = /^spec\.(replicas|minReplicas|maxReplicas)$/;
+const RESOURCES = /(?:^|\.)resources((?:\.(?:requests|limits)(?:\.[\w-]+|\["[^"]+"\])?)?)$/;
+
+/** Whether one of these tellings covers the field. */
+export function isOfWorkload({ path }: FieldChange): boolean {
+  return IMAGE.test(path) || REPLICAS.test(path) || (RESOURCES.test(path) && !path.startsWith('rules['));
+}
+
+function valueText(value: Json | undefined): Phrase {
+  if (value === undefined) return ['none'];
+  return quote(typeof value === 'string' ? value : stringifyJson(value));
+}
+
+function imagesIn(value: Json | undefined, isImage = false): string[] {
+  if (typeof value === 'string') return isImage ? [value] : [];
+  return keyedChildren(value).flatMap(([key, child]) => imagesIn(child, key === 'image'));
+}
+
+function shortened(image: string): string {
+  return image.replace(/(@sha\d+:[\da-f]{12})[\da-f]+$/, '$1…');
+}
+
+/** `quay.io/shop v1 → v2`, where only the tag or the digest moves. */
+function imageMove(before: string, after: string): Phrase {
+  const [was = [], is = []] = [before, after].map(
+    (image) => /^([^@]+?)(?::([^:/]+(?:@.+)?)|(@.+))$/.exec(shortened(image)) ?? [],
+  );
+  if (!was[1] || was[1] !== is[1]) return phrase`${quote(shortened(before))} ${ARROW} ${quote(shortened(after))}`;
+  return phrase`${quote(was[1])}  ${quote(was[2] ?? was[3] ?? '')} ${ARROW} ${quote(is[2] ?? is[3] ?? '')}`;
+}
+
+function imageFindings(change: Change): Phrase[] {
+  if (groupKindOf(change) === 'CustomResourceDefinition.apiextensions.k8s.io') return [];
+  if (change.action === 'create') {
+    return imagesIn(change.after).map((image) => phrase`${quote(shortened(image))} is new`);
+  }
+  const sides = change.fields.map(({ path, before, after }) => {
+    const isImage = IMAGE.test(path);
+    return { was: imagesIn(before, isImage), is: imagesIn(after, isImage) };
+  });
+  const isMove = ({ was, is }: (typeof sides)[number]): boolean => was.length === 1 && is.length === 1;
+  const others = sides.filter((side) => !isMove(side));
+  const gone = others.flatMap(({ was }) => was);
+  const come = others.flatMap(({ is }) => is);
+  return [
+    ...sides.filter(isMove).flatMap(({ was: [was = ''], is: [is = ''] }) => (was === is ? [] : [imageMove(was, is)])),
+    ...come.filter((image) => !gone.includes(image)).map((image) => phrase`${quote(shortened(image))} is new`),
+    ...gone.filter((image) => !come.includes(image)).map((image) => phrase`${quote(shortened(image))} is dropped`),
+  ];
+}
+
+export const images: Telling = {
+  changesOf: ({ changes, hooks }) => [...changes, ...hookDiffs(hooks).map(({ change }) => change)],
+  find: imageFindings,
+  tell: (finding, changes) => phrase`${finding}, in ${brieflyCounted(changes)}`,
+};
+
+export const replicas: Telling = {
+  find({ fields, effects }) {
+    const moves = fields.flatMap(({ path, before, after }) => {
+      const key = REPLICAS.exec(path)?.[1];
+      if (!key) return [];
+      return [phrase`${key === 'replicas' ? '' : `${key} `}${valueText(before)} ${ARROW} ${valueText(after)}`];
+    });
+    const remark = effects.includes('scales-down') ? [['scales down']] : [];
+    return moves.length + remark.length > 0 ? [joined([...moves, ...remark])] : [];
+  },
+  tell: (finding, changes) => phrase`${countedObjects(changes)}: ${finding}`,
+};
+
+/** `requests.cpu 100m → 200m`, for each amount under a place. */
+function amountMoves(place: string, before: Json | undefined, after: Json | undefined): Phrase[] {
+  if (!isObject(before ?? after)) {
+    const isAmount = /^\.(requests|limits)./.test(place);
+    return isAmount ? [phrase`${quote(place.slice(1))} ${valueText(before)} ${ARROW} ${valueText(after)}`] : [];
+  }
+  const [was = {}, is = {}] = [before, after].map((side) => Object.fromEntries(entriesIn(side)));
+  return keysOfBoth(was, is).flatMap((key) => amountMoves(`${place}.${key}`, own(was, key), own(is, key)));
+}
+
+export const resources: Telling = {
+  find: ({ fields }) =>
+    groupBy(
+      fields.filter(({ path }) => RESOURCES.test(path) && !path.includes('.properties.')),
+      containerOf,
+    ).flatMap((ofContainer) => {
+      const moves = ofContainer.flatMap(({ path, before, after }) =>
+        amountMoves(RESOURCES.exec(path)?.[1] ?? '', before, after),
+      );
+      const container = containerOf(ofContainer[0]);
+      if (moves.length === 0) return [];
+      return [container ? phrase`${joined(moves)}, for the container ${quote(container)}` : joined(moves)];
+    }),
+  tell: (finding, changes) => phrase`${countedObjects(changes)}: ${finding}`,
+};
+
+/** A restart that changes nothing in what runs is worth a word. */
+function restartsOnlyFor({ action, fields }: Change): string | undefined {
+  const ofPods = fields.filter(({ path }) => path.startsWith('spec.template.'));
+  if (action === 'replace' || ofPods.length === 0 || !ofPods.every(markKeyOf)) return undefined;
+  if (ofPods.some(isChecksum)) return 'checksums';
+  return ofPods.every(({ path }) => path.includes('.metadata.labels')) ? 'labels' : 'annotations';
+}
+
+export const restarts: Telling = {
+  find: ({ effects }) => (effects.includes('restarts-pods') ? PLAIN : []),
+  tell(_, changes) {
+    const reasons = groupBy(changes.filter(restartsOnlyFor), restartsOnlyFor).map((same) => {
+      const reason = `only for ${same.length === 1 ? 'its' : 'their'} ${restartsOnlyFor(same[0])}`;
+      if (same.length === changes.length) return [reason];
+      return phrase`${same.length === 1 ? quote(nameText(same[0]), same[0]) : `${same.length} of them`} ${reason}`;
+    });
+    return joined([countedObjects(changes), ...reasons], '; ');
+  },
+};
