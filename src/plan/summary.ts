@@ -68,12 +68,15 @@ export function summarize(targets: readonly Target[]): Summary {
   const changes = targets.flatMap((target) => target.changes);
   const problems = targets.flatMap((target) => target.problems);
   const count = (test: (change: Change) => boolean): number => changes.filter(test).length;
-  const tally = <K extends string>(keys: readonly K[], test: (change: Change, key: K) => boolean): Record<K, number> =>
-    Object.fromEntries(keys.map((key) => [key, count((change) => test(change, key))])) as Record<K, number>;
+  const tally = <K extends string>(keys: readonly K[], keysOf: (change: Change) => readonly K[]): Record<K, number> => {
+    const counts = Object.fromEntries(keys.map((key) => [key, 0])) as Record<K, number>;
+    for (const change of changes) for (const key of keysOf(change)) if (keys.includes(key)) counts[key]++;
+    return counts;
+  };
   const sum = (part: (target: Target) => number): number => targets.reduce((total, target) => total + part(target), 0);
   return {
-    actions: tally(ACTIONS, (change, action) => change.action === action),
-    effects: tally(EFFECTS, (change, effect) => change.effects.includes(effect)),
+    actions: tally(ACTIONS, ({ action }) => [action]),
+    effects: tally(EFFECTS, ({ effects }) => effects),
     rejected: count((change) => change.outcome === 'rejected'),
     notReached: count((change) => change.outcome === 'not-reached' && isChanged(change)),
     rolledBack: count((change) => change.outcome === 'rolled-back'),

@@ -151,7 +151,7 @@ describe('loses-data follows the data', () => {
       expect(target.unchecked).toMatchObject([{ reason: expect.stringContaining('no permission to list widgets') }]);
     }
     expect((await work.kplan(['kubectl', 'apply', '-f', 'new.yaml'], getter)).stdout).toMatch(
-      /^Not checked\n {2}whether any Widget/m,
+      /^ {2}Not checked +whether any Widget/m,
     );
     const wider = without();
     wider.spec.names.shortNames = ['wg'];

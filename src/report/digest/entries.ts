@@ -38,11 +38,12 @@ export const PLAIN: readonly Phrase[] = [[]];
 
 /** The weightiest come first, then those that few clusters have, then those with the most objects. */
 export function entriesOf({ targets, reach }: Scope, { find, tell, weigh, changesOf }: Telling): Entry[] {
-  const facts = targets.flatMap((target, number) =>
-    (changesOf?.(target) ?? target.changes).flatMap((change) =>
-      find(change).map((finding) => ({ finding, change, target, number })),
-    ),
-  );
+  const facts: { finding: Phrase; change: Change; target: Target; number: number }[] = [];
+  for (const [number, target] of targets.entries()) {
+    for (const change of changesOf?.(target) ?? target.changes) {
+      for (const finding of find(change)) facts.push({ finding, change, target, number });
+    }
+  }
   const alike = groupBy(facts, ({ finding, change }) => `${change.outcome} ${plainText(finding)}`).flatMap((same) => {
     const byObject = groupBy(same, ({ change }) => keyOf(change));
     return groupBy(byObject, (ofObject) => [...new Set(ofObject.map(({ number }) => number))].join());

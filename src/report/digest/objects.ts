@@ -75,25 +75,19 @@ function untoldFields(change: Change): FieldChange[] {
   return telling.length > 0 || isToldElsewhere ? telling : untold;
 }
 
-function isUntoldUpdate(change: Change): boolean {
-  if (change.action !== 'update' || isOnlyRelabelled(change)) return false;
-  return change.fields.length === 0 || untoldFields(change).length > 0;
-}
-
 /** By kind, except that objects with nothing but other labels or annotations share the last entry. */
 export const updates: Telling = {
   find(change) {
-    if (!isUntoldUpdate(change)) return [];
-    return hasOnlyMarks(change) ? PLAIN : ofKind(change);
+    if (change.action !== 'update' || isOnlyRelabelled(change)) return [];
+    if (change.fields.length === 0) return ofKind(change);
+    const untold = untoldFields(change);
+    if (untold.length === 0) return [];
+    return untold.every(markKeyOf) ? PLAIN : ofKind(change);
   },
-  weigh: (change) => Number(!hasOnlyMarks(change)),
+  weigh: (change) => Number(!untoldFields(change).every(markKeyOf)),
   tell(finding, changes) {
     const names = changes.flatMap(untoldFields).map(shortNameOf);
     const objects = finding.length > 0 && changes.length > 1 ? countedOfKind(changes) : brieflyCounted(changes);
     return names.length > 0 ? phrase`${objects}: ${someQuoted(names, MOST_FIELDS)}` : objects;
   },
 };
-
-function hasOnlyMarks(change: Change): boolean {
-  return change.fields.length > 0 && untoldFields(change).every(markKeyOf);
-}

@@ -1,5 +1,4 @@
 // What definitions of custom resources gain and lose.
-import { groupKindOf } from '../../objects/object.js';
 import { counted } from '../../objects/text.js';
 import type { Change, FieldChange } from '../../plan/types.js';
 import { segmentsOf } from '../fields.js';
@@ -10,10 +9,13 @@ import { countedObjects, type Telling } from './entries.js';
 const MOST_FIELDS = 2;
 const VERSION = /^spec\.versions\[name=([^\]]+)\](?:\.(storage|served|deprecated))?$/;
 
+export function isDefinition({ kind, apiVersion }: Change): boolean {
+  return kind === 'CustomResourceDefinition' && apiVersion.startsWith('apiextensions.k8s.io/');
+}
+
 /** Whether the telling of schemas covers the field. */
 export function isOfSchema(change: Change, { path }: FieldChange): boolean {
-  const isDefinition = groupKindOf(change) === 'CustomResourceDefinition.apiextensions.k8s.io';
-  return isDefinition && (path.includes(`.${SCHEMA_KEY}.`) || VERSION.test(path));
+  return isDefinition(change) && (path.includes(`.${SCHEMA_KEY}.`) || VERSION.test(path));
 }
 
 function versionNews({ path, after }: FieldChange): Phrase[] {

@@ -2,13 +2,14 @@
 import { groupBy } from '../../objects/grouping.js';
 import { entriesOf as entriesIn, isObject, keyedChildren, keysOfBoth, own, type Json } from '../../objects/json.js';
 import { stringifyJson } from '../../objects/json-text.js';
-import { groupKindOf } from '../../objects/object.js';
 import type { Change, FieldChange } from '../../plan/types.js';
 import { containerOf, isChecksum, markKeyOf } from '../fields.js';
 import { hookDiffs } from '../outline/hooks.js';
 import { joined, phrase, quote, type Phrase } from '../phrase.js';
+import { SCHEMA_KEY } from '../rows/schema-rows.js';
 import { nameText } from '../wording.js';
 import { brieflyCounted, countedObjects, PLAIN, type Telling } from './entries.js';
+import { isDefinition } from './schemas.js';
 
 /** Not written out in a tagged template, where the bundler could not escape it. */
 const ARROW = '→';
@@ -17,8 +18,10 @@ const REPLICAS = /^spec\.(replicas|minReplicas|maxReplicas)$/;
 const RESOURCES = /(?:^|\.)resources((?:\.(?:requests|limits)(?:\.[\w-]+|\["[^"]+"\])?)?)$/;
 
 /** Whether one of these tellings covers the field. */
-export function isOfWorkload({ path }: FieldChange): boolean {
-  return IMAGE.test(path) || REPLICAS.test(path) || (RESOURCES.test(path) && !path.startsWith('rules['));
+export function isOfWorkload(field: FieldChange): boolean {
+  const { path, before, after } = field;
+  const isImage = IMAGE.test(path) && [before, after].every((side) => side === undefined || typeof side === 'string');
+  return isImage || REPLICAS.test(path) || resourceMoves(field).length > 0;
 }
 
 function valueText(value: Json | undefined): Phrase {
@@ -45,7 +48,7 @@ function imageMove(before: string, after: string): Phrase {
 }
 
 function imageFindings(change: Change): Phrase[] {
-  if (groupKindOf(change) === 'CustomResourceDefinition.apiextensions.k8s.io') return [];
+  if (isDefinition(change)) return [];
   if (change.action === 'create') {
     return imagesIn(change.after).map((image) => phrase`${quote(shortened(image))} is new`);
   }
@@ -53,6 +56,7 @@ function imageFindings(change: Change): Phrase[] {
     const isImage = IMAGE.test(path);
     return { was: imagesIn(before, isImage), is: imagesIn(after, isImage) };
   });
+  if (sides.every(({ was, is }) => was.length + is.length === 0)) return [];
   const isMove = ({ was, is }: (typeof sides)[number]): boolean => was.length === 1 && is.length === 1;
   const others = sides.filter((side) => !isMove(side));
   const gone = others.flatMap(({ was }) => was);
@@ -93,15 +97,18 @@ function amountMoves(place: string, before: Json | undefined, after: Json | unde
   return keysOfBoth(was, is).flatMap((key) => amountMoves(`${place}.${key}`, own(was, key), own(is, key)));
 }
 
+function resourceMoves({ path, before, after }: FieldChange): Phrase[] {
+  const place = RESOURCES.exec(path)?.[1];
+  return place === undefined || path.includes(SCHEMA_KEY) ? [] : amountMoves(place, before, after);
+}
+
 export const resources: Telling = {
   find: ({ fields }) =>
     groupBy(
-      fields.filter(({ path }) => RESOURCES.test(path) && !path.includes('.properties.')),
+      fields.filter(({ path }) => RESOURCES.test(path)),
       containerOf,
     ).flatMap((ofContainer) => {
-      const moves = ofContainer.flatMap(({ path, before, after }) =>
-        amountMoves(RESOURCES.exec(path)?.[1] ?? '', before, after),
-      );
+      const moves = ofContainer.flatMap(resourceMoves);
       const container = containerOf(ofContainer[0]);
       if (moves.length === 0) return [];
       return [container ? phrase`${joined(moves)}, for the container ${quote(container)}` : joined(moves)];

@@ -19,7 +19,7 @@ export interface Occurrence {
   readonly item: Omit<PageItem, 'variants'>;
   readonly targets: Section['targets'];
   /** Equal for occurrences of one item that read the same. */
-  readonly signature: string;
+  readonly signature: () => string;
   /** Absent where the section only refers to another. */
   readonly drawn?: Drawn;
 }
@@ -58,14 +58,14 @@ export function occurrencesIn(section: Section, detail: Detail, changeIn: Change
     .map((change) => ({ change, rows: [], shared: [] }));
   const ofChange = (shown: ShownChange, isRoutine: boolean): Omit<Occurrence, 'targets'> => ({
     item: itemOf(shown.change),
-    signature: changeSignature(shown.change),
+    signature: () => changeSignature(shown.change),
     drawn: drawnChange(shown, isRoutine, drawing),
   });
   return [
-    ...releases.map((shown) => ofRelease(shown, targets.length === 1, detail)),
+    ...releases.map((shown) => ofRelease(shown, detail)),
     ...[...drawing.sharedIds].map(([one, id]) => ofShared(one, id)),
     ...shownChanges.map((shown) => ofChange(shown, false)),
-    ...(usual?.changes ?? []).map((change) => ({ item: itemOf(change), signature: changeSignature(change) })),
+    ...(usual?.changes ?? []).map((change) => ({ item: itemOf(change), signature: () => changeSignature(change) })),
     ...drift.map(ofDrift),
     ...hooks.map((hook) => ofHook(hook, drawing)),
     ...[...copies.flat(), ...routine, ...unverified].map((shown) => ofChange(shown, true)),
@@ -78,15 +78,11 @@ function actionOnRelease(release: Release): Action {
   return release.after ? 'update' : 'delete';
 }
 
-function ofRelease(
-  { release, rows }: ShownRelease,
-  withRevision: boolean,
-  detail: Detail,
-): Omit<Occurrence, 'targets'> {
+function ofRelease({ release, rows }: ShownRelease, detail: Detail): Omit<Occurrence, 'targets'> {
   const variant: Variant = {
     action: actionOnRelease(release),
     badges: release.action === 'conflict' ? [['grave', 'conflict']] : [],
-    remarks: [releaseText(release, withRevision)],
+    remarks: [releaseText(release)],
     rows,
   };
   const contentIn = ({ releases }: Target): Content | undefined => {
@@ -95,7 +91,7 @@ function ofRelease(
   };
   return {
     item: itemOf({ ...release, apiVersion: '', kind: 'Helm release' }, 'release'),
-    signature: stringifyJson(releaseSignature(release)),
+    signature: () => stringifyJson(releaseSignature(release)),
     drawn: { variant, contentIn },
   };
 }
@@ -104,7 +100,7 @@ function ofShared({ title, rows, members }: Shared, id: string): Omit<Occurrence
   const links = members.map((member) => ({ id: anchorOf(member), text: refText(member) }));
   return {
     item: { id, role: 'shared', kind: '', namespace: '', name: title },
-    signature: '',
+    signature: () => '',
     drawn: { variant: { action: 'update', badges: [], remarks: [], rows, members: links } },
   };
 }
@@ -170,7 +166,7 @@ function ofHook(hook: ShownHook, drawing: Drawing): Omit<Occurrence, 'targets'> 
   };
   return {
     item: itemOf(change),
-    signature: `${hookTitle(hook)} ${changeSignature(change)}`,
+    signature: () => `${hookTitle(hook)} ${changeSignature(change)}`,
     drawn: { variant, contentIn },
   };
 }
@@ -178,5 +174,5 @@ function ofHook(hook: ShownHook, drawing: Drawing): Omit<Occurrence, 'targets'> 
 function ofDrift(drift: Drift): Omit<Occurrence, 'targets'> {
   const remarks = ['Edits in the cluster that this command leaves in place'];
   const variant: Variant = { action: 'drift', badges: [['cause', 'drift stays']], remarks, rows: driftRows(drift) };
-  return { item: itemOf(drift), signature: stringifyJson(drift), drawn: { variant } };
+  return { item: itemOf(drift), signature: () => stringifyJson(drift), drawn: { variant } };
 }

@@ -27,7 +27,7 @@ export function pageOf({ sections }: Outline, detail: Detail): { data: PageData;
   const occurrences = sections.flatMap((section) => occurrencesIn(section, detail, changeIn));
   const items = groupBy(occurrences, ({ item }) => item.id).map((ofItem) => ({
     ...ofItem[0].item,
-    variants: groupBy(ofItem, ({ targets, signature }) => `${targets[0].profile} ${signature}`)
+    variants: groupBy(ofItem, ({ targets, signature }) => ofItem.length > 1 && `${targets[0].profile} ${signature()}`)
       .flatMap((alike) => variantOf(alike, columnOf) ?? [])
       .sort((a, b) => a.columns.length - b.columns.length),
   }));

@@ -25,7 +25,7 @@ import type { Shared } from '../outline/shared.js';
 import { driftRows } from '../rows/change-rows.js';
 import { rowText } from '../rows/row.js';
 import { visible } from '../visible.js';
-import { caveatTexts, effectText, hookText, presentIn, refText, releaseText, someOf } from '../wording.js';
+import { caveatTexts, effectText, hookText, presentIn, refText, someOf } from '../wording.js';
 import type { CommentPart, PartForm, Priority } from './fit.js';
 import { code, details, diffBlock, fenced } from './markup.js';
 
@@ -65,7 +65,7 @@ export function sectionParts(section: Section, isFleet: boolean): CommentPart[] 
   const all = [
     isFleet ? stateForms(target) : [],
     clusterForms(targets),
-    ...releases.map((release) => releaseForms(release, targets.length === 1)),
+    ...releases.map(releaseForms),
     ...shared.map((one) => sharedForms(one, section)),
     ...shownChanges.map(changeForms),
     ...copies.map(copiesForms),
@@ -104,15 +104,10 @@ function clusterForms(targets: readonly Target[]): PartForm[] {
   return [{ text: details(`All ${targets.length} clusters`, names), priority: 'remarks' }];
 }
 
-function releaseForms({ release, rows, asIn }: ShownRelease, withRevision: boolean): PartForm[] {
+function releaseForms({ release, title, rows, asIn }: ShownRelease): PartForm[] {
   const values = rows.length > 0 ? diffBlock(rows) : '';
   const body = asIn ? `The values change as in ${code(asIn)} below.` : values;
-  return collapsible(
-    codeTag(releaseText(release, withRevision)),
-    body,
-    ['releases', 'shared diffs'],
-    release.before !== null,
-  );
+  return collapsible(codeTag(title), body, ['releases', 'shared diffs'], release.before !== null);
 }
 
 function sharedForms({ title, rows, family, members }: Shared, section: Section): PartForm[] {

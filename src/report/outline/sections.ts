@@ -4,7 +4,7 @@ import type { Change, Release, Target } from '../../plan/types.js';
 import { changeRows, valuesRows, type Folding } from '../rows/change-rows.js';
 import type { Detail, Row } from '../rows/row.js';
 import { visible } from '../visible.js';
-import { caveatsOf } from '../wording.js';
+import { caveatsOf, releaseText } from '../wording.js';
 import { changeSignature, commonestByProfile, isNotable, releaseSignature } from './alike.js';
 import { hookDiffs, type HookDiff } from './hooks.js';
 import { findLikenesses, type Likeness } from './likeness.js';
@@ -30,6 +30,8 @@ export interface Section {
 
 export interface ShownRelease {
   readonly release: Release;
+  /** With its revisions, if all the section's clusters have the same. */
+  readonly title: string;
   /** Of its values. */
   readonly rows: readonly Row[];
   /** The title of the commonest plan, if the values change just as they do there. */
@@ -97,13 +99,23 @@ function sectionOf(targets: Group<Target>, changes: readonly Change[], detail: D
   const copied = new Set<ShownChange>(copies.flat());
   return {
     targets,
-    releases: targets[0].releases.map((release) => ({ release, rows: valuesRows(release, detail) })),
+    releases: targets[0].releases.map((release) => ({
+      release,
+      title: releaseTitle(release, targets),
+      rows: valuesRows(release, detail),
+    })),
     shared,
     shownChanges: all.filter((shown) => !isRoutine(shown) && !copied.has(shown)),
     routine: all.filter(isRoutine),
     copies,
     hooks: hooks.map((hook) => ({ ...hook, ...show(hook.change) })),
   };
+}
+
+function releaseTitle(release: Release, targets: readonly Target[]): string {
+  const title = releaseText(release);
+  const isOfAll = targets.every(({ releases }) => releases.some((one) => releaseText(one) === title));
+  return isOfAll ? title : releaseText(release, false);
 }
 
 function isRoutine({ change, rows, shared }: ShownChange): boolean {

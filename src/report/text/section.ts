@@ -24,7 +24,7 @@ import {
 import type { Shared } from '../outline/shared.js';
 import { driftRows } from '../rows/change-rows.js';
 import { visible } from '../visible.js';
-import { caveatsOf, effectOfChangeText, hookText, refText, releaseText } from '../wording.js';
+import { caveatsOf, effectOfChangeText, hookText, refText } from '../wording.js';
 import { paintRows, wrapped, type Colors } from './paint.js';
 
 /** Lines that belong together. Blocks are set apart by empty lines. */
@@ -87,7 +87,7 @@ export function sectionBlocks(section: Section, colors: Colors): Block[] {
   const { bold } = colors;
   const [{ drift, hooks }] = targets;
   return [
-    ...releases.map((release) => releaseBlock(release, targets.length === 1, colors)),
+    ...releases.map((release) => releaseBlock(release, colors)),
     ...shared.map((one) => sharedBlock(one, section, colors)),
     ...groupBy(shownChanges, (shown) => (isBare(shown) && remarkOn(shown)) || shown).map((alike) =>
       changesBlock(alike, colors),
@@ -116,8 +116,8 @@ export function sectionBlocks(section: Section, colors: Colors): Block[] {
   ];
 }
 
-function releaseBlock({ release, rows, asIn }: ShownRelease, withRevision: boolean, colors: Colors): Block {
-  const title = colors.bold(releaseText(release, withRevision));
+function releaseBlock({ rows, asIn, ...release }: ShownRelease, colors: Colors): Block {
+  const title = colors.bold(release.title);
   if (asIn) return [title, `  The values change as in ${asIn} below.`];
   return rows.length > 0 ? [title, '  Values:', ...paintRows(rows, colors)] : [title];
 }

@@ -28,8 +28,10 @@ test('the plan records which gates tripped, and on what', async () => {
     exitCodeOf(made),
     exitCodeOf(made, { failOn: ['orphan'] }),
   ]).toEqual([4, 0, 0]);
-  expect(render(made)).toContain('Gates\n  loses-data: tripped\n    PersistentVolumeClaim shop/data\n');
-  expect(render(made, { format: 'markdown' })).toMatch(/^### ⛔ Gates tripped: loses-data, duplicate-object\./);
+  expect(render(made)).toMatch(/^ {2}Gates +loses-data, on PersistentVolumeClaim shop\/data$/m);
+  expect(render(made, { format: 'markdown' })).toMatch(
+    /^### ⛔ .* trips 2 gates\.[^#]*`loses-data`, on [^#]*`duplicate-object`, on /,
+  );
   expect(await planWith({})).not.toHaveProperty('gates');
 });
 
@@ -70,7 +72,7 @@ describe('an accepted case', () => {
   test.each(['text', 'markdown', 'html', 'table', 'diff'])('stays visible in %s', async (format) => {
     const made = await planWith({ failOn: 'loses-data', ...accept('loses-data', 'PersistentVolumeClaim shop/data') });
     expect(exitCodeOf(made, { recordedGates: true })).toBe(0);
-    expect(render(made, { format })).toMatch(/accepted[^]*PersistentVolumeClaim shop\/data: Moved to the new disk\./);
+    expect(render(made, { format })).toMatch(/accepted[^]*PersistentVolumeClaim shop\/data: Moved to the new disk\./i);
   });
 
   test('of a code is accepted as a warning too, and may be out of view', async () => {
@@ -100,7 +102,7 @@ describe('a pull request cannot switch off its own check', () => {
     const config = { failOn: ['scales-down'], rules: [{ ignore: 'spec.replicas' }] };
     expect(trippedIn(await planWith(config))).toEqual([]);
     expect(trippedIn(await planWith(config, { failOn: ['restarts-pods'], ignore: ['**.image'] }))).toEqual([]);
-    expect(render(await planWith(config, { failOn: ['scales-down'] }))).toContain('only if --config names it');
+    expect(render(await planWith(config, { failOn: ['scales-down'] }))).toMatch(/only\s+if\s+--config\s+names\s+it/);
   });
 });
 

@@ -46,7 +46,7 @@ test.each(['text', 'markdown', 'html', 'table', 'diff', 'yaml'])(
   async (format) => {
     const output = await render(PLAN, { format });
     expect(output).toMatch(/Will break[^]*Deployment shop\/web[^]*CronJob shop\/nightly[^]*something else/);
-    expect(output).toContain('2 objects will break');
+    expect(output).toMatch(/2 objects will break|but breaks 2 objects/);
     if (format === 'html') expect(output).toContain('it loads &lt;b&gt;');
   },
 );
@@ -56,7 +56,7 @@ test('a fleet says where, and counts each object once', async () => {
     format: 'text',
   });
   expect(text.match(/its new pods cannot start\n.*/g)).toEqual(['its new pods cannot start\n    In [one], [two]']);
-  expect(text).toContain('2 objects will break for 2 of 3 targets');
+  expect(text).toContain('2 objects will break in 2 of 3 clusters');
 });
 
 test('only what breaks trips the gate', () => {

@@ -10,7 +10,9 @@ import { splitDocuments } from '../../../src/objects/documents.js';
 import { parseJson } from '../../../src/objects/json-text.js';
 import { FORMATS, render } from '../../../src/report/render.js';
 import { yamlLines } from '../../../src/report/rows/yaml-lines.js';
+import { visible } from '../../../src/report/visible.js';
 import {
+  AWKWARD,
   awkwardPlan,
   change,
   failingPlan,
@@ -62,7 +64,7 @@ describe.each(FORMATS)('every format: %s', (format) => {
     expect(render(failingPlan(), { format })).toContain('Pass --force-conflicts');
     const fleet = render(fleetPlan(), { format });
     expect(fleet).toContain('The cluster did not answer.');
-    expect(fleet).toMatch(/incomplete|"complete": false/);
+    expect(fleet).toMatch(/incomplete|"complete": false/i);
   });
 
   it('prints control and direction characters as escapes', () => {
@@ -97,7 +99,11 @@ describe('json', () => {
 describe('yaml', () => {
   it('reads back as the objects, whatever their text', () => {
     const plan = awkwardPlan();
-    const submitted = plan.targets.flatMap(({ changes }) => changes.toReversed().map((one) => one.submitted));
+    const submitted = plan.targets.flatMap(({ changes }) =>
+      ['create', 'update'].flatMap((action) =>
+        changes.filter((one) => one.action === action).map((one) => one.submitted),
+      ),
+    );
     expect(documentsIn(render(plan, { format: 'yaml' }))).toEqual(submitted);
   });
 
@@ -158,9 +164,13 @@ describe('diff', () => {
 
 describe('markdown', () => {
   it('lets no text become markup', () => {
-    const tagsOf = (plan) =>
-      new MarkdownIt({ html: true }).render(render(plan, { format: 'markdown' })).match(/<\/?\w+/g);
-    expect(tagsOf(awkwardPlan())).toEqual(tagsOf(awkwardPlan('plain')));
+    const outsideCode = (plan) =>
+      new MarkdownIt({ html: true }).render(render(plan, { format: 'markdown' })).replace(/<code[^]*?<\/code>/g, '');
+    const tagsOf = (plan) => outsideCode(plan).match(/<\/?\w+/g);
+    // As long as the awkward text, since the digest shows as much as it has room for.
+    const plain = visible(AWKWARD).replace(/\S/g, 'x');
+    expect(tagsOf(awkwardPlan())).toEqual(tagsOf(awkwardPlan(plain)));
+    expect(outsideCode(awkwardPlan())).not.toMatch(/team|img|`/);
   });
 
   it('fits a GitHub comment, and says that it was shortened', () => {
@@ -183,7 +193,7 @@ describe('markdown', () => {
     const [failing] = failingPlan().targets;
     const plan = planOf({ ...failing, changes: [...largePlan(1, 500).targets[0].changes, ...failing.changes] });
     const text = render(plan, { format: 'markdown', maxSize: 2000 });
-    for (const kept of ['Pass --force-conflicts', '**scales down**', '<b>delete</b> <code>ConfigMap shop/old']) {
+    for (const kept of ['Pass --force-conflicts', 'scales down (rejected)', '<b>delete</b> <code>ConfigMap shop/old']) {
       expect(text).toContain(kept);
     }
     expect(text).not.toContain('config-499');

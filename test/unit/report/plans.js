@@ -2,6 +2,7 @@
 import { differences } from '../../../src/objects/differences.js';
 import { refOf } from '../../../src/objects/object.js';
 import { formatPath } from '../../../src/objects/path.js';
+import { EFFECTS } from '../../../src/plan/types.js';
 
 export function object(kind, name, body = {}, metadata = {}) {
   const apiVersion = { Deployment: 'apps/v1', Role: 'rbac.authorization.k8s.io/v1', Widget: 'example.com/v1' }[kind];
@@ -221,6 +222,12 @@ export function awkwardPlan(text = AWKWARD) {
     data: { [text]: value, block: `\`\`\`\n${value}\n\`\`\`\n`, list: [{ name: text, value }] },
   });
   const ref = refOf(thing(''));
+  const workload = (index, value) => {
+    const container = { name: text, image: value, resources: { limits: { cpu: value } } };
+    const spec = { replicas: value, type: value, template: { spec: { containers: [container] } } };
+    const rules = [{ verbs: [value], resources: [text] }];
+    return object('Deployment', `${text}${index}`, { spec, rules }, { labels: { version: `1${value}` } });
+  };
   const causes = { 'data.block': { cause: 'drift-reverted', manager: text } };
   const parts = {
     profile: text,
@@ -228,6 +235,7 @@ export function awkwardPlan(text = AWKWARD) {
     changes: [
       change(thing('old'), thing(text), { causes, unverified: text, source: text, effects: ['loses-data', text] }),
       change(null, { ...thing(text), kind: 'New' }),
+      ...[1, 2, 3].map((index) => change(workload(index, 'old'), workload(index, text), { effects: EFFECTS })),
     ],
     drift: [{ ...ref, fields: [{ path: text, live: text, manager: text }] }],
     hooks: [{ ...ref, event: text, weight: 0, deletePolicies: [text] }],
@@ -235,7 +243,7 @@ export function awkwardPlan(text = AWKWARD) {
       { severity: 'error', code: text, message: `${text}\n\`\`\`\n${text}`, object: ref, path: text, hint: text },
     ],
   };
-  return planOf(target({ cluster: text, ...parts }), target({ cluster: 'other', ...parts, hooks: [] }));
+  return planOf(target({ cluster: text, ...parts }), target({ cluster: 'zone', ...parts, hooks: [] }));
 }
 
 /** Each object has an edit of its own, which also differs between clusters. */

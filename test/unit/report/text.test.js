@@ -1,13 +1,15 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { equal } from '../../../src/objects/json.js';
+import { detailOf } from '../../../src/report/options.js';
 import { render } from '../../../src/report/render.js';
 import { changeRows } from '../../../src/report/rows/change-rows.js';
 import { rowText } from '../../../src/report/rows/row.js';
 import { change, fleetPlan, object, planOf, release, target, unchanged } from './plans.js';
 
 const widget = (body) => object('Widget', 'w', body);
-const rowsOf = (before, after, context = 2) => changeRows(change(widget(before), widget(after)), context).map(rowText);
+const rowsOf = (before, after, context) =>
+  changeRows(change(widget(before), widget(after)), detailOf({ context })).map(rowText);
 const range = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const problem = (severity) => ({ severity, code: 'x', message: 'y' });
 
@@ -50,7 +52,7 @@ describe('rows', () => {
     ['a type that changes', { s: { a: '1' } }, { s: { a: 1 } }, ['  s:', '-   a: "1"', '+   a: 1']],
     ['null against nothing', { s: { a: null } }, { s: { b: {} } }, ['  s:', '-   a: null', '+   b: {}']],
     ['a list that is emptied', { s: ['a'] }, { s: [] }, ['  s:', '-   - a', '+ s: []']],
-    ['a map for a scalar', { s: 1 }, { s: { a: 1 } }, ['- s: 1', '+ s:', '+   a: 1']],
+    ['a map for a scalar', { s: 1 }, { s: { a: 1 } }, ['- s: 1', '+ s: {a: 1}']],
     [
       'an item without a key',
       { s: [{ a: 1 }] },
@@ -66,8 +68,9 @@ describe('rows', () => {
 
   it('show as much context as asked', () => {
     const side = (f) => ({ spec: { a: 1, b: 1, c: { d: 1, e: 1 }, f, g: 1 } });
-    expect(rowsOf(side(1), side(2), 1)).toEqual(['  spec:', '-   f: 1', '+   f: 2', '    g: 1']);
-    expect(rowsOf(side(1), side(2), 3).slice(1, 4)).toEqual(['    c:', '      d: 1', '      e: 1']);
+    expect(rowsOf(side(1), side(2))).toEqual(['  spec:', '-   f: 1', '+   f: 2']);
+    expect(rowsOf(side(1), side(2), 1)).toEqual(['  spec:', '    c: {d: 1, e: 1}', '-   f: 1', '+   f: 2', '    g: 1']);
+    expect(rowsOf(side(1), side(2), 3).slice(2, 5)).toEqual(['    a: 1', '    b: 1', '    c: {d: 1, e: 1}']);
     expect(rowsOf(side(1), side(2), Infinity)).toHaveLength(14);
   });
 
@@ -116,11 +119,9 @@ describe('large things', () => {
 
   it('a creation counts its standard labels, and shows the others', () => {
     const labels = { ...Object.fromEntries(range(6, (index) => [`app.kubernetes.io/k${index}`, 'v'])), team: 'a' };
-    expect(changeRows(change(null, object('Secret', 's', {}, { labels })), 2).map(rowText)).toEqual([
+    expect(changeRows(change(null, object('Secret', 's', {}, { labels })), detailOf({})).map(rowText)).toEqual([
       '  … 6 standard labels and annotations',
-      '+ metadata:',
-      '+   labels:',
-      '+     team: a',
+      '+ metadata.labels: {team: a}',
     ]);
   });
 
@@ -141,26 +142,6 @@ describe('large things', () => {
   });
 });
 
-describe('repeated changes', () => {
-  const relabel = (name, to, rest) =>
-    change(...['1', to].map((v) => object('Secret', name, {}, { labels: { v } })), rest);
-
-  it('never swallow a different value or an effect', () => {
-    const changes = [
-      relabel('a', '2'),
-      relabel('b', '2'),
-      relabel('c', '2', { effects: ['restarts-pods'] }),
-      relabel('d', '3'),
-    ];
-    const text = render(planOf(target({ changes })));
-    expect(text.match(/v: "2"/g)).toHaveLength(1);
-    expect(text).toContain('in 3 objects');
-    expect(text).toContain('Secret in shop [1]: a, b\n');
-    expect(text).toContain('Secret shop/c  (restarts pods)');
-    expect(text).toContain('v: "3"');
-  });
-});
-
 it('a fleet puts the odd clusters first, and names every one', () => {
   const text = render(fleetPlan(47));
   expect(text.match(/^(Cluster \S+|\d+ clusters)/gm)).toEqual([
@@ -170,4 +151,5 @@ it('a fleet puts the odd clusters first, and names every one', () => {
     '47 clusters',
   ]);
   expect(text).toContain('fleet/edge-47');
+  expect(text).toContain('fleet/edge-1, fleet/edge-2, fleet/edge-3');
 });

@@ -120,7 +120,7 @@ function variantSection(variant: PageVariant, drawing: Drawing): LazySection {
 
 function variantContent(variant: PageVariant, drawing: Drawing): Node[] {
   const { rows, remarks, columns, sample, own } = variant;
-  const differs = columns.length > 1 && Object.values(own).some((one) => one.count + one.rows.length > 0);
+  const differs = columns.length > 1 && Object.keys(own).length > 0;
   const whose = `The lines are those of ${clusterAt(sample).name}. Filter to a cluster to see its own`;
   const texts = [...remarks, ...(differs ? [whose] : [])];
   return [
@@ -138,7 +138,7 @@ function sharedParts(variant: PageVariant, drawing: Drawing): Node[] {
     const content = (): Node[] => [diffTable(shared.variant), element('p', { className: 'remark' }, link)];
     const section = searchedSection('part', [span('', `Shared: ${titleOf(shared.item)}`)], content, drawing);
     const isFound = drawing.words.some((word) => rowsText(shared.variant).includes(word));
-    if (isFound || (variant.isRoutine && variant.rows.length === 0)) section.open();
+    if (isFound || variant.rows.length === 0) section.open();
     return section.details;
   });
 }
