@@ -2,6 +2,7 @@
 import { firstOfEach, type Group } from '../../objects/grouping.js';
 import { keyOf } from '../../objects/object.js';
 import { counted } from '../../objects/text.js';
+import { isChanged } from '../../plan/summary.js';
 import type { Plan, Target } from '../../plan/types.js';
 import { phrase, plainText, type Phrase } from '../phrase.js';
 import { verdictOf, type PlanVerdict } from '../verdict.js';
@@ -88,6 +89,8 @@ function relabelledEntries({ targets: all }: Scope): Entry[] {
     targets.flatMap(({ changes }) => changes.filter(isOnlyRelabelled)),
     keyOf,
   );
-  const count = counted(objects.length, 'more object changes only in its', 'more objects change only in their');
+  const hasOthers = all.some(({ changes }) => changes.some((change) => isChanged(change) && !isOnlyRelabelled(change)));
+  const more = hasOthers ? 'more ' : '';
+  const count = counted(objects.length, `${more}object changes only in its`, `${more}objects change only in their`);
   return objects.length > 0 ? [{ phrase: [`${count} version labels`], objects, targets }] : [];
 }

@@ -3,7 +3,7 @@ import { firstOfEach, groupBy, type Group } from '../../objects/grouping.js';
 import { keyOf, type Ref } from '../../objects/object.js';
 import { compareNaturally } from '../../objects/natural-order.js';
 import type { Change, Target } from '../../plan/types.js';
-import { joined, phrase, plainText, quote, someJoined, type Phrase } from '../phrase.js';
+import { phrase, plainText, quote, someJoined, type Phrase } from '../phrase.js';
 import { wherePhrase, type Reach } from '../where.js';
 import { nameText, outcomeText, pluralOf, refText } from '../wording.js';
 
@@ -97,9 +97,9 @@ export function listedObjects(refs: Group<Ref>, room: number): Phrase {
   const names = refs
     .map((ref) => quote(`${isSpread ? `${ref.namespace}/` : ''}${nameText(ref)}`, ref))
     .sort((a, b) => compareNaturally(plainText(a), plainText(b)));
-  let used = 0;
-  const fitting = names.filter((name) => (used += plainText(name).length + 2) <= room).length;
-  return phrase`${countedOfKind(refs)}: ${fitting === names.length ? joined(names) : someJoined(names, fitting || 1)}`;
+  const longest = names.reduce((most, name) => Math.max(most, plainText(name).length), 0);
+  const fitting = Math.max(1, Math.floor(room / longest));
+  return phrase`${countedOfKind(refs)}: ${someJoined(names, fitting)}`;
 }
 
 /** A finding that only keeps the kinds apart. */

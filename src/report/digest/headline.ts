@@ -25,6 +25,7 @@ export function headlineOf(plan: Plan, reach: Reach): string {
       troubles && `It also ${troubles}.`,
     ]).join(' ');
   }
+  if (reach.size === 0) return `Nothing was planned${troubles && `, and that ${troubles}`}.`;
   if (mode === 'source') return `Not tried on a cluster${troubles && `, and ${troubles}`}.`;
   const isSure = mode === 'server' && summarize(targets).unverified + uncheckedLines(plan).length === 0;
   const verdict = `Succeeds${inShare(targets, reach)}${isSure ? '' : ', as far as was checked'}`;

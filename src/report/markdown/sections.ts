@@ -1,8 +1,8 @@
 import type { Group } from '../../objects/grouping.js';
 import { counted } from '../../objects/text.js';
 import { hasChanges, stateOfTarget, type TargetState } from '../../plan/summary.js';
-import type { Action, Target } from '../../plan/types.js';
-import { codeTag, escapeHtml } from '../escape-html.js';
+import { EFFECTS, type Action, type Effect, type Target } from '../../plan/types.js';
+import { codeTag } from '../escape-html.js';
 import { hookTitle } from '../outline/hooks.js';
 import {
   byKindAndAction,
@@ -164,10 +164,15 @@ function diffOf(shown: ShownChange): string[] {
   return presentIn([remark && code(remark), rows.length > 0 && diffBlock(rows)]);
 }
 
+/** An effect that this version does not know is the plan's word, and not kplan's. */
+function effectTag(effect: Effect): string {
+  return EFFECTS.includes(effect) ? `<b>${effectText(effect)}</b>` : codeTag(effectText(effect));
+}
+
 function changeForms(shown: ShownChange): PartForm[] {
   const { change } = shown;
   const { action, effects, outcome, unverified, kind } = change;
-  const tags = [...effects.map((effect) => `<b>${escapeHtml(effectText(effect))}</b>`), ...caveatTexts(change)];
+  const tags = [...effects.map(effectTag), ...caveatTexts(change)];
   const summary = `${MARKS[action]} <b>${action}</b> ${codeTag(refText(change))}${tags.length > 0 ? ` · ${tags.join(', ')}` : ''}`;
   const body = [unverified && `Unverified: ${code(visible(unverified))}`, ...diffOf(shown)];
   const isGrave = effects.length > 0 || outcome === 'rejected' || action === 'delete' || action === 'replace';

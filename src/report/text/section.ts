@@ -89,9 +89,7 @@ export function sectionBlocks(section: Section, colors: Colors): Block[] {
   return [
     ...releases.map((release) => releaseBlock(release, colors)),
     ...shared.map((one) => sharedBlock(one, section, colors)),
-    ...groupBy(shownChanges, (shown) => (isBare(shown) && remarkOn(shown)) || shown).map((alike) =>
-      changesBlock(alike, colors),
-    ),
+    ...inBlocks(shownChanges).map((alike) => changesBlock(alike, ({ change }) => titleOf(change, colors), colors)),
     ...copies.map((all) => {
       const { action } = all[0].change;
       const [mark, color] = MARKS[action];
@@ -111,7 +109,7 @@ export function sectionBlocks(section: Section, colors: Colors): Block[] {
           ...drift.flatMap((one) => [`  ${refText(one)}`, ...paintRows(driftRows(one), { ...colors, dim: String })]),
         ]
       : [],
-    ...section.hooks.map((hook) => hookBlock(hook, colors)),
+    ...inBlocks(section.hooks).map((alike) => changesBlock(alike, (hook) => titleOfHook(hook, colors), colors)),
     hooks.length > 0 ? [bold('Hooks that will run'), ...hooks.map((hook, at) => `  ${at + 1}. ${hookText(hook)}`)] : [],
   ];
 }
@@ -133,14 +131,15 @@ function sharedBlock({ title, rows, family, members }: Shared, section: Section,
   return [...lines, ...wrapped({ label: `${label} (-o table names them)`, names: kindCounts(relabelled) }, '  ')];
 }
 
-function isBare({ rows, like, change }: ShownChange): boolean {
-  return rows.length === 0 && !like && !change.unverified;
+/** Each object by itself, except that those with only a title and the same remark stand together. */
+function inBlocks<T extends ShownChange>(all: readonly T[]): Group<T>[] {
+  const isBare = ({ rows, like, change }: T): boolean => rows.length === 0 && !like && !change.unverified;
+  return groupBy(all, (shown) => (isBare(shown) && remarkOn(shown)) || shown);
 }
 
-/** One object, or several that have only their titles and the same remark. */
-function changesBlock(alike: Group<ShownChange>, colors: Colors): Block {
+function changesBlock<T extends ShownChange>(alike: Group<T>, title: (shown: T) => string, colors: Colors): Block {
   const [first] = alike;
-  const titles = alike.map(({ change }) => titleOf(change, colors));
+  const titles = alike.map(title);
   if (alike.length > 1) return [...titles, colors.dim(`    # in each, ${remarkOn(first)}`)];
   const { unverified } = first.change;
   return [
@@ -160,11 +159,11 @@ function titleOf(change: Change, colors: Colors): string {
   return `${colors[color](`${mark} ${change.action}`)} ${bold(refText(change))}${tags.length > 0 ? `  (${tags.join(', ')})` : ''}`;
 }
 
-function hookBlock(hook: ShownHook, colors: Colors): Block {
+function titleOfHook(hook: ShownHook, colors: Colors): string {
   const { change } = hook;
   const [mark, color] = MARKS[change.action];
   const title = `${mark} ${change.before ? 'changed' : 'new'} ${hookTitle(hook)}`;
-  return [`${colors[color](title)} ${colors.bold(refText(change))}`, ...bodyOf(hook, colors)];
+  return `${colors[color](title)} ${colors.bold(refText(change))}`;
 }
 
 function bodyOf(shown: ShownChange, colors: Colors): Block {

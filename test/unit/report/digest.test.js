@@ -36,6 +36,7 @@ describe('the first line', () => {
     ['Succeeds, but trips 1 gate.', sole({}, { gates: { tripped: [{ gate: 'create' }], accepted: [] } })],
     ['Fails. It also breaks 1 object.', sole({ problems: [error, breaking] })],
     ['Incomplete.', sole({ complete: false, problems: [error] })],
+    ['Nothing was planned.', planOf(target({ placeholder: true, problems: [{ ...error, severity: 'warning' }] }))],
     ['Succeeds in both clusters.', beside({})],
     ['Fails in 1 of 2 clusters.', beside({ problems: [error] })],
     ['Fails in 1 of 2 profiles.', beside({ cluster: 'prod', profile: 'Profile/a', problems: [error] })],
