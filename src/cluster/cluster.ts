@@ -120,6 +120,8 @@ export interface ListQuery {
   readonly fieldSelector?: string;
   /** Items then hold only apiVersion, kind and metadata. */
   readonly metadataOnly?: boolean;
+  /** If `getMany` has listed the same objects, its last listing will do. */
+  readonly acceptsEarlier?: boolean;
 }
 
 /** A get or, without a name, a list. */

@@ -4,7 +4,7 @@ import { stringifyJson } from '../objects/json-text.js';
 import type { Cluster, ConnectionOptions, Discovery, ObjectName } from './cluster.js';
 import { credentialsFor, type Credentials } from './credentials.js';
 import { readDiscovery } from './discovery.js';
-import { getObjects } from './get-many.js';
+import { getObjects, listedEarlier, type Listings } from './get-many.js';
 import { loadKubeconfig, type Kubeconfig } from './kubeconfig.js';
 import { failureOf, isSuccess, type Reply } from './reply.js';
 import { dryRun, getObject, listObjects, requestFor } from './requests.js';
@@ -40,6 +40,7 @@ function clusterOver(transport: Transport, { context, namespace }: Settings, cac
   let version: Promise<Reply> | undefined;
   const versionReply = (): Promise<Reply> => (version ??= transport.send({ segments: ['version'] }));
   let discovery: Promise<Discovery> | undefined;
+  const listings: Listings = new Map();
   const inNamespace = <T extends ObjectName>(name: T): T => (name.namespace ? name : { ...name, namespace });
   return {
     context,
@@ -48,8 +49,9 @@ function clusterOver(transport: Transport, { context, namespace }: Settings, cac
     discover: () => (discovery ??= readDiscovery(transport)),
     schemaOf: schemaReader(transport, cache),
     get: (type, name) => getObject(transport, inNamespace({ type, namespace: name.namespace, name: name.name })),
-    getMany: (wanted) => getObjects(transport, wanted.map(inNamespace)),
-    list: (type, query = {}) => listObjects(transport, type, query),
+    getMany: (wanted) => getObjects(transport, wanted.map(inNamespace), listings),
+    list: async (type, query = {}) =>
+      (await listedEarlier(listings, type, query)) ?? listObjects(transport, type, query),
     readRaw: async (read) => {
       const { code, text } = await (read.about === 'version' ? versionReply() : transport.send(requestFor(read)));
       return { code, text };

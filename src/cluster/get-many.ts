@@ -1,6 +1,7 @@
 import { KplanError } from '../objects/errors.js';
+import { once } from '../objects/grouping.js';
 import type { KubeObject } from '../objects/object.js';
-import type { ResourceType, Wanted } from './cluster.js';
+import type { ListQuery, ResourceType, Wanted } from './cluster.js';
 import { allReads } from './forbidden.js';
 import { getObject, listPage, type Page } from './requests.js';
 import type { Transport } from './transport.js';
@@ -8,28 +9,51 @@ import type { Transport } from './transport.js';
 /** Refusals of a list that say nothing about whether its objects can be read one by one. */
 const LIST_ONLY_FAULTS = ['forbidden', 'request-refused', 'unexpected-reply', 'limit-exceeded'];
 
+/** One for each kind in each namespace. */
+export type Listings = Map<string, Promise<Listing>>;
+
+function keyOf({ type, namespace = '' }: Pick<Wanted, 'type' | 'namespace'>): string {
+  return `${type.apiVersion} ${type.resource} ${type.namespaced ? namespace : ''}`;
+}
+
 /**
  * Reads many objects of one kind in one namespace with a single list, which costs the server far less than as many
  * gets. The list is cut off at about twice the number wanted, so a huge kind is never downloaded for a few objects;
- * whatever it did not reach is read by name.
+ * whatever it did not reach is read by name. `kept` gets each list, for `listedEarlier`.
  */
-export async function getObjects(transport: Transport, wanted: readonly Wanted[]): Promise<(KubeObject | null)[]> {
-  const keyOf = ({ type, namespace }: Wanted): string =>
-    `${type.apiVersion} ${type.resource} ${type.namespaced ? namespace : ''}`;
+export async function getObjects(
+  transport: Transport,
+  wanted: readonly Wanted[],
+  kept: Listings,
+): Promise<(KubeObject | null)[]> {
   const counts = new Map<string, number>();
   for (const one of wanted) counts.set(keyOf(one), (counts.get(keyOf(one)) ?? 0) + 1);
 
-  const listings = new Map<string, Promise<Listing>>();
+  // What is read now may be newer than what was listed before.
+  for (const key of counts.keys()) kept.delete(key);
+  const listings: Listings = new Map();
   return allReads(
     wanted.map(async (one) => {
       const key = keyOf(one);
       const count = counts.get(key) ?? 0;
       if (count < fewestWorthListing(one.type)) return getObject(transport, one);
-      if (!listings.has(key)) listings.set(key, listSome(transport, one, count));
-      const listing = await listings.get(key);
-      return listing?.byName.get(one.name) ?? (listing?.complete ? null : getObject(transport, one));
+      const listing = once(listings, key, () => listSome(transport, one, count));
+      kept.set(key, listing);
+      const { byName, complete } = await listing;
+      return byName.get(one.name) ?? (complete ? null : getObject(transport, one));
     }),
   );
+}
+
+/** The answer to a query, if it accepts an earlier one and a listing holds just what it asks for. */
+export async function listedEarlier(
+  kept: Listings,
+  type: ResourceType,
+  { namespace, acceptsEarlier, labelSelector, fieldSelector, metadataOnly }: ListQuery,
+): Promise<KubeObject[] | undefined> {
+  if (!acceptsEarlier || labelSelector || fieldSelector || metadataOnly) return undefined;
+  const listing = await kept.get(keyOf({ type, namespace }))?.catch(() => undefined);
+  return listing?.complete ? [...listing.byName.values()] : undefined;
 }
 
 function fewestWorthListing({ kind, namespaced, verbs }: ResourceType): number {

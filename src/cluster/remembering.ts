@@ -1,5 +1,6 @@
-import { addTo, type Group } from '../objects/grouping.js';
+import { addTo, once, type Group } from '../objects/grouping.js';
 import { equal } from '../objects/json.js';
+import { keyOf } from '../objects/object.js';
 import type { Cluster, DryRunRequest, DryRunResult } from './cluster.js';
 
 /** The same cluster, except that a dry run which is asked for again gets its first verdict. */
@@ -16,5 +17,17 @@ export function rememberingDryRuns(cluster: Cluster): Cluster {
       addTo(made, key, { body, result });
       return result;
     },
+  };
+}
+
+/** The same cluster, except that a get or a list which is asked for again gets its first answer. */
+export function rememberingReads(cluster: Cluster): Cluster {
+  const objects = new Map<string, ReturnType<Cluster['get']>>();
+  const lists = new Map<string, ReturnType<Cluster['list']>>();
+  return {
+    ...cluster,
+    get: (type, name) => once(objects, keyOf({ ...name, ...type }), () => cluster.get(type, name)),
+    list: (type, query) =>
+      once(lists, JSON.stringify([type.apiVersion, type.kind, query]), () => cluster.list(type, query)),
   };
 }

@@ -19,14 +19,18 @@ import { withPlaceholders } from './unknown.js';
 import { asReplaced, verify } from './verify.js';
 import type { Judges } from './walk.js';
 
+/** Hears what comes of a step by itself, which may be long before the earlier steps are settled. */
+export type VerdictListener = (planned: Step, judged: Judged) => void;
+
 export interface JudgeSetting extends Omit<StepContext, 'view' | 'earlier'> {
   readonly permissions: Permissions;
+  readonly onVerdict?: VerdictListener;
 }
 
 /** Above the client's own bound, so that it is never idle; but request bodies are not all built at once. */
 const STEPS_AT_ONCE = 128;
 
-export function judgeFor({ permissions, ...setting }: JudgeSetting): Judges['judge'] {
+export function judgeFor({ permissions, onVerdict, ...setting }: JudgeSetting): Judges['judge'] {
   // Steps start in order and wait only for earlier ones, so a full queue cannot stall.
   const limit = pLimit(STEPS_AT_ONCE);
   return async (planned, view) => {
@@ -37,6 +41,7 @@ export function judgeFor({ permissions, ...setting }: JudgeSetting): Judges['jud
       if (setting.mode !== 'three-way') permissions.askAhead(step);
       return { alone: await judgeAlone(step, context), context };
     });
+    onVerdict?.(planned, alone);
     return amongEarlier(alone, context, permissions);
   };
 }

@@ -11,7 +11,7 @@ import type { Mode, Problem, Unchecked } from '../plan/types.js';
 import { admissionChanges } from './admission/admission.js';
 import { withCascades } from './cascade.js';
 import { withLostData } from './data-loss.js';
-import { judgeFor } from './judge.js';
+import { judgeFor, type VerdictListener } from './judge.js';
 import { netResults } from './net.js';
 import { permissionsLacking, permissionsOf, type Permissions } from './permissions.js';
 import { failsCommand, isRefused, type Prediction } from './prediction.js';
@@ -40,6 +40,7 @@ export interface PredictSetting {
   readonly deployer: Deployer;
   /** What the deploys of other targets will have applied to this cluster by then. */
   readonly past?: readonly Prediction[];
+  readonly onVerdict?: VerdictListener;
 }
 
 /** What comes of each step: by dry run where the mode and the cluster allow, otherwise locally. */
@@ -78,13 +79,13 @@ interface Stepwise {
 
 export async function predictStepwise(
   intent: Pick<Intent, 'steps' | 'recoveries'>,
-  { cluster: given, mode, deployer, past }: PredictSetting,
+  { cluster: given, mode, deployer, past, onVerdict }: PredictSetting,
 ): Promise<Stepwise> {
   const cluster = intent.recoveries?.length ? rememberingDryRuns(given) : given;
   const optional = optionalReads();
   const stored = storedObjects(cluster);
   const permissions = permissionsOf(deployer, intent.steps, cluster);
-  const judge = judgeFor({ cluster, mode, optional, permissions });
+  const judge = judgeFor({ cluster, mode, optional, permissions, onVerdict });
   const counted = new Map<string, number>();
   const stepwise = await walkWithRecoveries(intent, {
     async expanded(steps) {

@@ -1,11 +1,12 @@
 // Says whether the workloads will still run once the predicted steps are applied.
 import { optionalReads } from '../cluster/optional-reads.js';
-import { rememberingDryRuns } from '../cluster/remembering.js';
+import { rememberingDryRuns, rememberingReads } from '../cluster/remembering.js';
 import type { Intent, Step } from '../intent/step.js';
 import { keyOf } from '../objects/object.js';
 import type { Problem } from '../plan/types.js';
 import { predict, type Forecast, type PredictSetting } from '../predict/predict.js';
 import { problemsIn } from './problems.js';
+import { readingAhead } from './read-ahead.js';
 import { readsFrom } from './reads.js';
 import { scenesOf } from './scenes.js';
 import { timeoutsIn, waitKeyOf, type Timeout } from './waits.js';
@@ -16,8 +17,10 @@ type Deploy = Pick<Intent, 'steps' | 'recoveries'>;
 export async function predictWithRollouts(intent: Deploy, given: PredictSetting): Promise<Forecast> {
   const waits = intent.steps.some(({ wait }) => wait);
   const setting = waits ? { ...given, cluster: rememberingDryRuns(given.cluster) } : given;
-  const { cluster, mode, past = [] } = setting;
-  const hoped = await predict(intent, setting);
+  const { mode, past = [] } = setting;
+  const cluster = rememberingReads(rememberingDryRuns(given.cluster));
+  const onVerdict = mode === 'three-way' ? undefined : readingAhead(intent.steps, past, cluster);
+  const hoped = await predict(intent, { ...setting, onVerdict });
 
   const optional = optionalReads();
   const makesDryRuns = mode !== 'three-way' && !hoped.predictions.some(({ isDryRunForbidden }) => isDryRunForbidden);

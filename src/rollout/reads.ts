@@ -1,10 +1,8 @@
-// What the forecast asks of the cluster as it is now. Each question is asked once.
+// What the forecast asks of the cluster as it is now.
 import type { Cluster, DryRunResult, ResourceType, Status } from '../cluster/cluster.js';
 import type { OptionalReads } from '../cluster/optional-reads.js';
-import { rememberingDryRuns } from '../cluster/remembering.js';
 import { KplanError } from '../objects/errors.js';
-import { once } from '../objects/grouping.js';
-import { groupKindOf, groupOf, keyOf, type KubeObject } from '../objects/object.js';
+import { groupOf, type KubeObject } from '../objects/object.js';
 import { formatSelector } from '../objects/selector.js';
 import { lacksPermission, refusesDryRun, webhookIsDown } from '../predict/refusals.js';
 import { POD, type Kind } from './kinds.js';
@@ -15,6 +13,7 @@ export interface Reads extends Pick<Scene, 'servesGroup' | 'dryRunPod'> {
 }
 
 export interface ReadSetting {
+  /** It must remember its answers, since many checks ask the same. */
   readonly cluster: Cluster;
   readonly optional: OptionalReads;
   /** False where the plan is an estimate, and says so already. */
@@ -26,10 +25,6 @@ const RUNNING = { what: 'whether every workload will still run', gates: GATES };
 const ADMISSION = { what: 'what policies and webhooks say to the new pods', gates: GATES };
 
 export function readsFrom({ cluster, optional, makesDryRuns }: ReadSetting): Reads {
-  const objects = new Map<string, ReturnType<Moment['get']>>();
-  const lists = new Map<string, ReturnType<Moment['list']>>();
-  const { dryRun } = rememberingDryRuns(cluster);
-
   const reading = <T>(kind: Kind, unserved: T, read: (type: ResourceType) => Promise<T>): Promise<T | undefined> => {
     const answer = cluster.discover().then((discovery) => {
       const type = discovery.preferred(groupOf(kind.apiVersion), kind.kind);
@@ -40,7 +35,14 @@ export function readsFrom({ cluster, optional, makesDryRuns }: ReadSetting): Rea
   const dryRunPod = async (pod: KubeObject): Promise<DryRunResult> => {
     const type = { ...POD, resource: 'pods', namespaced: true, verbs: [] };
     const { namespace } = pod.metadata;
-    const result = await dryRun({ verb: 'create', type, namespace, name: '', body: pod, fieldManager: 'kplan' });
+    const result = await cluster.dryRun({
+      verb: 'create',
+      type,
+      namespace,
+      name: '',
+      body: pod,
+      fieldManager: 'kplan',
+    });
     const obstacle = result.accepted ? undefined : obstacleIn(result.status, namespace);
     if (obstacle) throw obstacle;
     return result;
@@ -48,11 +50,11 @@ export function readsFrom({ cluster, optional, makesDryRuns }: ReadSetting): Rea
 
   return {
     stored: {
-      get: (ref) => once(objects, keyOf(ref), () => reading(ref, null, (type) => cluster.get(type, ref))),
+      get: (ref) => reading(ref, null, (type) => cluster.get(type, ref)),
       list(kind, { namespace, selector = [], metadataOnly } = {}) {
-        const query = { namespace, labelSelector: formatSelector(selector) || undefined, metadataOnly };
-        const key = groupKindOf(kind) + JSON.stringify(query);
-        return once(lists, key, () => reading(kind, [], (type) => cluster.list(type, query)));
+        const labelSelector = formatSelector(selector) || undefined;
+        const query = { namespace, labelSelector, metadataOnly, acceptsEarlier: true };
+        return reading(kind, [], (type) => cluster.list(type, query));
       },
     },
     async servesGroup(group) {

@@ -2,14 +2,14 @@
 import { namespaceRef } from '../cluster/well-known.js';
 import { groupBy, once } from '../objects/grouping.js';
 import { listAt, stringAt } from '../objects/json.js';
-import { hasGeneratedName, isTerminating, keyOf, type KubeObject } from '../objects/object.js';
+import { groupKindOf, hasGeneratedName, isTerminating, keyOf, type KubeObject } from '../objects/object.js';
 import { matchesSelector } from '../objects/selector.js';
 import type { Prediction } from '../predict/prediction.js';
 import { overlaid } from '../predict/view.js';
 import { lasting, writtenBy, type Written } from '../predict/written.js';
-import { isOneOf } from './kinds.js';
+import { isOneOf, type Kind } from './kinds.js';
 import type { Reads } from './reads.js';
-import type { Moment, Scene, Transition } from './scene.js';
+import type { Moment, Query, Scene, Transition } from './scene.js';
 
 export interface Scenes {
   /** Once the steps before this index are through. */
@@ -88,19 +88,22 @@ function momentAfter(applied: readonly Prediction[], stored: Moment): Moment {
     return !losesOwners && !deletedKeys.has(keyOf(namespaceRef(object.metadata.namespace ?? '')));
   };
 
+  const listed = async (kind: Kind, query: Query): ReturnType<Moment['list']> => {
+    const { namespace, selector = [] } = query;
+    const objects = await stored.list(kind, query);
+    if (!objects) return undefined;
+    const changes = writes.filter(({ ref }) => isOneOf(ref, kind) && (!namespace || ref.namespace === namespace));
+    const all = changes.length > 0 ? overlaid(objects, changes) : objects;
+    return all.filter((object) => lasts(object) && matchesSelector(selector, object.metadata.labels));
+  };
+  const lists = new Map<string, ReturnType<Moment['list']>>();
+
   return {
     async get(ref) {
       const written = byKey.get(keyOf(ref));
       const object = written ? written.object : await stored.get(ref);
       return object && (lasts(object) ? object : null);
     },
-    async list(kind, query = {}) {
-      const { namespace, selector = [] } = query;
-      const objects = await stored.list(kind, query);
-      if (!objects) return undefined;
-      const changes = writes.filter(({ ref }) => isOneOf(ref, kind) && (!namespace || ref.namespace === namespace));
-      const all = changes.length > 0 ? overlaid(objects, changes) : objects;
-      return all.filter((object) => lasts(object) && matchesSelector(selector, object.metadata.labels));
-    },
+    list: (kind, query = {}) => once(lists, groupKindOf(kind) + JSON.stringify(query), () => listed(kind, query)),
   };
 }

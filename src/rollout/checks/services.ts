@@ -3,7 +3,7 @@ import { firstOfEach } from '../../objects/grouping.js';
 import { entriesOf, listAt, objectAt, own } from '../../objects/json.js';
 import { describeRef, keyOfObject, refOf, type KubeObject } from '../../objects/object.js';
 import { formatPath } from '../../objects/path.js';
-import { formatSelector, matchesSelector, requirementsOf, type Selector } from '../../objects/selector.js';
+import { formatSelector, requirementsOf, type Selector } from '../../objects/selector.js';
 import type { Problem } from '../../plan/types.js';
 import type { Assessment } from '../assessment.js';
 import { isAmong, problemAbout, type Fault } from '../fault.js';
@@ -53,10 +53,10 @@ function selectorOf({ spec }: KubeObject): Selector {
 
 /** With `mayGainLabels`, a label that the pod lacks is one that it may be given as it runs. */
 function finds(service: KubeObject, pod: Pod, mayGainLabels = false): boolean {
-  const decisive = selectorOf(service).filter(({ key }) =>
-    mayGainLabels ? key in pod.labels : !CONTROLLER_LABEL.test(key),
-  );
-  return pod.namespace === service.metadata.namespace && matchesSelector(decisive, pod.labels);
+  if (pod.namespace !== service.metadata.namespace) return false;
+  const wanted = objectAt(service, 'spec', 'selector');
+  const isExcused = (key: string): boolean => (mayGainLabels ? !(key in pod.labels) : CONTROLLER_LABEL.test(key));
+  return Object.keys(wanted).every((key) => own(pod.labels, key) === wanted[key] || isExcused(key));
 }
 
 function faultsAmong(service: KubeObject, candidates: readonly Pod[]): Fault[] {

@@ -123,6 +123,32 @@ describe('requests', () => {
     expect(Object.keys(listed[0])).toEqual(['apiVersion', 'kind', 'metadata']);
   });
 
+  test('a list that accepts an earlier answer gets the last whole listing, and no other', async () => {
+    const work = await workspace(cluster);
+    const { namespace } = work;
+    const names = Array.from({ length: 20 }, (_, index) => `map-${index + 10}`);
+    await work.apply(names.map((name) => configMap(name, {})));
+    const client = await open(cluster.kubeconfig);
+    const read = (count) =>
+      client.getMany(names.slice(0, count).map((name) => ({ type: CONFIG_MAPS, namespace, name })));
+    const asksAgain = async (query) => {
+      const requests = watchRequests(cluster);
+      const listed = await client.list(CONFIG_MAPS, { namespace, acceptsEarlier: true, ...query });
+      const own = listed.filter(({ metadata }) => metadata.namespace === namespace);
+      expect(own.map(({ metadata }) => metadata.name)).toEqual(names);
+      return requests().some(({ agent }) => agent === 'kplan');
+    };
+    await read(20);
+    expect(await asksAgain()).toBe(false);
+    for (const query of [{ acceptsEarlier: false }, { labelSelector: '!absent' }, { namespace: undefined }]) {
+      expect(await asksAgain(query)).toBe(true);
+    }
+    await read(1);
+    expect(await asksAgain(), 'after a newer get').toBe(true);
+    await read(4);
+    expect(await asksAgain(), 'after a listing that was cut off').toBe(true);
+  });
+
   test('discovery is the same from a server that cannot aggregate it', async () => {
     const legacy = await proxyBefore(cluster, (request) => void (request.headers.accept = 'application/json'));
     const [old, modern] = await Promise.all(
