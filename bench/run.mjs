@@ -6,11 +6,20 @@ import { gzipSync } from 'node:zlib';
 import { dump } from 'js-yaml';
 import pLimit from 'p-limit';
 import { startControlPlane } from '../scripts/lib/control-plane.mjs';
-import { KPLAN, ROOT } from '../scripts/lib/project.mjs';
+import { KPLAN } from '../scripts/lib/project.mjs';
 import { ensureToolchain } from '../scripts/lib/toolchain.mjs';
 import { configMap } from '../test/support/objects.js';
 import { inTurns, relay, timed, timedKplan } from './measure.mjs';
-import { busyNamespace, chart, CHART_OBJECTS, definitions, objects, RESOURCES, secrets } from './workloads.mjs';
+import {
+  busyNamespace,
+  chart,
+  CHART_OBJECTS,
+  definitions,
+  objects,
+  RESOURCES,
+  secrets,
+  stampedDeployments,
+} from './workloads.mjs';
 
 const toolchain = ensureToolchain();
 const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'kplan-bench-'));
@@ -323,7 +332,15 @@ const ROWS = {
   },
 
   async filter() {
-    process.stdout.write((await timed([process.execPath, path.join(ROOT, 'bench', 'filter.mjs')], { cwd })).stdout);
+    const files = [1, 2].map((version) => save(`stamped-${version}.yaml`, stampedDeployments(1000, version)));
+    const comparing =
+      (changes, ...flags) =>
+      () =>
+        timedKplan(['-o', 'json', ...flags, 'files', ...files], where('', { changes }));
+    const filter = 'del(.metadata.annotations["example.com/stamp"])';
+    const [filtered, plain] = await inTurns(7, comparing(50, '--filter', filter), comparing(1000));
+    const added = { seconds: filtered.seconds - plain.seconds };
+    report('one jq filter over 1,000 objects', `adds ${s(added)} to ${s(plain)}`, added.seconds < 0.5, 'under 0.5 s');
   },
 };
 
