@@ -172,20 +172,13 @@ export function chart(version) {
 
 /** Every object's stamp differs between the versions, so both sides of all go through jq. So does one image in 20. */
 export function stampedDeployments(count, version) {
+  const metadata = { annotations: { 'example.com/stamp': String(version) } };
   return Array.from({ length: count }, (_, index) => {
-    const name = `item-${index}`;
     const container = {
-      name: 'main',
       image: `registry.example/app:${index % 20 === 0 ? version : 1}`,
       env: [{ name: 'MODE', value: 'fast' }],
       resources: { requests: { cpu: '100m', memory: '64Mi' } },
     };
-    const template = { metadata: { labels: { app: name } }, spec: { containers: [container] } };
-    return {
-      apiVersion: 'apps/v1',
-      kind: 'Deployment',
-      metadata: { name, annotations: { 'example.com/stamp': String(version) } },
-      spec: { selector: { matchLabels: { app: name } }, template },
-    };
+    return deployment(`item-${index}`, { container }, metadata);
   });
 }

@@ -31,15 +31,12 @@ export async function getObjects(
 
   // What is read now may be newer than what was listed before.
   for (const key of counts.keys()) kept.delete(key);
-  const listings: Listings = new Map();
   return allReads(
     wanted.map(async (one) => {
       const key = keyOf(one);
       const count = counts.get(key) ?? 0;
       if (count < fewestWorthListing(one.type)) return getObject(transport, one);
-      const listing = once(listings, key, () => listSome(transport, one, count));
-      kept.set(key, listing);
-      const { byName, complete } = await listing;
+      const { byName, complete } = await once(kept, key, () => listSome(transport, one, count));
       return byName.get(one.name) ?? (complete ? null : getObject(transport, one));
     }),
   );

@@ -1,7 +1,8 @@
 // The cluster as one step will find it: the live one, with the predictions of the earlier steps laid over it.
 import type { Cluster, ObjectName, ResourceType } from '../cluster/cluster.js';
+import { rememberingReads } from '../cluster/remembering.js';
 import type { Step } from '../intent/step.js';
-import { addTo, once, type Group } from '../objects/grouping.js';
+import { addTo, type Group } from '../objects/grouping.js';
 import { groupKindOf, hasGeneratedName, keyOf, keyOfObject, type KubeObject, type Ref } from '../objects/object.js';
 import type { Prediction } from './prediction.js';
 import { writtenAfter, type Written } from './written.js';
@@ -21,14 +22,9 @@ export interface View {
 /** Each read is made once, however many steps ask. */
 export type StoredObjects = Pick<View, 'get' | 'list'>;
 
-export function storedObjects(cluster: Pick<Cluster, 'get' | 'list'>): StoredObjects {
-  const objects = new Map<string, Promise<KubeObject | null>>();
-  const lists = new Map<string, Promise<KubeObject[]>>();
-  return {
-    get: (type, name) => once(objects, keyOf({ ...name, ...type }), () => cluster.get(type, name)),
-    list: (type, namespace) =>
-      once(lists, keyOf({ ...type, namespace, name: '' }), () => cluster.list(type, { namespace })),
-  };
+export function storedObjects(cluster: Cluster): StoredObjects {
+  const { get, list } = rememberingReads(cluster);
+  return { get, list: (type, namespace) => list(type, { namespace }) };
 }
 
 export interface Past {
