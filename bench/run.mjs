@@ -3,13 +3,24 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { dump } from 'js-yaml';
 import pLimit from 'p-limit';
-import { startControlPlane } from '../scripts/lib/control-plane.mjs';
 import { KPLAN } from '../scripts/lib/project.mjs';
-import { ensureToolchain } from '../scripts/lib/toolchain.mjs';
 import { configMap } from '../test/support/objects.js';
 import { inTurns, relay, timed, timedKplan } from './measure.mjs';
+import { RELEASE_ROWS } from './releases.mjs';
+import {
+  clearAway,
+  clusterAt,
+  cwd,
+  hasMissed,
+  report,
+  reportGrowth,
+  reportMemory,
+  reportRace,
+  s,
+  save,
+  where,
+} from './setting.mjs';
 import {
   busyNamespace,
   chart,
@@ -20,42 +31,6 @@ import {
   secrets,
   stampedDeployments,
 } from './workloads.mjs';
-
-const toolchain = ensureToolchain();
-const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'kplan-bench-'));
-const clusters = [];
-const clusterAt = (index) => (clusters[index] ??= startControlPlane(toolchain));
-const where = (KUBECONFIG = '', more = {}) => ({
-  cwd,
-  env: { PATH: toolchain.paths[4], HOME: cwd, KUBECONFIG },
-  ...more,
-});
-
-function save(name, content) {
-  fs.mkdirSync(path.dirname(path.join(cwd, name)), { recursive: true });
-  fs.writeFileSync(
-    path.join(cwd, name),
-    Array.isArray(content) ? content.map((object) => `---\n${dump(object, { noRefs: true })}`).join('') : content,
-  );
-  return name;
-}
-
-let missed = 0;
-function report(what, figure, isMet = true, goal = '') {
-  missed += isMet ? 0 : 1;
-  console.log(`${what.padEnd(50)}${figure.padEnd(42)}${goal && `goal: ${goal}`}${isMet ? '' : '  MISSED'}`);
-}
-const s = ({ seconds }) => `${seconds.toFixed(2)} s`;
-const reportMemory = (what, { megabytes }, most) =>
-  report(`${what}, peak memory`, `${megabytes} MB`, megabytes < most, `under ${most} MB`);
-function reportRace(what, [ours, theirs], least) {
-  const ratio = theirs.seconds / ours.seconds;
-  report(what, `${s(ours)} against ${s(theirs)}: ${ratio.toFixed(1)}x`, ratio >= least, `${least}x`);
-}
-function reportGrowth(what, small, large) {
-  const ratio = large.seconds / small.seconds;
-  report(what, `${s(large)} against ${s(small)}: ${ratio.toFixed(1)}x`, ratio <= 12, 'at most 12x');
-}
 
 /** Applies version 1 of `count` objects, server-side, and gives the arguments that apply version 2. */
 async function deployed(cluster, count) {
@@ -331,6 +306,8 @@ const ROWS = {
     }
   },
 
+  ...RELEASE_ROWS,
+
   async filter() {
     const files = [1, 2].map((version) => save(`stamped-${version}.yaml`, stampedDeployments(1000, version)));
     const comparing =
@@ -351,7 +328,6 @@ try {
   console.log(`${os.availableParallelism()} cores of ${os.cpus()[0].model}, Node ${process.versions.node}`);
   for (const name of names) await ROWS[name]();
 } finally {
-  await Promise.all(clusters.map(async (cluster) => (await cluster)?.stop()));
-  fs.rmSync(cwd, { recursive: true, force: true });
+  await clearAway();
 }
-process.exit(missed > 0 ? 1 : 0);
+process.exit(hasMissed() ? 1 : 0);

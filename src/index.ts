@@ -1,5 +1,6 @@
 // The library. docs/library.md is its manual.
 import { setMaxListeners } from 'node:events';
+import type { ConnectionOptions } from './cluster/cluster.js';
 import { usageError } from './flags/flags.js';
 import type { Host, Progress } from './host/host.js';
 import { MODES, type Mode, type Plan } from './plan/types.js';
@@ -19,23 +20,18 @@ export type { Json, JsonObject } from './objects/json.js';
 export type { KubeObject, Ref } from './objects/object.js';
 export type { Gate } from './plan/gate-cases.js';
 export { exitCodeOf, type ExitPolicy } from './plan/gates.js';
+export { joinPlans } from './plan/join.js';
+export { parsePlan } from './plan/saved.js';
 export type * from './plan/types.js';
 export type { Format, RenderOptions } from './report/options.js';
 export { render } from './report/render.js';
 
-export interface Options extends RuleOptions {
-  /** `server` by default. */
-  readonly mode?: Mode;
+/** What every call takes. */
+export interface CommonOptions extends RuleOptions {
   readonly showSecrets?: boolean;
-  /** The credentials are the deployer's, so a permission that they lack fails the command. */
-  readonly asDeployer?: boolean;
-  /** False leaves out whether the workloads will still run. */
-  readonly forecast?: boolean;
-  /** The long names of flags that the tool has and kplan does not know. One that takes the next word ends in `=`. */
-  readonly passFlags?: readonly string[];
-  /** Globs: plan on each matching kubeconfig context. */
+  /** Globs: work on each matching kubeconfig context. */
   readonly contexts?: readonly string[];
-  /** Clusters planned at once. */
+  /** Clusters worked on at once. */
   readonly concurrency?: number;
   /** For each cluster. */
   readonly timeoutMs?: number;
@@ -50,51 +46,114 @@ export interface Options extends RuleOptions {
   readonly onProgress?: (progress: Progress) => void;
 }
 
+export interface Options extends CommonOptions {
+  /** `server` by default. */
+  readonly mode?: Mode;
+  /** The credentials are the deployer's, so a permission that they lack fails the command. */
+  readonly asDeployer?: boolean;
+  /** False leaves out whether the workloads will still run. */
+  readonly forecast?: boolean;
+  /** The long names of flags that the tool has and kplan does not know. One that takes the next word ends in `=`. */
+  readonly passFlags?: readonly string[];
+  /** An approved plan. The result's `comparison` says how it differs from that. */
+  readonly expect?: Plan;
+}
+
+export interface VerifyOptions extends CommonOptions {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+}
+
+export interface DriftOptions extends VerifyOptions {
+  /** The context's own by default. */
+  readonly namespace?: string;
+  readonly allNamespaces?: boolean;
+  /** Names; every release by default. */
+  readonly releases?: readonly string[];
+}
+
 /**
  * Plans a deploy command, given as words: `['helm', 'upgrade', 'shop', './chart']`, or `['files', OLD, NEW]`.
  * A command that would fail still gives a plan, with its problems. Where there is no plan, rejects with a KplanError.
  */
 export async function plan(command: readonly string[], options: Options = {}): Promise<Plan> {
-  const { mode = 'server', showSecrets = false, asDeployer, forecast } = options;
+  const { mode = 'server', asDeployer, forecast, expect } = options;
   if (!MODES.includes(mode)) {
     throw usageError(`there is no mode ${JSON.stringify(mode)}`, `Use one of: ${MODES.join(', ')}.`);
   }
-  const [name = '', ...words] = command;
+  const made = await working(options, (common, host) =>
+    planWords(command, options, { ...common, mode, asDeployer, forecast }, host),
+  );
+  return expect ? (await import('./comparisons/expect/expect.js')).comparedWith(expect, made) : made;
+}
+
+/** After a deploy: the result's `comparison` lists all that is not as the plan said. */
+export function verify(saved: Plan, options: VerifyOptions = {}): Promise<Plan> {
+  return working(options, async (common, host) => {
+    const { verifyPlan } = await import('./comparisons/verify/verify.js');
+    return verifyPlan(
+      { ...options, connection: connectionOf(options), plan: saved, trust: 'authority-files' },
+      common,
+      host,
+    );
+  });
+}
+
+/** The result's `comparison` lists all that has been changed or deleted by hand in Helm releases. */
+export function drift(options: DriftOptions = {}): Promise<Plan> {
+  return working(options, async (common, host) => {
+    const { findDrift } = await import('./comparisons/drift.js');
+    return findDrift({ ...options, connection: connectionOf(options) }, common, host);
+  });
+}
+
+function connectionOf({ kubeconfig, context }: VerifyOptions): ConnectionOptions {
+  return { kubeconfig, context };
+}
+
+async function working(
+  options: CommonOptions,
+  work: (common: PlanOptions, host: Host) => Promise<Plan>,
+): Promise<Plan> {
   const finished = new AbortController();
   const host = hostFor(options, finished.signal);
   host.signal.throwIfAborted();
   try {
-    const rules = await loadRules(options, host);
-    const planning: PlanOptions = {
-      mode: name === 'files' ? 'source' : mode,
-      showSecrets,
-      asDeployer,
-      forecast,
-      ...rules,
-    };
-    if (isToolName(name)) {
-      const line = await readCommandLine(name, words, { passed: options.passFlags });
-      return await planCommandLine(line, options, planning, host);
-    }
-    const [before, after, ...extra] = words;
-    if (name !== 'files' || before === undefined || after === undefined || extra.length > 0) {
-      throw usageError(
-        'the command cannot be planned',
-        `Start it with ${Object.keys(TOOLS).join(', ')}, or give files OLD NEW.`,
-      );
-    }
-    const intent = await filesIntent(
-      { before, after, chart: { release: 'release', namespace: undefined, flags: [], showSecrets } },
+    return await work(
+      { mode: 'server', showSecrets: options.showSecrets ?? false, ...(await loadRules(options, host)) },
       host,
     );
-    return assemblePlan([await planTarget({ name: { cluster: null }, intent, cluster: null }, planning)], planning);
   } finally {
     finished.abort();
   }
 }
 
+async function planWords(
+  [name = '', ...words]: readonly string[],
+  options: Options,
+  planning: PlanOptions,
+  host: Host,
+): Promise<Plan> {
+  const foreign = { passed: options.passFlags };
+  if (isToolName(name)) return planCommandLine(await readCommandLine(name, words, foreign), options, planning, host);
+  if (name === 'helmfile') {
+    if (options.contexts) throw usageError('a helmfile names its own contexts', 'Leave out the option contexts.');
+    const { helmfilePlan, readHelmfileCommand } = await import('./orchestrators/helmfile/helmfile.js');
+    return helmfilePlan({ ...options, command: readHelmfileCommand(words, foreign) }, planning, host);
+  }
+  const [before, after, ...extra] = words;
+  if (name !== 'files' || before === undefined || after === undefined || extra.length > 0) {
+    const names = [...Object.keys(TOOLS), 'helmfile'].join(', ');
+    throw usageError('the command cannot be planned', `Start it with ${names}, or give files OLD NEW.`);
+  }
+  const chart = { release: 'release', namespace: undefined, flags: [], showSecrets: planning.showSecrets ?? false };
+  const intent = await filesIntent({ before, after, chart }, host);
+  const ofSources = { ...planning, mode: 'source' } as const;
+  return assemblePlan([await planTarget({ name: { cluster: null }, intent, cluster: null }, ofSources)], ofSources);
+}
+
 function hostFor(
-  { signal, cwd = process.cwd(), env = process.env, stdin = '', onProgress }: Options,
+  { signal, cwd = process.cwd(), env = process.env, stdin = '', onProgress }: CommonOptions,
   finished: AbortSignal,
 ): Host {
   const either = AbortSignal.any(signal ? [signal, finished] : [finished]);

@@ -1,21 +1,31 @@
 # Copy to .github/workflows/plan.yml. See docs/pull-requests.md.
 name: Plan
 
-on: pull_request
+on:
+  pull_request:
+  push:
+    branches: [main]
+  schedule:
+    - cron: "17 3 * * *"
 
 permissions:
   contents: read
-  pull-requests: write
 
 concurrency:
-  group: plan-${{ github.event.pull_request.number }}
-  cancel-in-progress: true
+  group: ${{ github.event_name }}-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
+env:
+  KPLAN_PACKAGE: ${{ vars.KPLAN_PACKAGE }}
 
 jobs:
   plan:
     # A fork's pull request gets no secrets.
     if: github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pull-requests: write
     steps:
       - uses: actions/checkout@v4
         with:
@@ -27,8 +37,6 @@ jobs:
           node-version: 22
       - uses: azure/setup-helm@v4
       - name: Install kplan
-        env:
-          KPLAN_PACKAGE: ${{ vars.KPLAN_PACKAGE }}
         run: npm install --global "$KPLAN_PACKAGE"
 
       - name: Plan
@@ -62,5 +70,68 @@ jobs:
         if: ${{ !cancelled() }}
         with:
           name: plan
-          path: ${{ runner.temp }}/plan.html
+          path: ${{ runner.temp }}/plan.*
           if-no-files-found: ignore
+
+  deploy:
+    if: github.event_name == 'push'
+    runs-on: ubuntu-latest
+    environment: production
+    permissions:
+      actions: read
+      contents: read
+      pull-requests: read
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+          # The commit before the merge too, for the kplan.yaml that the plan was made with.
+          fetch-depth: 0
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - uses: azure/setup-helm@v4
+      - name: Install kplan
+        run: npm install --global "$KPLAN_PACKAGE"
+
+      - name: Fetch the approved plan
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          head=$(gh api "repos/$GITHUB_REPOSITORY/commits/$GITHUB_SHA/pulls" --jq '.[0].head.sha // error("no pull request")')
+          run=$(gh run list --workflow plan.yml --event pull_request --commit "$head" --status success \
+            --json databaseId --jq '.[0].databaseId // error("no plan has passed")')
+          gh run download "$run" --name plan --dir "$RUNNER_TEMP"
+      - name: Deploy
+        env:
+          DEPLOY_KUBECONFIG: ${{ secrets.DEPLOY_KUBECONFIG }}
+          BEFORE: ${{ github.event.before }}
+        run: |
+          export KUBECONFIG="$RUNNER_TEMP/kubeconfig"
+          (umask 077 && printf '%s\n' "$DEPLOY_KUBECONFIG" > "$KUBECONFIG")
+          git show "$BEFORE:./kplan.yaml" > "$RUNNER_TEMP/kplan.yaml" || true
+          set -- helm upgrade --install shop ./chart --namespace shop
+          kplan --config "$RUNNER_TEMP/kplan.yaml" --as-deployer --expect "$RUNNER_TEMP/plan.json" \
+            --out "$RUNNER_TEMP/exact.json" "$@"
+          "$@"
+          kplan --config "$RUNNER_TEMP/kplan.yaml" verify "$RUNNER_TEMP/exact.json"
+
+  drift:
+    if: github.event_name == 'schedule'
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - name: Install kplan
+        run: npm install --global "$KPLAN_PACKAGE"
+      - name: Drift
+        env:
+          READ_ONLY_KUBECONFIG: ${{ secrets.READ_ONLY_KUBECONFIG }}
+        run: |
+          export KUBECONFIG="$RUNNER_TEMP/kubeconfig"
+          (umask 077 && printf '%s\n' "$READ_ONLY_KUBECONFIG" > "$KUBECONFIG")
+          kplan drift --namespace shop --fail-on drift -o markdown >> "$GITHUB_STEP_SUMMARY"

@@ -29,4 +29,42 @@ plan:
   artifacts:
     when: always
     expose_as: plan
-    paths: [plan.html]
+    paths: [plan.html, plan.json]
+
+deploy:
+  image: node:22-alpine
+  environment: production
+  resource_group: production
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  before_script:
+    - apk add --no-cache curl git helm jq
+    - npm install --global "$KPLAN_PACKAGE"
+    - git fetch --depth 1 origin "$CI_COMMIT_BEFORE_SHA"
+    - |
+      # The approved plan is that of the merge request's last pipeline.
+      api() { curl --fail --silent --show-error --location --header "PRIVATE-TOKEN: $COMMENT_TOKEN" "$CI_API_V4_URL/projects/$CI_PROJECT_ID/$1"; }
+      request=$(api "repository/commits/$CI_COMMIT_SHA/merge_requests" | jq -e '.[0].iid')
+      pipeline=$(api "merge_requests/$request/pipelines" | jq -e '.[0].id')
+      job=$(api "pipelines/$pipeline/jobs?scope=success" | jq -e 'map(select(.name == "plan"))[0].id')
+      api "jobs/$job/artifacts/plan.json" > plan.json
+  script:
+    - |
+      export KUBECONFIG="$DEPLOY_KUBECONFIG"
+      # The rules that the plan was made with are those from before the merge.
+      config=$(mktemp)
+      git show "$CI_COMMIT_BEFORE_SHA:./kplan.yaml" > "$config" || true
+      set -- helm upgrade --install shop ./chart --namespace shop
+      kplan --config "$config" --as-deployer --expect plan.json --out exact.json "$@"
+      "$@"
+      kplan --config "$config" verify exact.json
+
+# Add a nightly pipeline schedule for this one.
+drift:
+  image: node:22-alpine
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  before_script:
+    - npm install --global "$KPLAN_PACKAGE"
+  script:
+    - KUBECONFIG="$READ_ONLY_KUBECONFIG" kplan drift --namespace shop --fail-on drift

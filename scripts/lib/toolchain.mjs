@@ -48,7 +48,8 @@ const PROGRAMS = {
   }),
   helm3: () => helm(3, { usual: '3.19', oldest: '3.14' }),
   helm4: () => helm(4, { usual: '4', oldest: '4.0' }),
-  helmfile: () => ({ probe: ['--version'], package: 'helmfile', ...versions('', { usual: '1', oldest: '1.2' }) }),
+  helmfile: () => ({ probe: ['--version'], package: 'helmfile', ...versions('', { usual: '1', oldest: '1.3' }) }),
+  actionlint: () => ({ probe: ['--version'], package: 'actionlint', ...versions('', { usual: '1', oldest: '1.7' }) }),
 };
 
 /** Every program of one of these names in KUBEBUILDER_ASSETS and on the PATH, or else in the given folders. */

@@ -13,6 +13,10 @@ export const COMMANDS: CommandList = {
     summary: 'Preview kapp deploy or delete; no kapp is needed',
     load: async () => (await import('./commands/tool.js')).kappCommand,
   },
+  helmfile: {
+    summary: 'Preview helmfile apply, sync or destroy',
+    load: async () => (await import('./commands/helmfile.js')).helmfileCommand,
+  },
   fleet: {
     summary: 'Preview Sveltos profiles on all their clusters',
     load: async () => (await import('./commands/fleet.js')).fleetCommand,
@@ -26,8 +30,16 @@ export const COMMANDS: CommandList = {
     load: async () => (await import('./commands/files.js')).filesCommand,
   },
   show: {
-    summary: "Draw a saved plan, or the controller's reports, in any format",
+    summary: "Draw saved plans as one, or the controller's reports, in any format",
     load: async () => (await import('./commands/show.js')).showCommand,
+  },
+  verify: {
+    summary: 'After a deploy: say whether the cluster is as a saved plan said',
+    load: async () => (await import('./commands/verify.js')).verifyCommand,
+  },
+  drift: {
+    summary: 'Say what has been changed or deleted by hand in Helm releases',
+    load: async () => (await import('./commands/drift.js')).driftCommand,
   },
   diff: {
     summary: 'Stand in for helm-diff',

@@ -17,7 +17,7 @@ const EXIT_CODES = [
   ['1', 'No plan, or an incomplete one: bad input, or a cluster out of reach'],
   ['2', 'As 0, with changes, under --detailed-exitcode'],
   ['3', 'A plan was made, and the command would fail'],
-  ['4', 'A --fail-on gate tripped'],
+  ['4', 'A --fail-on gate tripped, or --expect or verify found a difference'],
 ] as const;
 
 export function overallHelp(): string {

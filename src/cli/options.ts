@@ -2,6 +2,7 @@ import {
   durationOf,
   integerOf,
   isOn,
+  listOf,
   parseArguments,
   usageError,
   valueOf,
@@ -11,7 +12,7 @@ import {
 import type { Host } from '../host/host.js';
 import { GENERAL_GATES } from '../plan/gate-cases.js';
 import type { ExitPolicy } from '../plan/gates.js';
-import { MODES, type Mode } from '../plan/types.js';
+import { MODES, type Mode, type Plan } from '../plan/types.js';
 import type { PlanOptions } from '../planner/options.js';
 import { FORMATS, YAML_STATES, type Format, type RenderOptions, type YamlState } from '../report/options.js';
 import { loadRules } from '../rules/load.js';
@@ -34,16 +35,34 @@ export const PLAN_FLAGS: Flags = {
   'raw-diff': { help: 'The same as -o raw-diff' },
   'yaml-state': { value: 'STATE', choices: YAML_STATES, help: 'The state that -o yaml prints; submitted by default' },
   'max-size': { value: 'CHARACTERS', help: 'The most that -o markdown may take; 65536 by default' },
-  out: { value: 'PLAN.json', help: 'Also save the plan, for kplan show' },
+  out: { value: 'PLAN.json', help: 'Also save the plan, for kplan show, --expect and kplan verify' },
+  expect: { value: 'PLAN.json', help: 'Print only what differs from this approved plan, and exit 4 if anything does' },
   timeout: { value: 'DURATION', help: 'Give up on a cluster after this long' },
   concurrency: { value: 'N', help: 'Clusters planned at once' },
   ...RULE_FLAGS,
 };
 
+export const CONTEXTS_FLAG: Flags = {
+  contexts: { value: 'GLOB[,GLOB]', help: 'Work on each matching kubeconfig context' },
+};
+
+export const PASS_FLAG: Flags = {
+  'pass-flag': {
+    value: 'NAME[=]',
+    help: "Accept a flag of the tool that kplan does not know; goes before the tool's name",
+  },
+};
+
+export function contextsOf(args: Arguments): string[] | undefined {
+  return valueOf(args, 'contexts') === undefined ? undefined : listOf(args, 'contexts');
+}
+
 export interface CommandOptions extends ExitPolicy {
   readonly plan: PlanOptions;
   readonly render: RenderOptions & { readonly format: Format };
   readonly out: string | undefined;
+  /** What `--expect` names. */
+  readonly approved: Plan | undefined;
   readonly timeoutMs: number | undefined;
   readonly concurrency: number | undefined;
 }
@@ -56,6 +75,7 @@ export function readInvocation({ leading, words }: Invocation, command: string, 
 
 export async function readOptions(args: Arguments, io: Io): Promise<CommandOptions> {
   const mode = modeOf(args, io.env);
+  const expected = valueOf(args, 'expect');
   const rules = await loadRules(readRuleFlags(args), io);
   return {
     plan: {
@@ -76,6 +96,7 @@ export async function readOptions(args: Arguments, io: Io): Promise<CommandOptio
     recordedGates: true,
     detailedExitcode: isOn(args, 'detailed-exitcode'),
     out: valueOf(args, 'out'),
+    approved: expected === undefined ? undefined : await (await import('./saved-plans.js')).readSavedPlan(expected, io),
     timeoutMs: durationOf(args, 'timeout') || undefined,
     concurrency: integerOf(args, 'concurrency', 1),
   };

@@ -3,17 +3,19 @@ import { fileError } from '../host/files.js';
 import { writeOutput } from '../host/output-file.js';
 import { exitCodeOf, trippedGates } from '../plan/gates.js';
 import type { Plan } from '../plan/types.js';
-import { loadRenderer } from '../report/load.js';
+import { loadRenderer, renderLazily } from '../report/load.js';
 import { visible } from '../report/visible.js';
 import type { Io } from './command.js';
 import type { CommandOptions } from './options.js';
 
-/** Prints the plan, saves it if asked to, and gives the exit code. */
+/** Prints the plan, or how it differs from an approved one; saves it if asked to; and gives the exit code. */
 export async function present(plan: Plan, options: CommandOptions, io: Io): Promise<number> {
-  await io.stdout((await loadRenderer(options.render.format))(plan, options.render));
+  const { approved } = options;
+  const answer = approved ? (await import('../comparisons/expect/expect.js')).comparedWith(approved, plan) : plan;
+  await io.stdout(await renderLazily(answer, options.render));
   await savePlan(plan, options, io);
   reportTripped(plan, options, io);
-  return exitCodeOf(plan, options);
+  return exitCodeOf(answer, options);
 }
 
 /** Names the gates that tripped, for formats that have no place for them. Returns whether any did. */

@@ -1,6 +1,7 @@
 import type { Schema } from '../merge/schema.js';
 import type { Json } from '../objects/json.js';
 import type { KubeObject, Ref } from '../objects/object.js';
+import type { ClusterIdentity } from '../plan/types.js';
 
 /** A cluster that can be read and asked for dry runs, and nothing else. A failed read throws a KplanError. */
 export interface Cluster {
@@ -10,6 +11,8 @@ export interface Cluster {
   readonly namespace: string;
   /** The server's `gitVersion`, such as "v1.34.3". Read once. */
   version(): Promise<string>;
+  /** Read once. It never throws: what cannot be read is left out. */
+  identify(): Promise<ClusterIdentity>;
   /** Read once. */
   discover(): Promise<Discovery>;
   /** The kind's OpenAPI v3 schema, with references resolved; undefined if the server publishes none. Read once a group. */

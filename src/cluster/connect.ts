@@ -1,6 +1,7 @@
 import type { Host } from '../host/host.js';
 import { stringAt } from '../objects/json.js';
 import { stringifyJson } from '../objects/json-text.js';
+import type { ClusterIdentity } from '../plan/types.js';
 import type { Cluster, ConnectionOptions, Discovery, ObjectName } from './cluster.js';
 import { credentialsFor, type Credentials } from './credentials.js';
 import { readDiscovery } from './discovery.js';
@@ -12,6 +13,7 @@ import { schemaCache, type SchemaCache } from './schema-cache.js';
 import { schemaReader } from './schemas.js';
 import { resolveSettings, type Settings } from './settings.js';
 import { openTransport, type Transport } from './transport.js';
+import { NAMESPACES } from './well-known.js';
 
 /** Opens a cluster of one kubeconfig; `options.kubeconfig` is not read. `signal` ends this cluster's requests alone. */
 export type Connector = (options: ConnectionOptions, signal?: AbortSignal) => Cluster;
@@ -36,16 +38,18 @@ export function connector(kubeconfig: Kubeconfig, host: Host): Connector {
   };
 }
 
-function clusterOver(transport: Transport, { context, namespace }: Settings, cache: SchemaCache): Cluster {
+function clusterOver(transport: Transport, { context, namespace, endpoint }: Settings, cache: SchemaCache): Cluster {
   let version: Promise<Reply> | undefined;
   const versionReply = (): Promise<Reply> => (version ??= transport.send({ segments: ['version'] }));
   let discovery: Promise<Discovery> | undefined;
+  let identity: Promise<ClusterIdentity> | undefined;
   const listings: Listings = new Map();
   const inNamespace = <T extends ObjectName>(name: T): T => (name.namespace ? name : { ...name, namespace });
   return {
     context,
     namespace,
     version: () => versionReply().then(gitVersionIn),
+    identify: () => (identity ??= readClusterIdentity(transport, endpoint.server)),
     discover: () => (discovery ??= readDiscovery(transport)),
     schemaOf: schemaReader(transport, cache),
     get: (type, name) => getObject(transport, inNamespace({ type, namespace: name.namespace, name: name.name })),
@@ -60,6 +64,13 @@ function clusterOver(transport: Transport, { context, namespace }: Settings, cac
     secrets: transport.secrets,
     close: transport.close,
   };
+}
+
+/** Kubernetes gives a cluster no id. The namespace kube-system cannot be deleted, so its uid serves as one. */
+async function readClusterIdentity(transport: Transport, { origin, pathname }: URL): Promise<ClusterIdentity> {
+  const system = await getObject(transport, { type: NAMESPACES, name: 'kube-system' }).catch(() => null);
+  const uid = system?.metadata.uid;
+  return { server: origin + pathname.replace(/\/$/, ''), ...(uid && { uid }) };
 }
 
 function gitVersionIn(reply: Reply): string {

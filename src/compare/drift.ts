@@ -1,10 +1,11 @@
 import { readOwners } from '../merge/ownership.js';
-import { counterpartValue, satisfies } from '../objects/counterpart.js';
-import { differences, type Difference } from '../objects/differences.js';
+import { counterpart, counterpartValue, isZero, satisfies } from '../objects/counterpart.js';
+import { differences } from '../objects/differences.js';
 import {
   entriesOf,
   equal,
   getIn,
+  isList,
   isObject,
   lastPlaceFirst,
   removeIn,
@@ -29,14 +30,19 @@ export function lastingDrift(states: States, intended: KubeObject | undefined): 
   if (states.isFoundInPlace || !live || !after || !desired || !(isShared || intended)) return undefined;
 
   const edits = leafDifferences(desired, live).filter((field) => isLastingEdit(field, states));
-  const removals = intended ? lastingRemovals(differences(live, intended), states) : [];
+  const removals = intended ? lastingRemovals(intended, states) : [];
   if (edits.length + removals.length === 0) return undefined;
 
   let undrifted = live;
   for (const { keys, wanted } of edits.toSorted((a, b) => lastPlaceFirst(a.keys, b.keys))) {
     undrifted = wanted == null ? removeIn(undrifted, keys) : setIn(undrifted, keys, wanted);
   }
-  for (const { keys, wanted } of removals) undrifted = setIn(undrifted, keys, wanted ?? null);
+  // Undoing an edit may have moved a list's items, so the places are found anew.
+  if (intended && removals.length > 0) {
+    const missing = lastingRemovals(intended, { ...states, before: undrifted });
+    const deepestFirst = missing.toSorted((a, b) => b.keys.length - a.keys.length);
+    undrifted = deepestFirst.reduce(restoredIn, undrifted);
+  }
   return { undrifted, managerAt: (keys) => ownersOf(states, keys).foreign };
 }
 
@@ -51,14 +57,25 @@ function isLastingEdit({ keys, wanted }: LiveField, states: States): boolean {
 }
 
 /** Fields that the source has had all along, that the live object lacks, and that the command does not put back. */
-function lastingRemovals(towardsIntended: readonly Difference[], { previous, desired, after }: States): LiveField[] {
-  return towardsIntended.flatMap(({ before: value, after: wanted, afterKeys: keys = [] }) => {
-    const isMissing = value === undefined && wanted !== null;
-    const isPlainField = keys[0] !== 'status' && keys.every((key) => typeof key !== 'number');
-    const staysMissing = getIn(after, keys) === undefined;
-    const isAsRecorded = equal(getIn(previous, keys), getIn(desired, keys));
-    return isMissing && isPlainField && staysMissing && isAsRecorded ? [{ keys, wanted }] : [];
+function lastingRemovals(intended: KubeObject, { previous, desired, before: live, after }: States): LiveField[] {
+  return differences(live, intended).flatMap(({ before: value, after: wanted, afterKeys: keys = [] }) => {
+    const inSource = counterpartValue(intended, keys, desired);
+    // What the source does not say is a default, and a zero is left out of what is stored.
+    if (value !== undefined || keys[0] === 'status' || isZero(inSource)) return [];
+    const staysMissing = counterpartValue(intended, keys, after) === undefined;
+    const isAsRecorded = equal(counterpartValue(intended, keys, previous), inSource);
+    const parent = counterpart(intended, keys.slice(0, -1), live) ?? keys.slice(0, -1);
+    return staysMissing && isAsRecorded ? [{ keys: [...parent, ...keys.slice(-1)], wanted }] : [];
   });
+}
+
+/** A list's item goes back in among the others. */
+function restoredIn(object: KubeObject, { keys, wanted = null }: LiveField): KubeObject {
+  const parent = keys.slice(0, -1);
+  const list = getIn(object, parent);
+  return isList(list)
+    ? setIn(object, parent, list.toSpliced(Number(keys.at(-1)), 0, wanted))
+    : setIn(object, keys, wanted);
 }
 
 interface LiveField {

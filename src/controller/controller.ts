@@ -62,7 +62,7 @@ export async function runController(options: ControllerOptions, log: Log, host: 
       own: { connect: connector(kubeconfig, termHost), options: connection },
       hasManagement: true,
       trust: 'nothing',
-      options: { mode, forecast },
+      options: { mode, forecast, omitsStamps: true },
       downloads: sharedDownloads(termHost, { result: resyncMs, failure: FAILURE_KEPT_MS }),
       host: termHost,
     } as const;

@@ -1,6 +1,9 @@
 // Several deploys to one cluster, as one intent.
 import type { Host } from '../host/host.js';
+import { CRD } from '../merge/definitions.js';
 import { isClusterFault, KplanError } from '../objects/errors.js';
+import type { Manifest } from '../objects/manifests.js';
+import { groupKindOf } from '../objects/object.js';
 import { isError, problemFrom, problemOf } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
 import type { Intent, Step } from './step.js';
@@ -15,6 +18,13 @@ export function failedIntent(error: unknown, host: Pick<Host, 'signal'>): Intent
 /** The steps, which the tool never gets to if any of these problems is an error. */
 export function blocked(steps: readonly Step[], problems: readonly Problem[]): Step[] {
   return problems.some(isError) ? steps.map((step) => ({ ...step, blocked: true })) : [...steps];
+}
+
+/** The CRDs that these steps write, for the deploys that follow them. */
+export function definitionsIn(steps: readonly Step[]): Manifest[] {
+  return steps.flatMap(({ submitted, source = '' }) =>
+    submitted && groupKindOf(submitted) === CRD ? [{ object: submitted, source }] : [],
+  );
 }
 
 export interface Joining {
@@ -44,7 +54,7 @@ export function joinIntents(parts: readonly Intent[], { stopsTheRest }: Joining 
       rendered: parts.flatMap(({ hookManifests }) => hookManifests?.rendered ?? []),
     },
     incomplete: parts.some(({ incomplete }) => incomplete),
-  } satisfies Required<Omit<Intent, 'amendment'>>;
+  } satisfies Required<Omit<Intent, 'amendment' | 'commandHooks'>>;
 }
 
 /** For a command that the tool refuses for its flags, before it reads anything. Undefined if there is no fault. */

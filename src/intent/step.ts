@@ -3,7 +3,7 @@ import type { FieldValidation, ResourceType, TypeSchema } from '../cluster/clust
 import type { Json, JsonObject, Place } from '../objects/json.js';
 import type { Manifest } from '../objects/manifests.js';
 import type { KubeObject, Ref } from '../objects/object.js';
-import type { Hook, Problem, Release, Unchecked } from '../plan/types.js';
+import type { CommandHook, Hook, Problem, Release, Unchecked } from '../plan/types.js';
 
 /** What a tool means to do to one cluster. A tool decides this; what comes of it is found out without knowing the tool. */
 export interface Intent {
@@ -27,6 +27,8 @@ export interface Intent {
   };
   /** All of a release's hooks, whether they run or not: as recorded, and as rendered. helm-diff compares them. */
   readonly hookManifests?: { readonly recorded: readonly Manifest[]; readonly rendered: readonly Manifest[] };
+  /** Of a whole target, so they are added once its parts are joined. */
+  readonly commandHooks?: readonly CommandHook[];
   /** Some part could not be evaluated; a problem says which. */
   readonly incomplete?: boolean;
   /** Work that is still under way, and seldom changes anything. The dry runs need not wait for it. */
@@ -108,6 +110,10 @@ export interface Step {
   readonly isBookkeeping?: true;
   /** Pointers into `submitted` whose values will differ in the real run. */
   readonly unknown?: readonly string[];
+  /** A program that kplan does not run comes first, and may make what the object needs. Names that program. */
+  readonly preparedBy?: string;
+  /** The tool does not look at the object, so even a field that it would put back stays removed. */
+  readonly isLeftAlone?: true;
   /** Why the tool's model may be wrong about this object. */
   readonly unverified?: string;
   /** "namespace/name" of its Helm release. Refusals act only on the steps of the same release... */

@@ -2,6 +2,7 @@ import type { ConnectionOptions, OpenedCluster } from '../cluster/cluster.js';
 import type { OptionalReads } from '../cluster/optional-reads.js';
 import type { Arguments, Flags } from '../flags/flags.js';
 import type { Host } from '../host/host.js';
+import type { Manifest } from '../objects/manifests.js';
 import type { Mode } from '../plan/types.js';
 import type { Intent } from './step.js';
 
@@ -28,6 +29,10 @@ export interface Session extends OpenedCluster {
   readonly showSecrets?: boolean;
   /** The credentials are the deployer's. */
   readonly asDeployer?: boolean;
+  /** CRDs that earlier deploys will have created by then. */
+  readonly definitions?: readonly Manifest[];
+  /** As in `Step`. */
+  readonly preparedBy?: string;
 }
 
 export interface CommandLine {

@@ -9,6 +9,7 @@ export const LIMITS = {
   savedPlanBytes: 512 * MIB,
   decompressedBytes: 128 * MIB,
   archiveFiles: 100_000,
+  helmfileReleases: 5_000,
   nesting: 200,
   /** What aliases may add to one YAML document: values, and characters of text. */
   aliasValues: 1_000_000,

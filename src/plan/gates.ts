@@ -18,14 +18,21 @@ export function trippedGates(plan: Plan, { failOn = [], recordedGates = false }:
 
 function gatesWithCases({ targets, mode, gates }: Plan): Set<string> {
   const accepted = new Set(gates?.accepted.filter(({ forFileGatesOnly }) => !forFileGatesOnly).map(keyOfCase));
-  const cases = targets.flatMap((target) => casesIn(target, mode)).filter((one) => !accepted.has(keyOfCase(one)));
+  const cases = targets
+    .flatMap((target) => casesIn(target, target.mode ?? mode))
+    .filter((one) => !accepted.has(keyOfCase(one)));
   return new Set([...cases.map(({ gate }) => gate), ...targets.flatMap(({ gatesOutOfView = [] }) => gatesOutOfView)]);
 }
 
-/** 1: a target is missing. 3: the command would fail. 4: a gate tripped. 2: changes, if asked for. In that order. */
+/** Drift fails a check only through its gate. */
+function isNotAsExpected({ comparison }: Plan): boolean {
+  return comparison !== undefined && comparison.kind !== 'drift' && comparison.departures.length > 0;
+}
+
+/** 1: a target is missing. 3: the command would fail. 4: a gate tripped, or it is not as expected. 2: changes, if asked for. In that order. */
 export function exitCodeOf(plan: Plan, policy: ExitPolicy = {}): number {
   if (plan.targets.some(({ complete }) => !complete)) return 1;
   if (plan.targets.some(willFail)) return 3;
-  if (trippedGates(plan, policy).length > 0) return 4;
+  if (trippedGates(plan, policy).length > 0 || isNotAsExpected(plan)) return 4;
   return policy.detailedExitcode && hasChanges(plan.targets) ? 2 : 0;
 }

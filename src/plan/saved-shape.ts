@@ -1,7 +1,17 @@
 import * as z from 'zod';
 import { isObject, type Json, type JsonObject } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
-import { ACTIONS, BREAKS, EFFECTS, FORMAT_VERSION, MODES, type Effect, type Target } from './types.js';
+import {
+  ACTIONS,
+  BREAKS,
+  COMPARISON_KINDS,
+  EFFECTS,
+  FORMAT_VERSION,
+  MODES,
+  MOVED_PARTS,
+  type Effect,
+  type Target,
+} from './types.js';
 
 // The plan as a file. schemas/plan.schema.json is written from this by `npm run schemas`.
 // Unknown fields are kept, so a plan from a later release with the same format version still opens.
@@ -50,6 +60,13 @@ const field = z.looseObject({
   reordered: mark("The list's items change order; before and after are their keys."),
 });
 
+const writer = z.looseObject({
+  manager: z.string(),
+  time: text('When it last changed the object.').optional(),
+  fields: z.number().describe('How many fields it owns.'),
+  writesAgain: mark("The command may write as this manager, though that changes none of the object's content."),
+});
+
 const change = z.looseObject({
   ...ref,
   action: z.enum(ACTIONS).describe('replace is deleted, then created; orphan stays in the cluster.'),
@@ -74,6 +91,9 @@ const change = z.looseObject({
   unverified: text('Why the server did not check this request.').optional(),
   release: releaseName,
   source: text('The file or template that the object came from.').optional(),
+  uid: text('Of the live object.').optional(),
+  resourceVersion: text('Of the live object.').optional(),
+  writers: z.array(writer).optional().describe('The field managers of an unchanged object.'),
 });
 
 const drift = z.looseObject({
@@ -136,14 +156,60 @@ const gates = z.looseObject({
   ),
 });
 
+const commandHook = z.looseObject({
+  event: text('presync, prepare and so on.'),
+  name: z.string().optional(),
+  command: z.string(),
+  release: releaseName,
+  ran: z.boolean().describe('It ran while the plan was made. The others run only in the real deploy.'),
+});
+
+const provenance = {
+  plannedAt: text('When the plan was made, as in RFC 3339.').optional(),
+  rules: z.array(z.string()).optional().describe('The rules and view filters that it was made with.'),
+};
+
+const departingField = z.looseObject({
+  path,
+  expected: json.optional(),
+  found: json.optional(),
+  manager,
+  isBefore: mark('The values are those from before the deploy, and not its result.'),
+});
+
+const departure = z.looseObject({
+  cluster: z.string().optional(),
+  profile: z.string().optional(),
+  object: z.looseObject(ref).optional(),
+  release: releaseName,
+  message: z.string(),
+  moved: z.enum(MOVED_PARTS).optional().describe('For --expect: what has changed since the approval.'),
+  fields: z.array(departingField),
+});
+
+const comparison = z.looseObject({
+  kind: z.enum(COMPARISON_KINDS),
+  departures: z.array(departure).describe('All that is not as expected.'),
+  objects: z.number().describe('How many objects were compared.'),
+  uncheckedFields: z.number().describe('Fields that are masked, or were known only after the apply.'),
+  reservations: z.array(z.string()).describe('What else could not be compared.'),
+});
+
 const target = z.looseObject({
   cluster: z.string().nullable().describe('A context, or "namespace/name" in a fleet; null with no cluster.'),
   profile: text('Such as ClusterProfile/deploy-kyverno.').optional(),
+  identity: z
+    .looseObject({ server: z.string(), uid: text('Of the namespace kube-system.').optional() })
+    .optional()
+    .describe('What tells this cluster from others.'),
+  mode: z.enum(MODES).optional().describe('In a joined plan: the mode that this target was planned in.'),
+  ...provenance,
   complete: z.boolean().describe('False when this target could not be planned in full.'),
   releases: z.array(release),
   changes: z.array(change).describe("In the order of the tool's requests."),
   drift: z.array(drift).describe('Edits in the cluster that the command leaves in place.'),
   hooks: z.array(hook).describe('Hooks that will run, in order.'),
+  commandHooks: z.array(commandHook).optional().describe('Programs that helmfile runs around the deploy.'),
   problems: z.array(problem),
   unchecked: z.array(unchecked).optional().describe('What a failed read kept kplan from checking.'),
   placeholder: mark('It stands for no cluster, and only holds what concerns the whole run.'),
@@ -158,8 +224,10 @@ export const SAVED_PLAN = z
   .looseObject({
     formatVersion: z.literal(FORMAT_VERSION),
     mode: z.enum(MODES),
+    ...provenance,
     targets: z.array(target),
     gates: gates.optional(),
+    comparison: comparison.optional().describe('The answer of --expect, verify or drift.'),
   })
   .meta({ title: 'kplan plan', description: 'What `kplan -o json` prints and `--out` saves.' });
 

@@ -20,12 +20,63 @@ export type Evidence = 'server' | 'emulated' | 'local';
 export type Cause = 'edit' | 'drift-reverted' | 'server' | 'unknown';
 
 /** Every output is drawn from this value and nothing else. It is masked before it exists. */
-export interface Plan {
+export interface Plan extends Provenance {
   readonly formatVersion: typeof FORMAT_VERSION;
+  /** In a joined plan, the least exact of its targets'. */
   readonly mode: Mode;
   readonly targets: readonly Target[];
   /** Absent if the plan was made with no gate, and no case was accepted. */
   readonly gates?: GateRecord;
+  /** The answer of `--expect`, `verify` or `drift`. A plan that has one is drawn as that answer. */
+  readonly comparison?: Comparison;
+}
+
+/** How a plan was made. Each target of a joined plan keeps its own. */
+export interface Provenance {
+  /** As in RFC 3339. Absent where no cluster was read. */
+  readonly plannedAt?: string;
+  /** The rules and view filters, each in words. Absent when there are none. */
+  readonly rules?: readonly string[];
+}
+
+export const COMPARISON_KINDS = ['expect', 'verify', 'drift'] as const;
+export const MOVED_PARTS = ['source', 'cluster', 'both', 'options'] as const;
+export type Moved = (typeof MOVED_PARTS)[number];
+
+export interface Comparison {
+  readonly kind: (typeof COMPARISON_KINDS)[number];
+  readonly departures: readonly Departure[];
+  /** How many objects were compared. */
+  readonly objects: number;
+  /** Fields that are masked, or were known only after the apply. */
+  readonly uncheckedFields: number;
+  /** What else could not be compared. */
+  readonly reservations: readonly string[];
+}
+
+/** One thing that is not as expected. */
+export interface Departure {
+  /** Those of its target. */
+  readonly cluster?: string;
+  readonly profile?: string;
+  readonly object?: Ref;
+  /** "namespace/name" of the Helm release that it is about, or that holds the object. */
+  readonly release?: string;
+  readonly message: string;
+  /** For `--expect`: what has changed since the approval. */
+  readonly moved?: Moved;
+  readonly fields: readonly DepartingField[];
+}
+
+/** A side is absent where it has no such field. */
+export interface DepartingField {
+  readonly path: string;
+  readonly expected?: Json;
+  readonly found?: Json;
+  /** Who owns the field now. */
+  readonly manager?: string;
+  /** The values are those from before the deploy, and not its result. */
+  readonly isBefore?: true;
 }
 
 export interface GateRecord {
@@ -54,11 +105,14 @@ export interface AcceptedCase extends GateCase {
   readonly forFileGatesOnly?: true;
 }
 
-export interface Target {
+export interface Target extends Provenance {
   /** A context name, or "namespace/name" in a fleet; null with no cluster. */
   readonly cluster: string | null;
   /** "ClusterProfile/deploy-kyverno" */
   readonly profile?: string;
+  readonly identity?: ClusterIdentity;
+  /** Only in a joined plan: the mode that this target was planned in. */
+  readonly mode?: Mode;
   /** False when this target could not be planned in full; a problem says why. */
   readonly complete: boolean;
   readonly releases: readonly Release[];
@@ -68,6 +122,8 @@ export interface Target {
   readonly drift: readonly Drift[];
   /** Hooks that will run, in order; never among the changes. */
   readonly hooks: readonly Hook[];
+  /** Programs that helmfile runs around the deploy. Absent when there are none. */
+  readonly commandHooks?: readonly CommandHook[];
   readonly problems: readonly Problem[];
   /** What a failed read kept kplan from checking. Absent when there is nothing. */
   readonly unchecked?: readonly Unchecked[];
@@ -77,6 +133,26 @@ export interface Target {
   readonly hidden?: Hidden;
   /** The gates tripped by what view filters hide, or a kplan.yaml that `--config` did not name. Neither opens a gate. */
   readonly gatesOutOfView?: readonly string[];
+}
+
+/** What tells one cluster from another, whatever its context is called. */
+export interface ClusterIdentity {
+  /** The API server's address. */
+  readonly server: string;
+  /** Of the namespace kube-system. Absent where that cannot be read. */
+  readonly uid?: string;
+}
+
+export interface CommandHook {
+  /** presync, prepare and so on. A hook that runs for two events is listed twice. */
+  readonly event: string;
+  readonly name?: string;
+  /** The program and its arguments, as the state gives them. */
+  readonly command: string;
+  /** "namespace/name". Absent for a hook of a whole state file. */
+  readonly release?: string;
+  /** It ran while the plan was made. The others run only in the real deploy. */
+  readonly ran: boolean;
 }
 
 export interface Unchecked {
@@ -145,6 +221,21 @@ export interface Change extends Ref {
   readonly release?: string;
   /** The file, chart template or reference that the object came from. */
   readonly source?: string;
+  /** Those of the live object. */
+  readonly uid?: string;
+  readonly resourceVersion?: string;
+  /** For an unchanged object: its field managers, by which a later write can be told. */
+  readonly writers?: readonly Writer[];
+}
+
+export interface Writer {
+  readonly manager: string;
+  /** When it last changed the object. */
+  readonly time?: string;
+  /** How many fields it owns. */
+  readonly fields: number;
+  /** The command may write as this manager, though that changes none of the object's content. */
+  readonly writesAgain?: true;
 }
 
 export interface LostData {

@@ -20,7 +20,6 @@ export async function planCommandLine(
   const command = withWarnings(tool.command(verb, args, host), unmodelled.map(notModelled));
   const { contexts, timeoutMs } = request;
   if (contexts) {
-    if (contexts.length === 0) throw usageError('--contexts needs a name or a glob');
     if (valueOf(args, 'context', 'kube-context', 'kubeconfig-context')) {
       throw usageError("--contexts cannot be used with the tool's own context flag");
     }
@@ -30,7 +29,7 @@ export async function planCommandLine(
   return assemblePlan([await withinTimeout(host, timeoutMs, (timed) => planCommand(command, options, timed))], options);
 }
 
-function notModelled(flag: string): Problem {
+export function notModelled(flag: string): Problem {
   return problemOf('flag-not-modelled', `kplan does not know the flag --${flag}, so the plan may lack what that does`);
 }
 

@@ -22,6 +22,8 @@ export async function planOn(
 ): Promise<PlannedTarget> {
   const { cluster, host } = opened;
   const setting = { ...opened, mode: options.mode, showSecrets: options.showSecrets };
+  // Beside the tool's own reads, so that it costs no round trip.
+  void cluster.identify();
   try {
     return await untilSettled(async () => {
       host.progress({ activity: 'Reading the cluster' });

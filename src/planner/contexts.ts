@@ -1,3 +1,4 @@
+import type { ConnectionOptions, OpenedCluster } from '../cluster/cluster.js';
 import { connector } from '../cluster/connect.js';
 import { contextNames, loadKubeconfig } from '../cluster/kubeconfig.js';
 import { usageError } from '../flags/flags.js';
@@ -23,29 +24,46 @@ const CLUSTERS_AT_ONCE = 16;
 const TIMEOUT_MS = 300_000;
 
 /** Plans one command on each matching context. */
-export async function planContexts(
+export function planContexts(
   command: ToolCommand,
   request: ContextsRequest,
   options: PlanOptions,
   host: Host,
 ): Promise<PlannedTarget[]> {
-  const { server, cluster } = command.connection;
-  if (server ?? cluster) {
+  return onContexts(command.connection, request, host, ({ context, open }, own) => {
+    const plan = (): Promise<PlannedTarget> => planOn(command, { ...open(), host: own }, options);
+    return targetOrIncomplete({ cluster: context }, plan, { endsRun: isInputFault });
+  });
+}
+
+export interface ContextToOpen {
+  readonly context: string;
+  /** Whoever opens it closes it. */
+  open(): OpenedCluster;
+}
+
+/** Works on the matching contexts side by side, each within its own time limit. */
+export async function onContexts<R>(
+  given: ConnectionOptions,
+  request: ContextsRequest,
+  host: Host,
+  work: (context: ContextToOpen, host: Host) => Promise<R>,
+): Promise<R[]> {
+  if (request.contexts.length === 0) throw usageError('--contexts needs a name or a glob');
+  if (given.server ?? given.cluster) {
     throw usageError('--contexts cannot be used with a flag or variable that names one server or cluster');
   }
-  const kubeconfig = await loadKubeconfig(command.connection, host);
+  const kubeconfig = await loadKubeconfig(given, host);
   const names = matching(request.contexts, contextNames(kubeconfig));
-  const open = connector(kubeconfig, host);
+  const connect = connector(kubeconfig, host);
 
   const limits = {
     concurrency: request.concurrency ?? CLUSTERS_AT_ONCE,
     timeLimit: planningLimit(request.timeoutMs ?? TIMEOUT_MS),
   };
   return fanOut(names, limits, host, (context, own) => {
-    const connection = { ...command.connection, context };
-    const plan = (): Promise<PlannedTarget> =>
-      planOn(command, { cluster: open(connection, own.signal), connection, host: own }, options);
-    return targetOrIncomplete({ cluster: context }, plan, { endsRun: isInputFault });
+    const connection = { ...given, context };
+    return work({ context, open: () => ({ cluster: connect(connection, own.signal), connection }) }, own);
   });
 }
 

@@ -17,6 +17,7 @@ import type { RuledPair } from '../rules/rules.js';
 import type { Masker } from '../secrets/mask.js';
 import type { PlanOptions } from './options.js';
 import { asSource } from './source-mode.js';
+import { stampOf } from './stamp.js';
 
 /** Two masked states and how they differ, before any rule has run. */
 export interface Compared {
@@ -79,6 +80,7 @@ export function findingOf(prediction: Prediction, masker: Masker, options: PlanO
       ...changeOf(prediction, compared, masker),
       ...consequencesOf(prediction, states, mode),
       ...originOf(prediction),
+      ...(!options.omitsStamps && stampOf(prediction)),
     },
     compared,
     drift: mergesWithLive ? driftOf(prediction, states, masker) : undefined,

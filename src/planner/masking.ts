@@ -3,7 +3,7 @@ import type { Cluster } from '../cluster/cluster.js';
 import type { Intent } from '../intent/step.js';
 import { KplanError } from '../objects/errors.js';
 import { getIn } from '../objects/json.js';
-import type { Problem, Release, Unchecked } from '../plan/types.js';
+import type { CommandHook, Problem, Release, Unchecked } from '../plan/types.js';
 import type { Prediction } from '../predict/prediction.js';
 import { knownSecrets } from '../secrets/known.js';
 import { leavesOf } from '../secrets/leaves.js';
@@ -51,6 +51,11 @@ export function maskedProblems(problems: readonly Problem[], masker: Masker): Pr
     message: mask(problem.message),
     ...(problem.path && { path: mask(problem.path) }),
   }));
+}
+
+export function maskedCommandHooks(hooks: readonly CommandHook[], masker: Masker): CommandHook[] {
+  const mask = masker.messages(hooks.map(({ command }) => command));
+  return hooks.map((hook) => ({ ...hook, command: mask(hook.command) }));
 }
 
 /** The reason that a step went unverified may be the server's own words. */

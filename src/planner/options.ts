@@ -10,5 +10,7 @@ export interface PlanOptions extends LoadedRules {
   readonly asDeployer?: boolean;
   /** False leaves out whether the workloads will still run. */
   readonly forecast?: boolean;
+  /** For reports that are stored again whenever they differ: leaves out what says which objects were read. */
+  readonly omitsStamps?: boolean;
   readonly maskStyle?: MaskStyle;
 }

@@ -1,6 +1,6 @@
 // Sessions for a deploy that follows others on one cluster.
 import { deployerOf } from '../intent/deployer.js';
-import type { Intent } from '../intent/step.js';
+import { amended, type Intent } from '../intent/step.js';
 import type { Session } from '../intent/tool.js';
 import { clusterAfter } from '../predict/cluster-after.js';
 import { predictStepwise } from '../predict/predict.js';
@@ -21,7 +21,7 @@ export function sessionAfter(earlier: Intent, session: Session, past: readonly P
   const { cluster, connection, mode, asDeployer } = session;
   if (mode === 'source' || earlier.steps.length === 0) return session;
   const applied = async (): Promise<Prediction[]> => {
-    const { stepwise } = await predictStepwise(earlier, {
+    const { stepwise } = await predictStepwise(await amended(earlier), {
       cluster,
       mode,
       deployer: deployerOf(connection, asDeployer),

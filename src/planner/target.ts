@@ -4,12 +4,20 @@ import { deployerOf } from '../intent/deployer.js';
 import { isAside, type Intent } from '../intent/step.js';
 import type { TargetName } from '../plan/incomplete.js';
 import type { Forecast } from '../predict/predict.js';
-import type { Prediction } from '../predict/prediction.js';
+import { failsCommand, type Prediction } from '../predict/prediction.js';
 import { ruled } from './apply-rules.js';
 import { findingOf } from './findings.js';
 import type { PlannedTarget } from './gating.js';
 import { runningHooks } from './hooks.js';
-import { maskedError, maskedPredictions, maskedProblems, maskedRelease, maskedUnchecked, maskerOf } from './masking.js';
+import {
+  maskedCommandHooks,
+  maskedError,
+  maskedPredictions,
+  maskedProblems,
+  maskedRelease,
+  maskedUnchecked,
+  maskerOf,
+} from './masking.js';
 import type { PlanOptions } from './options.js';
 import { problemList } from './problem-list.js';
 import { forecastFromSources } from './source-mode.js';
@@ -29,6 +37,8 @@ export interface TargetRequest {
 export interface Stage {
   readonly target: PlannedTarget;
   readonly applied: readonly Prediction[];
+  /** The steps that fail the command. */
+  readonly failed: readonly Prediction[];
 }
 
 /**
@@ -51,6 +61,7 @@ export async function planStage(request: TargetRequest, options: PlanOptions): P
 async function planIntent(request: TargetRequest, given: PlanOptions): Promise<Stage> {
   const { name, intent, cluster } = request;
   const options: PlanOptions = cluster ? given : { ...given, mode: 'source' };
+  const identifying = options.omitsStamps ? undefined : cluster?.identify();
   const forecast = await forecastOf(request, options).catch((error: unknown) => {
     throw maskedError(error, intent, options);
   });
@@ -74,18 +85,22 @@ async function planIntent(request: TargetRequest, given: PlanOptions): Promise<S
     options,
   );
 
+  const identity = await identifying;
   const target = {
     ...name,
+    ...(identity && { identity }),
     complete: !intent.incomplete,
     releases: (intent.releases ?? []).map((release) => maskedRelease(release, masker)),
     changes: changes.filter((change) => change !== undefined),
     drift,
     ...hiding,
     hooks: hooks.list(hookChanges),
+    ...(intent.commandHooks?.length && { commandHooks: maskedCommandHooks(intent.commandHooks, masker) }),
     problems: maskedProblems(problems, masker),
     ...(unchecked.length > 0 && { unchecked: maskedUnchecked(unchecked, masker) }),
   };
-  return { target, applied: forecast.applied };
+  const failed = forecast.stepwise.filter((one) => failsCommand(one) && one.step.onFailure !== 'ignore');
+  return { target, applied: forecast.applied, failed };
 }
 
 async function forecastOf(

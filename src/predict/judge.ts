@@ -12,7 +12,7 @@ import { asMet } from './as-met.js';
 import { estimateIn, type StepContext } from './context.js';
 import { withFinalizers } from './finalizers.js';
 import { checkedLocally } from './local-checks.js';
-import { withNeeds } from './needs.js';
+import { asPrepared, withNeeds } from './needs.js';
 import { withPermissions, type Permissions } from './permissions.js';
 import type { Judged, Verdict } from './prediction.js';
 import { withPlaceholders } from './unknown.js';
@@ -71,6 +71,7 @@ async function amongEarlier(alone: Judged, context: StepContext, permissions: Pe
   const { earlier } = context;
   let judged = await withAdmission(alone, context);
   judged = await withNeeds(judged, context.view);
+  judged = await asPrepared(judged, context.view);
   judged = await withAllocations(judged, context);
   judged = await withPermissions(judged, context, permissions);
   return withFinalizers(withPlaceholders(judged), earlier?.by.step.write.mechanism === 'delete');
@@ -80,7 +81,8 @@ async function amongEarlier(alone: Judged, context: StepContext, permissions: Pe
 async function intendedBy(step: Step, { predicted }: Verdict, cluster: Cluster): Promise<KubeObject | undefined> {
   const { write, desired, type } = step;
   const sendsPart = write.mechanism === 'merge-patch' || write.mechanism === 'none';
-  if (!sendsPart || !desired || !predicted || !type || isBuiltIn(type.apiVersion)) return undefined;
+  if (!sendsPart || !desired || !predicted || !type) return undefined;
+  if (isBuiltIn(type.apiVersion) && !step.isLeftAlone) return undefined;
   if (satisfies(predicted, contentOf(desired))) return undefined;
   const schema = (await cluster.schemaOf(type))?.schema;
   return schema && conform(desired, schema).object;

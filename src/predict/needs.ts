@@ -1,5 +1,6 @@
 // What must exist for an object to be written. A dry run finds it there, though an earlier step takes it away.
 import { namespaceRef } from '../cluster/well-known.js';
+import { missingKind } from '../intent/resolve.js';
 import { isSent, type Step } from '../intent/step.js';
 import { CRD, schemaIn } from '../merge/definitions.js';
 import { stringAt } from '../objects/json.js';
@@ -8,7 +9,7 @@ import { asWarning, problemOf } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
 import { asRecreation } from './answers.js';
 import { definitionWritten, isCreation } from './context.js';
-import { isRefused, unconfirmed, withProblems, type Judged } from './prediction.js';
+import { doubted, isRefused, unconfirmed, withProblems, type Judged } from './prediction.js';
 import type { View } from './view.js';
 import { lasting } from './written.js';
 
@@ -27,6 +28,18 @@ export async function withNeeds(judged: Judged, view: View): Promise<Judged> {
   const others = judged.problems.filter(({ code }) => !refusals.some((refusal) => refusal.code === code));
   const verdict = { ...judged, problems: [...refusals, ...others] };
   return judged.recreated ? asRecreation(step, verdict) : verdict;
+}
+
+/** A kind or a namespace that is missing now may be there once a program that kplan does not run has done its work. */
+export async function asPrepared(judged: Judged, view: View): Promise<Judged> {
+  const { preparedBy, type, ref } = judged.step;
+  if (preparedBy === undefined || !isSent(judged.step)) return judged;
+  const reason = `${preparedBy} may make what it needs`;
+  if (!type && !(await definitionWritten(ref, view))) {
+    return { ...withProblems(judged, [asWarning(missingKind(ref))]), unverified: reason };
+  }
+  const isLack = ({ code }: Problem): boolean => code === 'missing-namespace';
+  return judged.problems.some(isLack) ? doubted(judged, reason, isLack) : judged;
 }
 
 async function isDeleted(ref: Ref, view: View): Promise<boolean> {

@@ -29,13 +29,17 @@ export async function checkFreshness(step: Sendable, result: DryRunResult, clust
   });
 }
 
+export function isStaleness(error: unknown): boolean {
+  return hasCode(error, CHANGED);
+}
+
 /** Plans again from the start, a few times, if an object changes under the plan. */
 export async function untilSettled<T>(plan: () => Promise<T>): Promise<T> {
   for (let attempt = 1; ; attempt++) {
     try {
       return await plan();
     } catch (error) {
-      if (attempt === ATTEMPTS || !hasCode(error, CHANGED)) throw error;
+      if (attempt === ATTEMPTS || !isStaleness(error)) throw error;
     }
   }
 }

@@ -3,7 +3,7 @@ import type { Plan } from '../plan/types.js';
 import { replaceUnseen } from './visible.js';
 
 /** These hold Kubernetes objects or parts of them. Indenting would triple a large definition, so each takes one line. */
-const ON_ONE_LINE = new Set(['before', 'after', 'submitted', 'desired', 'live']);
+const ON_ONE_LINE = new Set(['before', 'after', 'submitted', 'desired', 'live', 'writers', 'expected', 'found']);
 
 export function renderJson(plan: Plan): string {
   const parts: string[] = [];

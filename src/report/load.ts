@@ -1,4 +1,6 @@
-import type { Format, Renderer } from './options.js';
+import type { Plan } from '../plan/types.js';
+import { asDrawn, drawsComparison } from './drawing.js';
+import type { Format, Renderer, RenderOptions } from './options.js';
 
 // Here too, because importing them from render.ts would load every format.
 export { FORMATS, YAML_STATES, type Format, type RenderOptions, type YamlState } from './options.js';
@@ -19,4 +21,13 @@ const LOADERS: Readonly<Record<Format, () => Promise<Renderer>>> = {
 /** Loads the code of one format only, for a quick start. */
 export function loadRenderer(format: Format): Promise<Renderer> {
   return LOADERS[format]();
+}
+
+/** As `render`, with no more code loaded than this plan needs. */
+export async function renderLazily(plan: Plan, options: RenderOptions & { readonly format: Format }): Promise<string> {
+  const { format } = options;
+  const renderer = drawsComparison(plan, format)
+    ? (await import('./comparison/render.js')).renderComparison
+    : await loadRenderer(format);
+  return renderer(asDrawn(plan, format), options);
 }

@@ -1,6 +1,8 @@
 import { KplanError } from '../objects/errors.js';
 import type { Plan } from '../plan/types.js';
+import { renderComparison } from './comparison/render.js';
 import { renderDiff } from './diff.js';
+import { asDrawn, drawsComparison } from './drawing.js';
 import { renderHtml } from './html/html.js';
 import { renderJson } from './json.js';
 import { renderMarkdown } from './markdown/markdown.js';
@@ -35,5 +37,6 @@ export function render(plan: Plan, options: RenderOptions = {}): string {
       hint: `Use one of: ${FORMATS.join(', ')}.`,
     });
   }
-  return RENDERERS[format](plan, options);
+  const renderer = drawsComparison(plan, format) ? renderComparison : RENDERERS[format];
+  return renderer(asDrawn(plan, format), options);
 }

@@ -22,7 +22,7 @@ export function renderTable(plan: Plan): string {
   return blocks.map(joinLines).join('\n');
 }
 
-function aligned(rows: readonly Cells[]): string[][] {
+export function aligned(rows: readonly Cells[]): string[][] {
   const safe = rows.map((cells) => cells.map((cell) => visible(cell).replaceAll('\t', ' ')));
   const widths = (safe[0] ?? []).map((_, at) =>
     safe.reduce((most, cells) => Math.max(most, cells[at]?.length ?? 0), 0),

@@ -1,6 +1,7 @@
 import { counted } from '../objects/text.js';
 import { hasChanges, releaseChanges, summarize, willFail, type Summary } from '../plan/summary.js';
 import { ACTIONS, type Mode, type Plan, type Target } from '../plan/types.js';
+import { clusterModesOf } from './modes.js';
 import { brokenCount, isBreaking } from './outline/breaks.js';
 import { uncheckedLines } from './outline/gates.js';
 import { hookDiffs } from './outline/hooks.js';
@@ -78,11 +79,12 @@ function countsOf({ targets }: Plan, { actions }: Summary): string {
 }
 
 function reservationsOf(plan: Plan, summary: Summary, changing: boolean): string[] {
-  const { mode, targets } = plan;
+  const { targets } = plan;
   const unchecked = uncheckedLines(plan).length;
   const accepted = plan.gates?.accepted.length ?? 0;
   const hooks = targets.reduce((sum, target) => sum + target.hooks.length, 0);
-  const hasCluster = targets.some((target) => target.cluster !== null && target.complete);
+  const modes = clusterModesOf(plan);
+  const ofModes = modes.flatMap((mode) => reservationOfMode(mode, changing) ?? []);
   const hidden = hiddenText(summary);
   return [
     summary.errors > 0 && counted(summary.errors, 'error'),
@@ -96,7 +98,7 @@ function reservationsOf(plan: Plan, summary: Summary, changing: boolean): string
     hidden,
     !changing && hooks > 0 && `${counted(hooks, 'hook')} to run`,
     summary.warnings > 0 && counted(summary.warnings, 'warning'),
-    hasCluster && reservationOfMode(mode, changing),
+    ...ofModes.map((text) => (modes.length > 1 ? `in part ${text}` : text)),
   ].filter((part) => typeof part === 'string');
 }
 

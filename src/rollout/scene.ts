@@ -40,6 +40,8 @@ export interface Scene {
   readonly changes: readonly Transition[];
   /** All that the command has deployed by then, hooks and unchanged objects included. */
   readonly deployed: readonly KubeObject[];
+  /** A program that has run by then, and that kplan does not run. */
+  readonly preparedBy?: string;
   changeTo(ref: Ref): Transition | undefined;
   servesGroup(group: string): Promise<boolean>;
   /** Meets the cluster as it is now. Undefined where no dry run can be had. */

@@ -37,6 +37,7 @@ export function scenesOf(stepwise: readonly Prediction[], past: readonly Predict
       final,
       changes,
       deployed: applied.flatMap(({ step, predicted }) => (step.orphan ? [] : (predicted ?? []))),
+      preparedBy: applied.find(({ step }) => step.preparedBy)?.step.preparedBy,
       changeTo: (ref) => byKey.get(keyOf(ref)),
       servesGroup: reads.servesGroup,
       dryRunPod: reads.dryRunPod,

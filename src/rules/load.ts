@@ -4,6 +4,7 @@ import { readText } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { parseYaml } from '../objects/yaml-read.js';
 import type { Config } from './config.js';
+import { describeRules } from './describe.js';
 import { ruleSetOf, type RuleOptions } from './from-options.js';
 import { gateNamed, type GatePolicy } from './gate-policy.js';
 import type { Jq } from './rule.js';
@@ -14,6 +15,8 @@ export interface LoadedRules {
   /** The rules less those of a kplan.yaml that was only found, where it has any. See `GatePolicy.foundFile`. */
   readonly trustedRules?: Rules;
   readonly gates?: GatePolicy;
+  /** Each rule and view filter in words, for the plan's record. */
+  readonly ruleTexts?: readonly string[];
 }
 
 const CONFIG_NAME = 'kplan.yaml';
@@ -47,6 +50,7 @@ export async function loadRules(options: RuleOptions, host: Host): Promise<Loade
     rules: rulesFrom({ rules, view }, jq),
     trustedRules: foundFileHides ? rulesFrom({ rules: given.rules, view: {} }, jq) : undefined,
     gates,
+    ruleTexts: describeRules({ rules, view }),
   };
 }
 

@@ -24,22 +24,30 @@ export interface ForeignFlags {
 export async function readCommandLine(
   name: ToolName,
   words: readonly string[],
-  { guests: guestFlags = {}, passed = [] }: ForeignFlags = {},
+  foreign?: ForeignFlags,
 ): Promise<CommandLine> {
   const tool = await TOOLS[name]();
+  return { tool, ...readVerb({ name, verbs: tool.verbs }, words, foreign) };
+}
+
+/** The same for any program that has verbs. */
+export function readVerb(
+  { name, verbs }: { readonly name: string; readonly verbs: Tool['verbs'] },
+  words: readonly string[],
+  { guests: guestFlags = {}, passed = [] }: ForeignFlags = {},
+): Omit<CommandLine, 'tool'> {
   const passedFlags = flagsNamed(passed);
   const ifUnknown = (written: string): string => {
     const flag = written.startsWith('--') ? written.slice(2) : 'ITS-LONG-NAME';
     return `If your ${name} has that flag, write: kplan --pass-flag ${flag} ${name} …, or --pass-flag ${flag}= if a value follows it.`;
   };
   // The tools take flags before the verb too.
-  const anyVerb = Object.assign({}, guestFlags, passedFlags, ...Object.values(tool.verbs)) as Flags;
+  const anyVerb = Object.assign({}, guestFlags, passedFlags, ...Object.values(verbs)) as Flags;
   const [verb = ''] = parseArguments(words, anyVerb, { command: name, stopAtPositional: true, ifUnknown }).positionals;
-  const known = Object.hasOwn(tool.verbs, verb) ? tool.verbs[verb] : undefined;
+  const known = Object.hasOwn(verbs, verb) ? verbs[verb] : undefined;
   if (!known) {
-    const verbs = Object.keys(tool.verbs);
-    const meant = suggest(verb, Object.keys(tool.verbs));
-    const hint = verb && meant ? `Did you mean ${meant}?` : `It previews: ${verbs.join(', ')}.`;
+    const meant = suggest(verb, Object.keys(verbs));
+    const hint = verb && meant ? `Did you mean ${meant}?` : `It previews: ${Object.keys(verbs).join(', ')}.`;
     throw usageError(verb ? `kplan cannot preview ${name} ${verb}` : `${name} needs a command`, hint);
   }
   const own = { ...passedFlags, ...known };
@@ -51,7 +59,6 @@ export async function readCommandLine(
   );
   const unknown = flags.filter((flag) => Object.hasOwn(own, flag.name) && !Object.hasOwn(known, flag.name));
   return {
-    tool,
     verb,
     args: { flags: flags.filter((flag) => Object.hasOwn(own, flag.name)), positionals: positionals.slice(1) },
     guests: { flags: flags.filter((flag) => !Object.hasOwn(own, flag.name)), positionals: [] },

@@ -66,6 +66,9 @@ async function run({ leading, words }: Invocation, io: Io): Promise<number> {
   const format = valueOf(args, 'output');
   // `kplan -o markdown diff …` asks for one of kplan's own formats, and gets its exit codes too.
   const isOwnFormat = valueOf(leading, 'output') !== undefined && valueOf(given, 'output') === undefined;
+  if (options.approved && !isOwnFormat) {
+    throw usageError("--expect has no place in helm-diff's formats", 'Write: kplan -o text --expect PLAN.json diff …');
+  }
   const planning = {
     ...options.plan,
     mode: diffMode(name, args, io.env, options.plan.mode),

@@ -3,16 +3,10 @@ import { isOn, listOf, valueOf, type Flags } from '../../flags/flags.js';
 import { planCommandLine } from '../../planner/command-line.js';
 import { readCommandLine, TOOLS, type ToolName } from '../../tools/registry.js';
 import type { Command } from '../command.js';
-import { PLAN_FLAGS, readOptions } from '../options.js';
+import { contextsOf, CONTEXTS_FLAG, PASS_FLAG, PLAN_FLAGS, readOptions } from '../options.js';
 import { present } from '../present.js';
 
-const FLAGS: Flags = {
-  contexts: { value: 'GLOB[,GLOB]', help: 'Plan on each matching kubeconfig context' },
-  'pass-flag': {
-    value: 'NAME[=]',
-    help: "Accept a flag of the tool that kplan does not know; goes before the tool's name",
-  },
-};
+const FLAGS: Flags = { ...CONTEXTS_FLAG, ...PASS_FLAG };
 
 function toolCommand(name: ToolName, subcommands: readonly string[], examples: readonly string[]): Command {
   return {
@@ -37,7 +31,7 @@ function toolCommand(name: ToolName, subcommands: readonly string[], examples: r
       const implied = isOn(line.args, 'diff-changes-yaml') ? [{ name: 'output', value: 'yaml' }] : [];
       const args = { flags: [...implied, ...leading.flags, ...line.guests.flags], positionals: [] };
       const options = await readOptions(args, io);
-      const contexts = valueOf(args, 'contexts') === undefined ? undefined : listOf(args, 'contexts');
+      const contexts = contextsOf(args);
       const { concurrency, timeoutMs } = options;
       return present(await planCommandLine(line, { contexts, concurrency, timeoutMs }, options.plan, io), options, io);
     },

@@ -1,11 +1,9 @@
 // Writes kplan into Helm's plugins folder.
 import fs from 'node:fs';
 import path from 'node:path';
-import { HOW_TO_GET_HELM, runHelm } from '../../host/helm.js';
+import { foldersIn, isKplans, nameIn, PLUGIN_MARK, pluginRoots } from '../../host/helm-plugins.js';
 import type { Host } from '../../host/host.js';
 import { KplanError, messageOf } from '../../objects/errors.js';
-import { stringAt } from '../../objects/json.js';
-import { parseYaml } from '../../objects/yaml-read.js';
 import { toYaml } from '../../objects/yaml-write.js';
 
 export interface HelmPlugin {
@@ -26,8 +24,6 @@ export interface Installation {
   readonly force: boolean;
 }
 
-const MARK = '# Written by kplan install-plugin.';
-
 /** Resolves with the plugin's folder, and with the folders of any other plugins that had to go. */
 export async function installHelmPlugin(
   plugin: HelmPlugin,
@@ -38,7 +34,7 @@ export async function installHelmPlugin(
   const folder = path.join(roots[0] ?? '', `kplan-${plugin.name}`);
   try {
     const inTheWay = roots.flatMap(foldersIn).filter((other) => other === folder || nameIn(other) === plugin.name);
-    const foreign = inTheWay.filter((other) => !textOf(path.join(other, 'run.sh')).includes(MARK));
+    const foreign = inTheWay.filter((other) => !isKplans(other));
     if (foreign.length > 0 && !force) {
       throw new KplanError(
         'plugin-exists',
@@ -64,34 +60,6 @@ export async function installHelmPlugin(
   }
 }
 
-async function pluginRoots(host: Host): Promise<string[]> {
-  const { status, stdout, stderr } = await runHelm({ form: 'plugins-folder' }, host);
-  const roots = stdout.trim().split(path.delimiter).filter(Boolean);
-  if (status === 0 && roots.length > 0) return roots.map((root) => path.resolve(host.cwd, root));
-  throw new KplanError('helm-failed', `helm did not name its plugins folder: ${stderr.trim()}`, {
-    hint: HOW_TO_GET_HELM,
-  });
-}
-
-function foldersIn(root: string): string[] {
-  return fs.existsSync(root) ? fs.readdirSync(root).map((name) => path.join(root, name)) : [];
-}
-
-function textOf(file: string): string {
-  return fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : '';
-}
-
-function nameIn(folder: string): string | undefined {
-  const file = path.join(folder, 'plugin.yaml');
-  const text = textOf(file);
-  try {
-    return stringAt(parseYaml(text, file), 'name');
-  } catch {
-    // Helm cannot load it either, so it holds no name.
-    return undefined;
-  }
-}
-
 /** The one form that both Helm 3 and Helm 4 load. */
 function manifest({ name, version, usage, command }: HelmPlugin): string {
   const description = `${usage}. Runs "kplan ${command}".`;
@@ -102,7 +70,7 @@ function manifest({ name, version, usage, command }: HelmPlugin): string {
 function launcher({ command, entry: [file, ...words] }: HelmPlugin, [program, dist]: Installation['program']): string {
   const [node, script] = [program, path.join(dist, file)].map((word) => `'${word.replaceAll("'", String.raw`'\''`)}'`);
   return `#!/bin/sh
-${MARK}
+${PLUGIN_MARK}
 node=${node}
 script=${script}
 [ -x "$node" ] || node=node

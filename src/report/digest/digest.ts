@@ -14,7 +14,7 @@ import { headlineOf } from './headline.js';
 import { LINE_WIDTH, wrappedWords } from './layout.js';
 import { isOnlyRelabelled, losses, reverts, unknownEffects, updates, withAction } from './objects.js';
 import { oddClusterEntries } from './odd-clusters.js';
-import { hookEntries, releaseEntries } from './releases.js';
+import { commandHookEntries, hookEntries, releaseEntries } from './releases.js';
 import { schemas } from './schemas.js';
 import { breakEntries, driftEntries, gateEntries, problemEntries, uncheckedEntries } from './troubles.js';
 import { images, replicas, resources, restarts } from './workloads.js';
@@ -74,7 +74,7 @@ function topicsOf(plan: Plan, scope: Scope, { releases, odd }: Record<'releases'
     { label: 'Orphans', tone: 'plain', entries: told(withAction('orphan')) },
     { label: 'Schemas', tone: 'plain', entries: told(schemas) },
     { label: 'Updates', tone: 'plain', entries: told(updates) },
-    { label: 'Hooks', tone: 'plain', entries: hookEntries(scope) },
+    { label: 'Hooks', tone: 'plain', entries: [...hookEntries(scope), ...commandHookEntries(scope)] },
     { label: '', tone: 'plain', entries: relabelledEntries(scope) },
     { label: 'Drift stays', tone: 'plain', entries: driftEntries(scope) },
     { label: 'Accepted', tone: 'notice', entries: gateEntries(plan, 'accepted'), isOnlyHere: true },

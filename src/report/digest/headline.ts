@@ -2,6 +2,7 @@
 import { counted } from '../../objects/text.js';
 import { summarize, willFail } from '../../plan/summary.js';
 import type { Plan } from '../../plan/types.js';
+import { modesOf } from '../modes.js';
 import { brokenCount } from '../outline/breaks.js';
 import { uncheckedLines } from '../outline/gates.js';
 import { inShare, type Reach } from '../where.js';
@@ -26,7 +27,9 @@ export function headlineOf(plan: Plan, reach: Reach): string {
     ]).join(' ');
   }
   if (reach.size === 0) return `Nothing was planned${troubles && `, and that ${troubles}`}.`;
-  if (mode === 'source') return `Not tried on a cluster${troubles && `, and ${troubles}`}.`;
+  if (modesOf(plan).every((one) => one === 'source')) {
+    return `Not tried on a cluster${troubles && `, and ${troubles}`}.`;
+  }
   const isSure = mode === 'server' && summarize(targets).unverified + uncheckedLines(plan).length === 0;
   const verdict = `Succeeds${inShare(targets, reach)}${isSure ? '' : ', as far as was checked'}`;
   return `${verdict}${troubles && `, but ${troubles}`}.`;

@@ -14,7 +14,7 @@ const MOST_REASONS = 2;
 
 /** Takes the groups of targets with the same plan, the odd ones first. */
 export function oddClusterEntries(groups: readonly Group<Target>[]): Entry[] {
-  const byProfile = groupBy(groups, ([{ profile }]) => profile);
+  const byProfile = groupBy(groups, ([{ profile }]) => profile).filter(isOneDeploy);
   return byProfile.flatMap((ofProfile) => {
     const usual = ofProfile.reduce((most, group) => (group.length >= most.length ? group : most));
     const { profile } = usual[0];
@@ -36,6 +36,13 @@ export function oddClusterEntries(groups: readonly Group<Target>[]): Entry[] {
         };
       });
   });
+}
+
+/** A helmfile or a joined plan may deploy quite different things to each cluster. Then none is the odd one. */
+function isOneDeploy(groups: readonly Group<Target>[]): boolean {
+  const contents = groups.map(([{ changes }]) => new Set(changes.map(({ kind, name }) => `${kind} ${name}`)));
+  const all = contents.flatMap((names) => [...names]);
+  return contents.some(({ size }) => size === 0) || new Set(all).size < all.length;
 }
 
 function reasonsOf(odd: Target, usual: Target): Phrase[] {

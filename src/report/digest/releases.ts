@@ -3,6 +3,7 @@ import { differences } from '../../objects/differences.js';
 import { groupBy } from '../../objects/grouping.js';
 import { keyOf } from '../../objects/object.js';
 import { formatPath } from '../../objects/path.js';
+import { counted } from '../../objects/text.js';
 import { hookChanges, releaseChanges } from '../../plan/summary.js';
 import type { Release } from '../../plan/types.js';
 import { phrase, plainText, quote, someQuoted, type Phrase } from '../phrase.js';
@@ -47,4 +48,21 @@ export function hookEntries({ targets: all, reach }: Scope): Entry[] {
   const news = changed > 0 ? `; ${changed} new or changed` : '';
   const text = phrase`${countedObjects(hooks)}, at ${someQuoted(events, 3)}${news}${wherePhrase(targets, reach)}`;
   return [{ phrase: text, objects: hooks, targets }];
+}
+
+/** One entry for the commands that ran, and one for those that will. */
+export function commandHookEntries({ targets }: Scope): Entry[] {
+  const hooks = targets.flatMap(({ commandHooks = [] }) => commandHooks);
+  return groupBy(hooks, ({ ran }) => ran).map((alike) => {
+    const when = alike[0].ran ? 'ran for this plan' : 'will run in the deploy';
+    const events = someQuoted(
+      alike.map(({ event }) => event),
+      3,
+    );
+    return {
+      phrase: phrase`${counted(alike.length, 'command')} of helmfile ${when}, at ${events}`,
+      objects: [],
+      targets,
+    };
+  });
 }

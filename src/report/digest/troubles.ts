@@ -6,6 +6,7 @@ import { isError } from '../../plan/problems.js';
 import { summarize } from '../../plan/summary.js';
 import type { Plan } from '../../plan/types.js';
 import { shortNameOf } from '../fields.js';
+import { clusterModesOf } from '../modes.js';
 import { breaksIn } from '../outline/breaks.js';
 import { gateLists, uncheckedLines } from '../outline/gates.js';
 import { distinctProblems, type SharedProblem } from '../outline/lists.js';
@@ -98,13 +99,17 @@ export function uncheckedEntries(plan: Plan, scope: Scope): Entry[] {
   const { targets, reach } = scope;
   const unplanned = targets.filter(({ complete }) => !complete);
   const rest = phrase`whatever could not be planned${wherePhrase(unplanned, reach)}`;
-  const hasCluster = targets.some(({ cluster, complete }) => cluster !== null && complete);
-  const blindSpot = hasCluster ? BLIND_SPOTS[plan.mode] : undefined;
+  const modes = clusterModesOf(plan);
+  const blindSpots = modes.flatMap((mode) => {
+    const blindSpot = BLIND_SPOTS[mode];
+    if (!blindSpot) return [];
+    return modes.length > 1 ? `for the part in ${mode} mode, ${blindSpot}` : blindSpot;
+  });
   const hidden = hiddenText(summarize(targets));
   const hooks = new Set(targets.flatMap((target) => target.hooks.filter(runsCode).map(keyOf))).size;
   return [
     ...(unplanned.length > 0 ? [{ phrase: rest, objects: [], targets: unplanned }] : []),
-    ...(blindSpot ? [ofRun([blindSpot])] : []),
+    ...blindSpots.map((blindSpot) => ofRun([blindSpot])),
     ...uncheckedLines(plan).map((line) => ofRun(quote(line))),
     ...entriesOf(scope, {
       find: ({ unverified }) => (unverified === undefined ? [] : [firstLine(unverified)]),

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Plan } from '../../plan/types.js';
 import { titleOf } from '../digest/digest.js';
 import { escapeHtml } from '../escape-html.js';
+import { modesOf } from '../modes.js';
 import { detailOf, type RenderOptions } from '../options.js';
 import { FOLDING_NOTE, outlineOf } from '../outline/outline.js';
 import { anchorOf } from './anchors.js';
@@ -31,7 +32,7 @@ export function renderHtml(plan: Plan, options: RenderOptions): string {
 </head>
 <body>
 <header class="${state === 'stopped' || state === 'breaks' ? 'fails' : state}">
-<p class="about">kplan · ${escapeHtml(clusters ?? '')} · ${escapeHtml(plan.mode)} mode</p>
+<p class="about">kplan · ${escapeHtml(clusters ?? '')} · ${escapeHtml(modesOf(plan).join(' and '))} mode</p>
 <h1>${title}</h1>
 <button id="theme" type="button">Light / dark</button>
 </header>

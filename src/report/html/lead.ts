@@ -8,6 +8,7 @@ import type { Entry } from '../digest/entries.js';
 import { countedText, type Topic } from '../digest/fit.js';
 import { codeTag, escapeHtml } from '../escape-html.js';
 import { breakHeading, BREAKS_TITLE } from '../outline/breaks.js';
+import { commandHookLists } from '../outline/hooks.js';
 import type { Outline } from '../outline/outline.js';
 import type { Phrase } from '../phrase.js';
 import { hookText, problemBody, problemHeading, refText, targetText } from '../wording.js';
@@ -20,7 +21,7 @@ const MOST_OPEN_ITEMS = 5;
 
 export function leadHtml(outline: Outline, link: LinkMaker): string {
   const parts = [digestHtml(outline.digest, link), breaksHtml(outline, link), problemsHtml(outline, link)];
-  return [...parts, hooksHtml(outline, link)].join('');
+  return [...parts, hooksHtml(outline, link), commandHooksHtml(outline)].join('');
 }
 
 function disclosure(summary: string, content: string, className = 'rest'): string {
@@ -118,4 +119,13 @@ function hooksHtml(outline: Outline, link: LinkMaker): string {
     );
   });
   return section('Hooks that will run', items);
+}
+
+function commandHooksHtml(outline: Outline): string {
+  const items = outline.sections.flatMap(({ targets }) =>
+    commandHookLists(targets[0]).map(({ title, lines }) =>
+      disclosure(title + whereHtml(targets, outline), listOf(lines.map(codeTag))),
+    ),
+  );
+  return section('Commands', items);
 }

@@ -34,6 +34,7 @@ export interface CommentPart {
   readonly isListItem?: true;
 }
 
+export const GITHUB_COMMENT_SIZE = 65_536;
 const BETWEEN = '\n\n';
 
 /** In bytes, which is within the limit however a forge counts characters. */

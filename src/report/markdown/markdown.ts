@@ -7,11 +7,10 @@ import { FOLDING_NOTE, outlineOf, type Outline } from '../outline/outline.js';
 import { clipped } from '../visible.js';
 import { problemBody, problemHeading, refText, someOf, targetText } from '../wording.js';
 import { digestParts } from './digest.js';
-import { fit, type CommentPart } from './fit.js';
+import { fit, GITHUB_COMMENT_SIZE, type CommentPart } from './fit.js';
 import { code, fenced } from './markup.js';
 import { sectionParts } from './sections.js';
 
-const GITHUB_COMMENT_SIZE = 65_536;
 const VERDICT_MARKS = {
   incomplete: '⚠️',
   fails: '❌',

@@ -3,7 +3,8 @@ import { counted } from '../../objects/text.js';
 import { hasChanges, stateOfTarget, type TargetState } from '../../plan/summary.js';
 import { EFFECTS, type Action, type Effect, type Target } from '../../plan/types.js';
 import { codeTag } from '../escape-html.js';
-import { hookTitle } from '../outline/hooks.js';
+import { modeSuffix } from '../modes.js';
+import { commandHookLists, hookTitle } from '../outline/hooks.js';
 import {
   byKindAndAction,
   copiesTitle,
@@ -76,6 +77,9 @@ export function sectionParts(section: Section, isFleet: boolean): CommentPart[] 
     driftForms(target),
     ...hooks.map(hookForms),
     hookOrderForms(target),
+    ...commandHookLists(target).map(({ title, lines }) =>
+      collapsible(title, fenced('', lines), ['objects', 'remarks']),
+    ),
   ];
   const heading = { text: headingOf(section) };
   return all.filter((forms) => forms.length > 0).map((forms) => ({ forms, heading }));
@@ -89,7 +93,7 @@ function headingOf({ targets }: Section): string {
   const profile = target.profile ? `, profile ${code(visible(target.profile))}` : '';
   const whose =
     names.length > 1 && hasChanges([target]) ? `\n\nLines that do not change are those of ${names[0]}.` : '';
-  return `#### ${target.cluster === null ? 'Changes' : where}${profile}${whose}`;
+  return `#### ${target.cluster === null ? 'Changes' : where}${profile}${modeSuffix(target.mode)}${whose}`;
 }
 
 function stateForms(target: Target): PartForm[] {

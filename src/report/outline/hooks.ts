@@ -1,7 +1,7 @@
 import { groupBy } from '../../objects/grouping.js';
 import { keyOf } from '../../objects/object.js';
 import { hookChanges } from '../../plan/summary.js';
-import type { Change, Hook } from '../../plan/types.js';
+import type { Change, CommandHook, Hook, Target } from '../../plan/types.js';
 import { visible } from '../visible.js';
 
 /** A hook that is new or changed, in the form in which objects are drawn. */
@@ -34,4 +34,22 @@ export function hookDiffs(hooks: readonly Hook[]): HookDiff[] {
 /** `pre-upgrade hook` */
 export function hookTitle({ events }: HookDiff): string {
   return `${visible(events.join(', '))} hook`;
+}
+
+export interface CommandHookList {
+  readonly title: string;
+  /** Safe to show. */
+  readonly lines: readonly string[];
+}
+
+export function commandHookLists({ commandHooks = [] }: Target): CommandHookList[] {
+  return groupBy(commandHooks, ({ ran }) => ran).map((hooks) => ({
+    title: hooks[0].ran ? 'Commands that helmfile ran for this plan' : 'Commands that helmfile will run in the deploy',
+    lines: hooks.map(commandHookText),
+  }));
+}
+
+/** `presync of shop/web (migrate): ./migrate.sh up` */
+export function commandHookText({ event, release, name, command }: CommandHook): string {
+  return visible(`${event}${release ? ` of ${release}` : ''}${name ? ` (${name})` : ''}: ${command}`);
 }

@@ -2,7 +2,8 @@ import { groupBy, type Group } from '../../objects/grouping.js';
 import { counted } from '../../objects/text.js';
 import { hasChanges, stateOfTarget, type TargetState } from '../../plan/summary.js';
 import type { Action, Change, Mode, Target } from '../../plan/types.js';
-import { hookTitle } from '../outline/hooks.js';
+import { modeSuffix } from '../modes.js';
+import { commandHookLists, hookTitle } from '../outline/hooks.js';
 import {
   byKindAndAction,
   copiesTitle,
@@ -48,8 +49,7 @@ export const RULE = '━'.repeat(80);
 export function soleHeading({ targets }: Section, mode: Mode, { bold }: Colors): Block {
   const [target] = targets;
   if (target.cluster === null) return [];
-  const modeText = mode === 'server' ? '' : `, ${mode} mode`;
-  return [bold(`Cluster ${clusterNames(targets)[0]}`) + modeText, ...profileLines(target)];
+  return [bold(`Cluster ${clusterNames(targets)[0]}`) + modeSuffix(mode), ...profileLines(target)];
 }
 
 /** Names every cluster of the section: a search for a cluster's name must find its plan. */
@@ -57,7 +57,9 @@ export function fleetHeading({ targets }: Section, colors: Colors): Block {
   const [target] = targets;
   const names = clusterNames(targets);
   const isShared = targets.length > 1;
-  const title = isShared ? wrapped({ label: `${names.length} clusters`, names }, '') : [`Cluster ${names[0]}`];
+  const title = isShared
+    ? wrapped({ label: `${names.length} clusters`, names }, '')
+    : [`Cluster ${names[0]}${modeSuffix(target.mode)}`];
   const whose = isShared && hasChanges([target]) ? [`Lines that do not change are those of ${names[0]}.`] : [];
   const states: Record<TargetState, string[]> = {
     incomplete: [colors.red('Incomplete: see the problems below.')],
@@ -111,6 +113,7 @@ export function sectionBlocks(section: Section, colors: Colors): Block[] {
       : [],
     ...inBlocks(section.hooks).map((alike) => changesBlock(alike, (hook) => titleOfHook(hook, colors), colors)),
     hooks.length > 0 ? [bold('Hooks that will run'), ...hooks.map((hook, at) => `  ${at + 1}. ${hookText(hook)}`)] : [],
+    ...commandHookLists(targets[0]).map(({ title, lines }) => [bold(title), ...lines.map((line) => `  ${line}`)]),
   ];
 }
 

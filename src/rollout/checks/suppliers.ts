@@ -68,6 +68,7 @@ export async function supplyOf(need: Need, user: Workload, scene: Scene): Promis
     operatedAmong(scene.deployed, ref.namespace).some((object) => isNamedAfter(ref, object, isTakenAway)) ||
     jobs.some((job) => mentions(job, ref.name));
   if (isAssured) return { isAssured: true };
+  if (scene.preparedBy && !isTakenAway) return { doubt: `${scene.preparedBy} may make it` };
   if (!isOneOf(ref, SECRET, CONFIG_MAP)) return {};
 
   const candidates = isTakenAway ? jobs : others;

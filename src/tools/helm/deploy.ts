@@ -18,7 +18,12 @@ import { isServed, kindProblems } from './served-kinds.js';
 import { setUpStep } from './set-up.js';
 import { withWaits } from './waiting.js';
 
-export async function deployIntent(command: Deploy, session: Session, embedding?: Embedding): Promise<Intent> {
+export interface DeployIntent extends Intent {
+  /** What it was decided from, for a program that first asks whether the release has changed. */
+  readonly observed?: Pick<ObservedDeploy, 'history' | 'baseline' | 'rendered'>;
+}
+
+export async function deployIntent(command: Deploy, session: Session, embedding?: Embedding): Promise<DeployIntent> {
   const found = await observeDeploy(command, session, embedding);
   const amendment = found.rendered.again.then(async (second): Promise<Amendment | undefined> => {
     if (!second) return undefined;
@@ -26,7 +31,7 @@ export async function deployIntent(command: Deploy, session: Session, embedding?
     return { steps, problems };
   });
   amendment.catch(() => {});
-  return { ...decide(command, found, session), ...aftermath(command, found, session), amendment };
+  return { ...decide(command, found, session), ...aftermath(command, found, session), amendment, observed: found };
 }
 
 function decide(command: Deploy, found: ObservedDeploy, session: Session): Intent {
@@ -39,7 +44,7 @@ function decide(command: Deploy, found: ObservedDeploy, session: Session): Inten
   const unfit = [
     ...refusals,
     ...undefinable,
-    ...kindProblems(found.previous, desired, definitions),
+    ...kindProblems(found.previous, session.preparedBy ? [] : desired, definitions),
     ...found.listProblems,
     ...ownershipProblems(update),
   ];

@@ -4,7 +4,7 @@ import { amended, type Intent } from '../../intent/step.js';
 import type { Session, Tool } from '../../intent/tool.js';
 import { leavesOf } from '../../secrets/leaves.js';
 import { helmCommand, type Deploy, type HelmCommand } from './command.js';
-import { deployIntent } from './deploy.js';
+import { deployIntent, type DeployIntent } from './deploy.js';
 import { HELM_VERBS, VALUE_SYNTAXES } from './flags.js';
 import { readHistory } from './history.js';
 import type { Embedding } from './method.js';
@@ -35,7 +35,12 @@ export async function helmIntent(command: HelmCommand, session: Session, embeddi
   return amended(await provisionalIntent(command, session, embedding));
 }
 
-async function provisionalIntent(command: HelmCommand, session: Session, embedding?: Embedding): Promise<Intent> {
+/** The same, but helm may still be at work on its amendment. */
+export async function provisionalIntent(
+  command: HelmCommand,
+  session: Session,
+  embedding?: Embedding,
+): Promise<DeployIntent> {
   const refused = refusedCommand('Helm', unreadableValues(command.args, VALUE_SYNTAXES));
   if (refused) return refused;
   if (command.verb === 'rollback') return rollbackIntent(command, session);

@@ -1,6 +1,7 @@
 import type { Cluster, ResourceType } from '../../cluster/cluster.js';
 import type { Environment } from '../../host/host.js';
 import { KplanError } from '../../objects/errors.js';
+import type { KubeObject } from '../../objects/object.js';
 import { decodeRecord, type ReleaseRecord } from './record.js';
 
 export interface Revision {
@@ -42,6 +43,18 @@ export async function readHistory(
     // This is nearly always the baseline, and reading it now saves a round trip.
     needsBaseline ? cluster.list(type, { namespace, labelSelector: `${labelSelector},status=deployed` }) : [],
   ]);
+  return historyFrom(holders, { type, cluster, deployed });
+}
+
+interface Storage {
+  readonly type: ResourceType;
+  readonly cluster: Cluster;
+  /** Those that have been read whole already. */
+  readonly deployed?: readonly KubeObject[];
+}
+
+/** From the metadata of the objects that hold one release's revisions. */
+export function historyFrom(holders: readonly KubeObject[], { type, cluster, deployed = [] }: Storage): History {
   const revisions = holders
     .map(({ metadata }): Revision => {
       let record: Promise<ReleaseRecord> | undefined;

@@ -7,7 +7,7 @@ import { withAnnotations, withLabels, type KubeObject, type StringMap } from '..
 
 export const HOOK = 'helm.sh/hook';
 const MANAGED_BY = 'app.kubernetes.io/managed-by';
-const RELEASE_NAME = 'meta.helm.sh/release-name';
+export const RELEASE_NAME = 'meta.helm.sh/release-name';
 const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
 
 export interface ReleaseName {

@@ -1,6 +1,5 @@
 // How one Helm command writes: client-side, server-side, or by replacing.
 import { isOn, valueOf, type Arguments } from '../../flags/flags.js';
-import type { Manifest } from '../../objects/manifests.js';
 import type { ReleaseName, RenderedObjects } from './manifest.js';
 
 /** How this command writes. */
@@ -20,8 +19,6 @@ export interface Embedding {
   readonly manager: string;
   readonly postRender?: (objects: RenderedObjects) => Promise<RenderedObjects>;
   readonly upgradeCrds?: boolean;
-  /** CRDs that the program will have created by then. */
-  readonly definitions?: readonly Manifest[];
   /** Stands for the chart, the values and the flags: renders with the same may be shared between clusters. */
   readonly inputs?: string;
 }

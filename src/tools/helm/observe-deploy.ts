@@ -70,7 +70,7 @@ export async function observeDeploy(
   const method = methodOf(args, { release, major: rendered.major, auto, migrates: !baseline?.serverSide }, embedding);
 
   host.progress({ activity: `Reading the objects of ${release.name}` });
-  const definitions = [...(embedding?.definitions ?? []), ...rendered.definitions];
+  const definitions = [...(session.definitions ?? []), ...rendered.definitions];
   const { manifests, hooks: renderedHooks } = await postRendered(rendered, embedding);
   const hookRenders = { recorded: recordedHooks, rendered: renderedHooks };
   const [observed, hooks, crds, namespaces, sizeProblems, fallback] = await Promise.all([

@@ -6,7 +6,7 @@ import { describe, expect, it } from 'vitest';
 import { useCluster, workspace } from '../../support/cluster.js';
 import { chartFiles } from '../../support/folders.js';
 import { configMap, deployment, secret, service } from '../../support/objects.js';
-import { ROOT } from '../../support/programs.js';
+import { ROOT, run, toolchain } from '../../support/programs.js';
 
 const cluster = useCluster();
 const fileOf = (name) => fs.readFileSync(path.join(ROOT, name), 'utf8');
@@ -132,23 +132,56 @@ it("the recipes for pull requests comment with read-only credentials, under the 
   const token = (await space.kubectl(['create', 'token', 'kplan'])).stdout.trim();
   const kubeconfig = cluster.writeKubeconfig({ user: { token } });
 
-  const github = load(fileOf('examples/ci/github-actions.yml')).jobs.plan.steps;
-  const gitlab = load(fileOf('examples/ci/gitlab-ci.yml')).plan;
+  const { jobs } = load(fileOf('examples/ci/github-actions.yml'));
+  const gitlab = load(fileOf('examples/ci/gitlab-ci.yml'));
+  const stepsOf = (job, ...names) => job.steps.filter(({ name }) => names.includes(name)).map(({ run }) => run);
   const recipes = [
-    [
-      github.filter(({ name }) => name === 'Plan' || name === 'Comment').map(({ run }) => run),
-      fs.readFileSync(kubeconfig, 'utf8'),
-    ],
-    [[...gitlab.script, ...gitlab.after_script], kubeconfig],
+    {
+      plan: stepsOf(jobs.plan, 'Plan', 'Comment'),
+      deploy: stepsOf(jobs.deploy, 'Deploy'),
+      drift: stepsOf(jobs.drift, 'Drift'),
+      asVariable: (file) => fs.readFileSync(file, 'utf8'),
+    },
+    {
+      plan: [...gitlab.plan.script, ...gitlab.plan.after_script],
+      deploy: gitlab.deploy.script,
+      drift: gitlab.drift.script,
+      asVariable: (file) => file,
+    },
   ];
-  for (const [scripts, READ_ONLY_KUBECONFIG] of recipes) {
+  for (const [index, { plan, deploy, drift, asVariable }] of recipes.entries()) {
+    const value = String(index + 2);
+    space.write(chart(value));
     const RUNNER_TEMP = fs.mkdtempSync(path.join(space.dir, 'job-'));
     const [POSTED, GITHUB_STEP_SUMMARY] = ['posted', 'summary'].map((name) => path.join(RUNNER_TEMP, name));
     const base = { GITHUB_BASE_REF: 'main', CI_MERGE_REQUEST_TARGET_BRANCH_NAME: 'main' };
-    const env = { KUBECONFIG: '', READ_ONLY_KUBECONFIG, RUNNER_TEMP, POSTED, GITHUB_STEP_SUMMARY, ...base };
-    for (const script of scripts) await space.mustRun(['sh', '-ec', script], { env });
+    const access = {
+      READ_ONLY_KUBECONFIG: asVariable(kubeconfig),
+      DEPLOY_KUBECONFIG: asVariable(space.env.KUBECONFIG),
+    };
+    const merged = { BEFORE: 'main', CI_COMMIT_BEFORE_SHA: 'main' };
+    const env = { KUBECONFIG: '', RUNNER_TEMP, POSTED, GITHUB_STEP_SUMMARY, ...base, ...access, ...merged };
+    const running = ([script]) => space.run(['sh', '-ec', script], { env });
+    for (const script of plan) await space.mustRun(['sh', '-ec', script], { env });
     expect(fs.readFileSync(POSTED, 'utf8')).toMatch(
-      /comment\.md[^]+Plan: 1 to update \(1 object unverified[^]+On main\.[^]+\+ +value: "2"/,
+      new RegExp(
+        String.raw`comment\.md[^]+Plan: 1 to update \(1 object unverified[^]+On main\.[^]+\+ +value: "${value}"`,
+      ),
     );
+
+    space.write(chart('unapproved'));
+    expect(await running(deploy)).toMatchObject({ status: 4, stdout: expect.not.stringContaining('upgraded') });
+    space.write(chart(value));
+    expect(await running(deploy)).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/was approved[^]+upgraded[^]+is as the plan said/),
+    });
+    expect((await running(drift)).status).toBe(0);
   }
+});
+
+it('actionlint passes the GitHub recipe', async () => {
+  const { file } = toolchain().programs.actionlint;
+  const linted = await run([file, path.join(ROOT, 'examples/ci/github-actions.yml')]);
+  expect(linted).toMatchObject({ status: 0, stdout: '' });
 });

@@ -1,5 +1,5 @@
 // What Sveltos would do for one profile on one cluster, were the profile not in DryRun mode.
-import { failedIntent, joinIntents } from '../../../intent/join.js';
+import { definitionsIn, failedIntent, joinIntents } from '../../../intent/join.js';
 import type { Intent, Step } from '../../../intent/step.js';
 import { withSecrets } from '../../../intent/with-secrets.js';
 import { CRD } from '../../../merge/definitions.js';
@@ -14,7 +14,7 @@ import type { Profile } from '../model/profile.js';
 import type { HelmChart, Patch, SourceRef } from '../model/profile-schema.js';
 import type { Assignment, Destination, ProfileScope, TemplateScope } from '../model/scope.js';
 import { MARK_PREFIX, type Feature } from './marks.js';
-import { definitionsIn, releasesIntent, uninstallUnlisted } from './releases.js';
+import { releasesIntent, uninstallUnlisted } from './releases.js';
 import { APPLY_MANAGER, PROGRAM_MANAGER, resourceSteps, type Deployable } from './resources.js';
 import { staleIntent } from './stale.js';
 

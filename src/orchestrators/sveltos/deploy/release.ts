@@ -2,7 +2,6 @@
 import path from 'node:path';
 import { withTempFolder, writePrivate } from '../../../host/temporary.js';
 import { failedIntent } from '../../../intent/join.js';
-import { distinct } from '../../../intent/resolve.js';
 import { isDeployed, type Intent, type Step } from '../../../intent/step.js';
 import type { Session } from '../../../intent/tool.js';
 import { differences } from '../../../objects/differences.js';
@@ -15,9 +14,9 @@ import type { Problem, Release, ReleaseState } from '../../../plan/types.js';
 import { parseHelmCommand } from '../../../tools/helm/command.js';
 import { helmIntent } from '../../../tools/helm/helm.js';
 import { readHistory } from '../../../tools/helm/history.js';
+import { idleSteps, withMissingNamed } from '../../../tools/helm/left-alone.js';
 import type { RenderedObjects } from '../../../tools/helm/manifest.js';
-import { releaseState, storedManifests, type ReleaseRecord } from '../../../tools/helm/record.js';
-import { releaseReader } from '../../../tools/helm/release-reader.js';
+import { releaseState, type ReleaseRecord } from '../../../tools/helm/record.js';
 import { fetchChart } from '../content/chart-download.js';
 import { withoutExcluded } from '../content/patch-target.js';
 import { patchChart } from '../content/patches.js';
@@ -158,11 +157,11 @@ function rendered(
     const flags = flagsFor(chart, operation);
     const words = ['upgrade', ...flags, ...valueFlags, '--', chart.releaseName, location];
     const upgradeCrds = chart.options.upgradeOptions.upgradeCRDs;
-    return helmIntent(parseHelmCommand(words, { env: {} }), sessionFor(chart, destination), {
+    const session = { ...sessionFor(chart, destination), definitions };
+    return helmIntent(parseHelmCommand(words, { env: {} }), session, {
       manager: PROGRAM_MANAGER,
       postRender,
       upgradeCrds,
-      definitions,
       inputs: stringifyJson([identity, flags, values]),
     });
   });
@@ -189,36 +188,21 @@ async function leftAlone(
 ): Promise<Intent> {
   const { chart, values } = wanted;
   const release = releaseKeyOf(chart);
-  const reader = await releaseReader(sessionFor(chart, destination), { flags: [], positionals: [] });
-  const observed = await reader.observe(storedManifests(record, reader.read));
-  const steps = distinct(observed).map(({ ref, type, source, object, live }): Step => {
-    const submitted = withExtras(object, profile);
-    const step = {
-      ref,
-      type,
-      source,
-      release,
-      previous: object,
-      desired: object,
-      submitted,
-      live,
-      onFailure: 'continue',
-    } as const;
-    return hasExtras(profile)
-      ? { ...step, write: { mechanism: 'apply', force: true }, manager: APPLY_MANAGER }
-      : { ...step, write: { mechanism: 'none' }, manager: PROGRAM_MANAGER };
+  const session = sessionFor(chart, destination);
+  const all = (await idleSteps(record, session)).map((step): Step => {
+    if (!step.desired || !hasExtras(profile)) return { ...step, manager: PROGRAM_MANAGER };
+    const submitted = withExtras(step.desired, profile);
+    return { ...step, submitted, write: { mechanism: 'apply', force: true }, manager: APPLY_MANAGER };
   });
-  const isMissing = ({ live, write }: Step): boolean =>
-    destination.session.mode !== 'source' && !live && write.mechanism === 'none';
-  const gone = `it is gone from the cluster, and stays so until the release ${release} is next upgraded`;
-  const problems = steps.filter(isMissing).map(({ ref }) => problemOf('release-object-missing', gone, { object: ref }));
+  const { steps, problems: missing = [] } = withMissingNamed(all, session);
+  const problems = [...missing];
   if (!equal(values, record.values)) {
     problems.push(
       problemOf('values-kept', `the release ${release} has values that the profile does not set, and keeps them`),
     );
   }
   return {
-    steps: steps.filter((step) => !isMissing(step)),
+    steps,
     releases: [askedRelease(wanted, record, 'none')],
     problems,
   };

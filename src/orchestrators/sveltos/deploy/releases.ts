@@ -1,9 +1,6 @@
 // All the Helm releases of a profile, on one cluster: who owns each, in what order, and which are no longer wanted.
-import { failedIntent, joinIntents } from '../../../intent/join.js';
-import type { Intent, Step } from '../../../intent/step.js';
-import { CRD } from '../../../merge/definitions.js';
-import type { Manifest } from '../../../objects/manifests.js';
-import { groupKindOf } from '../../../objects/object.js';
+import { definitionsIn, failedIntent, joinIntents } from '../../../intent/join.js';
+import type { Intent } from '../../../intent/step.js';
 import { problemOf } from '../../../plan/problems.js';
 import { sessionAfter } from '../../../planner/session-after.js';
 import { instantiateChart, mergedValues, releaseKeyOf } from '../content/values.js';
@@ -17,12 +14,6 @@ import { askedRelease, deployRelease, lastRecord, uninstallRelease, type WantedR
 export interface ChartsSetting extends Omit<WantedRelease, 'chart' | 'values'> {
   /** The charts that the profile listed until now. */
   readonly former: readonly HelmChart[];
-}
-
-export function definitionsIn(steps: readonly Step[]): Manifest[] {
-  return steps.flatMap(({ submitted, source = '' }) =>
-    submitted && groupKindOf(submitted) === CRD ? [{ object: submitted, source }] : [],
-  );
 }
 
 /** In turn, as each chart finds the cluster as the earlier ones leave it. */

@@ -23,6 +23,9 @@ export interface Member {
   readonly context?: string;
 }
 
+/** Follows a member's name in the target for what its profile deploys to the management cluster. */
+export const LOCAL_SUFFIX = ' (management)';
+
 /** "namespace/name" */
 export function nameOf({ metadata }: KubeObject): string {
   return `${metadata.namespace}/${metadata.name}`;

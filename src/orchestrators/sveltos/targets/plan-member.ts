@@ -30,7 +30,7 @@ import type { Roster } from '../model/roster.js';
 import type { Assignment, DeploymentType, Destination, ProfileScope } from '../model/scope.js';
 import { awaitedBy, readSummaries, type ClusterSummary } from '../model/summaries.js';
 import { connectionsTo, type MemberConnections } from './connections.js';
-import { nameOf, type Member } from './inventory.js';
+import { LOCAL_SUFFIX, nameOf, type Member } from './inventory.js';
 import { caveatsFor, reasonToSkip } from './readiness.js';
 import { prerequisitesOf } from './selection.js';
 
@@ -147,7 +147,7 @@ async function planAssignment(assignment: Assignment, run: MemberRun): Promise<P
   const applied: Record<DeploymentType, readonly Prediction[]> = { Remote: [], Local: [] };
   for (const deploymentType of deploymentTypes) {
     const name = {
-      cluster: nameOf(cluster) + (deploymentType === 'Local' ? ' (management)' : ''),
+      cluster: nameOf(cluster) + (deploymentType === 'Local' ? LOCAL_SUFFIX : ''),
       profile: labelOf(profile),
     };
     const plan = async (): Promise<PlannedTarget> => {
@@ -208,7 +208,7 @@ async function planDestination(
   const summaries: ClusterSummary[] = await readSummaries(management, run.cluster);
   const summary = summaries.find((candidate) => candidate.profile === name.profile);
   const skipped = reasonToSkip(assignment, run.cluster, summary);
-  if (skipped) return { target: { ...incompleteTarget(name, [skipped]), complete: true }, applied: [] };
+  if (skipped) return { target: { ...incompleteTarget(name, [skipped]), complete: true }, applied: [], failed: [] };
 
   const { cluster, connection } = await run.connections.open(deploymentType, tenantOf(profile, deploymentType));
   // First, so that a cluster that is down costs no download and no render.
@@ -220,14 +220,14 @@ async function planDestination(
   const former = formerOf(assignment, run, scope);
   const decide = (session: Session): Promise<Intent> =>
     profileIntent({ withdrawn, former }, { ...destination, session: sessionAfterPast(past, session) }, scope);
-  const { target, applied } = await untilSettled(async () => {
+  const { target, ...stage } = await untilSettled(async () => {
     // A later chart may need the earlier ones predicted.
     const opened = { cluster: rememberingDryRuns(cluster), connection };
     const intent = await observedIntent({ ...opened, mode, showSecrets, asDeployer, host }, decide);
     return planStage({ ...opened, name, intent, past }, options);
   });
   const caveats = deploymentType === 'Remote' ? caveatsFor(profile, run.cluster, awaited) : [];
-  return { target: { ...target, problems: [...target.problems, ...caveats] }, applied };
+  return { ...stage, target: { ...target, problems: [...target.problems, ...caveats] } };
 }
 
 /** What was deployed until now, where that may differ from what is planned. */

@@ -56,7 +56,7 @@ async function startingPointOf(request: RenderRequest, readings: Readings): Prom
   ]);
   // An embedding program puts the chart and the values into a folder of their own for each cluster.
   const words = [command.verb, command.chart, command.args.flags.map(({ name, value }) => [name, value])];
-  const inputs = [embedding?.inputs ?? words, embedding?.upgradeCrds, embedding?.definitions];
+  const inputs = [embedding?.inputs ?? words, embedding?.upgradeCrds, session.definitions];
   const parts = [inputs, command.release, session.cluster.namespace, version, reader.discovery.versions, records];
   return createHash('sha256').update(stringifyJson(parts)).digest('hex');
 }

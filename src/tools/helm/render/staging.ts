@@ -67,7 +67,7 @@ async function sceneWith(fromCrds: readonly Manifest[], request: RenderRequest, 
     return isNew && types.some(({ apiVersion, kind }) => discovery.preferred(groupOf(apiVersion), kind));
   };
   const coming = reader
-    .resolve([...(request.embedding?.definitions ?? []), ...fromCrds])
+    .resolve([...(request.session.definitions ?? []), ...fromCrds])
     .filter(({ type }) => type)
     .map(({ object }) => object);
   const isLeftAlone = coming.some(altersExisting) && !(await appliesDefinitions(request));

@@ -1,0 +1,51 @@
+// The clusters that a helmfile's releases go to. Each is opened once.
+import type { Cluster, ConnectionOptions, OpenedCluster } from '../../cluster/cluster.js';
+import { connector } from '../../cluster/connect.js';
+import { loadKubeconfig } from '../../cluster/kubeconfig.js';
+import type { Host } from '../../host/host.js';
+import { once } from '../../objects/grouping.js';
+import type { WantedRelease } from './releases.js';
+
+export interface Destination {
+  /** The context's name. */
+  readonly name: string | null;
+  /** Throws if the kubeconfig does not lead there. */
+  open(): OpenedCluster;
+}
+
+export interface Destinations {
+  of(release: WantedRelease): Promise<Destination>;
+  close(): void;
+}
+
+export function destinationsFor(host: Host): Destinations {
+  const kubeconfigs = new Map<string | undefined, ReturnType<typeof load>>();
+  const destinations = new Map<string, Destination>();
+  const opened: Cluster[] = [];
+  const load = async (
+    options: ConnectionOptions,
+  ): Promise<{ current?: string; connect: ReturnType<typeof connector> }> => {
+    const kubeconfig = await loadKubeconfig(options, host);
+    return { current: kubeconfig.currentContext, connect: connector(kubeconfig, host) };
+  };
+  return {
+    async of({ command }) {
+      const { current, connect } = await once(kubeconfigs, command.connection.kubeconfig, () =>
+        load(command.connection),
+      );
+      // A release that names the current context goes to the same cluster as one that names none.
+      const context = command.connection.context ?? current;
+      const connection = { ...command.connection, namespace: undefined, context };
+      let cluster: Cluster | undefined;
+      const open = (): OpenedCluster => {
+        if (!cluster) opened.push((cluster = connect(connection)));
+        void cluster.identify();
+        return { cluster, connection };
+      };
+      return once(destinations, JSON.stringify(connection), () => ({ name: context ?? null, open }));
+    },
+    close() {
+      for (const cluster of opened) cluster.close();
+    },
+  };
+}

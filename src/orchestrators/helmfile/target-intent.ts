@@ -1,0 +1,73 @@
+// The releases of one cluster as one intent, with helmfile's hooks and with what a failure keeps it from.
+import type { Environment } from '../../host/host.js';
+import { joinIntents } from '../../intent/join.js';
+import type { Intent } from '../../intent/step.js';
+import { withSecrets } from '../../intent/with-secrets.js';
+import { firstOfEach, groupBy } from '../../objects/grouping.js';
+import { firstAndCount } from '../../objects/text.js';
+import { problemOf } from '../../plan/problems.js';
+import type { CommandHook, Problem } from '../../plan/types.js';
+import { idOf } from '../../tools/helm/manifest.js';
+import type { DecidedRelease } from './decide.js';
+import type { HelmfileVerb } from './flags.js';
+import { commandHooksOf, uncheckedHooks } from './hooks.js';
+import type { WantedRelease } from './releases.js';
+import { ledgerOf } from './secrets.js';
+
+export interface TargetSetting {
+  readonly verb: HelmfileVerb;
+  /** On every cluster. */
+  readonly all: readonly DecidedRelease[];
+  /** Each release that helmfile does not get to, with the one whose failure stops it. */
+  readonly stopped: ReadonlyMap<WantedRelease, WantedRelease>;
+  readonly decrypted: readonly string[];
+  readonly env: Environment;
+}
+
+const MOST_NAMED = 5;
+
+export async function targetIntent(own: readonly DecidedRelease[], setting: TargetSetting): Promise<Intent> {
+  const { stopped, decrypted } = setting;
+  const parts = own.map(({ wanted, intent }): Intent => {
+    if (!stopped.has(wanted) || !acts(intent)) return intent;
+    return { ...intent, steps: intent.steps.map((step) => ({ ...step, blocked: true })), ifFailing: [] };
+  });
+  const commandHooks = hooksOf(own, setting);
+  const problems = unreachedWarnings(own, stopped);
+  const joined = joinIntents([...parts, { steps: [], problems, unchecked: uncheckedHooks(commandHooks) }]);
+  const rendered = own.flatMap(({ wanted, intent: { releases = [] } }) =>
+    releases.map((release) => ({ wanted, id: idOf(release), values: (release.after ?? release.before)?.values ?? {} })),
+  );
+  return withSecrets({ ...joined, commandHooks }, await ledgerOf(rendered, decrypted), 'helm.sh/');
+}
+
+function acts({ releases = [] }: Intent): boolean {
+  return releases.some(({ action }) => action !== 'none');
+}
+
+function hooksOf(own: readonly DecidedRelease[], { verb, all, stopped, env }: TargetSetting): CommandHook[] {
+  const states = firstOfEach(own, ({ wanted }) => wanted.state).map(({ wanted }) => wanted.state);
+  const changing = new Set(all.flatMap(({ wanted, intent }) => (acts(intent) ? [wanted.state] : [])));
+  return [
+    ...states.flatMap(({ hooks }) => commandHooksOf(hooks, { verb }, env)),
+    ...own.flatMap(({ wanted, intent }) => {
+      const { spec, state } = wanted;
+      const release = intent.releases?.[0] ?? { name: spec.name, namespace: spec.namespace, action: 'none' };
+      const occasion = { verb, release, isReached: !stopped.has(wanted), stateChanges: changing.has(state) };
+      // helmfile prepares no chart for a release that is not to be installed.
+      return commandHooksOf(spec.hooks, occasion, env).filter(({ event }) => spec.installed || event !== 'prepare');
+    }),
+  ];
+}
+
+function unreachedWarnings(own: readonly DecidedRelease[], stopped: TargetSetting['stopped']): Problem[] {
+  const held = own.filter(({ wanted, intent }) => acts(intent) && (stopped.get(wanted) ?? wanted) !== wanted);
+  return groupBy(held, ({ wanted }) => stopped.get(wanted)).map((alike) => {
+    const names = firstAndCount(
+      alike.map(({ wanted }) => wanted.spec.name),
+      MOST_NAMED,
+    );
+    const cause = stopped.get(alike[0].wanted)?.spec.name;
+    return problemOf('releases-not-reached', `helmfile stops at the release ${cause}, and does not get to ${names}`);
+  });
+}
