@@ -7,7 +7,7 @@ import imports from './scripts/lib/import-rules.mjs';
 const LAYERS = {
   /** Imports point down this list. So the engine, which is planner/ and all below it, knows no tool. */
   order: [
-    ...['bin', 'index.ts', 'cli', 'controller', 'comparisons', 'orchestrators', 'helm-diff', 'tools'],
+    ...['bin', 'index.ts', 'cli', 'controller', 'comparisons', 'orchestrators', 'gitops', 'helm-diff', 'tools'],
     ...[
       'planner',
       'rollout',

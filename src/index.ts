@@ -1,7 +1,7 @@
 // The library. docs/library.md is its manual.
 import { setMaxListeners } from 'node:events';
 import type { ConnectionOptions } from './cluster/cluster.js';
-import { usageError } from './flags/flags.js';
+import { parseArguments, usageError } from './flags/flags.js';
 import type { Host, Progress } from './host/host.js';
 import { MODES, type Mode, type Plan } from './plan/types.js';
 import { planCommandLine } from './planner/command-line.js';
@@ -9,7 +9,7 @@ import type { PlanOptions } from './planner/options.js';
 import { assemblePlan } from './planner/plan.js';
 import { planTarget } from './planner/target.js';
 import type { RuleOptions } from './rules/from-options.js';
-import { loadRules } from './rules/load.js';
+import { loadRules, type ConfigText } from './rules/load.js';
 import { filesIntent } from './tools/files.js';
 import { isToolName, readCommandLine, TOOLS } from './tools/registry.js';
 
@@ -81,19 +81,20 @@ export async function plan(command: readonly string[], options: Options = {}): P
   if (!MODES.includes(mode)) {
     throw usageError(`there is no mode ${JSON.stringify(mode)}`, `Use one of: ${MODES.join(', ')}.`);
   }
-  const made = await working(options, (common, host) =>
-    planWords(command, options, { ...common, mode, asDeployer, forecast }, host),
-  );
+  const made = await working(options, (load, host) => {
+    const loadOptions: OptionsLoader = async (config) => ({ ...(await load(config)), mode, asDeployer, forecast });
+    return planWords(command, options, loadOptions, host);
+  });
   return expect ? (await import('./comparisons/expect/expect.js')).comparedWith(expect, made) : made;
 }
 
 /** After a deploy: the result's `comparison` lists all that is not as the plan said. */
 export function verify(saved: Plan, options: VerifyOptions = {}): Promise<Plan> {
-  return working(options, async (common, host) => {
+  return working(options, async (load, host) => {
     const { verifyPlan } = await import('./comparisons/verify/verify.js');
     return verifyPlan(
       { ...options, connection: connectionOf(options), plan: saved, trust: 'authority-files' },
-      common,
+      await load(),
       host,
     );
   });
@@ -101,9 +102,9 @@ export function verify(saved: Plan, options: VerifyOptions = {}): Promise<Plan> 
 
 /** The result's `comparison` lists all that has been changed or deleted by hand in Helm releases. */
 export function drift(options: DriftOptions = {}): Promise<Plan> {
-  return working(options, async (common, host) => {
+  return working(options, async (load, host) => {
     const { findDrift } = await import('./comparisons/drift.js');
-    return findDrift({ ...options, connection: connectionOf(options) }, common, host);
+    return findDrift({ ...options, connection: connectionOf(options) }, await load(), host);
   });
 }
 
@@ -111,18 +112,19 @@ function connectionOf({ kubeconfig, context }: VerifyOptions): ConnectionOptions
   return { kubeconfig, context };
 }
 
+/** `config` takes the place of the nearest kplan.yaml. */
+type OptionsLoader = (config?: ConfigText) => Promise<PlanOptions>;
+
 async function working(
   options: CommonOptions,
-  work: (common: PlanOptions, host: Host) => Promise<Plan>,
+  work: (load: OptionsLoader, host: Host) => Promise<Plan>,
 ): Promise<Plan> {
   const finished = new AbortController();
   const host = hostFor(options, finished.signal);
   host.signal.throwIfAborted();
   try {
-    return await work(
-      { mode: 'server', showSecrets: options.showSecrets ?? false, ...(await loadRules(options, host)) },
-      host,
-    );
+    const common = { mode: 'server', showSecrets: options.showSecrets ?? false } as const;
+    return await work(async (config) => ({ ...common, ...(await loadRules(options, host, config)) }), host);
   } finally {
     finished.abort();
   }
@@ -131,9 +133,16 @@ async function working(
 async function planWords(
   [name = '', ...words]: readonly string[],
   options: Options,
-  planning: PlanOptions,
+  loadOptions: OptionsLoader,
   host: Host,
 ): Promise<Plan> {
+  if (name === 'flux') {
+    const { FLUX_FLAGS, fluxRequestOf } = await import('./orchestrators/flux/flags.js');
+    const { fluxPlan } = await import('./orchestrators/flux/flux.js');
+    const request = fluxRequestOf(parseArguments(words, FLUX_FLAGS, { command: 'flux' }));
+    return fluxPlan({ ...options, ...request }, loadOptions, host);
+  }
+  const planning = await loadOptions();
   const foreign = { passed: options.passFlags };
   if (isToolName(name)) return planCommandLine(await readCommandLine(name, words, foreign), options, planning, host);
   if (name === 'helmfile') {
@@ -143,7 +152,7 @@ async function planWords(
   }
   const [before, after, ...extra] = words;
   if (name !== 'files' || before === undefined || after === undefined || extra.length > 0) {
-    const names = [...Object.keys(TOOLS), 'helmfile'].join(', ');
+    const names = [...Object.keys(TOOLS), 'helmfile', 'flux'].join(', ');
     throw usageError('the command cannot be planned', `Start it with ${names}, or give files OLD NEW.`);
   }
   const chart = { release: 'release', namespace: undefined, flags: [], showSecrets: planning.showSecrets ?? false };

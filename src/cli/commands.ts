@@ -17,6 +17,10 @@ export const COMMANDS: CommandList = {
     summary: 'Preview helmfile apply, sync or destroy',
     load: async () => (await import('./commands/helmfile.js')).helmfileCommand,
   },
+  flux: {
+    summary: 'Preview a merge to a Flux repository',
+    load: async () => (await import('./commands/flux.js')).fluxCommand,
+  },
   fleet: {
     summary: 'Preview Sveltos profiles on all their clusters',
     load: async () => (await import('./commands/fleet.js')).fleetCommand,

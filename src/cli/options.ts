@@ -15,7 +15,7 @@ import type { ExitPolicy } from '../plan/gates.js';
 import { MODES, type Mode, type Plan } from '../plan/types.js';
 import type { PlanOptions } from '../planner/options.js';
 import { FORMATS, YAML_STATES, type Format, type RenderOptions, type YamlState } from '../report/options.js';
-import { loadRules } from '../rules/load.js';
+import { loadRules, type ConfigText } from '../rules/load.js';
 import type { Invocation, Io } from './command.js';
 import { readRuleFlags, RULE_FLAGS } from './rule-flags.js';
 
@@ -73,10 +73,10 @@ export function readInvocation({ leading, words }: Invocation, command: string, 
   return { ...given, flags: [...leading.flags, ...given.flags] };
 }
 
-export async function readOptions(args: Arguments, io: Io): Promise<CommandOptions> {
+export async function readOptions(args: Arguments, io: Io, reviewed?: ConfigText): Promise<CommandOptions> {
   const mode = modeOf(args, io.env);
   const expected = valueOf(args, 'expect');
-  const rules = await loadRules(readRuleFlags(args), io);
+  const rules = await loadRules(readRuleFlags(args), io, reviewed);
   return {
     plan: {
       mode,

@@ -120,7 +120,14 @@ export interface Step {
   readonly release?: string;
   /** ...unless this is set: then a refusal here, or earlier in the same release, stops all later releases too. */
   readonly haltsOthers?: true;
+  /** The object on whose behalf an orchestrator takes the step, such as "Kustomization flux-system/apps". */
+  readonly unit?: string;
   readonly source?: string;
+}
+
+/** The steps for which this is the same succeed or fail together. */
+export function fateOf({ unit, release }: Step): string | undefined {
+  return unit ?? release;
 }
 
 export interface Wait {

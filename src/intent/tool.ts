@@ -31,6 +31,10 @@ export interface Session extends OpenedCluster {
   readonly asDeployer?: boolean;
   /** CRDs that earlier deploys will have created by then. */
   readonly definitions?: readonly Manifest[];
+  /** Where Helm keeps the release's records, if not in the cluster's namespace. */
+  readonly storageNamespace?: string;
+  /** An earlier deploy will have uninstalled the release, whose records are still there. */
+  readonly isReleaseGone?: boolean;
   /** As in `Step`. */
   readonly preparedBy?: string;
 }

@@ -25,8 +25,10 @@ export interface Applier {
   readonly adopts?: readonly string[];
 }
 
-export function isAdopted({ manager, operation, subresource }: Owner, { adopts = [] }: Applier): boolean {
-  return operation === 'Update' && !subresource && adopts.includes(manager);
+export function isAdopted({ manager, operation, subresource }: Owner, applier: Applier): boolean {
+  const { adopts = [] } = applier;
+  const isOwnApply = operation === 'Apply' && manager === applier.manager;
+  return !isOwnApply && !subresource && adopts.includes(manager);
 }
 
 function isOwn(owner: Owner, applier: Applier): boolean {

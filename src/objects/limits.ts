@@ -9,6 +9,9 @@ export const LIMITS = {
   savedPlanBytes: 512 * MIB,
   decompressedBytes: 128 * MIB,
   archiveFiles: 100_000,
+  checkoutFiles: 500_000,
+  /** Each level of Kustomizations within Kustomizations takes one. */
+  fluxRounds: 100,
   helmfileReleases: 5_000,
   nesting: 200,
   /** What aliases may add to one YAML document: values, and characters of text. */

@@ -48,6 +48,7 @@ const release = z.looseObject({
   action: z.enum(['install', 'upgrade', 'rollback', 'uninstall', 'none', 'conflict']),
   before: releaseState.nullable().default(null),
   after: releaseState.nullable().default(null),
+  storageNamespace: text('Where its records are, if that is not its namespace.').optional(),
   applyMethod: z.enum(['client-side', 'server-side']).optional(),
 });
 
@@ -90,6 +91,7 @@ const change = z.looseObject({
   deletedByHand: mark('The tool had deployed it, and someone has deleted it since.'),
   unverified: text('Why the server did not check this request.').optional(),
   release: releaseName,
+  unit: text('The Kustomization or HelmRelease that makes the change.').optional(),
   source: text('The file or template that the object came from.').optional(),
   uid: text('Of the live object.').optional(),
   resourceVersion: text('Of the live object.').optional(),

@@ -180,6 +180,8 @@ export interface Release {
   readonly action: 'install' | 'upgrade' | 'rollback' | 'uninstall' | 'none' | 'conflict';
   readonly before: ReleaseState | null;
   readonly after: ReleaseState | null;
+  /** Where its records are, if that is not `namespace`. */
+  readonly storageNamespace?: string;
   readonly applyMethod?: 'client-side' | 'server-side';
 }
 
@@ -219,6 +221,8 @@ export interface Change extends Ref {
   readonly unverified?: string;
   /** "namespace/name" of the Helm release that holds the object. */
   readonly release?: string;
+  /** The object that makes the change, such as "Kustomization flux-system/apps". */
+  readonly unit?: string;
   /** The file, chart template or reference that the object came from. */
   readonly source?: string;
   /** Those of the live object. */

@@ -6,6 +6,7 @@ import { untilSettled } from '../predict/staleness.js';
 import type { PlannedTarget } from './gating.js';
 import { observedIntent } from './observing.js';
 import type { PlanOptions } from './options.js';
+import { managedElsewhere } from './other-managers.js';
 import { planTarget } from './target.js';
 
 /** Plans a tool's command on the cluster that its own flags name. */
@@ -29,10 +30,9 @@ export async function planOn(
       host.progress({ activity: 'Reading the cluster' });
       const intent = await observedIntent(setting, (session) => command.intent(session));
       host.progress({ activity: `Checking ${intent.steps.length} objects` });
-      return planTarget(
-        { name: { cluster: cluster.context }, intent, cluster, connection: opened.connection },
-        options,
-      );
+      const request = { name: { cluster: cluster.context }, intent, cluster, connection: opened.connection };
+      const target = await planTarget(request, options);
+      return { ...target, problems: [...target.problems, ...managedElsewhere(intent, target)] };
     });
   } finally {
     cluster.close();

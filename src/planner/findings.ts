@@ -145,10 +145,15 @@ function consequencesOf(
 }
 
 function originOf({
-  step: { release, source },
+  step: { release, unit, source },
   unverified,
-}: Prediction): Pick<Change, 'unverified' | 'release' | 'source'> {
-  return { ...(unverified && { unverified }), ...(release && { release }), ...(source && { source }) };
+}: Prediction): Pick<Change, 'unverified' | 'release' | 'unit' | 'source'> {
+  return {
+    ...(unverified && { unverified }),
+    ...(release && { release }),
+    ...(unit && { unit }),
+    ...(source && { source }),
+  };
 }
 
 function driftOf({ intended }: Prediction, states: States, masker: Masker): Compared | undefined {

@@ -1,12 +1,12 @@
 // How far a failing command gets.
-import type { Step } from '../intent/step.js';
+import { fateOf, type Step } from '../intent/step.js';
 import { keyOf, type Ref } from '../objects/object.js';
 import type { Outcome } from '../plan/types.js';
 import { isRefused, type Verdict } from './prediction.js';
 
 /** The steps of one release share their fate, as do those of its recovery, and those that belong to no release. */
-function partOf({ release, isRecovery }: Step): string {
-  return `${isRecovery ? 'recovery' : 'deploy'} ${release ?? ''}`;
+function partOf(step: Step): string {
+  return `${step.isRecovery ? 'recovery' : 'deploy'} ${fateOf(step) ?? ''}`;
 }
 
 /** A recovery waits for its own steps on an object, whatever came of the deploy's. */

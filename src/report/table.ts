@@ -31,7 +31,11 @@ export function aligned(rows: readonly Cells[]): string[][] {
 }
 
 function notesOn(change: Change): string[] {
-  return [...change.effects.map((effect) => effectOfChangeText(effect, change)), ...caveatTexts(change)];
+  return [
+    ...change.effects.map((effect) => effectOfChangeText(effect, change)),
+    ...caveatTexts(change),
+    ...(change.unit ? [`by ${change.unit}`] : []),
+  ];
 }
 
 function plainTable(targets: readonly Target[]): string[] {

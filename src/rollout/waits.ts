@@ -1,5 +1,5 @@
 // Where the tool waits for something that will not come up, and so fails.
-import { isAside, type Step, type Wait } from '../intent/step.js';
+import { fateOf, isAside, type Step, type Wait } from '../intent/step.js';
 import { groupBy } from '../objects/grouping.js';
 import { keyOf } from '../objects/object.js';
 import { asError } from '../plan/problems.js';
@@ -45,18 +45,20 @@ export function timeoutsIn(stepwise: readonly Prediction[], scenes: Scenes): Pro
 }
 
 function awaitedAmong(stepwise: readonly Prediction[]): Awaited[] {
-  const lastWrite = new Map<Step['release'], number>();
-  const firstFailure = new Map<Step['release'], number>();
+  const lastWrite = new Map<string | undefined, number>();
+  const firstFailure = new Map<string | undefined, number>();
   for (const [index, one] of stepwise.entries()) {
-    const { release, isRecovery, onFailure } = one.step;
-    if (!isAside(one.step) && !isRecovery) lastWrite.set(release, index);
-    if (failsCommand(one) && onFailure !== 'ignore' && !firstFailure.has(release)) firstFailure.set(release, index);
+    const { isRecovery, onFailure } = one.step;
+    const fate = fateOf(one.step);
+    if (!isAside(one.step) && !isRecovery) lastWrite.set(fate, index);
+    if (failsCommand(one) && onFailure !== 'ignore' && !firstFailure.has(fate)) firstFailure.set(fate, index);
   }
   return stepwise.flatMap((prediction, index) => {
-    const { wait, release, isRecovery } = prediction.step;
+    const { wait, isRecovery } = prediction.step;
+    const fate = fateOf(prediction.step);
     if (!wait || isRecovery || prediction.outcome !== 'applied') return [];
-    const end = (wait.begins === 'at-once' ? index : (lastWrite.get(release) ?? index)) + 1;
-    const failsFirst = (firstFailure.get(release) ?? Infinity) < end;
+    const end = (wait.begins === 'at-once' ? index : (lastWrite.get(fate) ?? index)) + 1;
+    const failsFirst = (firstFailure.get(fate) ?? Infinity) < end;
     return failsFirst ? [] : [{ prediction, wait, end }];
   });
 }

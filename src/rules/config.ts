@@ -91,6 +91,10 @@ const CONFIG = z.strictObject(
     ),
     show: described('Show only the objects that fit one entry of each list.', SHOW),
     failOn: described('Gates and problem codes that give exit 4. Those of --fail-on are added.', TEXTS),
+    allowHosts: described(
+      'Hosts, or globs, that may be contacted though only an unreviewed checkout names them.',
+      LIST,
+    ),
     accept: described('Known cases, which stay in the plan and trip no gate.', z.array(ACCEPTANCE, 'must be a list')),
   },
   'must be a map',
@@ -99,6 +103,7 @@ const CONFIG = z.strictObject(
 export interface Config extends RuleSet {
   readonly failOn: readonly Gate[];
   readonly acceptances: readonly Acceptance[];
+  readonly allowHosts?: readonly string[];
 }
 
 export function readConfig(document: Json, source: string): Config {
@@ -118,6 +123,7 @@ export function readConfig(document: Json, source: string): Config {
       ...rules.flatMap((entry, index) => rulesOfEntry(entry, `${source}: rules[${index}]`)),
     ],
     view: show,
+    allowHosts: parsed.data.allowHosts,
     failOn: [failOn]
       .flat()
       .flatMap((list) => list.split(','))

@@ -15,19 +15,28 @@ export interface LoadedRules {
   /** The rules less those of a kplan.yaml that was only found, where it has any. See `GatePolicy.foundFile`. */
   readonly trustedRules?: Rules;
   readonly gates?: GatePolicy;
+  readonly allowHosts?: readonly string[];
   /** Each rule and view filter in words, for the plan's record. */
   readonly ruleTexts?: readonly string[];
 }
 
-const CONFIG_NAME = 'kplan.yaml';
+/** A kplan.yaml from the base of a merge. It is read in place of the nearest one, and trusted. */
+export interface ConfigText {
+  readonly name: string;
+  readonly text: string;
+}
+
+export const CONFIG_NAME = 'kplan.yaml';
 const NO_CONFIG: Config = { rules: [], view: {}, failOn: [], acceptances: [] };
 
 /** The file's rules and gates, then those given. jq and the file's schema load only when needed. */
-export async function loadRules(options: RuleOptions, host: Host): Promise<LoadedRules> {
+export async function loadRules(options: RuleOptions, host: Host, reviewed?: ConfigText): Promise<LoadedRules> {
   const given = ruleSetOf(options);
-  const foundFile = options.config === undefined ? nearestConfig(host.cwd) : undefined;
+  const foundFile = options.config === undefined && !reviewed ? nearestConfig(host.cwd) : undefined;
   const file = options.config ?? foundFile;
-  const written = file ? await readConfigFile(file, host) : NO_CONFIG;
+  const input = file ? { name: file, text: await readText(file, host) } : reviewed;
+  const written = input && options.config !== false ? await configIn(input) : NO_CONFIG;
+  const { allowHosts } = written;
   const gates = {
     given: (options.failOn ?? []).map((word) => gateNamed(word, 'failOn', 'usage')),
     inFile: written.failOn,
@@ -40,7 +49,7 @@ export async function loadRules(options: RuleOptions, host: Host): Promise<Loade
     ...written.view,
     ...Object.fromEntries(Object.entries(given.view).filter(([, list]) => list?.length)),
   };
-  if (rules.length === 0 && Object.keys(view).length === 0) return { gates };
+  if (rules.length === 0 && Object.keys(view).length === 0) return { gates, allowHosts };
 
   const needsJq = rules.some(({ type }) => type === 'filter');
   const jq: Jq = needsJq ? await (await import('./jq.js')).jqFor(rules, host) : async () => [];
@@ -50,6 +59,7 @@ export async function loadRules(options: RuleOptions, host: Host): Promise<Loade
     rules: rulesFrom({ rules, view }, jq),
     trustedRules: foundFileHides ? rulesFrom({ rules: given.rules, view: {} }, jq) : undefined,
     gates,
+    allowHosts,
     ruleTexts: describeRules({ rules, view }),
   };
 }
@@ -63,7 +73,7 @@ function nearestConfig(cwd: string): string | undefined {
   }
 }
 
-async function readConfigFile(file: string, host: Host): Promise<Config> {
-  const document = parseYaml(await readText(file, host), file);
-  return document === null ? NO_CONFIG : (await import('./config.js')).readConfig(document, file);
+async function configIn({ name, text }: ConfigText): Promise<Config> {
+  const document = parseYaml(text, name);
+  return document === null ? NO_CONFIG : (await import('./config.js')).readConfig(document, name);
 }

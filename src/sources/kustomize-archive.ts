@@ -3,12 +3,12 @@ import type { Host } from '../host/host.js';
 import { withTempFolder } from '../host/temporary.js';
 import { KplanError } from '../objects/errors.js';
 import { isList, isObject, listAt, mapChildren, type Json } from '../objects/json.js';
-import type { Manifest } from '../objects/manifests.js';
+import { parseManifests, type Manifest } from '../objects/manifests.js';
 import { decodeText } from '../objects/text.js';
 import { parseYaml } from '../objects/yaml-read.js';
 import { toYaml } from '../objects/yaml-write.js';
 import { pathWithin, writeFiles, type Files } from './archive.js';
-import { buildKustomization, KustomizeFailure } from './kustomize.js';
+import { KustomizeFailure, kustomizeOutput } from './kustomize.js';
 
 export interface Build {
   readonly files: Files;
@@ -30,11 +30,16 @@ const PATHS = [
 const HOLDS_PATHS = ['patches', 'patchesJson6902', 'replacements', 'openapi', 'configMapGenerator', 'secretGenerator'];
 
 /** What kustomize builds from these files, and from no other file of this machine. */
-export function buildFiles(build: Build, host: Host): Promise<Manifest[]> {
+export async function buildFiles(build: Build, host: Host): Promise<Manifest[]> {
+  return parseManifests(await outputOfFiles(build, host), build.source);
+}
+
+/** The same, as kustomize prints it. */
+export function outputOfFiles(build: Build, host: Host): Promise<string> {
   return withTempFolder(host, async (root) => {
     writeFiles(selfContained(build), root);
     try {
-      return await buildKustomization(path.join(root, build.folder), host);
+      return await kustomizeOutput(path.join(root, build.folder), host);
     } catch (error) {
       if (!(error instanceof KustomizeFailure)) throw error;
       const reason = error.reason.replaceAll(`${root}/`, '').replaceAll(root, '.');
@@ -84,8 +89,10 @@ function withComponents(kustomization: Json, components: readonly string[]): Jso
   return { ...kustomization, components: [...listAt(kustomization, 'components'), ...components] };
 }
 
+type PathChange = (file: string, field: string) => string;
+
 /** Changes each path in a kustomization, or in a part of one. */
-function mapFields(value: Json, change: (file: string) => string): Json {
+export function mapFields(value: Json, change: PathChange): Json {
   return mapChildren(value, (child, key) => {
     if (typeof key === 'number') return mapFields(child, change);
     // Kustomize reads its fields in any case.
@@ -94,11 +101,11 @@ function mapFields(value: Json, change: (file: string) => string): Json {
   });
 }
 
-function mapField(field: string, value: Json, change: (file: string) => string): Json {
+function mapField(field: string, value: Json, change: PathChange): Json {
   if (isList(value)) return mapChildren(value, (item) => mapField(field, item, change));
   if (typeof value !== 'string') return mapFields(value, change);
   // A generator's file may be written KEY=FILE.
   const [, key = '', file = value] = field === 'files' ? (/^([^=]+=)(.*)$/.exec(value) ?? []) : [];
   const isInline = file.includes('\n');
-  return PATHS.includes(field) && !isInline ? key + change(file) : value;
+  return PATHS.includes(field) && !isInline ? key + change(file, field) : value;
 }

@@ -1,4 +1,5 @@
 import type { Host } from '../host/host.js';
+import type { Json } from '../objects/json.js';
 import type { Manifest } from '../objects/manifests.js';
 import { keyOfObject } from '../objects/object.js';
 import { toYaml } from '../objects/yaml-write.js';
@@ -14,17 +15,18 @@ export interface KustomizePatch {
 export interface Patching {
   readonly manifests: readonly Manifest[];
   readonly patches: readonly KustomizePatch[];
+  readonly images?: readonly Json[];
   /** Names the patches in errors, and is the source of an object that they rename. */
   readonly source: string;
 }
 
 /** Has kustomize apply patches to manifests. Their order stays. */
 export async function patchManifests(
-  { manifests, patches, source }: Patching,
+  { manifests, patches, images = [], source }: Patching,
   host: Host,
 ): Promise<readonly Manifest[]> {
-  if (patches.length === 0 || manifests.length === 0) return manifests;
-  const kustomization = { resources: ['objects.yaml'], patches, sortOptions: { order: 'fifo' } };
+  if (patches.length + images.length === 0 || manifests.length === 0) return manifests;
+  const kustomization = { resources: ['objects.yaml'], patches, images, sortOptions: { order: 'fifo' } };
   const files = new Map([
     ['kustomization.yaml', Buffer.from(JSON.stringify(kustomization))],
     ['objects.yaml', Buffer.from(manifests.map(({ object }) => toYaml(object)).join('---\n'))],

@@ -24,6 +24,11 @@ export class KustomizeFailure extends KplanError {
 
 /** Builds a kustomization with the real program. */
 export async function buildKustomization(folder: string, host: Host): Promise<Manifest[]> {
+  return parseManifests(await kustomizeOutput(folder, host), folder);
+}
+
+/** The same, as kustomize prints it. */
+export async function kustomizeOutput(folder: string, host: Host): Promise<string> {
   const ifMissing = 'Install kubectl or kustomize, and put it on the PATH.';
   for (const { command, verb } of PROGRAMS) {
     try {
@@ -31,7 +36,7 @@ export async function buildKustomization(folder: string, host: Host): Promise<Ma
       const { status, stdout, stderr } = await withTempFolder(host, (TMPDIR) =>
         runProgram({ command, args: [verb, '--', folder], env: { TMPDIR }, ifMissing }, host),
       );
-      if (status === 0) return parseManifests(stdout, folder);
+      if (status === 0) return stdout;
       throw new KustomizeFailure(folder, withoutData(stderr));
     } catch (error) {
       if (!hasCode(error, 'program-not-found')) throw error;

@@ -21,7 +21,11 @@ export interface ReadRelease {
 
 export function readReleases(releases: readonly Release[], session: Session): Promise<ReadRelease[]> {
   const read = async (planned: Release): Promise<ReadRelease> => {
-    const { last } = await readHistory(planned, session.cluster, session.host.env);
+    const { last } = await readHistory(
+      { ...planned, namespace: planned.storageNamespace ?? planned.namespace },
+      session.cluster,
+      session.host.env,
+    );
     const record = last?.status === 'uninstalled' ? undefined : await last?.read();
     const own = { ...session, cluster: { ...session.cluster, namespace: planned.namespace } };
     return {

@@ -25,6 +25,21 @@ export interface Login {
   /** PEM */
   readonly authority?: string;
   readonly insecure?: boolean;
+  /** The media types to ask for. */
+  readonly accept?: string;
+}
+
+/** The cause of a failed download, where the server has answered. */
+export class HttpRefusal extends Error {
+  readonly status: number;
+  /** Its WWW-Authenticate header. */
+  readonly challenge: string;
+
+  constructor({ statusCode = 0, statusMessage, headers }: http.IncomingMessage) {
+    super(`the server answered ${statusCode} ${statusMessage}`);
+    this.status = statusCode;
+    this.challenge = headers['www-authenticate'] ?? '';
+  }
 }
 
 export async function download(address: string, host: Host, login: Login = {}): Promise<Buffer> {
@@ -35,10 +50,10 @@ export async function download(address: string, host: Host, login: Login = {}): 
     let url = new URL(address);
     for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
       const response = await get(url, url.origin === new URL(address).origin ? login : {}, host, sockets);
-      const { statusCode = 0, statusMessage, headers } = response;
+      const { statusCode = 0, headers } = response;
       if (statusCode === 200) return await readAll(response, publicUrl(address));
       if (statusCode < 300 || statusCode >= 400 || !headers.location) {
-        throw new Error(`the server answered ${statusCode} ${statusMessage}`);
+        throw new HttpRefusal(response);
       }
       url = new URL(headers.location, url);
     }
@@ -75,7 +90,11 @@ async function get(url: URL, login: Login, { env }: Host, sockets: net.Socket[])
   if (proxy) await openTunnel(first, proxy, url);
   const socket = proxy ? secured(first, url) : first;
   const authorization = login.authorization ?? basicAuthorizationOf(url);
-  const headers = { host: url.host, ...(authorization && { authorization }) };
+  const headers = {
+    host: url.host,
+    ...(authorization && { authorization }),
+    ...(login.accept && { accept: login.accept }),
+  };
   return new Promise((resolve, reject) => {
     http.get({ path: url.pathname + url.search, headers, createConnection: () => socket }, resolve).on('error', reject);
   });

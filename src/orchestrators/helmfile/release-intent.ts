@@ -10,8 +10,8 @@ import { predict } from '../../predict/predict.js';
 import { failsCommand } from '../../predict/prediction.js';
 import { helmCommand } from '../../tools/helm/command.js';
 import type { DeployIntent } from '../../tools/helm/deploy.js';
-import { provisionalIntent } from '../../tools/helm/helm.js';
-import { readHistory } from '../../tools/helm/history.js';
+import { helmIntent, provisionalIntent } from '../../tools/helm/helm.js';
+import { historyIn } from '../../tools/helm/history.js';
 import { leftAloneIntent } from '../../tools/helm/left-alone.js';
 import { CONNECTION_FLAGS } from '../../tools/helm/flags.js';
 import { manifestsDiffer, type DiffPlugin, type DiffSetting } from './diff-plugin.js';
@@ -27,8 +27,7 @@ export interface ReleaseDecision {
 
 /** helmfile passes over a release that is not installed. */
 export async function removalOf({ spec, command }: WantedRelease, session: Session): Promise<Intent> {
-  const release = { name: spec.name, namespace: session.cluster.namespace };
-  const { last } = await readHistory(release, session.cluster, session.host.env);
+  const { last } = await historyIn(spec.name, session);
   return !last || last.status === 'uninstalled' ? { steps: [] } : provisionalIntent(command, session);
 }
 
@@ -38,18 +37,12 @@ export async function reinstallOf(wanted: WantedRelease, session: Session): Prom
   const flags = command.args.flags.filter(({ name }) => Object.hasOwn(CONNECTION_FLAGS, name));
   const uninstall = helmCommand('uninstall', { flags, positionals: [spec.name] }, session.host.env);
   const removal = await provisionalIntent(uninstall, session);
-  const { cluster } = sessionAfter(removal, session, []);
-  const list: typeof cluster.list = async (type, query) =>
-    query?.labelSelector?.startsWith(`owner=helm,name=${spec.name}`) ? [] : cluster.list(type, query);
-  const install = await amended(await provisionalIntent(command, { ...session, cluster: { ...cluster, list } }));
+  const afterwards = { ...sessionAfter(removal, session, []), isReleaseGone: true };
+  const install = await helmIntent(command, afterwards);
   const message = `the upgrade of ${spec.name} is refused for a field that cannot change, so helmfile uninstalls the release and installs it anew`;
   const before = removal.releases?.[0]?.before ?? null;
   return {
-    ...joinIntents([
-      removal,
-      { ...install, steps: install.steps.filter(({ isBookkeeping }) => !isBookkeeping) },
-      { steps: [], problems: [problemOf('reinstall-follows', message)] },
-    ]),
+    ...joinIntents([removal, install, { steps: [], problems: [problemOf('reinstall-follows', message)] }]),
     releases: install.releases?.map((release) => ({ ...release, before })),
   };
 }

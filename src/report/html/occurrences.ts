@@ -114,6 +114,7 @@ function badgesOf(change: Change): Variant['badges'] {
       (effect) => [effect === 'loses-data' ? 'grave' : 'effect', effectOfChangeText(effect, change) + unless] as const,
     ),
     ...caveatsOf(change).map(({ text, isGrave }) => [isGrave ? 'grave' : 'plain', text] as const),
+    ...presentIn([change.unit]).map((unit) => ['plain', `by ${visible(unit)}`] as const),
     ...(caused('drift-reverted') ? [['cause', 'reverts drift'] as const] : []),
     ...(caused('server') ? [['cause', 'set by the server'] as const] : []),
   ];

@@ -176,7 +176,11 @@ function effectTag(effect: Effect): string {
 function changeForms(shown: ShownChange): PartForm[] {
   const { change } = shown;
   const { action, effects, outcome, unverified, kind } = change;
-  const tags = [...effects.map(effectTag), ...caveatTexts(change)];
+  const tags = [
+    ...effects.map(effectTag),
+    ...caveatTexts(change),
+    ...presentIn([change.unit && `by ${codeTag(visible(change.unit))}`]),
+  ];
   const summary = `${MARKS[action]} <b>${action}</b> ${codeTag(refText(change))}${tags.length > 0 ? ` · ${tags.join(', ')}` : ''}`;
   const body = [unverified && `Unverified: ${code(visible(unverified))}`, ...diffOf(shown)];
   const isGrave = effects.length > 0 || outcome === 'rejected' || action === 'delete' || action === 'replace';

@@ -155,11 +155,12 @@ function changesBlock<T extends ShownChange>(alike: Group<T>, title: (shown: T) 
 function titleOf(change: Change, colors: Colors): string {
   const { bold, red, yellow } = colors;
   const [mark, color] = MARKS[change.action];
+  const maker = change.unit ? colors.dim(`  by ${visible(change.unit)}`) : '';
   const tags = [
     ...change.effects.map((effect) => (effect === 'loses-data' ? red : yellow)(effectOfChangeText(effect, change))),
     ...caveatsOf(change).map(({ text, isGrave }) => (isGrave ? red(text) : text)),
   ];
-  return `${colors[color](`${mark} ${change.action}`)} ${bold(refText(change))}${tags.length > 0 ? `  (${tags.join(', ')})` : ''}`;
+  return `${colors[color](`${mark} ${change.action}`)} ${bold(refText(change))}${tags.length > 0 ? `  (${tags.join(', ')})` : ''}${maker}`;
 }
 
 function titleOfHook(hook: ShownHook, colors: Colors): string {

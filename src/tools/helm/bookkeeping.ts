@@ -46,7 +46,8 @@ export function recordDeletion(type: ResourceType, revision: number, method: Wri
 }
 
 function recordStep(type: ResourceType, revision: number, method: WriteMethod): Step {
-  const { name, namespace } = method.release;
+  const { name } = method.release;
+  const namespace = method.storageNamespace ?? method.release.namespace;
   const labels = { owner: 'helm', name, status: 'pending-upgrade', version: String(revision) };
   const object: KubeObject = {
     apiVersion: 'v1',

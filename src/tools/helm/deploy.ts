@@ -35,11 +35,13 @@ export async function deployIntent(command: Deploy, session: Session, embedding?
 }
 
 function decide(command: Deploy, found: ObservedDeploy, session: Session): Intent {
-  const { history, baseline, rendered, update, hooks, definitions } = found;
+  const { history, baseline, rendered, update, hooks, definitions, embedding } = found;
   const { method, operation, desired } = update;
 
   // Each of these stops Helm at a later point than the one before.
-  const refusals = historyProblems(command, method.release.name, history);
+  const refusals = historyProblems(command, method.release.name, history).filter(
+    ({ code }) => code !== 'operation-in-progress' || !embedding?.unlocksPending,
+  );
   const undefinable = kindProblems([], found.crds);
   const unfit = [
     ...refusals,
@@ -51,7 +53,7 @@ function decide(command: Deploy, found: ObservedDeploy, session: Session): Inten
   const unstored = [...unfit, ...found.sizeProblems];
   const unwritten = [...unstored, ...flagProblems(update)];
 
-  const crds = distinct(found.crds).map((item) => setUpStep(item, 'definition', method));
+  const crds = distinct(found.crds).map((item) => setUpStep(item, 'definition', method, embedding?.replacesCrds));
   const firstUnserved = crds.findIndex(({ type }) => !type);
   const reached = firstUnserved < 0 ? crds.length : firstUnserved;
   const namespaces = found.namespaces.map((item) => setUpStep(item, 'namespace', method));
@@ -62,7 +64,9 @@ function decide(command: Deploy, found: ObservedDeploy, session: Session): Inten
   const revision = (history.last?.number ?? 0) + 1;
   const { opening, closing } = bookkeepingOf({ history, args: command.args, env: session.host.env }, method);
   // An install trims no history, and succeeds even if it cannot close its record.
-  const [first, last] = operation === 'install' ? [opening.slice(-1), []] : [opening, [closing]];
+  const [opened, last] = operation === 'install' ? [opening.slice(-1), []] : [opening, [closing]];
+  // The dry run of a first record would meet the one that is yet to be deleted.
+  const first = session.isReleaseGone ? [] : opened;
   const preHooks = hookSteps(hooks, `pre-${operation}`, method, (hook) => isServed(hook, [...definitions, ...hooks]));
   const postHooks = hookSteps(hooks, `post-${operation}`, method, (hook) =>
     isServed(hook, [...definitions, ...hooks, ...desired]),
@@ -70,6 +74,7 @@ function decide(command: Deploy, found: ObservedDeploy, session: Session): Inten
 
   const release: Release = {
     ...method.release,
+    ...(method.storageNamespace && { storageNamespace: method.storageNamespace }),
     action: operation,
     before: baseline ? releaseState(baseline) : null,
     after: { ...releaseState(rendered.record), revision },

@@ -6,7 +6,7 @@ import { leavesOf } from '../../secrets/leaves.js';
 import { helmCommand, type Deploy, type HelmCommand } from './command.js';
 import { deployIntent, type DeployIntent } from './deploy.js';
 import { HELM_VERBS, VALUE_SYNTAXES } from './flags.js';
-import { readHistory } from './history.js';
+import { historyIn } from './history.js';
 import type { Embedding } from './method.js';
 import { HelmFailure } from './render/output.js';
 import { rollbackIntent } from './rollback.js';
@@ -67,9 +67,7 @@ export async function provisionalIntent(
 /** Everything that a failing template may have had in hand, beyond what it looked up. */
 async function secretsAtRisk({ args, release, chart }: Deploy, session: Session): Promise<string[]> {
   const { cluster, host } = session;
-  const history = release
-    ? await readHistory({ name: release, namespace: cluster.namespace }, cluster, host.env)
-    : undefined;
+  const history = release ? await historyIn(release, session) : undefined;
   const inherited = leavesOf((await history?.baseline?.read())?.values).filter(
     ({ text, isLabelledSecret }) => isLabelledSecret || text.length >= 6,
   );

@@ -1,5 +1,6 @@
 import type { Cluster, ResourceType } from '../../cluster/cluster.js';
 import type { Environment } from '../../host/host.js';
+import type { Session } from '../../intent/tool.js';
 import { KplanError } from '../../objects/errors.js';
 import type { KubeObject } from '../../objects/object.js';
 import { decodeRecord, type ReleaseRecord } from './record.js';
@@ -27,6 +28,16 @@ export function storageType(env: Environment): ResourceType {
   throw new KplanError('unsupported-driver', `kplan cannot read releases stored with HELM_DRIVER=${driver}`, {
     hint: 'It reads the secret and configmap drivers.',
   });
+}
+
+/** Of the release of this name in a session. */
+export function historyIn(
+  name: string,
+  session: Session,
+  options?: { readonly needsBaseline: boolean },
+): Promise<History> {
+  const { cluster, host, storageNamespace: namespace = cluster.namespace } = session;
+  return readHistory({ name, namespace }, cluster, host.env, options);
 }
 
 export async function readHistory(

@@ -9,7 +9,7 @@ import type { Problem } from '../../plan/types.js';
 import type { Deploy } from './command.js';
 import type { ReleaseUpdate } from './decide.js';
 import { observeFallback, secretsOfFallback, type Fallback } from './fallback.js';
-import { readHistory, type History } from './history.js';
+import { historyIn, type History } from './history.js';
 import type { ObservedHook } from './hooks.js';
 import type { ReleaseName, RenderedObjects } from './manifest.js';
 import { methodOf, type Embedding } from './method.js';
@@ -67,7 +67,8 @@ export async function observeDeploy(
   const operation = baseline ? 'upgrade' : 'install';
   const last = baseline && (await history.last?.read());
   const auto = !baseline || last?.serverSide === true;
-  const method = methodOf(args, { release, major: rendered.major, auto, migrates: !baseline?.serverSide }, embedding);
+  const facts = { release, storageNamespace: session.storageNamespace, major: rendered.major, auto };
+  const method = methodOf(args, { ...facts, migrates: !baseline?.serverSide }, embedding);
 
   host.progress({ activity: `Reading the objects of ${release.name}` });
   const definitions = [...(session.definitions ?? []), ...rendered.definitions];
@@ -76,10 +77,14 @@ export async function observeDeploy(
   const [observed, hooks, crds, namespaces, sizeProblems, fallback] = await Promise.all([
     reader.observe(manifests, definitions).then((items) => (method.serverSide ? items : withSchemas(items, cluster))),
     reader.observeHooks(hookRenders, eventsOf(operation), definitions),
-    reader.observe(rendered.definitions),
+    reader.observe(embedding?.markDefinitions?.(rendered.definitions) ?? rendered.definitions),
     reader.observe(operation === 'install' ? namespacesToCreate(args, release) : []),
     rendered.sizeProblems,
-    observeFallback(args, renderedRelease, renderedHooks),
+    observeFallback(
+      args,
+      embedding?.undoesByUninstall ? { ...renderedRelease, baseline: undefined } : renderedRelease,
+      renderedHooks,
+    ),
   ]);
 
   const createsAll = operation === 'install' && !method.serverSide && observed.every(({ live }) => !live);
@@ -157,11 +162,10 @@ async function renderRelease(
 }
 
 async function readRelease({ verb, args, release: name }: Deploy, session: Session): Promise<StoredRelease> {
-  const { cluster, host } = session;
   const readRecords = async (): Promise<Pick<StoredRelease, 'history' | 'baseline'>> => {
-    if (name === undefined) return { history: NO_HISTORY, baseline: undefined };
+    if (name === undefined || session.isReleaseGone) return { history: NO_HISTORY, baseline: undefined };
     const needsBaseline = verb === 'upgrade';
-    const history = await readHistory({ name, namespace: cluster.namespace }, cluster, host.env, { needsBaseline });
+    const history = await historyIn(name, session, { needsBaseline });
     return { history, baseline: needsBaseline ? await history.baseline?.read() : undefined };
   };
   const [reader, records] = await Promise.all([releaseReader(session, args), readRecords()]);

@@ -10,7 +10,7 @@ import type { Problem } from '../../plan/types.js';
 import { recordDeletion } from './bookkeeping.js';
 import type { Uninstall } from './command.js';
 import { baseStep, foreignDeletions, POLICY, removal } from './decide.js';
-import { readHistory, storageType } from './history.js';
+import { historyIn, storageType } from './history.js';
 import { hookSteps, type ObservedHook } from './hooks.js';
 import { methodOf, type Embedding, type WriteMethod } from './method.js';
 import type { ReleaseObject } from './observe.js';
@@ -22,7 +22,7 @@ import { helmVersion } from './version.js';
 
 /** Helm takes the releases in turn, and stops at the first that fails. */
 export async function uninstallIntent(command: Uninstall, session: Session, embedding?: Embedding): Promise<Intent> {
-  const major = embedding ? 4 : (await helmVersion(session.host)).major;
+  const major = embedding ? (embedding.major ?? 4) : (await helmVersion(session.host)).major;
   const parts = await Promise.all(
     command.releases.map((name) => uninstallOne(command, { name, major }, session, embedding)),
   );
@@ -36,10 +36,7 @@ async function uninstallOne(
   embedding?: Embedding,
 ): Promise<Intent> {
   const release = { name, namespace: session.cluster.namespace };
-  const [reader, history] = await Promise.all([
-    releaseReader(session, args),
-    readHistory(release, session.cluster, session.host.env),
-  ]);
+  const [reader, history] = await Promise.all([releaseReader(session, args), historyIn(name, session)]);
   const last = await history.last?.read();
   if (!last || (last.status === 'uninstalled' && isOn(args, 'keep-history'))) {
     const missing = problemOf('release-not-found', `there is no installed release ${name} in ${release.namespace}`, {
@@ -48,7 +45,8 @@ async function uninstallOne(
     return { steps: [], problems: !last && isOn(args, 'ignore-not-found') ? [] : [missing] };
   }
   const releases = [{ ...release, action: 'uninstall', before: releaseState(last), after: null } as const];
-  const method = methodOf(args, { release, major, auto: true, migrates: false }, embedding);
+  const { storageNamespace } = session;
+  const method = methodOf(args, { release, storageNamespace, major, auto: true, migrates: false }, embedding);
   const purged = isOn(args, 'keep-history') ? [] : history.revisions;
   const purge = purged.map(({ number }) => recordDeletion(storageType(session.host.env), number, method));
   // Only its records are left.

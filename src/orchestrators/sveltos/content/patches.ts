@@ -9,11 +9,11 @@ import { parsePointer } from '../../../objects/path.js';
 import { escapeRegExp } from '../../../objects/text.js';
 import { parseYaml } from '../../../objects/yaml-read.js';
 import { noteLeaves } from '../../../secrets/ledger.js';
+import { isTarget } from '../../../sources/patch-target.js';
 import { patchManifests } from '../../../sources/kustomize-patches.js';
 import { HOOK, type RenderedObjects } from '../../../tools/helm/manifest.js';
 import { patchSchema, type HelmChart, type Patch } from '../model/profile-schema.js';
 import type { TemplateScope } from '../model/scope.js';
-import { isTarget } from './patch-target.js';
 import { inAnyNamespace, readDataItems, type DataItem } from './references.js';
 
 /** Inline patches, then templated `patchesFrom`, then plain ones. */

@@ -80,6 +80,6 @@ async function sceneWith(fromCrds: readonly Manifest[], request: RenderRequest, 
 
 /** A server-side apply gives an existing definition its new versions. A POST lets it be. */
 async function appliesDefinitions({ command, embedding, session }: RenderRequest): Promise<boolean> {
-  if (embedding) return true;
+  if (embedding) return embedding.serverSide !== false || embedding.replacesCrds === true;
   return valueOf(command.args, 'server-side') !== 'false' && (await helmVersion(session.host)).major > 3;
 }

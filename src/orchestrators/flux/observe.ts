@@ -1,0 +1,126 @@
+// Reads Flux's objects and its installation, and opens the clusters that it applies to.
+import type { Cluster, OpenedCluster } from '../../cluster/cluster.js';
+import { optionalReads } from '../../cluster/optional-reads.js';
+import { rememberingDryRuns } from '../../cluster/remembering.js';
+import { NAMESPACES } from '../../cluster/well-known.js';
+import { openerFromKubeconfig, type AccessSetting, type Opener } from '../../fleet/access.js';
+import { KplanError } from '../../objects/errors.js';
+import { once } from '../../objects/grouping.js';
+import { isTerminating, type KubeObject } from '../../objects/object.js';
+import { bytesAt } from '../../objects/secret.js';
+import { decodeText } from '../../objects/text.js';
+import { installationFrom, type Installation } from './model/installation.js';
+import { FLUX_KINDS, KUSTOMIZE } from './model/kinds.js';
+import type { Destination, Scope } from './model/scope.js';
+import { configType, idOf } from './model/world.js';
+
+export interface ObservedFlux {
+  /** By id. */
+  readonly live: ReadonlyMap<string, KubeObject>;
+  readonly installation: Installation;
+}
+
+const DEPLOYMENTS = {
+  apiVersion: 'apps/v1',
+  kind: 'Deployment',
+  resource: 'deployments',
+  namespaced: true,
+  verbs: ['list'],
+};
+
+export async function observeFlux(cluster: Cluster): Promise<ObservedFlux> {
+  // Without these the version is assumed, and the plan says so.
+  const { ifAllowed } = optionalReads();
+  const purpose = { what: 'the version of Flux', gates: [] };
+  const [deployments = [], namespace = null, objects] = await Promise.all([
+    ifAllowed(cluster.list(DEPLOYMENTS, { labelSelector: 'app.kubernetes.io/part-of in (flux, flux2)' }), purpose),
+    ifAllowed(cluster.get(NAMESPACES, { name: 'flux-system' }), purpose),
+    fluxObjectsIn(cluster),
+  ]);
+  return {
+    live: new Map(objects.filter((object) => !isTerminating(object)).map((object) => [idOf(object), object])),
+    installation: installationFrom(deployments, namespace),
+  };
+}
+
+async function fluxObjectsIn(cluster: Cluster): Promise<KubeObject[]> {
+  const discovery = await cluster.discover();
+  if (!discovery.preferred(KUSTOMIZE, 'Kustomization')) {
+    throw new KplanError(
+      'no-source',
+      `Flux is not installed in ${cluster.context ?? 'the cluster'}: it serves no Kustomizations`,
+      {
+        hint: 'Choose the cluster that Flux runs in with --context.',
+      },
+    );
+  }
+  const types = FLUX_KINDS.flatMap(({ group, kind }) => discovery.preferred(group, kind) ?? []);
+  return (await Promise.all(types.map((type) => cluster.list(type)))).flat();
+}
+
+export interface Destinations extends Pick<Scope, 'home' | 'destinationOf'> {
+  /** All but the cluster that was given. */
+  close(): void;
+}
+
+/** `given` is the cluster that Flux runs in, and `reopen` opens that as another user. */
+export function destinationsFrom(given: OpenedCluster, reopen: Opener, access: AccessSetting): Destinations {
+  const opened: Cluster[] = [];
+  const destinationOver = ({ cluster, connection }: OpenedCluster, open: Opener, name?: string): Destination => {
+    const byUser = new Map<string, Cluster>();
+    const openAs = (user: string): Cluster => {
+      const impersonated = open(user).cluster;
+      opened.push(impersonated);
+      return impersonated;
+    };
+    return {
+      name: name ?? cluster.context,
+      isRemote: name !== undefined,
+      cluster: rememberingDryRuns(cluster),
+      connection,
+      as: (user) => once(byUser, user, () => openAs(user)),
+    };
+  };
+  const home = destinationOver(given, reopen);
+  const remotes = new Map<string, Promise<Destination>>();
+  // Only the live Secret counts. One from the checkout could lead anywhere, and would be sent this cluster's secrets.
+  const openRemote = async (
+    namespace: string | undefined,
+    name: string,
+    key: string | undefined,
+  ): Promise<Destination> => {
+    const secret = await given.cluster.get(configType('Secret'), { namespace, name });
+    const source = idOf({ kind: 'Secret', namespace, name });
+    const bytes = (key ? [key] : ['value', 'value.yaml']).map((one) => bytesAt(secret, one)).find(Boolean);
+    if (!bytes)
+      throw new KplanError('unknown-input', `its kubeconfig is in ${source}, which the cluster does not hold yet`);
+    const open = openerFromKubeconfig({ text: decodeText(bytes), source }, access);
+    const remote = open(undefined);
+    opened.push(remote.cluster);
+    await remote.cluster.discover().catch((cause: unknown) => {
+      if (!(cause instanceof KplanError)) throw cause;
+      throw new KplanError('source-unreachable', `the cluster of ${source}: ${cause.message}`, {
+        hint: cause.hint,
+        cause,
+      });
+    });
+    return destinationOver(remote, open, `${namespace}/${name}`);
+  };
+  return {
+    home,
+    async destinationOf({ metadata: { namespace } }, { kubeConfig }) {
+      if (!kubeConfig) return home;
+      if (!kubeConfig.secretRef) {
+        throw new KplanError(
+          'unsupported-source',
+          'it reaches its cluster by a cloud identity, which kplan does not have',
+        );
+      }
+      const { name, key } = kubeConfig.secretRef;
+      return once(remotes, `${namespace}/${name}/${key}`, () => openRemote(namespace, name, key));
+    },
+    close() {
+      for (const cluster of opened) cluster.close();
+    },
+  };
+}

@@ -1,0 +1,105 @@
+// What failures keep Flux from. They are known only once a plan has been predicted, which is then made again with them. Pure.
+import type { Step } from '../../../intent/step.js';
+import { groupBy } from '../../../objects/grouping.js';
+import { describeRef, keyOf, refOf } from '../../../objects/object.js';
+import { isError, problemOf } from '../../../plan/problems.js';
+import type { Problem } from '../../../plan/types.js';
+import type { Stage } from '../../../planner/target.js';
+import { isRefused } from '../../../predict/prediction.js';
+import { stageOf } from '../kustomization/stages.js';
+import type { Scope, Unit } from '../model/scope.js';
+import { blockersIn, type Troubles } from './readiness.js';
+
+export interface Setback {
+  /** The first stage that is not applied. 0 stands for all of them. */
+  readonly stage: number;
+  /** The keys of the objects that are refused. */
+  readonly refused: readonly string[];
+  /** The keys of those in that stage which `force` deletes during the dry runs. */
+  readonly forced: readonly string[];
+  readonly problem?: Problem;
+}
+
+/** By the id of the unit. */
+export type Setbacks = ReadonlyMap<string, Setback>;
+
+export interface Outcome extends Omit<Troubles, 'failed'> {
+  readonly stages: readonly Stage[];
+  /** Those that this outcome was predicted with. */
+  readonly earlier: Setbacks;
+}
+
+export function setbacksOf(outcome: Outcome, { installation }: Scope): Setbacks {
+  const { units, stages, earlier } = outcome;
+  const failures = new Map(
+    groupBy(
+      stages.flatMap(({ failed }) => failed),
+      ({ step }) => step.unit,
+    ).map((group) => [group[0].step.unit, group]),
+  );
+  const isOwnError = (unit: Unit, problem: Problem): boolean =>
+    isError(problem) && problem !== earlier.get(unit.id)?.problem;
+  const failing = units.filter(
+    (unit) =>
+      failures.has(unit.id) ||
+      (!unit.intent.incomplete && unit.intent.problems?.some((problem) => isOwnError(unit, problem))),
+  );
+  const blockerOf = blockersIn({ ...outcome, failed: new Set(failing.map(({ id }) => id)) });
+  const stageIn = (step: Step): number => stageOf(step.ref, installation.kustomize);
+
+  const setbackOf = ({ id, object, isRemoved }: Unit): Setback | undefined => {
+    const blocker = isRemoved ? undefined : blockerOf(object);
+    if (blocker) return { stage: 0, refused: [], forced: [], problem: blocker };
+    const refusals = (failures.get(id) ?? []).filter(isRefused).map(({ step }) => step);
+    const writes = refusals.filter(({ submitted }) => submitted);
+    if (object.kind !== 'Kustomization' || writes.length === 0) {
+      return refusals.length > 0
+        ? { stage: Infinity, refused: refusals.map(({ ref }) => keyOf(ref)), forced: [] }
+        : undefined;
+    }
+    const stage = Math.min(...writes.map(stageIn));
+    const refused = writes.filter((step) => stageIn(step) === stage);
+    // The dry runs are made side by side, so a forced deletion may come before the refusal or not.
+    const remade = stages
+      .flatMap(({ applied }) => applied)
+      .filter(({ step, recreated }) => recreated && step.unit === id && stageIn(step) === stage);
+    const carried = earlier.get(id)?.stage === stage ? (earlier.get(id)?.forced ?? []) : [];
+    const message = `${describeRef(refused[0]?.ref ?? refOf(object))} is refused, so Flux applies nothing of that stage or after it, and prunes nothing`;
+    return {
+      stage,
+      refused: refused.map(({ ref }) => keyOf(ref)),
+      forced: [...new Set([...carried, ...remade.map(({ step }) => keyOf(step.ref))])],
+      problem: problemOf('reconciliation-stops', message, { object: refOf(object) }),
+    };
+  };
+  return new Map(
+    units.flatMap((unit) => {
+      const setback = setbackOf(unit);
+      return setback ? [[unit.id, setback] as const] : [];
+    }),
+  );
+}
+
+export function withSetback(unit: Unit, setback: Setback | undefined, { installation }: Scope): Unit {
+  if (!setback || setback.stage === Infinity) return unit;
+  const { stage, refused, forced, problem } = setback;
+  const block = (step: Step): Step => ({ ...step, blocked: true });
+  const steps = unit.intent.steps.flatMap((step): Step[] => {
+    const key = keyOf(step.ref);
+    if (stageOf(step.ref, installation.kustomize) < stage || refused.includes(key)) return [step];
+    if (!forced.includes(key)) return [block(step)];
+    return [
+      {
+        ...step,
+        desired: null,
+        submitted: null,
+        write: { mechanism: 'delete' },
+        decideOver: undefined,
+        wait: undefined,
+      },
+      block(step),
+    ];
+  });
+  const problems = [...(unit.intent.problems ?? []), ...(problem ? [problem] : [])];
+  return { ...unit, intent: { ...unit.intent, steps, problems }, prunes: unit.prunes.map(block) };
+}

@@ -1,0 +1,200 @@
+// The chart that source-controller hands to a HelmRelease.
+import { KplanError } from '../../../objects/errors.js';
+import { getIn, stringAt } from '../../../objects/json.js';
+import type { KubeObject } from '../../../objects/object.js';
+import { isUnder, pathWithin, type Files } from '../../../sources/archive.js';
+import { buildFailure, missingDependency } from '../model/failure.js';
+import { featureGate } from '../model/installation.js';
+import type { Scope } from '../model/scope.js';
+import { chartTemplateOf, helmReleaseSpecOf, sourceSpecOf, type ChartTemplate } from '../model/specs.js';
+import { idOf, type Named, type World } from '../model/world.js';
+import { accessTo } from '../sources/access.js';
+import { heldArtifactOf, heldRevisionOf, ociArtifactOf } from '../sources/remote.js';
+import { isRedefined, mappedFolderOf, sourceOf } from '../sources/source.js';
+import { chartInTree, foldersOfChart, metadataIn, unpacked, withValuesFiles, withVersion } from './chart-files.js';
+import { chartIn } from './repository.js';
+
+export interface Chart {
+  readonly name: string;
+  /** As Helm will see it. */
+  readonly version: string;
+  /** That holds something that is known only once the merge is made. */
+  readonly isProvisional?: boolean;
+  /** The merge edits its files. */
+  readonly hasEdits?: boolean;
+  /** Equal for charts with the same files. */
+  readonly key: unknown;
+  files(): Promise<Files>;
+}
+
+/** Where a HelmRelease takes its chart from: by a template, or from a source that is the chart. */
+interface Origin {
+  readonly source: Named;
+  readonly template?: ChartTemplate;
+  /** The HelmChart, which helm-controller makes unless `chartRef` names one. */
+  readonly helmChart?: Named;
+}
+
+function originOf(object: KubeObject, world: World): Origin {
+  const { chart, chartRef } = helmReleaseSpecOf(object);
+  const { namespace, name } = object.metadata;
+  if (chart) {
+    const source = { ...chart.spec.sourceRef, namespace: chart.spec.sourceRef.namespace ?? namespace };
+    return {
+      source,
+      template: chart.spec,
+      helmChart: { kind: 'HelmChart', namespace: source.namespace, name: `${namespace}-${name}` },
+    };
+  }
+  if (!chartRef) throw buildFailure('it has neither chart nor chartRef');
+  const named = { ...chartRef, namespace: chartRef.namespace ?? namespace };
+  if (named.kind !== 'HelmChart') return { source: named };
+  const template = chartTemplateOf(definedIn(world, named));
+  return { source: { ...template.sourceRef, namespace: named.namespace }, template, helmChart: named };
+}
+
+function definedIn(world: World, named: Named): KubeObject {
+  const object = world.find(named);
+  if (object) return object;
+  throw missingDependency(
+    `its chart comes from ${idOf(named)}, which will not be there`,
+    'Add it, or correct the reference.',
+  );
+}
+
+export function chartInputsOf(object: KubeObject, world: World): string[] {
+  const { source, helmChart } = originOf(object, world);
+  return [source, ...(helmChart ? [helmChart] : [])].map(idOf);
+}
+
+function chartFolderOf(template: ChartTemplate | undefined): string {
+  return pathWithin((template?.chart ?? '.').replace(/^\/+/, '')) ?? '.';
+}
+
+/** Whether the merge can give the release another chart, other than by its own spec. */
+export async function hasMovedChart(object: KubeObject, world: World, scope: Scope): Promise<boolean> {
+  const { chartRef } = helmReleaseSpecOf(object);
+  if (chartRef && world.isMoved({ ...chartRef, namespace: chartRef.namespace ?? object.metadata.namespace }))
+    return true;
+  try {
+    const { source: named, template } = originOf(object, world);
+    if (world.isMoved(named) || named.kind === 'HelmRepository') return world.isMoved(named);
+    const { changes, moves, open } = sourceOf(named, world, scope);
+    if (changes === 'all' || (moves && template?.reconcileStrategy === 'Revision')) return true;
+    if (changes.size === 0) return false;
+    const paths = [
+      ...foldersOfChart((await open()).tree, chartFolderOf(template)),
+      ...(template?.valuesFiles ?? []).flatMap((file) => pathWithin(file) ?? []),
+    ];
+    return [...changes].some((name) => paths.some((one) => isUnder(name, one)));
+  } catch (error) {
+    // Its source was missing before the merge.
+    if (error instanceof KplanError && error.code === 'missing-dependency') return false;
+    throw error;
+  }
+}
+
+export async function chartOf(object: KubeObject, world: World, scope: Scope): Promise<Chart> {
+  const origin = originOf(object, world);
+  const { source, template } = origin;
+  const isMapped = mappedFolderOf(source, scope) !== undefined;
+  if (source.kind === 'OCIRepository' && !isMapped) return fromRegistry(definedIn(world, source), world, scope);
+  const build = buildMetadataOf(origin, world);
+  if (source.kind !== 'HelmRepository' || !template || isMapped) return fromTree(origin, build, world, scope);
+
+  const repository = definedIn(world, source);
+  const { url, insecure, passCredentials } = sourceSpecOf(repository);
+  const { login } = await accessTo(repository, scope);
+  const listed = await chartIn({ url, login, insecure, passCredentials }, template.chart, template.version, scope);
+  const version = withBuild(listed.version, build);
+  const files = async (): Promise<Files> => {
+    const packed = await unpacked(await listed.archive(), `the chart ${template.chart}`);
+    return withVersion(
+      withValuesFiles(packed, template, (name) => packed.get(name)),
+      version,
+    );
+  };
+  return { name: template.chart, version, key: [url, template.chart, version, template.valuesFiles], files };
+}
+
+/** With `valuesFiles`, the HelmChart's generation is part of the version. */
+function buildMetadataOf({ template, helmChart }: Origin, world: World): string[] {
+  if (!template || !helmChart || template.valuesFiles.length === 0) return [];
+  const live = world.live(helmChart);
+  const essenceOf = ({ sourceRef, ...rest }: ChartTemplate): string =>
+    JSON.stringify([rest, sourceRef.kind, sourceRef.name]);
+  const isEdited = !live || essenceOf(chartTemplateOf(live)) !== essenceOf(template);
+  return [String(Number(getIn(live, ['metadata', 'generation']) ?? 0) + Number(isEdited))];
+}
+
+function withBuild(version: string, build: readonly string[]): string {
+  return build.length > 0 ? `${version.split('+')[0]}+${build.join('.')}` : version;
+}
+
+function shortRevision(revision: string): string {
+  return revision.replace(/^\w+:/, '').slice(0, 12);
+}
+
+async function fromRegistry(source: KubeObject, world: World, scope: Scope): Promise<Chart> {
+  const live = isRedefined(source, world) ? undefined : world.live(source);
+  const held = heldRevisionOf(live);
+  const download = async (): Promise<{ readonly digest: string; readonly archive: Buffer }> => {
+    const own = held && heldArtifactOf(live, scope);
+    if (own) return { digest: held, archive: await own };
+    const artifact = await ociArtifactOf(source, held, scope);
+    return { digest: artifact.digest, archive: await artifact.layer(sourceSpecOf(source).layerSelector.mediaType) };
+  };
+  const { digest, archive } = await download();
+  const packed = await scope.shared(['unpacked', digest], () => unpacked(archive, idOf(source)));
+  const metadata = metadataIn(packed.get('Chart.yaml'), idOf(source));
+  const tracksDigest = featureGate(scope.installation.helm, 'DisableChartDigestTracking') !== true;
+  const version = withBuild(String(metadata.version), tracksDigest ? [shortRevision(digest)] : []);
+  return {
+    name: stringAt(metadata, 'name') ?? '',
+    version,
+    key: [digest, version],
+    files: async () => withVersion(packed, version),
+  };
+}
+
+async function fromTree(
+  { source: named, template }: Origin,
+  build: readonly string[],
+  world: World,
+  scope: Scope,
+): Promise<Chart> {
+  const source = sourceOf(named, world, scope);
+  const { tree, revision } = await source.open();
+  const written = chartFolderOf(template);
+  // A source that is the chart may hold it in a folder of its name.
+  const folder = template || tree.names.has('Chart.yaml') ? written : ([...tree.names][0]?.split('/')[0] ?? written);
+  const folders = foldersOfChart(tree, folder);
+  const hasEdits =
+    source.changes !== 'all' && [...source.changes].some((name) => folders.some((one) => isUnder(name, one)));
+  const file = pathWithin('Chart.yaml', folder) ?? '';
+  const isPacked = tree.names.has(folder);
+  const content = isPacked
+    ? (await chartInTree(tree, folder, scope)).get('Chart.yaml')
+    : tree.names.has(file) && tree.read(file);
+  const metadata = metadataIn(content || undefined, `${folder} in ${idOf(named)}`);
+  const hasRevision = !template || template.reconcileStrategy === 'Revision';
+  const known = source.moves ? revision : (revision ?? heldRevisionOf(world.live(named)));
+  const version = withBuild(String(metadata.version), [
+    ...(hasRevision ? [shortRevision(known ?? '0'.repeat(12))] : []),
+    ...build,
+  ]);
+  const files = async (): Promise<Files> => {
+    const whole = await chartInTree(tree, folder, scope);
+    const read = (name: string): Buffer | undefined => (tree.names.has(name) ? tree.read(name) : undefined);
+    return withVersion(template ? withValuesFiles(whole, template, read) : whole, version);
+  };
+  const isProvisional = hasRevision && source.moves && (source.isCheckout || revision === undefined);
+  return {
+    name: stringAt(metadata, 'name') ?? '',
+    version,
+    isProvisional,
+    hasEdits,
+    key: [source.key, folder, version, template?.valuesFiles],
+    files,
+  };
+}
