@@ -49,6 +49,11 @@ const PROGRAMS = {
   helm3: () => helm(3, { usual: '3.19', oldest: '3.14' }),
   helm4: () => helm(4, { usual: '4', oldest: '4.0' }),
   helmfile: () => ({ probe: ['--version'], package: 'helmfile', ...versions('', { usual: '1', oldest: '1.3' }) }),
+  sops: () => ({
+    probe: ['--version', '--disable-version-check'],
+    package: 'go-sops',
+    ...versions('', { usual: '3', oldest: '3.8' }),
+  }),
   actionlint: () => ({ probe: ['--version'], package: 'actionlint', ...versions('', { usual: '1', oldest: '1.7' }) }),
 };
 
@@ -136,9 +141,9 @@ export function ensureToolchain(names = Object.keys(PROGRAMS)) {
         'or install micromamba, mamba or conda, and they will be fetched for you.',
     );
   }
-  const { kubectl, helmfile } = programs;
+  const { kubectl, helmfile, sops } = programs;
   const pathFor = (major) =>
-    [linkFolder({ helm: programs[`helm${major}`], kubectl, helmfile }), env.PATH].join(path.delimiter);
+    [linkFolder({ helm: programs[`helm${major}`], kubectl, helmfile, sops }), env.PATH].join(path.delimiter);
   return { programs, paths: { 3: pathFor(3), 4: pathFor(4) } };
 }
 

@@ -48,8 +48,9 @@ export async function openCheckout(location: string, host: Host): Promise<Checko
     askGit(['symbolic-ref', '--quiet', 'refs/remotes/origin/HEAD'], cwd, host),
     askGit(['ls-files', '-z', '--cached', '--others', '--exclude-standard', '--full-name', '--', ':/'], cwd, host),
   ]);
-  if (found.status !== 0)
+  if (found.status !== 0) {
     throw gitError(`${location} is no Git checkout with a commit`, found, 'Run kplan in a clone of the repository.');
+  }
   const [root = '', prefix = '', head = ''] = found.stdout.split('\n');
   const urls = [...(remotes ?? '').matchAll(/\t(\S+)/g)].map(([, url = '']) => repositoryOf(url));
   return {

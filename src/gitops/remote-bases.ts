@@ -26,8 +26,9 @@ export async function withRemotes(
   setting: RemoteSetting,
   level = 1,
 ): Promise<Map<string, Buffer>> {
-  if (remotes.length > 0 && level > MOST_LEVELS)
+  if (remotes.length > 0 && level > MOST_LEVELS) {
     throw limitExceeded('a remote base', `${MOST_LEVELS} levels of remote bases`);
+  }
   const fetched = await Promise.all(
     remotes.map(async (remote) => {
       const own = await filesOf(remote, setting, level);

@@ -73,7 +73,7 @@ export function findingOf(prediction: Prediction, masker: Masker, options: PlanO
   const compared = comparisonOf(prediction, states, masker, options);
 
   const mergesWithLive = mode !== 'source' && action !== 'replace' && action !== 'orphan';
-  const maySurprise = mergesWithLive && outcome !== 'rejected' && mode !== 'full';
+  const maySurprise = mergesWithLive && outcome !== 'rejected' && !prediction.includesRecovery && mode !== 'full';
   const explained = prediction.problems.flatMap(({ path }) => path ?? []);
   return {
     change: {

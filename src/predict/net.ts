@@ -87,6 +87,7 @@ function after(steps: readonly Prediction[], base: Prediction): Prediction {
     action: action === 'unchanged' && unknown.length > 0 ? 'update' : action,
     unverified: steps.find(({ unverified }) => unverified)?.unverified,
     isDryRunForbidden: steps.some(({ isDryRunForbidden }) => isDryRunForbidden),
+    includesRecovery: steps.some(({ step: one }) => one.isRecovery),
   };
 }
 

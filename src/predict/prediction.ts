@@ -15,6 +15,8 @@ export interface Verdict {
   readonly unverified?: string;
   /** That reason is a lack of permission. */
   readonly isDryRunForbidden?: boolean;
+  /** A rollback has had the last word, so the result need not follow the manifest. */
+  readonly includesRecovery?: boolean;
   /** The server's words, where the credentials may write the role or binding, but not grant what it grants. */
   readonly escalation?: string;
   /** Requests of the step that the credentials may not make, where they need not be the deployer's. */

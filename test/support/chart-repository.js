@@ -40,14 +40,16 @@ export async function serveCharts(charts, { login, files = {} } = {}) {
   }
   content['/index.yaml'] = JSON.stringify({ apiVersion: 'v1', entries });
   const requests = [];
+  const logins = [];
   const server = http.createServer(({ url, headers }, response) => {
     requests.push(url);
+    if (headers.authorization) logins.push(headers.authorization);
     if (login && headers.authorization !== `Basic ${btoa(login)}`) response.writeHead(401).end();
     else response.writeHead(content[url] ? 200 : 404).end(content[url]);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${server.address().port}`, requests };
+  return { url: `http://127.0.0.1:${server.address().port}`, requests, logins };
 }
 
 /** The registry takes only bcrypt, which Node lacks; Helm's Sprig has it. */

@@ -103,11 +103,13 @@ async function planEach(
 
 function mappingOf(mapping: string, { cwd }: Host): [string, string] {
   const [, name, written] = /^([^/=]+\/[^/=]+)=(.+)$/s.exec(mapping) ?? [];
-  if (!name || !written)
+  if (!name || !written) {
     throw usageError(`--source cannot be ${JSON.stringify(mapping)}`, 'Write: --source NAMESPACE/NAME=PATH');
+  }
   const folder = path.resolve(cwd, written);
-  if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+  if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
     throw usageError(`--source ${name}: there is no folder ${written}`);
+  }
   return [name, folder];
 }
 
@@ -129,8 +131,9 @@ async function runOf(
   const options = await loadOptions(
     (await nearestAtBase(CONFIG_NAME, checkout, base)) ?? { name: CONFIG_NAME, text: '' },
   );
-  if (options.mode === 'source')
+  if (options.mode === 'source') {
     throw usageError('Flux keeps no record of its manifests, so there is no source mode', 'Use --mode three-way.');
+  }
   return {
     ...start,
     base,

@@ -92,8 +92,9 @@ export function destinationsFrom(given: OpenedCluster, reopen: Opener, access: A
     const secret = await given.cluster.get(configType('Secret'), { namespace, name });
     const source = idOf({ kind: 'Secret', namespace, name });
     const bytes = (key ? [key] : ['value', 'value.yaml']).map((one) => bytesAt(secret, one)).find(Boolean);
-    if (!bytes)
+    if (!bytes) {
       throw new KplanError('unknown-input', `its kubeconfig is in ${source}, which the cluster does not hold yet`);
+    }
     const open = openerFromKubeconfig({ text: decodeText(bytes), source }, access);
     const remote = open(undefined);
     opened.push(remote.cluster);

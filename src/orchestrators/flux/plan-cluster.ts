@@ -79,8 +79,9 @@ async function planInPasses(scope: Scope): Promise<PlannedTarget[]> {
       return source !== undefined && idOf(source) === idOf(sourceNameOf(other)) && isMerged(source, scope);
     };
     const found = setbacksOf({ ...settled, stages, earlier: setbacks, sharesNewRevision }, scope);
-    if (stringifyJson([...found]) === stringifyJson([...setbacks]) || pass === MOST_PASSES)
+    if (stringifyJson([...found]) === stringifyJson([...setbacks]) || pass === MOST_PASSES) {
       return stages.map(({ target }) => target);
+    }
     setbacks = found;
   }
 }

@@ -46,8 +46,9 @@ export async function variablesOf(object: KubeObject, world: World): Promise<Map
   const inline = Object.entries(postBuild.substitute).map(([name, value]): [string, Variable] => [name, { value }]);
   const variables = new Map([...(await Promise.all(stored)).flat(), ...inline]);
   const odd = [...variables.keys()].find((name) => !/^[_a-z]\w*$/i.test(name));
-  if (odd !== undefined)
+  if (odd !== undefined) {
     throw buildFailure(`${JSON.stringify(odd)} is no name for a variable`, 'Use only letters, digits and _.');
+  }
   return variables.size > 0 || postBuild.substituteStrategy === 'Always' ? variables : undefined;
 }
 
@@ -142,8 +143,9 @@ async function kustomized(
     });
     for (const [name, content] of decrypter ? files : []) {
       // An object is decrypted after the build. A generator's file or a patch is decrypted before it.
-      if (decrypter && gathered.ingredients.has(name) && isEncryptedText(content.toString()))
+      if (decrypter && gathered.ingredients.has(name) && isEncryptedText(content.toString())) {
         files.set(name, await decrypter.file(name, content));
+      }
     }
     return scope.inTurn(() => outputOfFiles({ files, folder: root.folder, source: spec.path }, scope.host));
   };

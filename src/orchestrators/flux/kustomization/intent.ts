@@ -30,11 +30,12 @@ export async function appliedParts(
   const controller = scope.installation.kustomize;
   const inventory = inventoryOf(scope.live.get(idOf(object)));
   const unsealed = built.find((one) => isSecret(one) && hasSopsField(one) && !spec.decryption);
-  if (unsealed)
+  if (unsealed) {
     throw buildFailure(
       `${idOf(unsealed)} is encrypted, and the Kustomization has no decryption`,
       'Set spec.decryption.',
     );
+  }
   const discovery = await cluster.discover();
   const located = withLiveHashes(built, inventory).map((one) => {
     const type = discovery.find(one);

@@ -130,8 +130,9 @@ interface Encrypted {
 
 function runSops({ name, content, env }: Encrypted, { policy, host, inTurn }: Scope): Promise<string> {
   // The file itself names the key servers that sops would call, with the user's credentials.
-  for (const [, url = ''] of content.toString().matchAll(/vault_(?:address|url)["']?\s*[:=]\s*["']?([^\s"',]+)/g))
+  for (const [, url = ''] of content.toString().matchAll(/vault_(?:address|url)["']?\s*[:=]\s*["']?([^\s"',]+)/g)) {
     checkHost(url, policy);
+  }
   return inTurn(() =>
     withTempFolder(host, async (folder) => {
       const file = writePrivate(path.join(folder, `encrypted${path.extname(name)}`), content);

@@ -27,8 +27,9 @@ export function applyStep(applied: Applied, spec: KustomizationSpec, controller:
   const prefixes = [...CLEANED_UP, ...flagValues(controller, 'override-manager')];
   const decideOver = (live: KubeObject | null): Decision => {
     if (type?.namespaced && !ref.namespace) return { write: { mechanism: 'refuse', problem: lacksNamespace(ref) } };
-    if (isLeftAlone(live) || (live && hasMark(desired, `${KUSTOMIZE}/ssa`, 'IfNotPresent')))
+    if (isLeftAlone(live) || (live && hasMark(desired, `${KUSTOMIZE}/ssa`, 'IfNotPresent'))) {
       return { write: { mechanism: 'none' } };
+    }
     const managers = readOwners(managedFieldsOf(live)).map(({ manager }) => manager);
     const adopts = isMarked(live, 'ssa', 'Merge')
       ? []

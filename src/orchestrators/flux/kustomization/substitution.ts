@@ -41,8 +41,18 @@ function expandedUntil(text: string, start: number, stops: string, variables: Va
 
 const HEAD = /(#?)([\p{L}\d_]+)(:[=?+-]|=|:|\^\^?|,,?|##?|%%?|\/[/#%]?|)/uy;
 
-/** `start` is just after `${`. */
-function variableAt(text: string, start: number, variables: Variables): Expansion {
+/** What stands between `${` and `}`, with the variables in its arguments expanded. */
+interface Reference {
+  readonly name: string;
+  readonly wantsLength: boolean;
+  readonly operator: string;
+  readonly first: string;
+  readonly second: string | undefined;
+  /** Just after the `}`. */
+  readonly end: number;
+}
+
+function referenceAt(text: string, start: number, variables: Variables): Reference {
   HEAD.lastIndex = start;
   const [head = '', length, name = '', operator = ''] = HEAD.exec(text) ?? [];
   // A substring and a replacement take two arguments.
@@ -57,6 +67,12 @@ function variableAt(text: string, start: number, variables: Variables): Expansio
     const written = text.slice(start - 2, start + head.length + 1).split('\n')[0];
     throw buildFailure(`substitution cannot read ${written}…`, 'Write $${ for a text that is no variable.');
   }
+  return { name, wantsLength: Boolean(length), operator, first: first.value, second: second?.value, end: end + 1 };
+}
+
+/** `start` is just after `${`. */
+function variableAt(text: string, start: number, variables: Variables): Expansion {
+  const { name, wantsLength, operator, first, second, end } = referenceAt(text, start, variables);
   const given = variables.valueOf(name);
   const hasDefault = /^(:[=?+-]|=)$/.test(operator);
   if (given === undefined && variables.isStrict && !hasDefault) {
@@ -65,12 +81,10 @@ function variableAt(text: string, start: number, variables: Variables): Expansio
       `Set it in postBuild, give it a default as in \${${name}:=value}, or write $\${${name}} to keep the text.`,
     );
   }
-  if (hasDefault && !given) return { value: first.value, end: end + 1 };
-  const value = length
-    ? String(Buffer.byteLength(given ?? ''))
-    : applied(operator, given ?? '', first.value, second?.value);
+  if (hasDefault && !given) return { value: first, end };
+  const value = wantsLength ? String(Buffer.byteLength(given ?? '')) : applied(operator, given ?? '', first, second);
   variables.onUse?.(name, value);
-  return { value, end: end + 1 };
+  return { value, end };
 }
 
 function applied(operator: string, value: string, first: string, second: string | undefined): string {

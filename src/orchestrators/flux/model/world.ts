@@ -85,11 +85,12 @@ export function worldOf(live: ReadonlyMap<string, KubeObject>, writes: Writes, c
       const makes = ({ after }: Write): boolean =>
         after?.metadata.namespace === named.namespace && secretsMadeBy(after).includes(named.name);
       const maker = named.kind === 'Secret' ? [...writes.values()].find(makes)?.after : undefined;
-      if (!maker)
+      if (!maker) {
         return missingDependency(
           `it needs ${idOf(named)}, which will not be there`,
           'Add it, or mark the reference as optional.',
         );
+      }
       return new KplanError('unknown-input', `it needs ${idOf(named)}, which ${idOf(maker)} has yet to make`, {
         hint: 'Merge that first, in a pull request of its own.',
       });

@@ -44,11 +44,8 @@ export function joinedParts(parts: readonly Part[]): Intent {
     const problem = denial && problemOf('permission-denied', denial, { object: step.ref });
     if (problem && !changesRights) return [refusing(step, problem)];
     if (problem) problems.push(asWarning({ ...problem, message: `${denial}, unless this merge grants that` }));
-    return [
-      isKustomization(unit) && !step.type
-        ? withDefinedKind(step, step.blocked ? definitions.all : definitions.applied)
-        : step,
-    ];
+    if (!isKustomization(unit) || step.type) return [step];
+    return [withDefinedKind(step, step.blocked ? definitions.all : definitions.applied)];
   };
   const intents = parts.map(({ unit, intent }) => ({
     ...intent,
@@ -76,8 +73,9 @@ function withDefinedKind(step: Step, definitions: readonly Manifest[]): Step {
   if (!submitted || !isSent(step)) return step;
   const definition = definitionOf({ object: submitted, source: '' }, definitions);
   if (!definition) return step.preparedBy ? step : refusing(step, missingKind(ref));
-  if (stringAt(definition.object, 'spec', 'scope') !== 'Cluster')
+  if (stringAt(definition.object, 'spec', 'scope') !== 'Cluster') {
     return ref.namespace ? step : refusing(step, lacksNamespace(ref));
+  }
   const object = withNamespace(submitted, undefined);
   return { ...step, ref: refOf(object), desired: object, submitted: object, decideOver: undefined };
 }

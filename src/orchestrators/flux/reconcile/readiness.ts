@@ -58,10 +58,12 @@ export function blockersIn({
     const details = { object: refOf(object), hint: 'Correct its dependsOn.' };
     const dependencies = dependenciesOf(object);
     const absent = dependencies.find((named) => !world.find(named));
-    if (absent)
+    if (absent) {
       return problemOf('missing-dependency', `it depends on ${idOf(absent)}, which will not be there`, details);
-    if (dependsOnItself(object, world))
+    }
+    if (dependsOnItself(object, world)) {
       return problemOf('missing-dependency', 'it depends on itself, through others', details);
+    }
     const paused = dependencies
       .flatMap((named) => world.find(named) ?? [])
       .find((other) => isSuspended(other) && sharesNewRevision(object, other));

@@ -89,8 +89,9 @@ export async function chartInTree(tree: Tree, folder: string, scope: Scope): Pro
     if (isThere(name) || repository === '') continue;
     const local = localFolderOf(repository, folder);
     if (local !== undefined) {
-      for (const [inner, content] of await chartInTree(tree, local, scope))
+      for (const [inner, content] of await chartInTree(tree, local, scope)) {
         files.set(`charts/${name}/${inner}`, content);
+      }
     } else if (/^(https?|oci):\/\//.test(repository)) {
       checkHost(repository, scope.policy);
       const chart = await chartIn(

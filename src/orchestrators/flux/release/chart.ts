@@ -74,8 +74,9 @@ function chartFolderOf(template: ChartTemplate | undefined): string {
 /** Whether the merge can give the release another chart, other than by its own spec. */
 export async function hasMovedChart(object: KubeObject, world: World, scope: Scope): Promise<boolean> {
   const { chartRef } = helmReleaseSpecOf(object);
-  if (chartRef && world.isMoved({ ...chartRef, namespace: chartRef.namespace ?? object.metadata.namespace }))
+  if (chartRef && world.isMoved({ ...chartRef, namespace: chartRef.namespace ?? object.metadata.namespace })) {
     return true;
+  }
   try {
     const { source: named, template } = originOf(object, world);
     if (world.isMoved(named) || named.kind === 'HelmRepository') return world.isMoved(named);

@@ -121,16 +121,18 @@ async function postRendered(
   const spec = helmReleaseSpecOf(object);
   const rendered = async (given: readonly Manifest[]): Promise<Manifest[]> => {
     let all = given;
-    for (const { kustomize } of spec.postRenderers)
+    for (const { kustomize } of spec.postRenderers) {
       all = await patchManifests({ ...kustomize, manifests: all, source: 'postRenderers' }, host);
+    }
     return all.map((manifest) => ({
       ...manifest,
       object: withLabels(withCommonMetadata(manifest.object, spec), ownerLabels(HELM, object)),
     }));
   };
   if (!postRendersHooks(spec, installation.helm)) return { manifests: await rendered(manifests), hooks };
-  if (spec.postRenderStrategy === 'separate')
+  if (spec.postRenderStrategy === 'separate') {
     return { manifests: await rendered(manifests), hooks: await rendered(hooks) };
+  }
   const all = await rendered([...manifests, ...hooks]);
   const isHook = (manifest: Manifest): boolean => manifest.object.metadata.annotations?.[HOOK] !== undefined;
   return { manifests: all.filter((manifest) => !isHook(manifest)), hooks: all.filter(isHook) };

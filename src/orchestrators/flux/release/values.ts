@@ -4,6 +4,7 @@ import {
   entriesOf,
   isObject,
   put,
+  stringAt,
   type Draft,
   type Json,
   type JsonObject,
@@ -42,11 +43,12 @@ export async function valuesOf(object: KubeObject, world: World, ledger: SecretL
     const named = { ...reference, namespace: object.metadata.namespace };
     const { after } = await world.config(named);
     const bytes = bytesAt(after, reference.valuesKey);
-    const text = bytes && decodeText(bytes);
-    if (text === UNDECRYPTED)
+    const text = bytes ? decodeText(bytes) : stringAt(after, 'data', reference.valuesKey);
+    if (text === UNDECRYPTED) {
       throw new KplanError('unknown-input', `its values in ${idOf(named)} are new, and encrypted`, {
         hint: 'Pass --decrypt.',
       });
+    }
     if (text !== undefined) return [layerOf(reference, text, idOf(named))];
     if (!after && reference.optional) return [];
     throw after ? missingDependency(`${idOf(named)} has no key ${reference.valuesKey}`) : world.lack(named);
@@ -68,8 +70,9 @@ type Setting = readonly [Place, Json];
 
 function layerOf({ kind, targetPath, literal }: ValuesReference, text: string, source: string): Layer {
   const isSecret = kind === 'Secret';
-  if (targetPath)
+  if (targetPath) {
     return { isSecret, settings: literal ? [[placeOf(targetPath), text]] : settingsOf(targetPath, text, source) };
+  }
   try {
     const values = parseYaml(text, source) ?? {};
     if (isObject(values)) return { isSecret, values };
@@ -128,11 +131,12 @@ export function settingsOf(path: string, text: string, source: string): Setting[
   const settings = line.match(/(?:\\.|=\{[^}]*\}|[^,])+/gs) ?? [];
   return settings.map((setting) => {
     const [, key, value = ''] = /^((?:\\.|[^=])+)=(.*)$/s.exec(setting) ?? [];
-    if (key === undefined)
+    if (key === undefined) {
       throw buildFailure(
         `the text of ${source} holds a comma, which --set takes for a separator`,
         'Write \\, for it, or set literal on the reference.',
       );
+    }
     const items = /^\{(.*)\}$/s.exec(value)?.[1]?.split(/(?<!\\),/);
     return [placeOf(key), items ? items.map(typed) : typed(value)];
   });

@@ -28,8 +28,9 @@ export function placerFor({ from, to, exclude }: CopyRule): (name: string) => st
   );
   return (name) => {
     const relative = path.posix.relative(start, name);
-    if (!(isGlob ? matches(name) : isUnder(name, start)) || isExcluded(name) || (relative && isExcluded(relative)))
+    if (!(isGlob ? matches(name) : isUnder(name, start)) || isExcluded(name) || (relative && isExcluded(relative))) {
       return undefined;
+    }
     if (isGlob) return pathWithin(relative, destination);
     // A folder is copied with its name, and so is a file unless it is given another.
     const keepsName = isIntoFolder || relative !== '';
@@ -51,8 +52,9 @@ export async function generated(rules: readonly CopyRule[], treeOf: (alias: stri
       const earlier = rule.strategy === 'Merge' ? readers.get(copy) : undefined;
       if (rule.strategy === 'Extract' && /\.(tgz|tar\.gz)$/.test(name)) {
         const files = await readArchive(tree.read(name), name);
-        for (const [inner, content] of files)
+        for (const [inner, content] of files) {
           readers.set(path.posix.join(path.posix.dirname(copy), inner), () => content);
+        }
       } else {
         readers.set(copy, () => (earlier ? mergedYaml(earlier(), tree.read(name)) : tree.read(name)));
       }

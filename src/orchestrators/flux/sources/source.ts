@@ -81,8 +81,9 @@ function definedSource(named: Named, lookup: Lookup): Source {
   const generator = named.kind === 'ExternalArtifact' ? world.all('ArtifactGenerator').find(makes) : undefined;
   if (generator) return generatedSource(named, generator, lookup);
   const object = world.find(named);
-  if (!object)
+  if (!object) {
     throw missingDependency(`its source, ${idOf(named)}, will not be there`, 'Add it, or correct the reference.');
+  }
   const spec = sourceSpecOf(object);
   const isMerged = isOfCheckout(object, scope.checkout) && branchOf(spec) === scope.branch && !spec.suspend;
   const own = isMerged ? checkoutSource(object, lookup) : otherSource(object, lookup);
