@@ -7,6 +7,7 @@ import pLimit from 'p-limit';
 import { KPLAN } from '../scripts/lib/project.mjs';
 import { configMap } from '../test/support/objects.js';
 import { inTurns, relay, timed, timedKplan } from './measure.mjs';
+import { GITOPS_ROWS } from './gitops.mjs';
 import { RELEASE_ROWS } from './releases.mjs';
 import {
   clearAway,
@@ -307,6 +308,7 @@ const ROWS = {
   },
 
   ...RELEASE_ROWS,
+  ...GITOPS_ROWS,
 
   async filter() {
     const files = [1, 2].map((version) => save(`stamped-${version}.yaml`, stampedDeployments(1000, version)));

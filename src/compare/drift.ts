@@ -17,6 +17,9 @@ import type { KubeObject } from '../objects/object.js';
 import { isController, isControlPlane, RESTART_ANNOTATION } from '../plan/by-hand.js';
 import { isForeign, ownersOf, type States } from './states.js';
 
+/** The server puts it on every namespace, and counts it as its creator's. */
+const NAME_LABEL = 'kubernetes.io/metadata.name';
+
 export interface LastingDrift {
   /** The live object as it would be without the edits that will stay. */
   readonly undrifted: KubeObject;
@@ -52,7 +55,8 @@ function isLastingEdit({ keys, wanted }: LiveField, states: States): boolean {
   const value = getIn(live, keys);
   const { foreign } = ownersOf(states, keys);
   if (foreign === undefined || !equal(counterpartValue(live, keys, after), value)) return false;
-  if (keys.at(-1) === RESTART_ANNOTATION || isControlPlane(foreign)) return false;
+  const isRoutine = keys.at(-1) === RESTART_ANNOTATION || keys.at(-1) === NAME_LABEL;
+  if (isRoutine || isControlPlane(foreign)) return false;
   return wanted == null ? !isController(foreign) : !satisfies(value, wanted);
 }
 

@@ -112,6 +112,8 @@ export interface Step {
   readonly unknown?: readonly string[];
   /** A program that kplan does not run comes first, and may make what the object needs. Names that program. */
   readonly preparedBy?: string;
+  /** Whatever a controller makes for this object is in the plan too, so nothing more can come of it. */
+  readonly isFollowed?: boolean;
   /** The tool does not look at the object, so even a field that it would put back stays removed. */
   readonly isLeftAlone?: true;
   /** Why the tool's model may be wrong about this object. */

@@ -29,14 +29,15 @@ export function scenesOf(stepwise: readonly Prediction[], past: readonly Predict
   const final = momentAfter([...past, ...counted], stored);
 
   const sceneOf = (applied: readonly Prediction[]): Scene => {
-    const changes = byObject(applied).flatMap(transitionOf);
+    const telling = applied.filter(({ step }) => !step.isFollowed);
+    const changes = byObject(telling).flatMap(transitionOf);
     const byKey = new Map(changes.map((change) => [keyOf(change.ref), change]));
     return {
       before,
       after: applied.length === counted.length ? final : momentAfter([...past, ...applied], stored),
       final,
       changes,
-      deployed: applied.flatMap(({ step, predicted }) => (step.orphan ? [] : (predicted ?? []))),
+      deployed: telling.flatMap(({ step, predicted }) => (step.orphan ? [] : (predicted ?? []))),
       preparedBy: applied.find(({ step }) => step.preparedBy)?.step.preparedBy,
       changeTo: (ref) => byKey.get(keyOf(ref)),
       servesGroup: reads.servesGroup,

@@ -75,7 +75,8 @@ function wayIn({ kind, after }: Change): Phrase {
   }
   const addresses = listAt(after, 'spec', 'externalIPs').map(String);
   const ways = someQuoted([stringAt(after, 'spec', 'type') ?? 'ClusterIP', ...addresses], MOST_THINGS);
-  const ports = listAt(after, 'spec', 'ports').map((port) => quote(String(own(port, 'port'))));
+  const numbers = new Set(listAt(after, 'spec', 'ports').map((port) => String(own(port, 'port'))));
+  const ports = [...numbers].map((number) => quote(number));
   return ports.length > 0 ? phrase`${ways}, on port ${someJoined(ports, 4)}` : ways;
 }
 

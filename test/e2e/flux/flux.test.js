@@ -2,7 +2,9 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { load } from 'js-yaml';
 import { expect, test } from 'vitest';
+import { KPLAN, ROOT } from '../../../scripts/lib/project.mjs';
 import { exitCodeOf, plan, render } from '../../../src/index.js';
 import { archive, chart, serveCharts } from '../../support/chart-repository.js';
 import { CANARY } from '../../support/fidelity.js';
@@ -70,6 +72,24 @@ async function applying(work, object, objects) {
   ]);
 }
 
+/** The steps of the recipe for pull requests, with a stand-in for the forge's client. */
+async function runRecipe(work, kubeconfig) {
+  const folder = tempFolder();
+  fs.writeFileSync(path.join(folder, 'gh'), '#!/bin/sh\n', { mode: 0o755 });
+  fs.symlinkSync(KPLAN, path.join(folder, 'kplan'));
+  const env = {
+    PATH: [folder, work.env.PATH].join(path.delimiter),
+    RUNNER_TEMP: folder,
+    GITHUB_BASE_REF: 'main',
+    GITHUB_STEP_SUMMARY: path.join(folder, 'summary'),
+    READ_ONLY_KUBECONFIG: fs.readFileSync(kubeconfig, 'utf8'),
+  };
+  const { steps } = load(fs.readFileSync(path.join(ROOT, 'examples/ci/flux-github-actions.yml'), 'utf8')).jobs.plan;
+  const statuses = [];
+  for (const { run } of steps.slice(-2)) statuses.push((await work.run(['sh', '-ec', run], { env })).status);
+  return { statuses, comment: fs.readFileSync(env.GITHUB_STEP_SUMMARY, 'utf8') };
+}
+
 const release = (name, spec) => fluxObject('HelmRelease', name, { install: { disableWait: true }, ...spec });
 const fromGit = (folder, more) => ({
   chart: { spec: { chart: folder, sourceRef: { kind: 'GitRepository', name: 'flux-system' }, ...more } },
@@ -102,6 +122,10 @@ test('the merge is kept apart from drift, with any credentials, and under the ru
   expect((await work.kplan(['flux', 'a'])).stdout).toContain(
     '~ update ConfigMap flux-system/one  by Kustomization flux-system/a',
   );
+  expect(await runRecipe(work, env.KUBECONFIG)).toEqual({
+    statuses: [4, 0],
+    comment: expect.stringContaining('Kustomization flux-system/a'),
+  });
 
   await work.git('commit', '--quiet', '--all', '--message=later');
   await work.git('update-ref', 'refs/remotes/origin/main', 'HEAD');
@@ -365,7 +389,8 @@ test('encrypted values are compared by their keys, unless sops is asked for', as
 test('service accounts and remote clusters are followed, and a wait that cannot end fails', async () => {
   const config = fs.readFileSync(cluster.writeKubeconfig({ as: 'planner' }), 'utf8');
   const work = await repository({}, [secret('far', { value: config }, HERE)]);
-  const needy = deployment('needy', { container: { envFrom: [{ secretRef: { name: 'absent' } }] } }, HERE);
+  // A Secret that is named after a custom resource is left to its operator, but Flux makes only what is planned.
+  const needy = deployment('needy', { container: { envFrom: [{ secretRef: { name: 'awaited' } }] } }, HERE);
   work.write({
     'root/all.yaml': [
       kustomization('tenant', './tenant', { serviceAccountName: 'tenant' }),
@@ -423,4 +448,5 @@ test('a release that is left as it is has its drift corrected only where that is
   ]);
   const failing = await after({ values: { value: 'a', key: 'no key' }, upgrade: { remediation: { retries: 1 } } });
   expect([failing.status, failing.codes]).toEqual([3, ['invalid-object keyed', 'rollback-follows']]);
+  expect(failing.made.targets[0].drift).toEqual([]);
 });

@@ -180,8 +180,8 @@ it("the recipes for pull requests comment with read-only credentials, under the 
   }
 });
 
-it('actionlint passes the GitHub recipe', async () => {
+it.each(['github-actions.yml', 'flux-github-actions.yml'])('actionlint passes the recipe %s', async (name) => {
   const { file } = toolchain().programs.actionlint;
-  const linted = await run([file, path.join(ROOT, 'examples/ci/github-actions.yml')]);
+  const linted = await run([file, path.join(ROOT, 'examples/ci', name)]);
   expect(linted).toMatchObject({ status: 0, stdout: '' });
 });

@@ -6,7 +6,7 @@ import { CRD } from '../../../merge/definitions.js';
 import { satisfies } from '../../../objects/counterpart.js';
 import { stringAt } from '../../../objects/json.js';
 import type { Manifest } from '../../../objects/manifests.js';
-import { groupKindOf, keyOf, refOf, withNamespace } from '../../../objects/object.js';
+import { groupKindOf, groupOf, keyOf, refOf, withNamespace } from '../../../objects/object.js';
 import { asWarning, problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
 import { definitionOf } from '../../../tools/helm/served-kinds.js';
@@ -29,7 +29,8 @@ export function joinedParts(parts: readonly Part[]): Intent {
   const problems: Problem[] = [];
 
   const finished = (given: Step, unit: Unit): Step[] => {
-    const step = isInDoubt ? { ...given, preparedBy: UNPLANNED } : given;
+    const isFollowed = groupOf(given.ref.apiVersion).endsWith('.fluxcd.io') && !unit.destination.isRemote;
+    const step = { ...given, isFollowed, ...(isInDoubt && { preparedBy: UNPLANNED }) };
     const successor = appliers.get(keyOf(step.ref));
     if (step.submitted && groupKindOf(step.ref) === CRD) {
       const definition = { object: step.submitted, source: unit.id };

@@ -90,7 +90,9 @@ export async function deployed(wanted: Wanted, operation: Operation, session: Se
       inputs: stringifyJson([chart.key, flags.slice(0, -1), values]),
     }),
   );
-  const steps = intent.steps.map((step) => {
+  const steps = intent.steps.map((given) => {
+    // A release is often installed by hand first, and then handed to Flux.
+    const step = { ...given, alliedManagers: ['helm'] };
     // `--atomic` stands for the remediation, and would bring a wait with it.
     const unawaited = spec[operation].disableWait && isDeployed(step) ? { ...step, wait: undefined } : step;
     return chart.isProvisional ? withUnknownRevision(unawaited, chart.version) : unawaited;
