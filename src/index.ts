@@ -136,11 +136,12 @@ async function planWords(
   loadOptions: OptionsLoader,
   host: Host,
 ): Promise<Plan> {
-  if (name === 'flux') {
-    const { FLUX_FLAGS, fluxRequestOf } = await import('./orchestrators/flux/flags.js');
-    const { fluxPlan } = await import('./orchestrators/flux/flux.js');
-    const request = fluxRequestOf(parseArguments(words, FLUX_FLAGS, { command: 'flux' }));
-    return fluxPlan({ ...options, ...request }, loadOptions, host);
+  if (name === 'flux' || name === 'argocd') {
+    const merge =
+      name === 'flux'
+        ? (await import('./orchestrators/flux/flux.js')).flux
+        : (await import('./orchestrators/argocd/argocd.js')).argocd;
+    return merge.plan(parseArguments(words, merge.flags, { command: name }), options, loadOptions, host);
   }
   const planning = await loadOptions();
   const foreign = { passed: options.passFlags };
@@ -152,7 +153,7 @@ async function planWords(
   }
   const [before, after, ...extra] = words;
   if (name !== 'files' || before === undefined || after === undefined || extra.length > 0) {
-    const names = [...Object.keys(TOOLS), 'helmfile', 'flux'].join(', ');
+    const names = [...Object.keys(TOOLS), 'helmfile', 'flux', 'argocd'].join(', ');
     throw usageError('the command cannot be planned', `Start it with ${names}, or give files OLD NEW.`);
   }
   const chart = { release: 'release', namespace: undefined, flags: [], showSecrets: planning.showSecrets ?? false };

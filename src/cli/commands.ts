@@ -19,7 +19,16 @@ export const COMMANDS: CommandList = {
   },
   flux: {
     summary: 'Preview a merge to a Flux repository',
-    load: async () => (await import('./commands/flux.js')).fluxCommand,
+    load: async () =>
+      (await import('./commands/merge.js')).mergeCommand('flux', (await import('../orchestrators/flux/flux.js')).flux),
+  },
+  argocd: {
+    summary: 'Preview a merge to an Argo CD repository',
+    load: async () =>
+      (await import('./commands/merge.js')).mergeCommand(
+        'argocd',
+        (await import('../orchestrators/argocd/argocd.js')).argocd,
+      ),
   },
   fleet: {
     summary: 'Preview Sveltos profiles on all their clusters',

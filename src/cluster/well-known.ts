@@ -8,6 +8,9 @@ function typeOf(apiVersion: string, kind: string, resource: string, namespaced =
 
 export const NAMESPACES = typeOf('v1', 'Namespace', 'namespaces');
 export const SERVICES = typeOf('v1', 'Service', 'services', true);
+export const CONFIG_MAPS = typeOf('v1', 'ConfigMap', 'configmaps', true);
+export const SECRETS = typeOf('v1', 'Secret', 'secrets', true);
+export const STATEFUL_SETS = typeOf('apps/v1', 'StatefulSet', 'statefulsets', true);
 export const QUOTAS = typeOf('v1', 'ResourceQuota', 'resourcequotas', true);
 export const ROLES = typeOf('rbac.authorization.k8s.io/v1', 'Role', 'roles', true);
 export const CLUSTER_ROLES = typeOf('rbac.authorization.k8s.io/v1', 'ClusterRole', 'clusterroles');

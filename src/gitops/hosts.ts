@@ -29,3 +29,18 @@ export function checkHost(url: string, { known, allowed }: HostPolicy): boolean 
     },
   );
 }
+
+/** The text of a source's file as it has been reviewed, if it has. */
+export type ReviewedText = (file: string) => Promise<string | undefined>;
+
+/** Every word that may be an address. */
+export function addressesIn(text: string | undefined): readonly string[] {
+  const words = text?.match(/[^\s"'[\],]+[:/][^\s"'[\],]+/g) ?? [];
+  return words.filter((word) => /:\/\/|@|^github\.com/.test(word));
+}
+
+/** The hosts that a reviewed file names are known too. */
+export function withHostsIn(text: string | undefined, policy: HostPolicy): HostPolicy {
+  const named = addressesIn(text).map((word) => hostOf(word.replace(/^git::/, '')));
+  return { ...policy, known: new Set([...policy.known, ...named]) };
+}

@@ -1,21 +1,14 @@
 // Fetches the remote resources of a kustomization, so that kustomize itself has no host to contact.
 import path from 'node:path';
-import type { Host } from '../host/host.js';
 import { limitExceeded } from '../objects/limits.js';
 import { fetchArtifact } from '../sources/artifact.js';
-import type { Downloads } from '../sources/download-cache.js';
-import { checkHost, hostOf, type HostPolicy } from './hosts.js';
+import { addressesIn, checkHost, hostOf, withHostsIn, type ReviewedText } from './hosts.js';
 import { gather, parseRemote, type Gathered, type RemoteEntry } from './kustomization-files.js';
-import type { GitRemote } from './remote-git.js';
-import type { Tree } from './tree.js';
+import { fetchedOnce } from './remote-git.js';
+import type { RunOnCluster } from './run.js';
 
-export interface RemoteSetting {
-  readonly policy: HostPolicy;
-  /** The text of a kustomization as it has been reviewed, if it has. */
-  readonly reviewedText: (file: string) => Promise<string | undefined>;
-  readonly fetchTree: (remote: GitRemote, revision: string) => Promise<Tree>;
-  readonly downloads: Downloads;
-  readonly host: Host;
+export interface RemoteSetting extends RunOnCluster {
+  readonly reviewedText: ReviewedText;
 }
 
 const MOST_LEVELS = 10;
@@ -45,20 +38,17 @@ async function filesOf(
 ): Promise<Map<string, Buffer>> {
   const { policy, downloads, host } = setting;
   const remote = parseRemote(address);
-  const named: readonly string[] = (await setting.reviewedText(namedIn))?.match(/[^\s"'[\],]+[:/][^\s"'[\],]+/g) ?? [];
-  const inBase = named
-    .filter((word) => /:\/\/|@|^github\.com/.test(word))
-    .map((word) => hostOf(word.replace(/^git::/, '')));
-  const isTrusted = checkHost(remote.url, { ...policy, known: new Set([...policy.known, ...inBase]) });
+  const reviewed = await setting.reviewedText(namedIn);
+  const isTrusted = checkHost(remote.url, withHostsIn(reviewed, policy));
   if (remote.type === 'file') {
     return new Map([
       [remote.entry, await fetchArtifact({ url: remote.url, label: hostOf(remote.url) }, downloads, host.signal)],
     ]);
   }
-  const tree = await setting.fetchTree({ url: remote.url, isTrusted }, remote.ref);
+  const { tree } = await fetchedOnce({ url: remote.url, isTrusted }, remote.ref, setting);
   if (tree.names.has(remote.entry)) return new Map([[remote.entry, tree.read(remote.entry)]]);
   // What a remote names has been reviewed only if that very address has.
   const reviewedText = async (file: string): Promise<string | undefined> =>
-    named.includes(address) ? tree.read(file).toString() : undefined;
+    addressesIn(reviewed).includes(address) ? tree.read(file).toString() : undefined;
   return withRemotes(gather(tree, { folder: remote.entry }), { ...setting, reviewedText }, level + 1);
 }

@@ -5,6 +5,7 @@ import path from 'node:path';
 import type { Environment, Host } from '../host/host.js';
 import { publicUrl } from '../host/net/download.js';
 import { gitError, runGit } from './git.js';
+import type { RunOnCluster } from './run.js';
 import { wholeFolder, type Tree } from './tree.js';
 
 export interface GitRemote {
@@ -48,12 +49,20 @@ async function git(args: readonly string[], remote: GitRemote, cwd: string, host
   );
 }
 
-/** `revision` is a commit, or a ref such as `refs/tags/v1`. The files stay under `scratch`. */
-export async function fetchRevision(
+/** `revision` is a commit, or a ref such as `refs/tags/v1`. */
+export function fetchedOnce(remote: GitRemote, revision: string, run: RunOnCluster): Promise<FetchedRevision> {
+  return run.shared(['git', remote, revision], () => fetchRevision(remote, revision, run));
+}
+
+/** From the user's clone, which has the commits and tags of its remotes unless it is shallow. */
+export function foundInClone(revision: string, run: RunOnCluster): Promise<FetchedRevision | undefined> {
+  return fetchedOnce({ url: run.checkout.root, isTrusted: true }, revision, run).catch(() => undefined);
+}
+
+async function fetchRevision(
   remote: GitRemote,
   revision: string,
-  scratch: string,
-  host: Host,
+  { scratch, host }: RunOnCluster,
 ): Promise<FetchedRevision> {
   const folder = fs.mkdtempSync(path.join(scratch, 'git-'));
   const run = (...args: readonly string[]): Promise<string> => git(args, remote, folder, host);

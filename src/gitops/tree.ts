@@ -4,11 +4,14 @@ import path from 'node:path';
 import { fileError } from '../host/files.js';
 import { limitExceeded, LIMITS, mebibytes } from '../objects/limits.js';
 import type { Files } from '../sources/archive.js';
+import type { ReviewedText } from './hosts.js';
 
 export interface Tree {
   /** Paths from the root. Only regular files count, so nothing leads out of the tree. */
   readonly names: ReadonlySet<string>;
   read(name: string): Buffer;
+  /** What each symbolic link says, for a controller that follows them. */
+  readonly links?: ReadonlyMap<string, string>;
 }
 
 /** The paths at which a tree differs from its base, whether they were added, edited or removed. */
@@ -24,6 +27,7 @@ export function treeOfFiles(files: Files): Tree {
 export function treeOfFolder(folder: string, candidates: readonly string[]): Tree {
   if (candidates.length > LIMITS.checkoutFiles) throw limitExceeded(folder, `${LIMITS.checkoutFiles} files`);
   const filesByFolder = new Map<string, ReadonlySet<string>>();
+  const links = new Map<string, string>();
   const root = fs.realpathSync(folder);
   const filesIn = (parent: string): ReadonlySet<string> => {
     const location = path.join(root, parent);
@@ -31,6 +35,9 @@ export function treeOfFolder(folder: string, candidates: readonly string[]): Tre
       fs.existsSync(location) && fs.realpathSync(location) === location && fs.statSync(location).isDirectory();
     const entries = isReal ? fs.readdirSync(location, { withFileTypes: true }) : [];
     const files = new Set(entries.flatMap((entry) => (entry.isFile() ? [entry.name] : [])));
+    for (const { name } of entries.filter((entry) => entry.isSymbolicLink())) {
+      links.set(path.posix.join(parent, name), fs.readlinkSync(path.join(location, name)));
+    }
     filesByFolder.set(parent, files);
     return files;
   };
@@ -38,7 +45,7 @@ export function treeOfFolder(folder: string, candidates: readonly string[]): Tre
     const parent = path.posix.dirname(name);
     return (filesByFolder.get(parent) ?? filesIn(parent)).has(path.posix.basename(name));
   };
-  return { names: new Set(candidates.filter(isFile)), read: (name) => readFile(root, name) };
+  return { names: new Set(candidates.filter(isFile)), read: (name) => readFile(root, name), links };
 }
 
 /** Every file under a folder, but Git's own. */
@@ -71,6 +78,11 @@ export function assembled(origins: ReadonlyMap<string, readonly [Tree, string]>)
       return tree?.read(original) ?? Buffer.alloc(0);
     },
   };
+}
+
+/** `base` is given for a source that the merge moves. Any other is as the cluster has it, and so has been reviewed. */
+export function reviewedIn(tree: Tree, base: { readonly read: ReviewedText } | false): ReviewedText {
+  return async (file) => (base ? base.read(file) : tree.read(file).toString());
 }
 
 const listings = new WeakMap<Tree, Map<string, Set<string>>>();

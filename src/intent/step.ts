@@ -76,6 +76,8 @@ export interface Step {
   readonly onFailure: 'stop' | 'continue' | 'ignore';
   /** Runs only if no earlier step was refused. It may need that only of those that write, or that delete. */
   readonly needsSuccess?: true | 'of-writes' | 'of-deletions';
+  /** A failure keeps the unit's later waves from running, but not the rest of its own. */
+  readonly wave?: number;
   /** Runs only if these earlier steps were applied. */
   readonly waitsFor?: readonly Ref[];
   /** The tool waits for the object to come up, and fails if it does not. */
@@ -106,6 +108,8 @@ export interface Step {
   readonly isCascade?: true;
   /** The step runs this hook. */
   readonly hook?: Hook;
+  /** The hook has run before, but nothing tells what it was then. */
+  readonly lacksRecord?: boolean;
   /** The tool's own record, or the removal of a hook that has run. */
   readonly isBookkeeping?: true;
   /** Pointers into `submitted` whose values will differ in the real run. */
@@ -133,7 +137,7 @@ export function fateOf({ unit, release }: Step): string | undefined {
 }
 
 export interface Wait {
-  /** Before the next step, or once all the objects of its release are written. */
+  /** Before the next step, or once all the objects of its release or its wave are written. */
   readonly begins: 'at-once' | 'after-writes';
   /** `available-pods` are all but those that its rolling update may take down. */
   readonly needs: 'all-pods' | 'available-pods' | 'any-pod';
@@ -148,6 +152,11 @@ export type Decision = Pick<Step, 'write'> &
 /** Whether the step sends an object or a patch, which a dry run can stand for. */
 export function isSent({ write }: Step): boolean {
   return !['none', 'delete', 'refuse'].includes(write.mechanism);
+}
+
+/** The same step, on which the tool fails whatever it finds. */
+export function refused(step: Step, problem: Problem): Step {
+  return { ...step, write: { mechanism: 'refuse', problem }, decideOver: undefined };
 }
 
 /** Hooks and bookkeeping can fail the command, but are never among its changes. */
@@ -175,6 +184,8 @@ export type Write =
       readonly force: boolean;
       /** Client-side managers whose fields the tool first hands to its own: the move to server-side apply. */
       readonly adopts?: readonly string[];
+      /** It takes what those have applied server-side too. */
+      readonly adoptsApplied?: true;
       /** The tool applies once before the hand-over too, so that apply must succeed by itself. */
       readonly appliesFirst?: true;
     }

@@ -23,12 +23,13 @@ export interface Applier {
   readonly manager: string;
   /** Client-side managers whose fields count as its own. */
   readonly adopts?: readonly string[];
+  /** It takes what those have applied server-side too. */
+  readonly adoptsApplied?: true;
 }
 
 export function isAdopted({ manager, operation, subresource }: Owner, applier: Applier): boolean {
-  const { adopts = [] } = applier;
-  const isOwnApply = operation === 'Apply' && manager === applier.manager;
-  return !isOwnApply && !subresource && adopts.includes(manager);
+  const isTaken = operation === 'Update' || (applier.adoptsApplied === true && manager !== applier.manager);
+  return isTaken && !subresource && (applier.adopts ?? []).includes(manager);
 }
 
 function isOwn(owner: Owner, applier: Applier): boolean {

@@ -8,7 +8,11 @@ export function addTo<K, T>(groups: Map<K, Group<T>>, key: K, item: T): void {
 }
 
 /** The value that was made for this key, which is made now if there is none. */
-export function once<K, T>(made: Map<K, T>, key: K, make: () => T): T {
+export function once<K, T>(
+  made: { get(key: K): T | undefined; set(key: K, value: T): unknown },
+  key: K,
+  make: () => T,
+): T {
   const value = made.get(key) ?? make();
   made.set(key, value);
   return value;

@@ -10,8 +10,9 @@ export const LIMITS = {
   decompressedBytes: 128 * MIB,
   archiveFiles: 100_000,
   checkoutFiles: 500_000,
-  /** Each level of Kustomizations within Kustomizations takes one. */
-  fluxRounds: 100,
+  /** Each level of Kustomizations within Kustomizations, or Applications within Applications, takes one. */
+  mergeRounds: 100,
+  generatedApplications: 10_000,
   helmfileReleases: 5_000,
   nesting: 200,
   /** What aliases may add to one YAML document: values, and characters of text. */

@@ -69,8 +69,8 @@ export function joinComparisons(kind: Comparison['kind'], parts: readonly Omit<C
 /** For readers: the parts of a joined plan that are for one cluster, and in one mode, as one target. */
 export function byCluster(plan: Plan): Plan {
   if (!isJoined(plan)) return plan;
-  const alike = groupBy(plan.targets, ({ cluster, profile, identity, mode, complete, placeholder }) =>
-    stringifyJson([cluster, profile, identity?.uid, mode, complete, placeholder]),
+  const alike = groupBy(plan.targets, ({ cluster, profile, waitsForSync, identity, mode, complete, placeholder }) =>
+    stringifyJson([cluster, profile, waitsForSync, identity?.uid, mode, complete, placeholder]),
   );
   return { ...plan, targets: alike.map(mergedTarget) };
 }

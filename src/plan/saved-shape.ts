@@ -72,8 +72,8 @@ const change = z.looseObject({
   ...ref,
   action: z.enum(ACTIONS).describe('replace is deleted, then created; orphan stays in the cluster.'),
   outcome: z
-    .enum(['applied', 'rejected', 'not-reached', 'rolled-back'])
-    .describe('A failed command still applies some changes.'),
+    .enum(['applied', 'rejected', 'not-reached', 'rolled-back', 'waiting'])
+    .describe('A failed command still applies some changes. waiting: it is applied at the next sync.'),
   evidence: z.enum(['server', 'emulated', 'local']).describe('One dry run; several, combined; no dry run.'),
   before: object.nullable().describe('Live, or previous in source mode.'),
   after: object.nullable().describe('Predicted, or desired in source mode.'),
@@ -214,6 +214,7 @@ const target = z.looseObject({
   commandHooks: z.array(commandHook).optional().describe('Programs that helmfile runs around the deploy.'),
   problems: z.array(problem),
   unchecked: z.array(unchecked).optional().describe('What a failed read kept kplan from checking.'),
+  waitsForSync: mark("It is what Argo CD's next sync will do, which the merge itself does not start."),
   placeholder: mark('It stands for no cluster, and only holds what concerns the whole run.'),
   hidden: z.looseObject({ objects: z.number(), fields: z.number() }).optional().describe('What rules took out.'),
   gatesOutOfView: z

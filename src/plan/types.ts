@@ -13,8 +13,11 @@ export type Action = (typeof ACTIONS)[number];
 export const EFFECTS = ['loses-data', 'widens-rbac', 'exposes-service', 'scales-down', 'restarts-pods'] as const;
 export type Effect = (typeof EFFECTS)[number];
 
-/** A failed command still applies some of its changes. `rolled-back`: applied, then undone by the tool's clean-up. */
-export type Outcome = 'applied' | 'rejected' | 'not-reached' | 'rolled-back';
+/**
+ * A failed command still applies some of its changes. `rolled-back`: applied, then undone by the tool's clean-up.
+ * `waiting` takes the place of `applied` in a target that waits for a sync.
+ */
+export type Outcome = 'applied' | 'rejected' | 'not-reached' | 'rolled-back' | 'waiting';
 /** One dry run of the real request; dry runs of other requests, combined; no dry run. */
 export type Evidence = 'server' | 'emulated' | 'local';
 export type Cause = 'edit' | 'drift-reverted' | 'server' | 'unknown';
@@ -110,6 +113,8 @@ export interface Target extends Provenance {
   readonly cluster: string | null;
   /** "ClusterProfile/deploy-kyverno" */
   readonly profile?: string;
+  /** It is what Argo CD's next sync will do, which the merge itself does not start. */
+  readonly waitsForSync?: true;
   readonly identity?: ClusterIdentity;
   /** Only in a joined plan: the mode that this target was planned in. */
   readonly mode?: Mode;
@@ -280,7 +285,7 @@ export interface Hook extends Ref {
   readonly weight: number;
   readonly deletePolicies: readonly string[];
   readonly release?: string;
-  /** How it compares with the last revision's hook, random values aside. Absent if a rule or view filter leaves it out. */
+  /** How it compares with the last revision's hook, random values aside. Absent if that is unknown, or filtered out. */
   readonly change?: 'new' | 'changed' | 'unchanged';
   /** The last revision's manifest of a changed hook; and this revision's, of a new or a changed one. */
   readonly before?: KubeObject;

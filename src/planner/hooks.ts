@@ -27,7 +27,10 @@ export function runningHooks(predictions: readonly Prediction[], masker: Masker,
   const indexOf = new Map([...distinct.keys()].map((key, index) => [key, index]));
   return {
     findings: [...distinct.values()].map((step) => findingOfHook(step, masker, options)),
-    list: (changes) => running.map(({ step, hook }) => withChange(hook, changes[indexOf.get(manifestKey(step)) ?? -1])),
+    list: (changes) =>
+      running.map(({ step, hook }) =>
+        step.lacksRecord ? hook : withChange(hook, changes[indexOf.get(manifestKey(step)) ?? -1]),
+      ),
   };
 }
 

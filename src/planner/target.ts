@@ -37,6 +37,8 @@ export interface TargetRequest {
 export interface Stage {
   readonly target: PlannedTarget;
   readonly applied: readonly Prediction[];
+  /** The steps that are refused, or not reached. */
+  readonly unapplied: readonly Prediction[];
   /** The steps that fail the command. */
   readonly failed: readonly Prediction[];
 }
@@ -100,7 +102,8 @@ async function planIntent(request: TargetRequest, given: PlanOptions): Promise<S
     ...(unchecked.length > 0 && { unchecked: maskedUnchecked(unchecked, masker) }),
   };
   const failed = forecast.stepwise.filter((one) => failsCommand(one) && one.step.onFailure !== 'ignore');
-  return { target, applied: forecast.applied, failed };
+  const unapplied = forecast.stepwise.filter(({ outcome }) => outcome !== 'applied');
+  return { target, applied: forecast.applied, unapplied, failed };
 }
 
 async function forecastOf(

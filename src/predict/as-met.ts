@@ -30,7 +30,7 @@ async function liveAfter({ object, by }: Written, step: Step, context: StepConte
   // Only the dry run of the apply itself says who owns what after it.
   if (write.mechanism !== 'apply' || by.evidence === 'server' || !submitted) return live;
   const applied = { before: by.recreated ? null : by.step.live, submitted, after: live };
-  return withOwnersAfter(applied, { manager, adopts: write.adopts }, await schemaFor(step, context));
+  return withOwnersAfter(applied, { ...write, manager }, await schemaFor(step, context));
 }
 
 function clashOf(step: Step, earlier: Step): Problem | undefined {

@@ -1,5 +1,6 @@
 // How far a failing command gets.
 import { fateOf, type Step } from '../intent/step.js';
+import { once } from '../objects/grouping.js';
 import { keyOf, type Ref } from '../objects/object.js';
 import type { Outcome } from '../plan/types.js';
 import { isRefused, type Verdict } from './prediction.js';
@@ -36,6 +37,8 @@ export class Course {
   private readonly failed = new Firsts();
   private readonly failedOn = { 'of-writes': new Firsts(), 'of-deletions': new Firsts() };
   private readonly stopped = new Firsts();
+  /** The wave of each part's first failure. */
+  private readonly failedWaves = new Map<string, Step['wave']>();
   private readonly unapplied = new Firsts();
   /** Objects that do not come up, and those that wait for one. */
   private readonly stalled = new Firsts();
@@ -60,7 +63,10 @@ export class Course {
 
   private noteFailure(index: number, step: Step, { fails, timesOut }: { fails: boolean; timesOut: boolean }): void {
     const part = partOf(step);
-    if (fails || timesOut || step.blocked) this.failed.note(part, index);
+    if (fails || timesOut || step.blocked) {
+      this.failed.note(part, index);
+      once(this.failedWaves, part, () => step.wave);
+    }
     // A wait begins only after the writes and the deletions, so it holds up neither.
     if (fails || step.blocked) this.failedOn[step.submitted ? 'of-writes' : 'of-deletions'].note(part, index);
     const stopsAtOnce = fails ? step.onFailure === 'stop' : timesOut && step.wait?.begins === 'at-once';
@@ -75,10 +81,16 @@ export class Course {
     if (blocked || this.stopped.happenedBy(part, index) || this.isHeldUp(step, index)) return false;
     const failures = needsSuccess === true ? this.failed : needsSuccess && this.failedOn[needsSuccess];
     if (failures?.happenedBy(part, index)) return false;
+    if (this.isPastFailedWave(step, index)) return false;
     const { halt } = this;
     if (halt && halt.index <= index && release !== undefined && release !== halt.release) return false;
     // A step may wait for thousands of others.
     return this.unapplied.isEmpty || !waitsFor.some((ref) => this.unapplied.happenedBy(objectIn(step, ref), index));
+  }
+
+  private isPastFailedWave(step: Step, index: number): boolean {
+    const part = partOf(step);
+    return step.wave !== undefined && this.failed.happenedBy(part, index) && this.failedWaves.get(part) !== step.wave;
   }
 
   private isHeldUp({ needsReady = [] }: Step, index: number): boolean {

@@ -38,7 +38,7 @@ export function mergedLocally(step: Step, schema: Schema | undefined): KubeObjec
     case 'json-patch':
       return applyJsonPatch(live, write.patch);
     case 'apply':
-      return submitted && applyLocally(live, submitted, { manager, adopts: write.adopts ?? [] }, schema);
+      return submitted && applyLocally(live, submitted, { ...write, manager }, schema);
     case 'refuse':
       return submitted ? applyLocally(live, submitted, { manager }, schema) : live;
     default:
@@ -100,7 +100,7 @@ function nullsLeft(
 function conflicts(step: Step, applied: KubeObject): Problem[] {
   const { write, live, manager } = step;
   if (write.mechanism !== 'apply' || write.force || !live) return [];
-  return conflictsBetween(live, applied, { manager, adopts: write.adopts ?? [] })
+  return conflictsBetween(live, applied, { ...write, manager })
     .map((conflict) => ({ ...conflict, path: formatPath(conflict.path) }))
     .filter(({ path }) => !path.includes(LAST_APPLIED))
     .map((conflict) => conflictProblem(step, conflict));

@@ -13,7 +13,7 @@ import { ownRequest, replacement, type Sendable } from './requests.js';
 
 export function movesServerSide({ write, live, manager }: Step): boolean {
   if (write.mechanism !== 'apply' || !write.adopts) return false;
-  const applier = { manager, adopts: write.adopts };
+  const applier = { ...write, manager };
   return readOwners(managedFieldsOf(live)).some((owner) => isAdopted(owner, applier));
 }
 
@@ -35,7 +35,7 @@ export async function dryRunMove(step: Sendable, cluster: Cluster): Promise<DryR
     const moved = await dryRunPruned(
       step,
       applied.object,
-      dropAdopted(applied.object, { manager: step.manager, adopts }),
+      dropAdopted(applied.object, { ...step.write, manager: step.manager }),
       cluster,
     );
     if (moved.accepted || !appliesFirst || moved.status.code !== 422) return moved;

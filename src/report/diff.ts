@@ -61,8 +61,8 @@ function pathOf(change: Change): (string | undefined)[] {
   return [change.namespace, groupKindOf(change), change.name || 'generated'];
 }
 
-function folderOf({ cluster, profile }: Target): string[] {
-  return [cluster, profile].flatMap((name) => name?.split('/') ?? []);
+function folderOf({ cluster, profile, waitsForSync }: Target): string[] {
+  return [cluster, profile, waitsForSync && 'next-sync'].flatMap((name) => name?.split('/') ?? []);
 }
 
 function fileName(name: string): string {

@@ -32,6 +32,7 @@ export function renderRawDiff(plan: Plan, options: RenderOptions): string {
   return joinLines([...diffs, ...noticeLines(plan)]);
 }
 
-function headingOf({ cluster, profile }: Target): string {
-  return visible(`${profile ? `Profile: ${profile.replace('/', ':')} ` : ''}Cluster: ${cluster ?? '(none)'}`);
+function headingOf({ cluster, profile, waitsForSync }: Target): string {
+  const when = waitsForSync ? ', at the next sync' : '';
+  return visible(`${profile ? `Profile: ${profile.replace('/', ':')} ` : ''}Cluster: ${cluster ?? '(none)'}${when}`);
 }

@@ -6,7 +6,7 @@ import { brokenCount, isBreaking } from './outline/breaks.js';
 import { uncheckedLines } from './outline/gates.js';
 import { hookDiffs } from './outline/hooks.js';
 import { visible } from './visible.js';
-import { inShare, reachOf, shareText } from './where.js';
+import { reachOf, shareText, whereAndWhen } from './where.js';
 
 export interface PlanVerdict {
   /** `stopped`: a gate that the plan was made with has tripped. `breaks`: something will stop working. */
@@ -32,11 +32,11 @@ export function verdictOf(plan: Plan): PlanVerdict {
   const isSound = incomplete.length + failing.length === 0;
   const reservations = reservationsOf(plan, summary, changing);
   const ending = `${reservations.length > 0 ? ` (${reservations.join('; ')})` : ''}.`;
-  const tally = changing ? `Plan: ${countsOf(plan, summary)}${across(targets)}` : isSound && nothingText(plan, summary);
+  const tally = changing ? tallyOf(targets) : isSound && nothingText(plan, summary);
   const sentences = [
-    incomplete.length > 0 && `The plan is incomplete${inShare(incomplete, reach)}`,
-    failing.length > 0 && `The command will fail${inShare(failing, reach)}`,
-    broken > 0 && `${counted(broken, 'object')} will break${inShare(breaking, reach)}`,
+    incomplete.length > 0 && `The plan is incomplete${whereAndWhen(incomplete, reach)}`,
+    failing.length > 0 && `The command will fail${whereAndWhen(failing, reach)}`,
+    broken > 0 && `${counted(broken, 'object')} will break${whereAndWhen(breaking, reach)}`,
     tripped.length > 0 && `${tripped.length > 1 ? 'Gates' : 'Gate'} tripped: ${tripped.join(', ')}`,
     tally,
   ].filter(Boolean);
@@ -59,13 +59,20 @@ function nothingText({ targets }: Plan, { hiddenObjects, hiddenFields }: Summary
   return hiddenObjects + hiddenFields > 0 ? 'No changes shown' : 'No changes';
 }
 
-function across(targets: readonly Target[]): string {
+/** What waits for a sync is counted apart. */
+function tallyOf(targets: readonly Target[]): string {
   const reach = reachOf(targets);
   const changing = targets.filter((target) => hasChanges([target]));
-  return reach.noun === 'cluster' ? `, across ${shareText(changing, reach)}` : '';
+  const told = (some: readonly Target[]): string =>
+    countsOf(some) + (reach.noun === 'cluster' ? `, across ${shareText(some, reach)}` : '');
+  const own = changing.filter(({ waitsForSync }) => !waitsForSync);
+  const waiting = changing.filter(({ waitsForSync }) => waitsForSync);
+  const ofMerge = own.length > 0 ? `Plan: ${told(own)}` : 'The merge itself changes nothing';
+  return waiting.length > 0 ? `${ofMerge}. Waiting for a sync: ${told(waiting)}` : ofMerge;
 }
 
-function countsOf({ targets }: Plan, { actions }: Summary): string {
+function countsOf(targets: readonly Target[]): string {
+  const { actions } = summarize(targets);
   const releases = targets.flatMap((target) => target.releases).filter(releaseChanges).length;
   const actionCounts = ACTIONS.filter((action) => action !== 'unchanged' && actions[action] > 0).map(
     (action) => `${actions[action]} to ${action}`,

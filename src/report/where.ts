@@ -2,6 +2,7 @@
 import { compareNaturally } from '../objects/natural-order.js';
 import type { Target } from '../plan/types.js';
 import { phrase, someQuoted, type Phrase } from './phrase.js';
+import { AT_NEXT_SYNC } from './wording.js';
 
 const MOST_NAMED = 2;
 
@@ -18,8 +19,18 @@ export function reachOf(all: readonly Target[]): Reach {
 }
 
 function placesOf(targets: readonly Target[], noun: Reach['noun']): string[] {
-  if (noun === 'target') return targets.map(() => '');
+  if (noun === 'target') return placesOnOneCluster(targets);
   return [...new Set(targets.map((target) => target[noun] ?? `(no ${noun})`))].sort(compareNaturally);
+}
+
+/** What waits for a sync is no place of its own. */
+function placesOnOneCluster(targets: readonly Target[]): string[] {
+  const own = targets.filter(({ waitsForSync }) => !waitsForSync);
+  return (own.length > 0 ? own : targets).map(() => '');
+}
+
+export function allWaitForSync(targets: readonly Target[]): boolean {
+  return targets.length > 0 && targets.every(({ waitsForSync }) => waitsForSync);
 }
 
 /** `all 33 clusters`, `1 of 33 clusters` */
@@ -35,8 +46,17 @@ export function inShare(targets: readonly Target[], reach: Reach): string {
   return reach.size > 1 && targets.length > 0 ? ` in ${shareText(targets, reach)}` : '';
 }
 
+/** The same, and ` at the next sync` for what the merge itself does not do. */
+export function whereAndWhen(targets: readonly Target[], reach: Reach): string {
+  return inShare(targets, reach) + (allWaitForSync(targets) ? ` ${AT_NEXT_SYNC}` : '');
+}
+
 /** `, in 1 of 33 clusters (prod-7)`, with the names where they are few. Empty for what holds in all. */
 export function wherePhrase(targets: readonly Target[], reach: Reach): Phrase {
+  return phrase`${placePhrase(targets, reach)}${allWaitForSync(targets) ? `, ${AT_NEXT_SYNC}` : ''}`;
+}
+
+function placePhrase(targets: readonly Target[], reach: Reach): Phrase {
   const names = placesOf(targets, reach.noun);
   if (names.length === 0 || names.length >= reach.size) return [];
   const share = inShare(targets, reach);

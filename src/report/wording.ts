@@ -67,7 +67,7 @@ export function caveatTexts(change: Change): string[] {
 }
 
 export function outcomeText(outcome: Outcome): string {
-  return outcome.replace('-', ' ');
+  return outcome === 'waiting' ? 'waits for a sync' : outcome.replace('-', ' ');
 }
 
 /** The parts of a text that apply. */
@@ -75,8 +75,12 @@ export function presentIn(parts: readonly (string | false | null | undefined)[])
   return parts.flatMap((part) => part || []);
 }
 
-export function targetText({ cluster, profile }: Partial<Pick<Target, 'cluster' | 'profile'>>): string {
-  return visible([cluster, profile].filter(Boolean).join(', '));
+export const AT_NEXT_SYNC = 'at the next sync';
+export const WAITING_NOTE = 'Waiting for a sync: the merge itself does none of this.';
+
+export function targetText(target: Partial<Pick<Target, 'cluster' | 'profile' | 'waitsForSync'>>): string {
+  const { cluster, profile, waitsForSync } = target;
+  return visible(presentIn([cluster, profile, waitsForSync && AT_NEXT_SYNC]).join(', '));
 }
 
 const RELEASE_WORDS: Partial<Record<Release['action'], string>> = {

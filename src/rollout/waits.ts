@@ -44,20 +44,25 @@ export function timeoutsIn(stepwise: readonly Prediction[], scenes: Scenes): Pro
   });
 }
 
+/** The same for the steps that are all written before any is waited for. */
+function batchOf(step: Step): string {
+  return `${step.wave} ${fateOf(step)}`;
+}
+
 function awaitedAmong(stepwise: readonly Prediction[]): Awaited[] {
-  const lastWrite = new Map<string | undefined, number>();
+  const lastWrite = new Map<string, number>();
   const firstFailure = new Map<string | undefined, number>();
   for (const [index, one] of stepwise.entries()) {
-    const { isRecovery, onFailure } = one.step;
+    const { isRecovery, onFailure, wave } = one.step;
     const fate = fateOf(one.step);
-    if (!isAside(one.step) && !isRecovery) lastWrite.set(fate, index);
+    if (wave !== undefined || (!isAside(one.step) && !isRecovery)) lastWrite.set(batchOf(one.step), index);
     if (failsCommand(one) && onFailure !== 'ignore' && !firstFailure.has(fate)) firstFailure.set(fate, index);
   }
   return stepwise.flatMap((prediction, index) => {
     const { wait, isRecovery } = prediction.step;
     const fate = fateOf(prediction.step);
     if (!wait || isRecovery || prediction.outcome !== 'applied') return [];
-    const end = (wait.begins === 'at-once' ? index : (lastWrite.get(fate) ?? index)) + 1;
+    const end = (wait.begins === 'at-once' ? index : (lastWrite.get(batchOf(prediction.step)) ?? index)) + 1;
     const failsFirst = (firstFailure.get(fate) ?? Infinity) < end;
     return failsFirst ? [] : [{ prediction, wait, end }];
   });

@@ -15,6 +15,8 @@ export interface Build {
   readonly folder: string;
   /** Added to those of the folder's kustomization. */
   readonly components?: readonly string[];
+  /** A kustomization may read no file outside its own folder, as is kustomize's default. */
+  readonly isRestricted?: boolean;
   /** Names the files in errors. */
   readonly source: string;
 }
@@ -37,7 +39,7 @@ export async function buildFiles(build: Build, host: Host): Promise<Manifest[]> 
 /** The same, as kustomize prints it. */
 export function outputOfFiles(build: Build, host: Host): Promise<string> {
   return withTempFolder(host, async (root) => {
-    writeFiles(selfContained(build), root);
+    writeFiles(build.isRestricted ? build.files : selfContained(build), root);
     try {
       return await kustomizeOutput(path.join(root, build.folder), host);
     } catch (error) {

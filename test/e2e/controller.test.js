@@ -117,7 +117,12 @@ test("under the chart's RBAC, reports follow a profile from its creation to its 
   // A reader needs no helm, and sees what a plan made on the spot shows.
   const table = await hub.kplan(['show', 'dryrun', '--namespace', ns], { env: { PATH: '' } });
   expect(table.stdout).toMatch(/\| helm release +\| \S+ \| app +\| Install /);
-  expect((await fleet.show()).plan).toEqual((await fleet.show('--template')).plan);
+  // A report has no stamps, or each write to the cluster would make it differ.
+  const stamps = ['plannedAt', 'identity', 'uid', 'resourceVersion', 'writers'];
+  const fresh = JSON.stringify((await fleet.show('--template')).plan, (key, value) =>
+    stamps.includes(key) ? undefined : value,
+  );
+  expect((await fleet.show()).plan).toEqual(JSON.parse(fresh));
   expect((await hub.kplan(['--cluster', `${ns}/eu`, 'show', 'dryrun', '--values'])).stdout).toContain('colour: red');
   expect((await hub.kplan(['show', 'dryrun', '-n', ns, '--raw-diff'])).stdout).toContain(
     '+++ proposed: ConfigMap note',

@@ -167,7 +167,7 @@ describe.each([3, 4])('Helm %i', (helm) => {
     expect(new Set(sent.map(({ agent }) => agent))).toEqual(new Set(['kplan']));
     expect(
       sent.filter(({ verb, resource }) => verb === 'get' && resource).map(({ url }) => path.basename(url)),
-    ).toEqual(['kept']);
+    ).toEqual(['kube-system', 'kept']);
     // The second render changes the plan, but no object is dry-run again.
     expect(sent.filter(({ verb, resource }) => resource === 'configmaps' && verb !== 'list')).toHaveLength(13);
   });

@@ -116,10 +116,12 @@ function betweenChanges(approved: Change, now: Change): Finding | undefined {
   const told = new Set(starts.map(({ path }) => path));
   const ownResults = results.filter(({ field, isInSource }) => isInSource || !told.has(field.path));
   const fields = [...ownResults.map(({ field }) => field), ...starts];
-  const isOnlyOutcome = fields.length === 0 && !existenceMoved && !sourceMoved;
+  // A field that is only missing from the result may be the work of a rule.
+  const isUntraced =
+    starts.length === 0 && fields.every(({ found }) => found === undefined) && !existenceMoved && !sourceMoved;
   return {
     message: message ?? `the ${now.action === 'create' ? 'new object' : now.action} differs`,
-    ...(!isOnlyOutcome && { moved: bothMoved(sourceMoved, existenceMoved || starts.length > 0) }),
+    ...(!isUntraced && { moved: bothMoved(sourceMoved, existenceMoved || starts.length > 0) }),
     fields,
   };
 }
@@ -146,6 +148,8 @@ function startDifferences(approved: Change, now: Change): DepartingField[] {
     const path = formatPath(segments);
     const field = fieldAt(now, path) ?? fieldAt(approved, path);
     if (!field || isByController(field) || (field.cause === 'server' && !areExact(approved, now))) return [];
+    const isNowHidden = after === undefined && !fieldAt(now, path) && field.after !== undefined;
+    if (isNowHidden) return [];
     // A mask follows the secret's new value too, and the results show that.
     if (hasPlaceholder(before) && hasPlaceholder(after)) return [];
     return [{ path, expected: before, found: after, manager: fieldAt(now, path)?.manager, isBefore: true }];

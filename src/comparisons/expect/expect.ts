@@ -64,7 +64,8 @@ function mayBeSame(one: Target, other: Target, isOfOneCluster: boolean): boolean
 function partnerOf<T extends Target>(target: Target, candidates: readonly T[], isOfOneCluster: boolean): T | undefined {
   const own = new Set(contentsOf(target));
   const ranked = candidates
-    .filter((one) => one.profile === target.profile && mayBeSame(one, target, isOfOneCluster))
+    .filter(({ profile, waitsForSync }) => profile === target.profile && waitsForSync === target.waitsForSync)
+    .filter((one) => mayBeSame(one, target, isOfOneCluster))
     .map((one) => ({ one, shared: contentsOf(one).filter((key) => own.has(key)).length }));
   const isNamesake = ({ one }: { one: T }): number => Number(one.cluster === target.cluster);
   return ranked.sort((a, b) => isNamesake(b) - isNamesake(a) || b.shared - a.shared)[0]?.one;

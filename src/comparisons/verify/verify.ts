@@ -30,7 +30,11 @@ export async function verifyPlan(request: VerifyRequest, options: PlanOptions, h
   ];
   const seen = new Set(found.map(({ target }) => target.cluster));
   const left = new Set(targets.map(({ cluster }) => cluster).filter((cluster) => !seen.has(cluster)));
-  const reservations = [...left].map((cluster) => `the plan covers ${cluster} too, which was not looked at`);
+  const waits = request.plan.targets.some(({ waitsForSync }) => waitsForSync);
+  const reservations = [
+    ...[...left].map((cluster) => `the plan covers ${cluster} too, which was not looked at`),
+    ...(waits ? ['what waits for a sync was not looked at'] : []),
+  ];
   return {
     ...assemblePlan(
       found.map(({ target }) => target),
@@ -41,7 +45,7 @@ export async function verifyPlan(request: VerifyRequest, options: PlanOptions, h
 }
 
 function verifiableTargets(plan: Plan): SavedTarget[] {
-  const targets = targetsOf(plan).filter(({ placeholder }) => !placeholder);
+  const targets = targetsOf(plan).filter(({ placeholder, waitsForSync }) => !placeholder && !waitsForSync);
   const hint = 'Give it the file that --out saved when the deploy was planned.';
   if (plan.comparison && plan.comparison.kind !== 'expect') {
     throw new KplanError('invalid-plan', `that is a report of kplan ${plan.comparison.kind}, and no plan of a deploy`, {

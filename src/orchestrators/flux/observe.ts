@@ -1,9 +1,9 @@
 // Reads Flux's objects and its installation, and opens the clusters that it applies to.
 import type { Cluster, OpenedCluster } from '../../cluster/cluster.js';
 import { optionalReads } from '../../cluster/optional-reads.js';
-import { rememberingDryRuns } from '../../cluster/remembering.js';
 import { NAMESPACES } from '../../cluster/well-known.js';
 import { openerFromKubeconfig, type AccessSetting, type Opener } from '../../fleet/access.js';
+import { openDestinations, type Destination, type OpenDestinations } from '../../gitops/destination.js';
 import { KplanError } from '../../objects/errors.js';
 import { once } from '../../objects/grouping.js';
 import { isTerminating, type KubeObject } from '../../objects/object.js';
@@ -11,7 +11,7 @@ import { bytesAt } from '../../objects/secret.js';
 import { decodeText } from '../../objects/text.js';
 import { installationFrom, type Installation } from './model/installation.js';
 import { FLUX_KINDS, KUSTOMIZE } from './model/kinds.js';
-import type { Destination, Scope } from './model/scope.js';
+import type { Scope } from './model/scope.js';
 import { configType, idOf } from './model/world.js';
 
 export interface ObservedFlux {
@@ -58,30 +58,11 @@ async function fluxObjectsIn(cluster: Cluster): Promise<KubeObject[]> {
   return (await Promise.all(types.map((type) => cluster.list(type)))).flat();
 }
 
-export interface Destinations extends Pick<Scope, 'home' | 'destinationOf'> {
-  /** All but the cluster that was given. */
-  close(): void;
-}
+export type Destinations = Pick<Scope, 'home' | 'destinationOf'> & Pick<OpenDestinations, 'close'>;
 
 /** `given` is the cluster that Flux runs in, and `reopen` opens that as another user. */
 export function destinationsFrom(given: OpenedCluster, reopen: Opener, access: AccessSetting): Destinations {
-  const opened: Cluster[] = [];
-  const destinationOver = ({ cluster, connection }: OpenedCluster, open: Opener, name?: string): Destination => {
-    const byUser = new Map<string, Cluster>();
-    const openAs = (user: string): Cluster => {
-      const impersonated = open(user).cluster;
-      opened.push(impersonated);
-      return impersonated;
-    };
-    return {
-      name: name ?? cluster.context,
-      isRemote: name !== undefined,
-      cluster: rememberingDryRuns(cluster),
-      connection,
-      as: (user) => once(byUser, user, () => openAs(user)),
-    };
-  };
-  const home = destinationOver(given, reopen);
+  const { home, remote, close } = openDestinations(given, reopen);
   const remotes = new Map<string, Promise<Destination>>();
   // Only the live Secret counts. One from the checkout could lead anywhere, and would be sent this cluster's secrets.
   const openRemote = async (
@@ -95,17 +76,7 @@ export function destinationsFrom(given: OpenedCluster, reopen: Opener, access: A
     if (!bytes) {
       throw new KplanError('unknown-input', `its kubeconfig is in ${source}, which the cluster does not hold yet`);
     }
-    const open = openerFromKubeconfig({ text: decodeText(bytes), source }, access);
-    const remote = open(undefined);
-    opened.push(remote.cluster);
-    await remote.cluster.discover().catch((cause: unknown) => {
-      if (!(cause instanceof KplanError)) throw cause;
-      throw new KplanError('source-unreachable', `the cluster of ${source}: ${cause.message}`, {
-        hint: cause.hint,
-        cause,
-      });
-    });
-    return destinationOver(remote, open, `${namespace}/${name}`);
+    return remote(`${namespace}/${name}`, openerFromKubeconfig({ text: decodeText(bytes), source }, access), source);
   };
   return {
     home,
@@ -120,8 +91,6 @@ export function destinationsFrom(given: OpenedCluster, reopen: Opener, access: A
       const { name, key } = kubeConfig.secretRef;
       return once(remotes, `${namespace}/${name}/${key}`, () => openRemote(namespace, name, key));
     },
-    close() {
-      for (const cluster of opened) cluster.close();
-    },
+    close,
   };
 }

@@ -1,7 +1,8 @@
 // Plans a merge on one cluster that runs Flux.
-import type { OpenedCluster } from '../../cluster/cluster.js';
 import { rememberingReads } from '../../cluster/remembering.js';
-import { openerFor, type AccessSetting } from '../../fleet/access.js';
+import { openerFor } from '../../fleet/access.js';
+import type { ClusterRequest } from '../../gitops/merge.js';
+import { memo, type Run } from '../../gitops/run.js';
 import { withSecrets } from '../../intent/with-secrets.js';
 import { KplanError } from '../../objects/errors.js';
 import { firstOfEach } from '../../objects/grouping.js';
@@ -15,7 +16,7 @@ import { untilSettled } from '../../predict/staleness.js';
 import { emptyLedger } from '../../secrets/ledger.js';
 import { sourceNameOf } from './kustomization/unit.js';
 import { NEWEST_MINOR } from './model/installation.js';
-import { memo, type Run, type Scope, type Unit } from './model/scope.js';
+import type { Scope, Unit } from './model/scope.js';
 import { sourceSpecOf } from './model/specs.js';
 import { idOf } from './model/world.js';
 import { destinationsFrom, type ObservedFlux } from './observe.js';
@@ -26,18 +27,14 @@ import { settle, type Settled } from './reconcile/settle.js';
 import { hostsNamedBy } from './sources/access.js';
 import { branchOf, isOfCheckout } from './sources/source.js';
 
-export interface ClusterRequest extends AccessSetting {
-  readonly opened: OpenedCluster;
-  readonly observed: ObservedFlux;
-  /** Globs. */
-  readonly allowedHosts: readonly string[];
-}
-
 /** Each finds the failures that the last one's have uncovered. */
 const MOST_PASSES = 10;
 
-/** The first target is that cluster's. Any others are for the clusters that it applies to. */
-export function planCluster(request: ClusterRequest, run: Run): Promise<PlannedTarget[]> {
+export function planCluster(
+  request: ClusterRequest<ObservedFlux>,
+  run: Run,
+  decrypts: boolean,
+): Promise<PlannedTarget[]> {
   const { opened, observed, own, host } = request;
   checkSources(observed, run);
   return untilSettled(async () => {
@@ -46,6 +43,7 @@ export function planCluster(request: ClusterRequest, run: Run): Promise<PlannedT
       ...run,
       ...observed,
       ...destinations,
+      decrypts,
       reads: rememberingReads(opened.cluster),
       policy: { known: hostsNamedBy(observed.live.values()), allowed: request.allowedHosts },
       ledger: emptyLedger(),

@@ -102,7 +102,7 @@ async function planCluster(
   } catch (error) {
     setting.host.signal.throwIfAborted();
     if (!(error instanceof KplanError) || isStaleness(error)) throw error;
-    return { target: incompleteTarget(name, [problemFrom(error)]), applied: [], failed: [] };
+    return { target: incompleteTarget(name, [problemFrom(error)]), applied: [], unapplied: [], failed: [] };
   }
 }
 

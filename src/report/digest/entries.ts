@@ -52,7 +52,7 @@ export function entriesOf({ targets, reach }: Scope, { find, tell, weigh, change
     const [{ finding, change }] = ofFirst;
     const objects: Group<Change> = [change, ...ofOthers.map(([one]) => one.change)];
     const holders = [...new Set(ofFirst.map(({ target }) => target))];
-    const outcome = change.outcome === 'applied' ? '' : ` (${outcomeText(change.outcome)})`;
+    const outcome = ['applied', 'waiting'].includes(change.outcome) ? '' : ` (${outcomeText(change.outcome)})`;
     const text = phrase`${tell(finding, objects)}${outcome}${wherePhrase(holders, reach)}`;
     return { phrase: text, objects, targets: holders, weight: weigh?.(change) ?? 0 };
   });

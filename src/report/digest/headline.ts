@@ -5,7 +5,7 @@ import type { Plan } from '../../plan/types.js';
 import { modesOf } from '../modes.js';
 import { brokenCount } from '../outline/breaks.js';
 import { uncheckedLines } from '../outline/gates.js';
-import { inShare, type Reach } from '../where.js';
+import { inShare, whereAndWhen, type Reach } from '../where.js';
 import { presentIn } from '../wording.js';
 
 /** In kplan's own words alone. A bare "Succeeds." is said only of what the server has checked in full. */
@@ -21,8 +21,8 @@ export function headlineOf(plan: Plan, reach: Reach): string {
   ]).join(' and ');
   if (incomplete.length + failing.length > 0) {
     return presentIn([
-      failing.length > 0 && `Fails${inShare(failing, reach)}.`,
-      incomplete.length > 0 && `Incomplete${inShare(incomplete, reach)}.`,
+      failing.length > 0 && `Fails${whereAndWhen(failing, reach)}.`,
+      incomplete.length > 0 && `Incomplete${whereAndWhen(incomplete, reach)}.`,
       troubles && `It also ${troubles}.`,
     ]).join(' ');
   }

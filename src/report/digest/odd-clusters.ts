@@ -5,7 +5,7 @@ import { keyOf } from '../../objects/object.js';
 import { hasChanges, stateOfTarget } from '../../plan/summary.js';
 import type { Change, FieldChange, Target } from '../../plan/types.js';
 import { shortNameOf } from '../fields.js';
-import { changeSignature, isNotable, releaseSignature } from '../outline/alike.js';
+import { changeSignature, deployOf, isNotable, releaseSignature } from '../outline/alike.js';
 import { phrase, quote, someJoined, someQuoted, type Phrase } from '../phrase.js';
 import { countedObjects, named, type Entry } from './entries.js';
 
@@ -14,7 +14,7 @@ const MOST_REASONS = 2;
 
 /** Takes the groups of targets with the same plan, the odd ones first. */
 export function oddClusterEntries(groups: readonly Group<Target>[]): Entry[] {
-  const byProfile = groupBy(groups, ([{ profile }]) => profile).filter(isOneDeploy);
+  const byProfile = groupBy(groups, ([first]) => deployOf(first)).filter(isOneDeploy);
   return byProfile.flatMap((ofProfile) => {
     const usual = ofProfile.reduce((most, group) => (group.length >= most.length ? group : most));
     const { profile } = usual[0];

@@ -3,6 +3,7 @@ import { groupBy, once, type Group } from '../../objects/grouping.js';
 import { keyOf } from '../../objects/object.js';
 import { willFail } from '../../plan/summary.js';
 import type { Change, Target } from '../../plan/types.js';
+import { deployOf } from '../outline/alike.js';
 import type { Outline } from '../outline/outline.js';
 import { rowText, type Detail } from '../rows/row.js';
 import { visible } from '../visible.js';
@@ -27,7 +28,7 @@ export function pageOf({ sections }: Outline, detail: Detail): { data: PageData;
   const occurrences = sections.flatMap((section) => occurrencesIn(section, detail, changeIn));
   const items = groupBy(occurrences, ({ item }) => item.id).map((ofItem) => ({
     ...ofItem[0].item,
-    variants: groupBy(ofItem, ({ targets, signature }) => ofItem.length > 1 && `${targets[0].profile} ${signature()}`)
+    variants: groupBy(ofItem, ({ targets, signature }) => ofItem.length > 1 && `${deployOf(targets[0])} ${signature()}`)
       .flatMap((alike) => variantOf(alike, columnOf) ?? [])
       .sort((a, b) => a.columns.length - b.columns.length),
   }));

@@ -26,7 +26,7 @@ import type { Shared } from '../outline/shared.js';
 import { driftRows } from '../rows/change-rows.js';
 import { rowText } from '../rows/row.js';
 import { visible } from '../visible.js';
-import { caveatTexts, effectText, hookText, presentIn, refText, someOf } from '../wording.js';
+import { AT_NEXT_SYNC, caveatTexts, effectText, hookText, presentIn, refText, someOf } from '../wording.js';
 import type { CommentPart, PartForm, Priority } from './fit.js';
 import { code, details, diffBlock, fenced } from './markup.js';
 
@@ -90,10 +90,11 @@ function headingOf({ targets }: Section): string {
   const names = clusterNames(targets).map(code);
   const clusters = someOf(names, MOST_CLUSTERS_IN_HEADING);
   const where = names.length > 1 ? `${names.length} clusters: ${clusters}` : `Cluster ${clusters}`;
+  const when = target.waitsForSync ? `, ${AT_NEXT_SYNC}` : '';
   const profile = target.profile ? `, profile ${code(visible(target.profile))}` : '';
   const whose =
     names.length > 1 && hasChanges([target]) ? `\n\nLines that do not change are those of ${names[0]}.` : '';
-  return `#### ${target.cluster === null ? 'Changes' : where}${profile}${modeSuffix(target.mode)}${whose}`;
+  return `#### ${target.cluster === null ? 'Changes' : where}${profile}${when}${modeSuffix(target.mode)}${whose}`;
 }
 
 function stateForms(target: Target): PartForm[] {

@@ -1,7 +1,8 @@
 import { differences } from '../../objects/differences.js';
 import { groupBy, type Group } from '../../objects/grouping.js';
 import { stringifyJson } from '../../objects/json-text.js';
-import { keyOf } from '../../objects/object.js';
+import { removeIn } from '../../objects/json.js';
+import { keyOf, type KubeObject } from '../../objects/object.js';
 import { compareText } from '../../objects/text.js';
 import { apartFromRunWide } from '../../plan/run-wide.js';
 import { isChanged, stateOfTarget, TARGET_STATES } from '../../plan/summary.js';
@@ -32,8 +33,13 @@ export function changeSignature(change: Change): string {
     lostData,
     deletedByHand,
     unverified,
-    before ? edits : [after, edits],
+    before ? edits : [withoutTracking(after), edits],
   ]);
+}
+
+/** Argo CD's mark names the Application, of which each cluster has its own. */
+function withoutTracking(object: KubeObject | null | undefined): KubeObject | null {
+  return removeIn(object ?? null, ['metadata', 'annotations', 'argocd.argoproj.io/tracking-id']);
 }
 
 export function releaseSignature(release: Release): unknown {
@@ -42,11 +48,12 @@ export function releaseSignature(release: Release): unknown {
 }
 
 function hookSignature({ before, after, ...hook }: Hook): unknown {
-  return before ? hook : [hook, after];
+  return before ? hook : [hook, withoutTracking(after)];
 }
 
 function targetSignature({
   profile,
+  waitsForSync,
   complete,
   releases,
   changes,
@@ -61,6 +68,7 @@ function targetSignature({
   const told = changes.filter((change) => isNotable(change) || change.unverified !== undefined);
   const rest = stringifyJson([
     profile,
+    waitsForSync,
     complete,
     releases.map(releaseSignature),
     drift,
@@ -74,7 +82,10 @@ function targetSignature({
   return [rest, ...told.map(changeSignature).sort(compareText)].join('\n');
 }
 
-/** Targets with the same plan, the odd ones first: the incomplete, the failing, then from the rarest to the commonest. */
+/**
+ * Targets with the same plan, the odd ones first: the incomplete, the failing, then from the rarest to the commonest.
+ * Those that wait for a sync come after all others.
+ */
 export function groupAlike(all: readonly Target[]): Group<Target>[] {
   const { targets } = apartFromRunWide(all);
   const groups = groupBy(targets.toSorted(byClusterName), targets.length > 1 ? targetSignature : () => '').map(
@@ -85,12 +96,24 @@ export function groupAlike(all: readonly Target[]): Group<Target>[] {
   );
   // Among the targets that succeed, how rare a plan is counts before whether it has changes.
   const trouble = (rank: number): number => Math.min(rank, TARGET_STATES.indexOf('changes'));
+  const lateness = ({ group }: { group: Group<Target> }): number => (group[0].waitsForSync ? 1 : 0);
   return groups
-    .sort((a, b) => trouble(a.rank) - trouble(b.rank) || a.group.length - b.group.length || a.rank - b.rank)
+    .sort(
+      (a, b) =>
+        lateness(a) - lateness(b) ||
+        trouble(a.rank) - trouble(b.rank) ||
+        a.group.length - b.group.length ||
+        a.rank - b.rank,
+    )
     .map(({ group }) => group);
 }
 
-/** For each profile, or for none, the last of the groups that `groupAlike` gives: the commonest that succeeds. */
-export function commonestByProfile(groups: readonly Group<Target>[]): Map<string | undefined, Group<Target>> {
-  return new Map(groups.map((group) => [group[0].profile, group]));
+/** The same for the targets that one deploy has in different clusters. */
+export function deployOf({ profile, waitsForSync }: Target): string {
+  return `${profile} ${waitsForSync}`;
+}
+
+/** For each deploy, the last of the groups that `groupAlike` gives: the commonest that succeeds. */
+export function commonestByDeploy(groups: readonly Group<Target>[]): Map<string, Group<Target>> {
+  return new Map(groups.map((group) => [deployOf(group[0]), group]));
 }

@@ -5,7 +5,7 @@ import { changeRows, valuesRows, type Folding } from '../rows/change-rows.js';
 import type { Detail, Row } from '../rows/row.js';
 import { visible } from '../visible.js';
 import { caveatsOf, releaseText } from '../wording.js';
-import { changeSignature, commonestByProfile, isNotable, releaseSignature } from './alike.js';
+import { changeSignature, commonestByDeploy, deployOf, isNotable, releaseSignature } from './alike.js';
 import { hookDiffs, type HookDiff } from './hooks.js';
 import { findLikenesses, type Likeness } from './likeness.js';
 import { findShared, type Shared } from './shared.js';
@@ -55,11 +55,11 @@ const LEAST_COPIES = 2;
 
 /** A section for each group of targets with the same plan. */
 export function sectionsOf(groups: readonly Group<Target>[], detail: Detail): Section[] {
-  const commonest = commonestByProfile(groups.filter(([first]) => first.changes.some(isNotable)));
+  const commonest = commonestByDeploy(groups.filter(([first]) => first.changes.some(isNotable)));
   const refers = groups.flat().length >= LEAST_TARGETS_TO_REFER;
   const signatures = new Map<Target, ReadonlySet<string>>();
   return groups.map((group) => {
-    const model = commonest.get(group[0].profile);
+    const model = commonest.get(deployOf(group[0]));
     const notable = group[0].changes.filter(isNotable);
     if (!model || model === group || !refers) return sectionOf(group, notable, detail);
     const known = once(signatures, model[0], () => new Set(model[0].changes.filter(isNotable).map(changeSignature)));

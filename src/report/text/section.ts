@@ -25,7 +25,7 @@ import {
 import type { Shared } from '../outline/shared.js';
 import { driftRows } from '../rows/change-rows.js';
 import { visible } from '../visible.js';
-import { caveatsOf, effectOfChangeText, hookText, refText } from '../wording.js';
+import { caveatsOf, effectOfChangeText, hookText, presentIn, refText, WAITING_NOTE } from '../wording.js';
 import { paintRows, wrapped, type Colors } from './paint.js';
 
 /** Lines that belong together. Blocks are set apart by empty lines. */
@@ -49,7 +49,7 @@ export const RULE = '━'.repeat(80);
 export function soleHeading({ targets }: Section, mode: Mode, { bold }: Colors): Block {
   const [target] = targets;
   if (target.cluster === null) return [];
-  return [bold(`Cluster ${clusterNames(targets)[0]}`) + modeSuffix(mode), ...profileLines(target)];
+  return [bold(`Cluster ${clusterNames(targets)[0]}`) + modeSuffix(mode), ...deployLines(target)];
 }
 
 /** Names every cluster of the section: a search for a cluster's name must find its plan. */
@@ -70,14 +70,14 @@ export function fleetHeading({ targets }: Section, colors: Colors): Block {
   return [
     RULE,
     ...title.map(colors.bold),
-    ...profileLines(target),
+    ...deployLines(target),
     ...whose.map(colors.dim),
     ...states[stateOfTarget(target)],
   ];
 }
 
-function profileLines({ profile }: Target): string[] {
-  return profile ? [`Profile ${visible(profile)}`] : [];
+function deployLines({ profile, waitsForSync }: Target): string[] {
+  return presentIn([profile && `Profile ${visible(profile)}`, waitsForSync && WAITING_NOTE]);
 }
 
 function listed(title: string, lists: readonly NameList[]): Block {

@@ -55,9 +55,30 @@ const HAS = `{{ define "kplan.has" }}
   {{ end }}ok
 {{ end }}`;
 
+/** The functions that Argo CD adds to Sprig, beyond those that Helm adds too. */
+export const NAME_FUNCTIONS = ['normalize', 'slugify'];
+
+const NORMALIZED = '{{ $name := regexReplaceAll "[^-a-z0-9.]" (lower (last .args)) "-" | trunc 253 | trimAll "-." }}';
+
+const NORMALIZE = `{{ define "kplan.normalize" }}${NORMALIZED}{{ $_ := set . "result" $name }}result{{ end }}`;
+
+/** Takes a length and whether to cut at a dash, both optional, and then the name. */
+const SLUGIFY = `{{ define "kplan.slugify" }}${NORMALIZED}
+  {{ $most := 50 }}{{ if gt (len .args) 1 }}{{ $most = int (first .args) }}{{ end }}
+  {{ $atDash := or (lt (len .args) 3) (first (rest .args)) }}
+  {{ $slug := regexReplaceAll "[-.]+" $name "-" }}
+  {{ if and $most (gt (len $slug) $most) }}
+    {{ $words := regexFind "^.*-" (trunc (int (add1 $most)) $slug) | trimSuffix "-" }}
+    {{ $slug = and $atDash $words | default (trunc $most $slug) }}
+  {{ end }}
+  {{ $_ := set . "result" $slug }}result
+{{ end }}`;
+
 /** The named templates that rewritten templates call. The white space between their actions is only for reading. */
 export const LIBRARY = [
   HAS,
+  NORMALIZE,
+  SLUGIFY,
   resourceFunction('getResource', `${TIDY}{{ $result = $object }}`),
   resourceFunction('copy', asYaml('')),
   resourceFunction('getField', `${descend('$keys')}{{ $result = $at }}`),

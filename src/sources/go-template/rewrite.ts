@@ -1,6 +1,6 @@
 import { KplanError } from '../../objects/errors.js';
 import { objectAt, type Json } from '../../objects/json.js';
-import { RESOURCE_FUNCTIONS } from './library.js';
+import { NAME_FUNCTIONS, RESOURCE_FUNCTIONS } from './library.js';
 import { literalOf, quoted } from './literal.js';
 import { tokenize, type Token } from './tokens.js';
 
@@ -12,6 +12,10 @@ export interface Template {
   readonly source: string;
   /** Adds `getResource` and Sveltos's other functions, which work on `data.MgmtResources`. */
   readonly hasResourceFunctions?: boolean;
+  /** Adds Argo CD's `normalize` and `slugify`. */
+  readonly hasNameFunctions?: boolean;
+  /** Go's default, in place of `missingkey=error`. */
+  readonly allowsMissingKeys?: boolean;
 }
 
 const HELM_ONLY = ['include', 'tpl', 'required', 'lookup', 'toYamlPretty', 'mustToYaml'];
@@ -25,32 +29,36 @@ interface Pipeline {
 }
 
 /**
- * The template as Helm must be given it to behave like a plain Go template with `missingkey=error`. Lines keep their
+ * The template as Helm must be given it to behave like a plain Go template. Lines keep their
  * numbers. The templates that it defines get `scope` before their names, as all of a chart's share one namespace.
  */
 export function rewrite(template: Template, scope: string): string {
   const tokens = tokenize(template.text);
   for (const token of tokens) if (token.kind === 'word') checkFunction(token, template);
-  const callsResourceFunction =
-    template.hasResourceFunctions && tokens.some(({ text }) => RESOURCE_FUNCTIONS.has(text));
+  const added = addedFunctionsOf(template);
+  const callsAdded = tokens.some(({ text }) => added.includes(text));
   const prelude = (resources: string): string => `{{$kplanCall := dict "resources" ${resources}`;
 
-  const parts = callsResourceFunction ? [`${prelude('.MgmtResources')}}}`] : [];
+  const parts = callsAdded ? [`${prelude('.MgmtResources')}}}`] : [];
   let action: Token[] | undefined;
   for (const token of tokens) {
     if (action && token.kind !== 'close') {
       action.push(token);
       continue;
     }
-    if (action) parts.push(rewriteAction(action, scope, !!template.hasResourceFunctions));
+    if (action) parts.push(rewriteAction(action, scope, template));
     // A defined template sees none of its caller's variables, so it gets resources of its own.
-    if (callsResourceFunction && action && ['define', 'block'].includes(keywordOf(action))) {
+    if (callsAdded && action && ['define', 'block'].includes(keywordOf(action))) {
       parts.push(`}}${prelude(literalOf(objectAt(template.data, 'MgmtResources')))}`);
     }
     parts.push(token.text);
     action = token.kind === 'open' ? [] : undefined;
   }
   return parts.join('') + (action ?? []).map(({ text }) => text).join('');
+}
+
+function addedFunctionsOf({ hasResourceFunctions, hasNameFunctions }: Template): string[] {
+  return [...(hasResourceFunctions ? RESOURCE_FUNCTIONS.keys() : []), ...(hasNameFunctions ? NAME_FUNCTIONS : [])];
 }
 
 function checkFunction({ text, line }: Token, { source }: Template): void {
@@ -70,14 +78,16 @@ function keywordOf(action: readonly Token[]): string {
   return action.find(({ kind }) => kind !== 'space')?.text ?? '';
 }
 
-function rewriteAction(tokens: readonly Token[], scope: string, hasResourceFunctions: boolean): string {
+function rewriteAction(tokens: readonly Token[], scope: string, template: Template): string {
+  const added = addedFunctionsOf(template);
+  const followed = template.allowsMissingKeys ? lenient : checked;
   const name = NAMES_A_TEMPLATE.includes(keywordOf(tokens)) ? tokens.find(({ kind }) => kind === 'string') : undefined;
   const outer: Pipeline[] = [];
   let pipeline: Pipeline = { text: '', afterCommand: '' };
   for (const [index, token] of tokens.entries()) {
     const previous = tokens[index - 1];
     const next = tokens[index + 1];
-    const withFields = (term: string): string => (next?.kind === 'fields' ? checked(term, next) : term);
+    const withFields = (term: string): string => (next?.kind === 'fields' ? followed(term, next) : term);
     const parent = token.text === ')' ? outer.pop() : undefined;
     if (parent) {
       parent.text += withFields(`(${pipeline.text}${pipeline.afterCommand})`);
@@ -89,9 +99,11 @@ function rewriteAction(tokens: readonly Token[], scope: string, hasResourceFunct
       pipeline = { text: `${pipeline.text}${pipeline.afterCommand}|`, afterCommand: '' };
     } else if (token.kind === 'variable') {
       pipeline.text += withFields(token.text);
-    } else if (token.kind === 'fields' && (!previous || /^[\s(|=,]$/.test(previous.text))) {
-      pipeline.text += checked('.', token) + token.text;
-    } else if (hasResourceFunctions && RESOURCE_FUNCTIONS.has(token.text)) {
+    } else if (token.kind === 'fields') {
+      // Any other has been written with its term.
+      if (!previous || /^[\s(|=,]$/.test(previous.text)) pipeline.text += followed('.', token);
+      else if (previous.kind !== 'variable' && previous.text !== ')') pipeline.text += token.text;
+    } else if (added.includes(token.text)) {
       pipeline.text += 'list';
       pipeline.afterCommand = ` | set $kplanCall "args" | include "kplan.${token.text}" | get $kplanCall `;
     } else {
@@ -101,9 +113,15 @@ function rewriteAction(tokens: readonly Token[], scope: string, hasResourceFunct
   return [...outer, pipeline].map(({ text, afterCommand }) => text + afterCommand).join('(');
 }
 
-/** An expression with the value of `term`, evaluated once, that fails unless the fields can be followed from it. */
+/** Helm fails on a field of a missing key, where Go gives no value. In parentheses, Helm does as Go does. */
+function lenient(term: string, fields: Token): string {
+  const keys = fields.text.slice(1).split('.');
+  return keys.reduce((inner, key) => `(${inner}).${key}`, term);
+}
+
+/** The fields of `term`, which is evaluated once. It fails unless they can be followed. */
 function checked(term: string, fields: Token): string {
   const keys = fields.text.slice(1).split('.').map(quoted).join(' ');
   const where = quoted(`kplan:${fields.line}: ${term.startsWith('$') ? term : ''}${fields.text}`);
-  return `(and (include "kplan.has" (list ($kplanValue := ${term}) ${where} ${keys})) $kplanValue)`;
+  return `(and (include "kplan.has" (list ($kplanValue := ${term}) ${where} ${keys})) $kplanValue)${fields.text}`;
 }

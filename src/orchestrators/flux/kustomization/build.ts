@@ -1,7 +1,7 @@
 // A Kustomization's objects: built by the real kustomize, then decrypted, substituted and labelled.
 import { gather } from '../../../gitops/kustomization-files.js';
 import { withRemotes } from '../../../gitops/remote-bases.js';
-import type { Tree } from '../../../gitops/tree.js';
+import { reviewedIn, type Tree } from '../../../gitops/tree.js';
 import { documentTexts } from '../../../objects/documents.js';
 import { KplanError } from '../../../objects/errors.js';
 import { entriesOf } from '../../../objects/json.js';
@@ -11,13 +11,12 @@ import { fromBase64 } from '../../../objects/text.js';
 import { toYaml } from '../../../objects/yaml-write.js';
 import { noteLeaves } from '../../../secrets/ledger.js';
 import { outputOfFiles } from '../../../sources/kustomize-archive.js';
-import { buildFailure } from '../model/failure.js';
+import { buildFailure } from '../../../gitops/failure.js';
 import { featureGate, flagValues, isAtLeast } from '../model/installation.js';
 import { hasMark, KUSTOMIZE, ownerLabels } from '../model/kinds.js';
 import type { Scope } from '../model/scope.js';
 import { kustomizationSpecOf, type CommonSpec, type KustomizationSpec } from '../model/specs.js';
 import { idOf, type World } from '../model/world.js';
-import { fetchedOnce } from '../sources/remote.js';
 import type { Source } from '../sources/source.js';
 import { rootOf, type EditedRoot } from './root.js';
 import { decrypterFor, encryptedPlaces, isEncryptedText, UNDECRYPTED, type Decrypter } from './sops.js';
@@ -135,12 +134,7 @@ async function kustomized(
     if (gathered.remotes.length > 0 && flagValues(scope.installation.kustomize, 'no-remote-bases').includes('true')) {
       throw buildFailure('it has a remote base, and kustomize-controller runs with --no-remote-bases');
     }
-    const files = await withRemotes(gathered, {
-      ...scope,
-      // A source that the merge leaves alone is as the cluster has it.
-      reviewedText: async (file) => (source.moves ? scope.base.read(file) : tree.read(file).toString()),
-      fetchTree: async (remote, revision) => (await fetchedOnce(remote, revision, scope)).tree,
-    });
+    const files = await withRemotes(gathered, { ...scope, reviewedText: reviewedIn(tree, source.moves && scope.base) });
     for (const [name, content] of decrypter ? files : []) {
       // An object is decrypted after the build. A generator's file or a patch is decrypted before it.
       if (decrypter && gathered.ingredients.has(name) && isEncryptedText(content.toString())) {

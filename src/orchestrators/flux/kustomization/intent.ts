@@ -8,7 +8,7 @@ import { formatPath } from '../../../objects/path.js';
 import { isSecret } from '../../../objects/secret.js';
 import { problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
-import { buildFailure } from '../model/failure.js';
+import { buildFailure } from '../../../gitops/failure.js';
 import type { Scope, Unit } from '../model/scope.js';
 import { kustomizationSpecOf, type KustomizationSpec } from '../model/specs.js';
 import { idOf } from '../model/world.js';

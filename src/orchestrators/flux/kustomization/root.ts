@@ -4,7 +4,7 @@ import { documentsOf, kustomizationIn, type Root } from '../../../gitops/kustomi
 import { entriesIn, type Tree } from '../../../gitops/tree.js';
 import { isObject, listAt, omit, own, type Json, type JsonObject } from '../../../objects/json.js';
 import { pathWithin } from '../../../sources/archive.js';
-import { buildFailure } from '../model/failure.js';
+import { buildFailure } from '../../../gitops/failure.js';
 import type { KustomizationSpec } from '../model/specs.js';
 
 export interface EditedRoot extends Root {

@@ -35,7 +35,7 @@ export function applyStep(applied: Applied, spec: KustomizationSpec, controller:
       ? []
       : managers.filter((name) => prefixes.some((prefix) => name.startsWith(prefix)));
     return {
-      write: { mechanism: 'apply', force: true, adopts },
+      write: { mechanism: 'apply', force: true, adopts, adoptsApplied: true },
       submitted: withIgnoredAsLive(desired, live, spec.ignore),
       recreateIfInvalid: spec.force || isMarked(live, 'force', 'enabled') || undefined,
     };

@@ -1,6 +1,6 @@
 // `postBuild` substitution, as Flux's envsubst does it on an object's text. Pure.
 import { escapeRegExp, matchesGlob } from '../../../objects/text.js';
-import { buildFailure } from '../model/failure.js';
+import { buildFailure } from '../../../gitops/failure.js';
 
 export interface Variables {
   /** Undefined for one that is not set. */

@@ -1,66 +1,23 @@
 // What the parts of a plan for Flux share.
-import type { Cluster, OpenedCluster } from '../../../cluster/cluster.js';
-import type { Base, Checkout } from '../../../gitops/checkout.js';
-import type { HostPolicy } from '../../../gitops/hosts.js';
-import type { Host } from '../../../host/host.js';
+import type { Cluster } from '../../../cluster/cluster.js';
+import type { Destination } from '../../../gitops/destination.js';
+import type { RunOnCluster } from '../../../gitops/run.js';
 import type { Intent, Step } from '../../../intent/step.js';
-import { once } from '../../../objects/grouping.js';
-import { stringifyJson } from '../../../objects/json-text.js';
 import type { KubeObject } from '../../../objects/object.js';
-import type { PlanOptions } from '../../../planner/options.js';
 import type { SecretLedger } from '../../../secrets/ledger.js';
-import type { Downloads } from '../../../sources/download-cache.js';
 import type { Installation } from './installation.js';
 import type { CommonSpec } from './specs.js';
 
-/** Does each piece of work once. `key` holds all that decides its result. */
-export type Memo = <T>(key: readonly unknown[], work: () => Promise<T>) => Promise<T>;
-
-export function memo(): Memo {
-  const results = new Map<string, Promise<unknown>>();
-  return <T>(key: readonly unknown[], work: () => Promise<T>) => once(results, stringifyJson(key), work) as Promise<T>;
-}
-
-/** The same for every cluster. */
-export interface Run {
-  readonly checkout: Checkout;
-  readonly base: Base;
-  /** The branch being merged into. */
-  readonly branch: string;
-  /** Folders that stand for sources, by "namespace/name". */
-  readonly mapped: ReadonlyMap<string, string>;
-  readonly plansAll: boolean;
-  readonly decrypts: boolean;
-  /** A private folder that lasts as long as the run. */
-  readonly scratch: string;
-  readonly downloads: Downloads;
-  /** For what depends on no cluster. */
-  readonly shared: Memo;
-  /** Holds down the number of builds and renders at once. */
-  readonly inTurn: <T>(work: () => Promise<T>) => Promise<T>;
-  readonly options: PlanOptions;
-}
-
-/** A cluster that Flux applies to: its own, or one that a `kubeConfig` names. */
-export interface Destination extends OpenedCluster {
-  readonly name: string | null;
-  readonly isRemote: boolean;
-  /** The same cluster, as another user. */
-  as(user: string): Cluster;
-}
-
 /** For one cluster that runs Flux. */
-export interface Scope extends Run {
+export interface Scope extends RunOnCluster {
+  readonly decrypts: boolean;
   readonly home: Destination;
   /** That cluster, for ConfigMaps and Secrets, each of which is read once. */
   readonly reads: Cluster;
   /** Flux's objects, by id. */
   readonly live: ReadonlyMap<string, KubeObject>;
   readonly installation: Installation;
-  readonly policy: HostPolicy;
   readonly ledger: SecretLedger;
-  readonly once: Memo;
-  readonly host: Host;
   destinationOf(object: KubeObject, spec: CommonSpec): Promise<Destination>;
 }
 

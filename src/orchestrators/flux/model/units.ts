@@ -1,11 +1,12 @@
 // What Kustomizations and HelmReleases have in common: a destination, an account, and errors that cost only themselves.
-import { accessReviews, describeAccess, type Access, type AccessReviews, type Verb } from '../../../cluster/access.js';
-import type { Intent, Step, Write } from '../../../intent/step.js';
-import { keyOf, refOf, type KubeObject } from '../../../objects/object.js';
+import { rightsOf } from '../../../gitops/accounts.js';
+import type { Destination } from '../../../gitops/destination.js';
+import type { Step } from '../../../intent/step.js';
+import { refOf, type KubeObject } from '../../../objects/object.js';
 import { problemOf } from '../../../plan/problems.js';
-import { intentOfError } from './failure.js';
+import { intentOfError } from '../../../gitops/failure.js';
 import { flagValues, type Controller } from './installation.js';
-import type { Destination, Scope, Unit } from './scope.js';
+import type { Scope, Unit } from './scope.js';
 import { commonSpecOf } from './specs.js';
 import { idOf } from './world.js';
 
@@ -52,49 +53,8 @@ export function suspendedUnit(object: KubeObject): UnitParts {
   return { intent: { steps: [], problems: [warning] } };
 }
 
-function accessOf({ write, type, ref, live }: Step): Access[] {
-  if (!type || write.mechanism === 'none' || write.mechanism === 'refuse') return [];
-  const verbs: Partial<Record<Write['mechanism'], Verb[]>> = {
-    create: ['create'],
-    delete: ['delete'],
-    replace: ['update'],
-    apply: live ? ['patch'] : ['patch', 'create'],
-  };
-  const needed = verbs[write.mechanism] ?? ['patch'];
-  return needed.map((verb) => ({
-    verb,
-    type,
-    namespace: ref.namespace,
-    name: verb === 'create' ? undefined : ref.name,
-  }));
-}
-
-/**
- * Flux acts as that account. The dry runs stay the user's own, since the account's rights may come with this very merge.
- */
 async function asAccount(unit: Unit, user: string, scope: Scope): Promise<Unit> {
-  const { destination } = unit;
-  const review: AccessReviews = await scope.once(['reviews', destination.name, user], async () =>
-    accessReviews(destination.as(user)),
-  );
-  let isUnanswered = false;
-  const denied = new Map<string, string>();
-  const check = async (step: Step): Promise<void> => {
-    const needs = accessOf(step);
-    const answers = await Promise.all(needs.map(review));
-    isUnanswered ||= answers.includes(undefined);
-    const lacking = needs[answers.indexOf(false)];
-    if (lacking) denied.set(keyOf(step.ref), `${user} may not ${describeAccess(lacking)}`);
-  };
-  await Promise.all([...unit.intent.steps, ...unit.prunes].map(check));
-  const unanswered = {
-    what: `what ${user} may do`,
-    reason: 'no permission to impersonate it',
-    gates: ['permission-denied'],
-  };
-  const intent: Intent = {
-    ...unit.intent,
-    unchecked: [...(unit.intent.unchecked ?? []), ...(isUnanswered ? [unanswered] : [])],
-  };
-  return { ...unit, intent, denied };
+  const { destination, intent, prunes } = unit;
+  const { denied, unchecked } = await rightsOf(user, [...intent.steps, ...prunes], destination, scope);
+  return { ...unit, intent: { ...intent, unchecked: [...(intent.unchecked ?? []), ...unchecked] }, denied };
 }

@@ -1,19 +1,19 @@
 // The parts for one cluster as one intent, with what can be told only once all of them are known. Pure.
+import { denialOf, grantsAnew } from '../../../gitops/accounts.js';
+import { UNPLANNED } from '../../../gitops/failure.js';
+import { isClusterWide, withScopeDefinedBy } from '../../../gitops/new-kinds.js';
 import { joinIntents } from '../../../intent/join.js';
 import { missingKind } from '../../../intent/resolve.js';
-import { isSent, type Intent, type Step } from '../../../intent/step.js';
+import { isSent, refused, type Intent, type Step } from '../../../intent/step.js';
 import { CRD } from '../../../merge/definitions.js';
-import { satisfies } from '../../../objects/counterpart.js';
-import { stringAt } from '../../../objects/json.js';
 import type { Manifest } from '../../../objects/manifests.js';
-import { groupKindOf, groupOf, keyOf, refOf, withNamespace } from '../../../objects/object.js';
-import { asWarning, problemOf } from '../../../plan/problems.js';
+import { groupKindOf, groupOf, keyOf } from '../../../objects/object.js';
+import { problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
 import { definitionOf } from '../../../tools/helm/served-kinds.js';
 import { lacksNamespace } from '../kustomization/steps.js';
 import type { Unit } from '../model/scope.js';
 import type { Part } from './order.js';
-import { UNPLANNED } from './releases.js';
 
 export function joinedParts(parts: readonly Part[]): Intent {
   const isInDoubt = parts.some(({ intent }) => intent.incomplete);
@@ -42,9 +42,9 @@ export function joinedParts(parts: readonly Part[]): Intent {
       return [];
     }
     const denial = unit.denied?.get(keyOf(step.ref));
-    const problem = denial && problemOf('permission-denied', denial, { object: step.ref });
-    if (problem && !changesRights) return [refusing(step, problem)];
-    if (problem) problems.push(asWarning({ ...problem, message: `${denial}, unless this merge grants that` }));
+    const problem = denial && denialOf(step, denial, changesRights);
+    if (problem && !changesRights) return [refused(step, problem)];
+    if (problem) problems.push(problem);
     if (!isKustomization(unit) || step.type) return [step];
     return [withDefinedKind(step, step.blocked ? definitions.all : definitions.applied)];
   };
@@ -59,26 +59,15 @@ function isKustomization({ object }: Unit): boolean {
   return object.kind === 'Kustomization';
 }
 
-function grantsAnew({ ref, submitted, live }: Step): boolean {
-  const isOfRights = ref.apiVersion.startsWith('rbac.authorization.k8s.io/');
-  return isOfRights && submitted !== null && !satisfies(live, submitted);
-}
-
-function refusing(step: Step, problem: Problem): Step {
-  return { ...step, write: { mechanism: 'refuse', problem }, decideOver: undefined };
-}
-
 /** For an object of a kind that the cluster does not serve yet. */
 function withDefinedKind(step: Step, definitions: readonly Manifest[]): Step {
   const { submitted, ref } = step;
   if (!submitted || !isSent(step)) return step;
   const definition = definitionOf({ object: submitted, source: '' }, definitions);
-  if (!definition) return step.preparedBy ? step : refusing(step, missingKind(ref));
-  if (stringAt(definition.object, 'spec', 'scope') !== 'Cluster') {
-    return ref.namespace ? step : refusing(step, lacksNamespace(ref));
-  }
-  const object = withNamespace(submitted, undefined);
-  return { ...step, ref: refOf(object), desired: object, submitted: object, decideOver: undefined };
+  if (!definition) return step.preparedBy ? step : refused(step, missingKind(ref));
+  return ref.namespace || isClusterWide(definition)
+    ? withScopeDefinedBy(definition, step)
+    : refused(step, lacksNamespace(ref));
 }
 
 function moveWarning({ ref, unit }: Step, successor: Unit): Problem {

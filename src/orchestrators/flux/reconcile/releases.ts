@@ -1,16 +1,16 @@
 // The HelmReleases that the merge reaches. Each is rendered on the cluster as the Kustomizations and its dependencies leave it.
 import { optionalReads } from '../../../cluster/optional-reads.js';
+import type { Destination } from '../../../gitops/destination.js';
+import { UNPLANNED } from '../../../gitops/failure.js';
 import { definitionsIn, joinIntents } from '../../../intent/join.js';
 import { groupBy, once } from '../../../objects/grouping.js';
 import type { KubeObject } from '../../../objects/object.js';
 import type { SessionSetting } from '../../../planner/observing.js';
 import { sessionAfter } from '../../../planner/session-after.js';
-import type { Destination, Scope, Unit } from '../model/scope.js';
+import type { Scope, Unit } from '../model/scope.js';
 import { idOf, type World } from '../model/world.js';
 import { isReleaseReached, releaseUnit, removedRelease, type Surroundings } from '../release/unit.js';
 import { dependenciesOf } from './readiness.js';
-
-export const UNPLANNED = 'something that could not be planned';
 
 export async function releaseUnits(world: World, kustomizations: readonly Unit[], scope: Scope): Promise<Unit[]> {
   const all = world.all('HelmRelease');

@@ -22,7 +22,7 @@ export async function settle(setbacks: Setbacks, scope: Scope): Promise<Settled>
     units.map((unit) => withSetback(unit, setbacks.get(unit.id), scope));
   let ofKustomizations: Writes = new Map();
   let ofReleases: Writes = new Map();
-  for (let round = 0; round < LIMITS.fluxRounds; round++) {
+  for (let round = 0; round < LIMITS.mergeRounds; round++) {
     const world = worldOf(scope.live, new Map([...ofKustomizations, ...ofReleases]), scope.reads);
     scope.host.progress({ activity: 'Building Kustomizations' });
     const found = await Promise.all([
@@ -42,7 +42,7 @@ export async function settle(setbacks: Setbacks, scope: Scope): Promise<Settled>
     if (areAlike(released, ofReleases)) return { world, units: setBack([...kustomizations, ...releases]) };
     ofReleases = released;
   }
-  throw limitExceeded("Flux's objects, which keep changing one another,", `${LIMITS.fluxRounds} rounds`);
+  throw limitExceeded("Flux's objects, which keep changing one another,", `${LIMITS.mergeRounds} rounds`);
 }
 
 function areAlike(one: Writes, other: Writes): boolean {

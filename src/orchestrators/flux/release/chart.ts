@@ -1,9 +1,18 @@
 // The chart that source-controller hands to a HelmRelease.
+import { chartIn } from '../../../gitops/chart-repository.js';
+import {
+  chartInTree,
+  checkDependency,
+  foldersOfChart,
+  unpacked,
+  type DependencyFinder,
+} from '../../../gitops/charts.js';
+import { buildFailure, missingDependency } from '../../../gitops/failure.js';
+import { reviewedIn } from '../../../gitops/tree.js';
 import { KplanError } from '../../../objects/errors.js';
 import { getIn, stringAt } from '../../../objects/json.js';
 import type { KubeObject } from '../../../objects/object.js';
 import { isUnder, pathWithin, type Files } from '../../../sources/archive.js';
-import { buildFailure, missingDependency } from '../model/failure.js';
 import { featureGate } from '../model/installation.js';
 import type { Scope } from '../model/scope.js';
 import { chartTemplateOf, helmReleaseSpecOf, sourceSpecOf, type ChartTemplate } from '../model/specs.js';
@@ -11,8 +20,7 @@ import { idOf, type Named, type World } from '../model/world.js';
 import { accessTo } from '../sources/access.js';
 import { heldArtifactOf, heldRevisionOf, ociArtifactOf } from '../sources/remote.js';
 import { isRedefined, mappedFolderOf, sourceOf } from '../sources/source.js';
-import { chartInTree, foldersOfChart, metadataIn, unpacked, withValuesFiles, withVersion } from './chart-files.js';
-import { chartIn } from './repository.js';
+import { metadataIn, withValuesFiles, withVersion } from './chart-files.js';
 
 export interface Chart {
   readonly name: string;
@@ -172,10 +180,15 @@ async function fromTree(
   const folders = foldersOfChart(tree, folder);
   const hasEdits =
     source.changes !== 'all' && [...source.changes].some((name) => folders.some((one) => isUnder(name, one)));
+  const finder: DependencyFinder = async (dependency) => {
+    const { repository: url, name, version: range } = dependency;
+    await checkDependency(dependency, reviewedIn(tree, source.moves && scope.base), scope.policy);
+    return chartIn({ url, login: {}, insecure: false, passCredentials: false }, name, range, scope);
+  };
   const file = pathWithin('Chart.yaml', folder) ?? '';
   const isPacked = tree.names.has(folder);
   const content = isPacked
-    ? (await chartInTree(tree, folder, scope)).get('Chart.yaml')
+    ? (await chartInTree(tree, folder, finder)).get('Chart.yaml')
     : tree.names.has(file) && tree.read(file);
   const metadata = metadataIn(content || undefined, `${folder} in ${idOf(named)}`);
   const hasRevision = !template || template.reconcileStrategy === 'Revision';
@@ -185,7 +198,7 @@ async function fromTree(
     ...build,
   ]);
   const files = async (): Promise<Files> => {
-    const whole = await chartInTree(tree, folder, scope);
+    const whole = await chartInTree(tree, folder, finder);
     const read = (name: string): Buffer | undefined => (tree.names.has(name) ? tree.read(name) : undefined);
     return withVersion(template ? withValuesFiles(whole, template, read) : whole, version);
   };

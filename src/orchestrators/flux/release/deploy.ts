@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { switchedOn } from '../../../flags/flags.js';
+import { writtenChart } from '../../../gitops/charts.js';
 import { writePrivate } from '../../../host/temporary.js';
 import { isDeployed, type Intent, type Step } from '../../../intent/step.js';
 import type { Session } from '../../../intent/tool.js';
@@ -10,7 +11,6 @@ import type { Manifest } from '../../../objects/manifests.js';
 import { withLabels, type KubeObject } from '../../../objects/object.js';
 import { toPointer } from '../../../objects/path.js';
 import { leavesOf } from '../../../secrets/leaves.js';
-import { writeFiles, type Files } from '../../../sources/archive.js';
 import { patchManifests } from '../../../sources/kustomize-patches.js';
 import { isTarget } from '../../../sources/patch-target.js';
 import { helmCommand } from '../../../tools/helm/command.js';
@@ -66,7 +66,7 @@ export async function deployed(wanted: Wanted, operation: Operation, session: Se
   const { object, chart, values } = wanted;
   const spec = helmReleaseSpecOf(object);
   const { folder, readsElsewhere } = await scope.once(['folder', chart.key], async () =>
-    written(await chart.files(), scope),
+    writtenChart(await chart.files(), scope.scratch),
   );
   const valuesFile = writePrivate(
     path.join(fs.mkdtempSync(path.join(scope.scratch, 'values-')), 'values.json'),
@@ -98,14 +98,6 @@ export async function deployed(wanted: Wanted, operation: Operation, session: Se
     return chart.isProvisional ? withUnknownRevision(unawaited, chart.version) : unawaited;
   });
   return { ...intent, steps };
-}
-
-/** A schema can have Helm read any URL or file, so one that does is not checked. */
-function written(files: Files, { scratch }: Scope): { readonly folder: string; readonly readsElsewhere: boolean } {
-  const folder = fs.mkdtempSync(path.join(scratch, 'chart-'));
-  writeFiles(files, folder);
-  const schemas = [...files].filter(([name]) => name.endsWith('values.schema.json'));
-  return { folder, readsElsewhere: schemas.some(([, content]) => /"\$ref"\s*:\s*"[^#]/.test(content.toString())) };
 }
 
 /** The commit that the merge will make is in the chart's version, and so in labels. */

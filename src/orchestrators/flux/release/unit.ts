@@ -9,7 +9,8 @@ import { observedIntent, type SessionSetting } from '../../../planner/observing.
 import { sessionAfter } from '../../../planner/session-after.js';
 import { historyIn } from '../../../tools/helm/history.js';
 import type { ReleaseRecord } from '../../../tools/helm/record.js';
-import type { Destination, Scope, Unit } from '../model/scope.js';
+import type { Destination } from '../../../gitops/destination.js';
+import type { Scope, Unit } from '../model/scope.js';
 import { helmReleaseSpecOf } from '../model/specs.js';
 import { suspendedUnit, unitOf } from '../model/units.js';
 import { idOf, worldOf, type World } from '../model/world.js';

@@ -17,7 +17,7 @@ import { decodeText } from '../../../objects/text.js';
 import { parseYaml } from '../../../objects/yaml-read.js';
 import { leafKeysOf, noteLeaves, type SecretLedger } from '../../../secrets/ledger.js';
 import { UNDECRYPTED } from '../kustomization/sops.js';
-import { buildFailure, missingDependency } from '../model/failure.js';
+import { buildFailure, missingDependency } from '../../../gitops/failure.js';
 import { helmReleaseSpecOf, type HelmReleaseSpec } from '../model/specs.js';
 import { idOf, type Named, type World } from '../model/world.js';
 

@@ -7,7 +7,7 @@ import { overlay } from '../../../merge/merge-patch.js';
 import { objectAt } from '../../../objects/json.js';
 import { toYaml } from '../../../objects/yaml-write.js';
 import { isUnder, pathWithin, readArchive } from '../../../sources/archive.js';
-import { buildFailure } from '../model/failure.js';
+import { buildFailure } from '../../../gitops/failure.js';
 import type { CopyRule } from '../model/specs.js';
 
 export function aliasOf({ from }: CopyRule): string {

@@ -1,7 +1,7 @@
 // Sources other than the checkout. One that the merge leaves alone is read at the revision that the cluster has.
 import { hostOf } from '../../../gitops/hosts.js';
 import { repositoryOf } from '../../../gitops/git.js';
-import { fetchRevision, tagsOf, type FetchedRevision, type GitRemote } from '../../../gitops/remote-git.js';
+import { fetchedOnce, foundInClone, tagsOf, type FetchedRevision, type GitRemote } from '../../../gitops/remote-git.js';
 import { treeOfFiles, type Tree } from '../../../gitops/tree.js';
 import { KplanError } from '../../../objects/errors.js';
 import { goPattern } from '../../../objects/go-pattern.js';
@@ -11,7 +11,7 @@ import { readArchive } from '../../../sources/archive.js';
 import { fetchArtifact } from '../../../sources/artifact.js';
 import { ociClient, type OciArtifact } from '../../../sources/oci.js';
 import { highestIn } from '../../../sources/versions.js';
-import { missingDependency } from '../model/failure.js';
+import { missingDependency } from '../../../gitops/failure.js';
 import type { Scope } from '../model/scope.js';
 import { sourceSpecOf, type SourceSpec } from '../model/specs.js';
 import { idOf } from '../model/world.js';
@@ -49,10 +49,6 @@ export function unreadable(source: KubeObject): KplanError {
   });
 }
 
-export function fetchedOnce(remote: GitRemote, revision: string, scope: Scope): Promise<FetchedRevision> {
-  return scope.shared(['git', remote, revision], () => fetchRevision(remote, revision, scope.scratch, scope.host));
-}
-
 /** `held` is the commit that the cluster has, where the merge does not move the source. */
 export async function gitRevisionOf(
   source: KubeObject,
@@ -60,15 +56,14 @@ export async function gitRevisionOf(
   scope: Scope,
 ): Promise<FetchedRevision> {
   const { url, ref } = sourceSpecOf(source);
-  const fetchFrom = async (remote: GitRemote): Promise<FetchedRevision> =>
-    fetchedOnce(remote, held ?? (await gitReferenceOf(ref, remote, scope)), scope);
-  const { root, remotes } = scope.checkout;
-  // The clone has that commit or tag already, unless it is shallow.
-  const mayBeHere = remotes.includes(repositoryOf(url)) && (held ?? ref.commit ?? ref.tag) !== undefined;
-  const local = mayBeHere ? await fetchFrom({ url: root, isTrusted: true }).catch(() => undefined) : undefined;
+  const tag = ref.name || ref.semver || !ref.tag ? undefined : `refs/tags/${ref.tag}`;
+  const fixed = held ?? ref.commit ?? tag;
+  const mayBeHere = fixed && scope.checkout.remotes.includes(repositoryOf(url));
+  const local = mayBeHere ? await foundInClone(fixed, scope) : undefined;
   if (local) return local;
   const { isTrusted, login } = await accessTo(source, scope);
-  return fetchFrom({ url, isTrusted, authorization: login.authorization });
+  const remote = { url, isTrusted, authorization: login.authorization };
+  return fetchedOnce(remote, held ?? (await gitReferenceOf(ref, remote, scope)), scope);
 }
 
 async function gitReferenceOf(ref: SourceSpec['ref'], remote: GitRemote, scope: Scope): Promise<string> {

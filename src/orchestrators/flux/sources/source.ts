@@ -5,8 +5,9 @@ import { assembled, NO_CHANGES, wholeFolder, type Changes, type Tree } from '../
 import { limitExceeded } from '../../../objects/limits.js';
 import type { KubeObject } from '../../../objects/object.js';
 import { isUnder, pathWithin } from '../../../sources/archive.js';
-import { missingDependency } from '../model/failure.js';
-import type { Run, Scope } from '../model/scope.js';
+import { missingDependency } from '../../../gitops/failure.js';
+import type { Run } from '../../../gitops/run.js';
+import type { Scope } from '../model/scope.js';
 import { generatorSpecOf, sourceSpecOf, type SourceSpec } from '../model/specs.js';
 import { idOf, type Named, type World } from '../model/world.js';
 import { aliasOf, generated, placerFor } from './generator.js';

@@ -208,7 +208,9 @@ async function planDestination(
   const summaries: ClusterSummary[] = await readSummaries(management, run.cluster);
   const summary = summaries.find((candidate) => candidate.profile === name.profile);
   const skipped = reasonToSkip(assignment, run.cluster, summary);
-  if (skipped) return { target: { ...incompleteTarget(name, [skipped]), complete: true }, applied: [], failed: [] };
+  if (skipped) {
+    return { target: { ...incompleteTarget(name, [skipped]), complete: true }, applied: [], unapplied: [], failed: [] };
+  }
 
   const { cluster, connection } = await run.connections.open(deploymentType, tenantOf(profile, deploymentType));
   // First, so that a cluster that is down costs no download and no render.

@@ -13,7 +13,7 @@ const ARROWS: Readonly<Record<string, { readonly down: number; readonly right: n
 };
 
 /** What a cell says in place of its action, where that does not come about. */
-const OUTCOME_MARKS = { rejected: '✕', 'not-reached': '⊘', 'rolled-back': '↩' };
+const OUTCOME_MARKS = { rejected: '✕', 'not-reached': '⊘', 'rolled-back': '↩', waiting: '…' };
 
 interface Sign {
   readonly className: string;

@@ -1,13 +1,13 @@
 // A chart from a Helm repository, over HTTP or OCI.
-import { hostOf } from '../../../gitops/hosts.js';
-import { download, publicUrl, type Login } from '../../../host/net/download.js';
-import { listAt, own, stringAt } from '../../../objects/json.js';
-import { decodeText } from '../../../objects/text.js';
-import { parseYaml } from '../../../objects/yaml-read.js';
-import { ociClient } from '../../../sources/oci.js';
-import { highestIn } from '../../../sources/versions.js';
-import { missingDependency } from '../model/failure.js';
-import type { Scope } from '../model/scope.js';
+import { download, publicUrl, type Login } from '../host/net/download.js';
+import { listAt, own, stringAt } from '../objects/json.js';
+import { decodeText } from '../objects/text.js';
+import { parseYaml } from '../objects/yaml-read.js';
+import { ociClient } from '../sources/oci.js';
+import { highestIn } from '../sources/versions.js';
+import { missingDependency } from './failure.js';
+import { hostOf } from './hosts.js';
+import type { RunOnCluster } from './run.js';
 
 export interface Repository {
   readonly url: string;
@@ -25,7 +25,12 @@ export interface ListedChart {
 export const CHART_LAYER = 'application/vnd.cncf.helm.chart.content.v1.tar+gzip';
 
 /** The highest version in the range. */
-export function chartIn(repository: Repository, name: string, range: string, scope: Scope): Promise<ListedChart> {
+export function chartIn(
+  repository: Repository,
+  name: string,
+  range: string,
+  scope: RunOnCluster,
+): Promise<ListedChart> {
   const lookUp = repository.url.startsWith('oci://') ? inRegistry : inIndex;
   return scope.shared(['chart', repository, name, range], () => lookUp(repository, name, range, scope));
 }
@@ -41,7 +46,7 @@ async function inIndex(
   repository: Repository,
   name: string,
   range: string,
-  { shared, host }: Scope,
+  { shared, host }: RunOnCluster,
 ): Promise<ListedChart> {
   const { url, login, passCredentials } = repository;
   const folder = url.replace(/\/*$/, '/');
@@ -62,7 +67,7 @@ async function inRegistry(
   repository: Repository,
   name: string,
   range: string,
-  { shared, host }: Scope,
+  { shared, host }: RunOnCluster,
 ): Promise<ListedChart> {
   const url = `${repository.url.replace(/\/$/, '')}/${name}`;
   const client = ociClient({ url, plainHttp: repository.insecure, login: repository.login }, host);

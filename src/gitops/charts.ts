@@ -1,0 +1,104 @@
+// A chart as files, with its dependencies.
+import fs from 'node:fs';
+import path from 'node:path';
+import { KplanError } from '../objects/errors.js';
+import { listAt, stringAt } from '../objects/json.js';
+import { limitExceeded } from '../objects/limits.js';
+import { escapeRegExp } from '../objects/text.js';
+import { isUnder, pathWithin, readArchive, writeFiles, type Files } from '../sources/archive.js';
+import type { ListedChart } from './chart-repository.js';
+import { checkHost, withHostsIn, type HostPolicy, type ReviewedText } from './hosts.js';
+import { documentsOf } from './kustomization-files.js';
+import type { Tree } from './tree.js';
+
+export interface Dependency {
+  readonly name: string;
+  readonly version: string;
+  readonly repository: string;
+  /** The Chart.yaml, by its path in the source. */
+  readonly namedIn: string;
+}
+
+export type DependencyFinder = (dependency: Dependency) => Promise<ListedChart>;
+
+export interface WrittenChart {
+  readonly folder: string;
+  /** A schema can have Helm read any URL or file, so one that does must not be checked. */
+  readonly readsElsewhere: boolean;
+}
+
+export function writtenChart(files: Files, scratch: string): WrittenChart {
+  const folder = fs.mkdtempSync(path.join(scratch, 'chart-'));
+  writeFiles(files, folder);
+  const schemas = [...files].filter(([name]) => name.endsWith('values.schema.json'));
+  return { folder, readsElsewhere: schemas.some(([, content]) => /"\$ref"\s*:\s*"[^#]/.test(content.toString())) };
+}
+
+/** By their paths in the chart. */
+export async function unpacked(archive: Buffer, source: string): Promise<Files> {
+  const files = [...(await readArchive(archive, source))];
+  return new Map(files.map(([name, content]) => [name.slice(name.indexOf('/') + 1), content]));
+}
+
+const MOST_LEVELS = 10;
+
+function dependenciesIn(tree: Tree, folder: string): Omit<Dependency, 'namedIn'>[] {
+  const read = (name: string): ReturnType<typeof listAt> => {
+    const file = path.posix.join(folder, name);
+    return tree.names.has(file) ? listAt(documentsOf(tree.read(file))[0], 'dependencies') : [];
+  };
+  const locked = read('Chart.lock');
+  return (locked.length > 0 ? locked : read('Chart.yaml')).map((entry) => ({
+    name: stringAt(entry, 'name') ?? '',
+    version: stringAt(entry, 'version') ?? '*',
+    repository: stringAt(entry, 'repository') ?? '',
+  }));
+}
+
+/** The chart's own folder, and those of the charts that it names by `file://`. */
+export function foldersOfChart(tree: Tree, folder: string, level = 1): string[] {
+  if (level > MOST_LEVELS) throw limitExceeded(folder, `${MOST_LEVELS} levels of dependencies`);
+  const local = dependenciesIn(tree, folder).flatMap(({ repository }) => localFolderOf(repository, folder) ?? []);
+  return [folder, ...local.flatMap((other) => foldersOfChart(tree, other, level + 1))];
+}
+
+function localFolderOf(repository: string, folder: string): string | undefined {
+  return repository.startsWith('file://') ? pathWithin(repository.slice('file://'.length), folder) : undefined;
+}
+
+/** A chart in a source, with the dependencies that its `charts/` lacks. Call `foldersOfChart` first, which refuses a circle. */
+export async function chartInTree(tree: Tree, folder: string, finder: DependencyFinder): Promise<Files> {
+  if (tree.names.has(folder)) return unpacked(tree.read(folder), folder);
+  const names = [...tree.names].filter((name) => isUnder(name, folder));
+  const files = new Map(names.map((name) => [path.posix.relative(folder, name), tree.read(name)]));
+  const isThere = (name: string): boolean =>
+    [...files.keys()].some(
+      (file) =>
+        file.startsWith(`charts/${name}/`) || new RegExp(`^charts/${escapeRegExp(name)}-v?\\d.*\\.tgz$`).test(file),
+    );
+  for (const { name, version, repository } of dependenciesIn(tree, folder)) {
+    if (isThere(name) || repository === '') continue;
+    const local = localFolderOf(repository, folder);
+    if (local !== undefined) {
+      for (const [inner, content] of await chartInTree(tree, local, finder)) {
+        files.set(`charts/${name}/${inner}`, content);
+      }
+    } else {
+      const chart = await finder({ name, version, repository, namedIn: path.posix.join(folder, 'Chart.yaml') });
+      files.set(`charts/${name}-${chart.version}.tgz`, await chart.archive());
+    }
+  }
+  return files;
+}
+
+/** Throws unless it is on a host that may be contacted. The base's own Chart.yaml has been reviewed. */
+export async function checkDependency(
+  { name, repository, namedIn }: Dependency,
+  reviewedText: ReviewedText,
+  policy: HostPolicy,
+): Promise<void> {
+  if (!/^(https?|oci):\/\//.test(repository)) {
+    throw new KplanError('unsupported-source', `kplan cannot fetch the dependency ${name} from ${repository}`);
+  }
+  checkHost(repository, withHostsIn(await reviewedText(namedIn), policy));
+}

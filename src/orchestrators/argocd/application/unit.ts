@@ -1,0 +1,192 @@
+// What Argo CD does for an Application that the merge reaches.
+import { NAMESPACES } from '../../../cluster/well-known.js';
+import { rightsOf } from '../../../gitops/accounts.js';
+import type { Destination } from '../../../gitops/destination.js';
+import { blocked } from '../../../intent/join.js';
+import type { Intent } from '../../../intent/step.js';
+import { equal } from '../../../objects/json.js';
+import { contentOf, refOf, type KubeObject } from '../../../objects/object.js';
+import { counted } from '../../../objects/text.js';
+import { problemOf } from '../../../plan/problems.js';
+import type { Problem } from '../../../plan/types.js';
+import { nameOfCluster } from '../clusters.js';
+import { compareOptionsOf, idOf } from '../model/kinds.js';
+import { accountOf, faultOfApplication, faultOfReach, type Placement } from '../model/project.js';
+import type { Scope, Unit } from '../model/scope.js';
+import { applicationSpecOf } from '../model/specs.js';
+import { closedWindow } from '../model/windows.js';
+import type { World } from '../model/world.js';
+import { entriesOfApplication } from '../sources/layout.js';
+import { capabilitiesOf, renderingOf } from '../sources/manifests.js';
+import { isOutOfSync } from '../sync/compare.js';
+import { rulesFor, withIgnoredAsLive } from '../sync/ignored.js';
+import { listedBy, observeObjects, type Observation, type Wanted } from '../sync/observe.js';
+import { orphansAmong, splitAtConfirmation, syncOf, type SyncRequest } from '../sync/sync.js';
+import { automationOf, triggerOf, type Trigger } from '../sync/trigger.js';
+import { idleStep, recordOfHook } from '../sync/writes.js';
+import { clusterOf, forbidden, placementOf, unitOn, type UnitParts } from './placement.js';
+
+interface Case {
+  readonly application: KubeObject;
+  readonly destination: Destination;
+  readonly placement: Placement;
+  readonly isMoved: boolean;
+}
+
+export function applicationUnit(application: KubeObject, world: World, scope: Scope): Promise<Unit> {
+  return unitOn(application, world.all('Secret'), scope, async (destination, cluster) => {
+    const placement = placementOf(application, cluster, world);
+    const parts = await partsOf({ application, destination, placement, isMoved: world.isMoved(application) }, scope);
+    const problems = [...(parts.intent.problems ?? []), ...strandings(application, placement, scope)];
+    return { ...parts, intent: { ...parts.intent, problems } };
+  });
+}
+
+async function partsOf(given: Case, scope: Scope): Promise<UnitParts> {
+  const { application, destination, placement, isMoved } = given;
+  const { cluster } = destination;
+  const { destination: wanted, syncPolicy } = applicationSpecOf(application);
+  const { namespace } = application.metadata;
+  const siblings = entriesOfApplication(application, scope);
+  const fault = faultOfApplication(placement, {
+    foreignNamespace: namespace === scope.settings.namespace ? undefined : namespace,
+    urls: siblings.map(({ spec }) => spec.repoURL),
+    destinationNamespace: wanted.namespace,
+  });
+  if (fault) return { intent: forbidden(application, fault) };
+
+  const createsNamespace = syncPolicy.syncOptions.includes('CreateNamespace=true') && wanted.namespace !== '';
+  const capabilities = await scope.once(['capabilities', destination.name], () => capabilitiesOf(cluster));
+  const [{ manifests, revisions, values, secrets }, liveNamespace] = await Promise.all([
+    renderingOf({ application, siblings, capabilities }, scope),
+    createsNamespace
+      ? scope.once(['namespace', destination.name, wanted.namespace], () =>
+          cluster.get(NAMESPACES, { name: wanted.namespace }),
+        )
+      : null,
+  ]);
+  const place = { application, cluster, server: placement.cluster.server };
+  const observed = await observeObjects(manifests, place, scope);
+  const outOfReach = observed.objects.map(({ ref }) => faultOfReach(placement.cluster, ref)).find(Boolean);
+  if (outOfReach) return { intent: forbidden(application, outOfReach) };
+
+  const verdicts = await Promise.all(observed.objects.map((one) => isOutOfSync(one, place, scope)));
+  const objects = await Promise.all(observed.objects.map((one) => asSent(one, application, scope)));
+  const outOfSync = new Set(objects.filter((_, index) => verdicts[index]));
+  const trigger = triggerOf({
+    application,
+    live: scope.live.get(idOf(application)),
+    isMoved,
+    revisions,
+    differs: outOfSync.size > 0,
+    hasExtras: observed.extras.some(({ live }) => !compareOptionsOf(live).includes('IgnoreExtraneous')),
+  });
+  // One who syncs by hand must prune too, to get it in sync.
+  const prunes = automationOf(application)?.prune ?? true;
+  const request = {
+    ...observed,
+    objects,
+    application,
+    placement,
+    outOfSync,
+    heals: trigger === 'heal',
+    prunes,
+    liveNamespace,
+  };
+  const parts = await asAccount(timed(trigger, request), given, scope);
+  return { ...parts, intent: { ...parts.intent, secrets }, values };
+}
+
+async function asSent(wanted: Wanted, application: KubeObject, { settings, runJq }: Scope): Promise<Wanted> {
+  const { ref, object, live } = wanted;
+  const spec = applicationSpecOf(application);
+  if (!live || !spec.syncPolicy.syncOptions.includes('RespectIgnoreDifferences=true')) return wanted;
+  return { ...wanted, object: await withIgnoredAsLive(object, live, rulesFor(ref, spec, settings), runJq) };
+}
+
+/** The sync, split into what happens at once and what waits. */
+function timed(trigger: Trigger, request: SyncRequest): UnitParts {
+  const { application, placement, objects, extras } = request;
+  if (trigger === 'none') return { intent: idleIntent(request) };
+  const { failureHooks: ifFailing, ...sync } = syncOf(request);
+  if (trigger === 'by-hand') return { intent: { steps: [] }, waiting: sync, ifFailing };
+
+  const object = refOf(application);
+  const automation = automationOf(application);
+  if (automation?.prune && !automation.allowEmpty && objects.length === 0 && extras.length > 0) {
+    const message = 'its manifests hold no object, and an automated sync refuses to prune them all';
+    const problem = problemOf('sync-refused', message, { object, hint: 'If that is meant, set automated.allowEmpty.' });
+    return { intent: { steps: blocked(sync.steps, [problem]), problems: [problem] } };
+  }
+  const syncing = { name: object.name, destination: applicationSpecOf(application).destination };
+  const closure = closedWindow(placement.project.syncWindows, syncing, new Date());
+  if (closure) {
+    return {
+      intent: { steps: [], problems: [problemOf('sync-waits', closure, { object })] },
+      waiting: sync,
+      ifFailing,
+    };
+  }
+  return { ...untilConfirmed(sync, 'Prune', application), ifFailing };
+}
+
+/** `option` is `Prune` or `Delete`. */
+export function untilConfirmed(intent: Intent, option: string, application: KubeObject): UnitParts {
+  const [steps, held] = splitAtConfirmation(intent.steps, option, application);
+  if (held.length === 0) return { intent };
+  const warning = problemOf(
+    'sync-waits',
+    `it halts at an object with ${option}=confirm, until someone confirms the deletion`,
+    {
+      object: refOf(application),
+      hint: `Confirm it with: argocd app confirm-deletion ${application.metadata.name}`,
+    },
+  );
+  return { intent: { ...intent, steps, problems: [...(intent.problems ?? []), warning] }, waiting: { steps: held } };
+}
+
+function idleIntent({ objects, hooks, extras, problems }: Observation): Intent {
+  const isEdited = (hook: Wanted): boolean => {
+    const recorded = hook.unknown.length === 0 && recordOfHook(hook);
+    return !!recorded && !equal(contentOf(recorded), contentOf(hook.object));
+  };
+  const message = 'a change to a hook alone starts no sync, so it does not run now';
+  const warnings = hooks
+    .filter(isEdited)
+    .map(({ ref }) => problemOf('edit-has-no-effect', message, { object: ref, hint: 'To run it, sync by hand.' }));
+  return { steps: [...objects.map(idleStep), ...orphansAmong(extras)], problems: [...problems, ...warnings] };
+}
+
+async function asAccount(
+  parts: UnitParts,
+  { application, destination, placement }: Case,
+  scope: Scope,
+): Promise<UnitParts> {
+  const { intent, waiting } = parts;
+  const steps = [...intent.steps, ...(waiting?.steps ?? [])];
+  if (!scope.settings.impersonates || steps.every(({ write }) => write.mechanism === 'none')) return parts;
+  const user = accountOf(
+    placement,
+    applicationSpecOf(application).destination.namespace,
+    application.metadata.namespace ?? '',
+  );
+  if (!user) {
+    return {
+      intent: forbidden(application, `the project ${placement.name} names no service account for its destination`),
+    };
+  }
+  const { denied, unchecked } = await rightsOf(user, steps, destination, scope);
+  return { ...parts, intent: { ...intent, unchecked }, denied };
+}
+
+function strandings(application: KubeObject, { cluster }: Placement, scope: Scope): Problem[] {
+  const live = scope.live.get(idOf(application));
+  const count = listedBy(live).length;
+  if (!live || count === 0 || equal(applicationSpecOf(live).destination, applicationSpecOf(application).destination)) {
+    return [];
+  }
+  const former = clusterOf(live, scope.live.values(), scope);
+  if (former.server === cluster.server) return [];
+  const message = `it moves to another cluster, and leaves ${counted(count, 'object')} behind in ${nameOfCluster(former)}`;
+  return [problemOf('objects-stranded', message, { object: refOf(application), hint: 'Delete them there by hand.' })];
+}

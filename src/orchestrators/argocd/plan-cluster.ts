@@ -1,0 +1,173 @@
+// Plans a merge for one cluster that runs Argo CD.
+import pLimit from 'p-limit';
+import { usageError } from '../../flags/flags.js';
+import type { Destination } from '../../gitops/destination.js';
+import { withLinksFollowed } from '../../gitops/links.js';
+import type { ClusterRequest } from '../../gitops/merge.js';
+import { memo, type Run } from '../../gitops/run.js';
+import { jqRunner } from '../../host/jq.js';
+import { definitionsIn, joinIntents } from '../../intent/join.js';
+import type { Intent } from '../../intent/step.js';
+import { KplanError } from '../../objects/errors.js';
+import { firstOfEach } from '../../objects/grouping.js';
+import { incompleteTarget } from '../../plan/incomplete.js';
+import type { PlannedTarget } from '../../planner/gating.js';
+import { planStage, type Stage } from '../../planner/target.js';
+import { untilSettled } from '../../predict/staleness.js';
+import { batchingRenderer } from '../../sources/go-template/batch.js';
+import { isNamed } from './application/reach.js';
+import { clustersFrom } from './clusters.js';
+import type { Choices, Scope, Unit } from './model/scope.js';
+import type { ObservedArgo } from './observe.js';
+import { joinedParts } from './reconcile/join.js';
+import type { Part } from './reconcile/order.js';
+import { reservationsAbout, secretsAcross } from './reconcile/overview.js';
+import { concernsWorld, namedAmong, settle, stepKeyOf, writesToWorld } from './reconcile/settle.js';
+import { hostsNamedBy } from './sources/access.js';
+import { followsBranch, revisionsFollowedIn } from './sources/source.js';
+
+/** Each finds the failures that the last one's have uncovered. */
+const MOST_PASSES = 10;
+const CLUSTERS_AT_ONCE = 8;
+
+/** What a plan's failures keep Argo CD from. */
+interface Setbacks {
+  /** Writes to Argo CD's own objects, as `stepKeyOf` names them. */
+  readonly steps: ReadonlySet<string>;
+  /** The ids of the failing units that have hooks for that. */
+  readonly failing: ReadonlySet<string>;
+}
+
+export function planCluster(
+  request: ClusterRequest<ObservedArgo>,
+  run: Run,
+  choices: Choices,
+): Promise<PlannedTarget[]> {
+  const { observed, allowedHosts, host } = request;
+  checkSources(observed, run);
+  const linked = withLinksFollowed(run.checkout.tree);
+  return untilSettled(async () => {
+    const clusters = clustersFrom(request, choices);
+    const scope: Scope = {
+      ...run,
+      ...observed,
+      ...choices,
+      ...clusters,
+      merged: { ...linked, changes: linked.aliasesOf(run.base.changes) },
+      policy: { known: hostsNamedBy([...observed.live.values()]), allowed: allowedHosts },
+      once: memo(),
+      runJq: jqRunner(host),
+      renderTemplate: batchingRenderer(host),
+      host,
+    };
+    return planInPasses(observed, scope).finally(clusters.close);
+  });
+}
+
+/** A check that passes because it has looked at the wrong cluster is worse than none. */
+function checkSources({ live }: ObservedArgo, run: Run): void {
+  const followed = [...live.values()].flatMap(({ spec }) => revisionsFollowedIn(spec, run.checkout));
+  if (run.mapped.size > 0 || followed.some((revision) => followsBranch(revision, run))) return;
+  const remotes = run.checkout.remotes.join(' or ') || 'this checkout, which has no remote';
+  throw new KplanError('no-source', `no Application of the cluster follows the branch ${run.branch} of ${remotes}`, {
+    hint: 'Check the context and --base. For a mirror, pass --source URL=PATH.',
+  });
+}
+
+function checkNames(units: readonly Unit[], { named, live }: Scope): void {
+  const known = [...live.values(), ...units.map(({ object }) => object)];
+  const unmatched = named.find((glob) => !known.some((object) => isNamed(object, [glob])));
+  if (unmatched) throw usageError(`--app ${unmatched}: no Application has that name, now or after the merge`);
+}
+
+async function planInPasses(observed: ObservedArgo, scope: Scope): Promise<PlannedTarget[]> {
+  let setbacks: Setbacks = { steps: new Set(), failing: new Set() };
+  for (let pass = 1; ; pass++) {
+    const merged = await settle({ includesWaiting: false, setbacks: setbacks.steps }, scope);
+    const waitsForParent = merged.some(({ waiting }) => waiting?.steps.some((step) => writesToWorld(step, scope)));
+    const synced = waitsForParent ? await settle({ includesWaiting: true, setbacks: setbacks.steps }, scope) : merged;
+    checkNames(synced, scope);
+    const units = namedAmong([...new Set([...merged, ...synced])], scope.named);
+    const now = units.filter((unit) => merged.includes(unit)).map((unit) => ({ unit, intent: unit.intent }));
+    const later = units.filter((unit) => synced.includes(unit)).flatMap((unit) => laterPartsOf(unit, merged));
+    const { stages, targets } = await predicted({ now, later, observed, setbacks }, scope);
+    const found = setbacksAfter(setbacks, { stages, units }, scope);
+    const isSame = found.steps.size === setbacks.steps.size && found.failing.size === setbacks.failing.size;
+    if (isSame || pass === MOST_PASSES) return targets;
+    setbacks = found;
+  }
+}
+
+/** All of a unit waits if it has its spec from a sync that waits. */
+function laterPartsOf(unit: Unit, merged: readonly Unit[]): Part[] {
+  const intents = [...(merged.includes(unit) ? [] : [unit.intent]), ...(unit.waiting ? [unit.waiting] : [])];
+  return intents.length > 0 ? [{ unit, intent: joinIntents(intents) }] : [];
+}
+
+function setbacksAfter(
+  earlier: Setbacks,
+  { stages, units }: { stages: readonly Stage[]; units: readonly Unit[] },
+  scope: Scope,
+): Setbacks {
+  const lost = stages.flatMap(({ unapplied }) => unapplied).filter(({ step }) => concernsWorld(step, scope));
+  const failed = new Set(stages.flatMap((stage) => stage.failed.map(({ step }) => step.unit)));
+  const withHooks = units.filter(({ id, ifFailing = [] }) => failed.has(id) && ifFailing.length > 0);
+  return {
+    steps: new Set([...earlier.steps, ...lost.map(({ step }) => stepKeyOf(step.unit, step))]),
+    failing: new Set([...earlier.failing, ...withHooks.map(({ id }) => id)]),
+  };
+}
+
+interface Pass {
+  readonly now: readonly Part[];
+  readonly later: readonly Part[];
+  readonly observed: ObservedArgo;
+  readonly setbacks: Setbacks;
+}
+
+async function predicted(pass: Pass, scope: Scope): Promise<{ stages: Stage[]; targets: PlannedTarget[] }> {
+  const { now, later, observed, setbacks } = pass;
+  const { home, options, host } = scope;
+  const all = [...now, ...later];
+  const secrets = options.showSecrets ? [] : secretsAcross(all, scope);
+  const reservations = reservationsAbout(all, observed, scope);
+  host.progress({ activity: `Checking ${all.flatMap(({ intent }) => intent.steps).length} objects` });
+  const places = new Set(all.map(({ unit }) => unit.destination));
+  const opened = [...places].filter((place) => typeof place !== 'string');
+  const showsHome = places.has(home) || opened.length === 0 || reservations.length > 0;
+
+  const stagesOn = async (destination: Destination): Promise<Stage[]> => {
+    const here = (parts: readonly Part[]): Part[] => parts.filter(({ unit }) => unit.destination === destination);
+    const planned = (joined: Intent, earlier?: Stage): Promise<Stage> => {
+      const unchecked = [...(joined.unchecked ?? []), ...(destination === home && !earlier ? reservations : [])];
+      const intent = { ...joined, secrets, unchecked: firstOfEach(unchecked, ({ what }) => what) };
+      return planStage(
+        { ...destination, name: { cluster: destination.name }, intent, past: earlier?.applied },
+        options,
+      );
+    };
+    const { failing } = setbacks;
+    const ofMerge = joinedParts(here(now), { earlierDefinitions: [], failing }, scope);
+    const first = await planned(ofMerge);
+    if (here(later).length === 0) return [first];
+    const earlierDefinitions = definitionsIn(first.applied.map(({ step }) => step));
+    const second = await planned(joinedParts(here(later), { earlierDefinitions, failing }, scope), first);
+    const isBlank = ofMerge.steps.length + first.target.problems.length === 0 && !first.target.unchecked;
+    return [...(isBlank ? [] : [first]), { ...second, target: asWaiting(second.target) }];
+  };
+  const stages = (
+    await pLimit(CLUSTERS_AT_ONCE).map(new Set([...(showsHome ? [home] : []), ...opened]), stagesOn)
+  ).flat();
+  const unopened = [...places].flatMap((cluster) => {
+    const problems = all.flatMap(({ unit, intent }) => (unit.destination === cluster && intent.problems) || []);
+    return typeof cluster === 'string' ? [incompleteTarget({ cluster }, problems)] : [];
+  });
+  return { stages, targets: [...stages.map(({ target }) => target), ...unopened] };
+}
+
+function asWaiting(target: PlannedTarget): PlannedTarget {
+  const changes = target.changes.map((change) =>
+    change.outcome === 'applied' ? { ...change, outcome: 'waiting' as const } : change,
+  );
+  return { ...target, waitsForSync: true, changes };
+}

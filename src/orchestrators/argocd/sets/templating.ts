@@ -1,0 +1,72 @@
+// An ApplicationSet's two kinds of template. Each string is templated alone.
+import { buildFailure } from '../../../gitops/failure.js';
+import { hasCode } from '../../../objects/errors.js';
+import { entriesOf, getIn, isList, isObject, own, type Json, type JsonObject } from '../../../objects/json.js';
+import { leafKeysOf } from '../../../secrets/ledger.js';
+import type { Render } from '../../../sources/go-template/batch.js';
+import type { SetSpec } from '../model/specs.js';
+
+/** What a generator gives for one Application: nested for Go templates, and flat otherwise. */
+export type Parameters = JsonObject;
+
+export interface Templater {
+  readonly isGo: boolean;
+  text(text: string, parameters: Parameters): Promise<string>;
+  /** Leaves it as written if it needs a parameter that these lack. */
+  textIfPossible(text: string, parameters: Parameters): Promise<string>;
+  /** Every string in a value, keys too. */
+  value<T extends Json>(value: T, parameters: Parameters): Promise<T>;
+}
+
+export function templaterFor({ goTemplate, goTemplateOptions }: SetSpec, render: Render): Templater {
+  const rendered = async (text: string, data: Parameters, allowsMissingKeys: boolean): Promise<string> =>
+    goTemplate
+      ? render({ text, data, source: 'its template', hasNameFunctions: true, allowsMissingKeys })
+      : filledIn(text, data);
+  const asFailure = (error: unknown): never => {
+    throw hasCode(error, 'template-failed') ||
+      hasCode(error, 'template-missing-key') ||
+      hasCode(error, 'template-unsupported')
+      ? buildFailure(error.message, error.hint)
+      : error;
+  };
+  const text: Templater['text'] = (written, parameters) =>
+    rendered(written, parameters, !goTemplateOptions.includes('missingkey=error')).catch(asFailure);
+  const value = async (given: Json, parameters: Parameters): Promise<Json> => {
+    if (typeof given === 'string') return text(given, parameters);
+    if (isList(given)) return Promise.all(given.map((item) => value(item, parameters)));
+    if (!isObject(given)) return given;
+    const entries = entriesOf(given).map(([key, child]) =>
+      Promise.all([text(key, parameters), value(child, parameters)]),
+    );
+    return Object.fromEntries(await Promise.all(entries));
+  };
+  return {
+    isGo: goTemplate,
+    text,
+    textIfPossible: (written, parameters) =>
+      rendered(written, parameters, false).catch((error) =>
+        hasCode(error, 'template-missing-key') ? written : asFailure(error),
+      ),
+    value: value as Templater['value'],
+  };
+}
+
+/** An unknown name stays as written. */
+function filledIn(text: string, parameters: Parameters): string {
+  return text.replace(/\{\{([^]*?)\}\}/g, (whole, name: string) => {
+    const value = own(parameters, name.trim());
+    return typeof value === 'string' ? value : whole;
+  });
+}
+
+/** `a.b.0` for each leaf. */
+export function flattened(parameters: Parameters): Record<string, string> {
+  return Object.fromEntries(leafKeysOf(parameters).map((keys) => [keys.join('.'), String(getIn(parameters, keys))]));
+}
+
+/** As Argo CD's `normalize`. */
+export function normalName(text: string): string {
+  const valid = text.toLowerCase().replace(/[^-a-z\d.]/g, '-');
+  return valid.slice(0, 253).replace(/^[-.]+|[-.]+$/g, '');
+}
