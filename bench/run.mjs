@@ -7,7 +7,8 @@ import pLimit from 'p-limit';
 import { KPLAN } from '../scripts/lib/project.mjs';
 import { configMap } from '../test/support/objects.js';
 import { inTurns, relay, timed, timedKplan } from './measure.mjs';
-import { GITOPS_ROWS } from './gitops.mjs';
+import { ARGOCD_ROWS } from './argocd.mjs';
+import { FLUX_ROWS } from './flux.mjs';
 import { RELEASE_ROWS } from './releases.mjs';
 import {
   clearAway,
@@ -308,7 +309,8 @@ const ROWS = {
   },
 
   ...RELEASE_ROWS,
-  ...GITOPS_ROWS,
+  ...FLUX_ROWS,
+  ...ARGOCD_ROWS,
 
   async filter() {
     const files = [1, 2].map((version) => save(`stamped-${version}.yaml`, stampedDeployments(1000, version)));

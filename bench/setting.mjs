@@ -5,6 +5,8 @@ import path from 'node:path';
 import { dump } from 'js-yaml';
 import { startControlPlane } from '../scripts/lib/control-plane.mjs';
 import { ensureToolchain } from '../scripts/lib/toolchain.mjs';
+import { REMOTE } from '../test/support/flux-objects.js';
+import { timed } from './measure.mjs';
 
 export const toolchain = ensureToolchain();
 export const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'kplan-bench-'));
@@ -47,4 +49,15 @@ export const hasMissed = () => missed > 0;
 export async function clearAway() {
   await Promise.all(clusters.map(async (cluster) => (await cluster)?.stop()));
   fs.rmSync(cwd, { recursive: true, force: true });
+}
+
+/** Makes the folder a checkout, with all that it holds in origin/main. */
+export async function commit(folder) {
+  const git = (...words) =>
+    timed(['git', '-C', folder, '-c', 'user.name=b', '-c', 'user.email=b@example.com', ...words], where());
+  await git('init', '--initial-branch=main');
+  await git('remote', 'add', 'origin', REMOTE);
+  await git('add', '--all');
+  await git('commit', '--message=base');
+  await git('update-ref', 'refs/remotes/origin/main', 'HEAD');
 }

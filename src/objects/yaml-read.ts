@@ -28,8 +28,9 @@ function kubernetesSchema(): Schema {
     explicit: [
       ...['null', 'bool', 'int', 'float'].map((name) => tagged(name, scalar)),
       tagged('binary', fromBase64),
-      // Any other tag is ignored.
-      ...(['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true })),
+      // Any other tag is ignored, but makes a scalar text: `matchType: !=` is an empty one.
+      new Type('', { kind: 'scalar', multi: true, construct: (text: string | null) => text ?? '' }),
+      ...(['sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true })),
     ],
   });
 }

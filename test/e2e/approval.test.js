@@ -126,7 +126,7 @@ test('--expect says what differs, and whether the source or the cluster moved', 
   expect(moved.text).toMatch(/- .*image: app:2\n +\+ .*image: app:3/);
   expect((await after({ image: '{{ randAlpha 5 | lower }}' })).told).toEqual([`web source ${IMAGE}`]);
   expect((await after({ password: 'CANARY-first' })).told.map((line) => line.split(' ')[0])).toEqual(['login', 'web']);
-  expect((await after({}, { ignore: ['**.image'] })).told).toEqual(['plan options rule', `web source ${IMAGE}`]);
+  expect((await after({}, { ignore: ['**.image'] })).told).toEqual(['plan options rule', `web ${IMAGE}`]);
 
   await patching(work, 'configmap settings', { metadata: { labels: { by: 'hand' } }, data: { color: 'blue' } });
   await work.kubectl(['set', 'image', 'deployment/web', 'main=app:hotfix']);

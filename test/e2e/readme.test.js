@@ -18,7 +18,7 @@ test('each kplan command prints a plan and exits 0', async () => {
   for (const line of lines) {
     const { stdout } = await work.mustRun(['sh', '-c', line], { env: { PATH: `${work.dir}/bin:${work.env.PATH}` } });
     expect(stdout, line).toMatch(
-      /^kplan (--expect|drift)/.test(line) ? /the plan that was approved|^No drift/ : /shop/,
+      /^kplan (--expect|drift)/.test(line) ? /the plan that was approved|^No drift/m : /shop/,
     );
   }
 });

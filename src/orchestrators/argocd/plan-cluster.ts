@@ -11,12 +11,14 @@ import type { Intent } from '../../intent/step.js';
 import { KplanError } from '../../objects/errors.js';
 import { firstOfEach } from '../../objects/grouping.js';
 import { incompleteTarget } from '../../plan/incomplete.js';
+import type { Problem } from '../../plan/types.js';
 import type { PlannedTarget } from '../../planner/gating.js';
 import { planStage, type Stage } from '../../planner/target.js';
 import { untilSettled } from '../../predict/staleness.js';
 import { batchingRenderer } from '../../sources/go-template/batch.js';
 import { isNamed } from './application/reach.js';
 import { clustersFrom } from './clusters.js';
+import { RESOURCES_FINALIZER } from './model/kinds.js';
 import type { Choices, Scope, Unit } from './model/scope.js';
 import type { ObservedArgo } from './observe.js';
 import { joinedParts } from './reconcile/join.js';
@@ -162,7 +164,7 @@ async function predicted(pass: Pass, scope: Scope): Promise<{ stages: Stage[]; t
     const problems = all.flatMap(({ unit, intent }) => (unit.destination === cluster && intent.problems) || []);
     return typeof cluster === 'string' ? [incompleteTarget({ cluster }, problems)] : [];
   });
-  return { stages, targets: [...stages.map(({ target }) => target), ...unopened] };
+  return { stages, targets: [...stages.map(({ target }) => withoutFinalizerWarnings(target)), ...unopened] };
 }
 
 function asWaiting(target: PlannedTarget): PlannedTarget {
@@ -170,4 +172,11 @@ function asWaiting(target: PlannedTarget): PlannedTarget {
     change.outcome === 'applied' ? { ...change, outcome: 'waiting' as const } : change,
   );
   return { ...target, waitsForSync: true, changes };
+}
+
+/** The server finds fault with the name of Argo CD's finalizer on each Application, and no user can change that name. */
+function withoutFinalizerWarnings(target: PlannedTarget): PlannedTarget {
+  const isNoise = ({ code, message }: Problem): boolean =>
+    code === 'server-warning' && message.includes(`"${RESOURCES_FINALIZER}": prefer a domain-qualified`);
+  return { ...target, problems: target.problems.filter((problem) => !isNoise(problem)) };
 }

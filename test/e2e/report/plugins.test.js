@@ -180,8 +180,11 @@ it("the recipes for pull requests comment with read-only credentials, under the 
   }
 });
 
-it.each(['github-actions.yml', 'flux-github-actions.yml'])('actionlint passes the recipe %s', async (name) => {
-  const { file } = toolchain().programs.actionlint;
-  const linted = await run([file, path.join(ROOT, 'examples/ci', name)]);
-  expect(linted).toMatchObject({ status: 0, stdout: '' });
-});
+it.each(['github-actions.yml', 'flux-github-actions.yml', 'argocd-github-actions.yml'])(
+  'actionlint passes the recipe %s',
+  async (name) => {
+    const { file } = toolchain().programs.actionlint;
+    const linted = await run([file, path.join(ROOT, 'examples/ci', name)]);
+    expect(linted).toMatchObject({ status: 0, stdout: '' });
+  },
+);

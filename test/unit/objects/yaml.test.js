@@ -62,7 +62,7 @@ test.each([
   ['a: 1\na: 2', { a: 2 }],
   ['b: &b {x: 1, z: 1}\nc: {x: 0, <<: *b, z: 2}', { b: { x: 1, z: 1 }, c: { x: 1, z: 2 } }],
   ['c: {<<: [{x: 1}, {x: 2, z: 2}]}', { c: { x: 1, z: 2 } }],
-  ['a: !!binary aGk=\nb: !custom text\nc: !!str 5', { a: 'hi', b: 'text', c: '5' }],
+  ['a: !!binary aGk=\nb: !custom text\nc: !!str 5\nd: !=\n', { a: 'hi', b: 'text', c: '5', d: '' }],
   ['m:\n  a: [1,\n  2]\n  b: "x\n  z"', { m: { a: [1, 2], b: 'x z' } }],
   ['a:\t1\nb: "x"# note', { a: 1, b: 'x' }],
 ])('the document %j', (text, value) => {

@@ -1,14 +1,16 @@
 // What Argo CD does for an Application that the merge reaches.
-import { NAMESPACES } from '../../../cluster/well-known.js';
+import { NAMESPACES, SECRETS } from '../../../cluster/well-known.js';
 import { rightsOf } from '../../../gitops/accounts.js';
 import type { Destination } from '../../../gitops/destination.js';
 import { blocked } from '../../../intent/join.js';
 import type { Intent } from '../../../intent/step.js';
 import { equal } from '../../../objects/json.js';
 import { contentOf, refOf, type KubeObject } from '../../../objects/object.js';
+import { isSecret } from '../../../objects/secret.js';
 import { counted } from '../../../objects/text.js';
 import { problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
+import { travellingSecretsOf } from '../../../secrets/contents.js';
 import { nameOfCluster } from '../clusters.js';
 import { compareOptionsOf, idOf } from '../model/kinds.js';
 import { accountOf, faultOfApplication, faultOfReach, type Placement } from '../model/project.js';
@@ -33,13 +35,23 @@ interface Case {
   readonly isMoved: boolean;
 }
 
-export function applicationUnit(application: KubeObject, world: World, scope: Scope): Promise<Unit> {
-  return unitOn(application, world.all('Secret'), scope, async (destination, cluster) => {
+export async function applicationUnit(application: KubeObject, world: World, scope: Scope): Promise<Unit> {
+  const unit = await unitOn(application, world.all('Secret'), scope, async (destination, cluster) => {
     const placement = placementOf(application, cluster, world);
     const parts = await partsOf({ application, destination, placement, isMoved: world.isMoved(application) }, scope);
     const problems = [...(parts.intent.problems ?? []), ...strandings(application, placement, scope)];
     return { ...parts, intent: { ...parts.intent, problems } };
   });
+  return unit.values ? unit : withLiveSecrets(unit, scope);
+}
+
+/** It has not been rendered, so only its live Secrets tell which of the values in its parent's diff are secret. */
+async function withLiveSecrets(unit: Unit, { live }: Scope): Promise<Unit> {
+  const { destination, id, intent } = unit;
+  if (typeof destination === 'string') return unit;
+  const wanted = listedBy(live.get(id)).flatMap(({ ref }) => (isSecret(ref) ? [{ ...ref, type: SECRETS }] : []));
+  const found = await destination.cluster.getMany(wanted).catch(() => []);
+  return { ...unit, intent: { ...intent, secrets: found.flatMap((one) => (one ? travellingSecretsOf(one) : [])) } };
 }
 
 async function partsOf(given: Case, scope: Scope): Promise<UnitParts> {

@@ -41,7 +41,8 @@ export function joinedParts(given: readonly Part[], { earlierDefinitions, failin
     const problems = [...(intent.problems ?? [])];
     const isTakenOver = (step: Step): boolean => {
       const successor = appliers.get(keyOf(step.ref));
-      if (step.submitted || !isDeployed(step) || !successor || successor === unit) return false;
+      if (!isDeployed(step) || !successor || successor === unit) return false;
+      if (step.submitted) return step.isLeftAlone === true;
       // A deleted Application's objects go at once, while the new one has yet to render its own.
       if (unit.isRemoved && !step.orphan && unit.object.kind === 'Application') return false;
       if (!step.orphan && !step.blocked) problems.push(moveWarning(step, unit, successor));

@@ -1,7 +1,7 @@
 // An ApplicationSet's two kinds of template. Each string is templated alone.
 import { buildFailure } from '../../../gitops/failure.js';
 import { hasCode } from '../../../objects/errors.js';
-import { entriesOf, getIn, isList, isObject, own, type Json, type JsonObject } from '../../../objects/json.js';
+import { entriesOf, getIn, isList, isObject, own, setIn, type Json, type JsonObject } from '../../../objects/json.js';
 import { leafKeysOf } from '../../../secrets/ledger.js';
 import type { Render } from '../../../sources/go-template/batch.js';
 import type { SetSpec } from '../model/specs.js';
@@ -19,10 +19,11 @@ export interface Templater {
 }
 
 export function templaterFor({ goTemplate, goTemplateOptions }: SetSpec, render: Render): Templater {
-  const rendered = async (text: string, data: Parameters, allowsMissingKeys: boolean): Promise<string> =>
-    goTemplate
-      ? render({ text, data, source: 'its template', hasNameFunctions: true, allowsMissingKeys })
-      : filledIn(text, data);
+  const rendered = async (text: string, parameters: Parameters, allowsMissingKeys: boolean): Promise<string> => {
+    if (!goTemplate) return filledIn(text, parameters);
+    const data = withIndexedKeys(text, parameters);
+    return render({ text, data, source: 'its template', hasNameFunctions: true, allowsMissingKeys });
+  };
   const asFailure = (error: unknown): never => {
     throw hasCode(error, 'template-failed') ||
       hasCode(error, 'template-missing-key') ||
@@ -50,6 +51,15 @@ export function templaterFor({ goTemplate, goTemplateOptions }: SetSpec, render:
       ),
     value: value as Templater['value'],
   };
+}
+
+/** A cluster's labels are a map of strings in Go, so `index` gives an empty one for a key that is missing. */
+function withIndexedKeys(text: string, parameters: Parameters): Parameters {
+  const indexed = [...text.matchAll(/\bindex\s+\$?\.metadata\.(labels|annotations)\s+"([^"]+)"/g)];
+  return indexed.reduce((all, [, field = '', key = '']) => {
+    const map = getIn(all, ['metadata', field]);
+    return isObject(map) && own(map, key) === undefined ? setIn(all, ['metadata', field, key], '') : all;
+  }, parameters);
 }
 
 /** An unknown name stays as written. */

@@ -2,7 +2,15 @@
 import type { Cluster, ResourceType, TypeSchema } from '../../../cluster/cluster.js';
 import { distinct, duplicateWarnings, readLive, resolveManifest } from '../../../intent/resolve.js';
 import { getIn, listAt, stringAt } from '../../../objects/json.js';
-import { groupOf, isTerminating, keyOf, refOf, type KubeObject, type Ref } from '../../../objects/object.js';
+import {
+  groupOf,
+  isTerminating,
+  keyOf,
+  keyOfObject,
+  refOf,
+  type KubeObject,
+  type Ref,
+} from '../../../objects/object.js';
 import type { Problem } from '../../../plan/types.js';
 import { idOf } from '../model/kinds.js';
 import type { Scope } from '../model/scope.js';
@@ -103,6 +111,7 @@ export async function observeObjects(
     isListed: known.has(keyOf(ref)),
   }));
   const isOwn = (live: KubeObject): boolean =>
+    !named.has(keyOfObject(live)) &&
     ownerOf(live, settings.tracking) === instance &&
     listAt(live, 'metadata', 'ownerReferences').length === 0 &&
     !isHook(live) &&

@@ -1,11 +1,13 @@
 // What a sync sends for one object. Pure.
 import type { TypeSchema } from '../../../cluster/cluster.js';
 import type { Decision, Step } from '../../../intent/step.js';
-import { equal, removeIn, stringAt } from '../../../objects/json.js';
-import { hasGeneratedName, LAST_APPLIED, type KubeObject } from '../../../objects/object.js';
+import { satisfies } from '../../../objects/counterpart.js';
+import { differences } from '../../../objects/differences.js';
+import { equal, removeIn, setIn, stringAt } from '../../../objects/json.js';
+import { contentOf, hasGeneratedName, LAST_APPLIED, type KubeObject } from '../../../objects/object.js';
 import { problemOf } from '../../../plan/problems.js';
 import { applyStep } from '../../../tools/kubectl/apply.js';
-import { withLastApplied } from '../../../tools/kubectl/last-applied.js';
+import { lastApplied, withLastApplied } from '../../../tools/kubectl/last-applied.js';
 import { baseStep, decisionIn } from '../../../tools/kubectl/observe.js';
 import { PREFIX, syncOptionsOf } from '../model/kinds.js';
 import type { Extra, Wanted } from './observe.js';
@@ -36,7 +38,9 @@ export function methodOf({ metadata }: KubeObject, options: readonly string[]): 
 /** For an object that no sync touches. */
 export function idleStep(wanted: Wanted): Step {
   const step = baseStep({ ...wanted, refusal: undefined }, MANAGER);
-  return { ...step, alliedManagers: ALLIED_MANAGERS, isLeftAlone: true };
+  // With no record to compare with, the causes of changes come from field ownership instead.
+  const previous = lastApplied(wanted.live) ? step.previous : null;
+  return { ...step, previous, alliedManagers: ALLIED_MANAGERS, isLeftAlone: true };
 }
 
 export function writeStep(wanted: Wanted, method: Method): Step {
@@ -132,8 +136,21 @@ export function hookStep(wanted: Wanted, phase: string, method: Method): Step {
 
 /** As the last sync applied it, less the finalizer that Argo CD adds. */
 export function recordOfHook(wanted: Wanted): KubeObject | null {
-  const { previous } = idleStep(wanted);
-  return wanted.object.metadata.finalizers ? previous : removeIn(previous, ['metadata', 'finalizers']);
+  const { object } = wanted;
+  const { previous } = baseStep({ ...wanted, refusal: undefined }, MANAGER);
+  if (!previous) return null;
+  const record = object.metadata.finalizers ? previous : removeIn(previous, ['metadata', 'finalizers']);
+  // After a server-side apply, the record is in the server's spelling: 1536Mi for 1.5Gi, and no empty field.
+  return satisfies(wanted.live, contentOf(object)) && satisfies(object, contentOf(record))
+    ? object
+    : withSpellingOf(object, record);
+}
+
+function withSpellingOf(manifest: KubeObject, record: KubeObject): KubeObject {
+  return differences(record, manifest).reduce((result, { before, after, beforeKeys }) => {
+    const isSame = beforeKeys && after !== undefined && satisfies(before, after) && satisfies(after, before);
+    return isSame ? setIn(result, beforeKeys, after) : result;
+  }, record);
 }
 
 export function removalStep({ ref, type, live }: Pick<Wanted, 'ref' | 'type' | 'live'>): Step {
