@@ -1,36 +1,27 @@
 // Plans a merge for one cluster that runs Argo CD.
-import pLimit from 'p-limit';
 import { usageError } from '../../flags/flags.js';
-import type { Destination } from '../../gitops/destination.js';
 import { withLinksFollowed } from '../../gitops/links.js';
 import type { ClusterRequest } from '../../gitops/merge.js';
 import { memo, type Run } from '../../gitops/run.js';
 import { jqRunner } from '../../host/jq.js';
-import { definitionsIn, joinIntents } from '../../intent/join.js';
-import type { Intent } from '../../intent/step.js';
+import { joinIntents } from '../../intent/join.js';
 import { KplanError } from '../../objects/errors.js';
-import { firstOfEach } from '../../objects/grouping.js';
-import { incompleteTarget } from '../../plan/incomplete.js';
-import type { Problem } from '../../plan/types.js';
 import type { PlannedTarget } from '../../planner/gating.js';
-import { planStage, type Stage } from '../../planner/target.js';
+import type { Stage } from '../../planner/target.js';
 import { untilSettled } from '../../predict/staleness.js';
 import { batchingRenderer } from '../../sources/go-template/batch.js';
 import { isNamed } from './application/reach.js';
 import { clustersFrom } from './clusters.js';
-import { RESOURCES_FINALIZER } from './model/kinds.js';
 import type { Choices, Scope, Unit } from './model/scope.js';
 import type { ObservedArgo } from './observe.js';
-import { joinedParts } from './reconcile/join.js';
 import type { Part } from './reconcile/order.js';
-import { reservationsAbout, secretsAcross } from './reconcile/overview.js';
 import { concernsWorld, namedAmong, settle, stepKeyOf, writesToWorld } from './reconcile/settle.js';
+import { predicted } from './reconcile/targets.js';
 import { hostsNamedBy } from './sources/access.js';
 import { followsBranch, revisionsFollowedIn } from './sources/source.js';
 
 /** Each finds the failures that the last one's have uncovered. */
 const MOST_PASSES = 10;
-const CLUSTERS_AT_ONCE = 8;
 
 /** What a plan's failures keep Argo CD from. */
 interface Setbacks {
@@ -92,7 +83,7 @@ async function planInPasses(observed: ObservedArgo, scope: Scope): Promise<Plann
     const units = namedAmong([...new Set([...merged, ...synced])], scope.named);
     const now = units.filter((unit) => merged.includes(unit)).map((unit) => ({ unit, intent: unit.intent }));
     const later = units.filter((unit) => synced.includes(unit)).flatMap((unit) => laterPartsOf(unit, merged));
-    const { stages, targets } = await predicted({ now, later, observed, setbacks }, scope);
+    const { stages, targets } = await predicted({ now, later, observed, failing: setbacks.failing }, scope);
     const found = setbacksAfter(setbacks, { stages, units }, scope);
     const isSame = found.steps.size === setbacks.steps.size && found.failing.size === setbacks.failing.size;
     if (isSame || pass === MOST_PASSES) return targets;
@@ -118,65 +109,4 @@ function setbacksAfter(
     steps: new Set([...earlier.steps, ...lost.map(({ step }) => stepKeyOf(step.unit, step))]),
     failing: new Set([...earlier.failing, ...withHooks.map(({ id }) => id)]),
   };
-}
-
-interface Pass {
-  readonly now: readonly Part[];
-  readonly later: readonly Part[];
-  readonly observed: ObservedArgo;
-  readonly setbacks: Setbacks;
-}
-
-async function predicted(pass: Pass, scope: Scope): Promise<{ stages: Stage[]; targets: PlannedTarget[] }> {
-  const { now, later, observed, setbacks } = pass;
-  const { home, options, host } = scope;
-  const all = [...now, ...later];
-  const secrets = options.showSecrets ? [] : secretsAcross(all, scope);
-  const reservations = reservationsAbout(all, observed, scope);
-  host.progress({ activity: `Checking ${all.flatMap(({ intent }) => intent.steps).length} objects` });
-  const places = new Set(all.map(({ unit }) => unit.destination));
-  const opened = [...places].filter((place) => typeof place !== 'string');
-  const showsHome = places.has(home) || opened.length === 0 || reservations.length > 0;
-
-  const stagesOn = async (destination: Destination): Promise<Stage[]> => {
-    const here = (parts: readonly Part[]): Part[] => parts.filter(({ unit }) => unit.destination === destination);
-    const planned = (joined: Intent, earlier?: Stage): Promise<Stage> => {
-      const unchecked = [...(joined.unchecked ?? []), ...(destination === home && !earlier ? reservations : [])];
-      const intent = { ...joined, secrets, unchecked: firstOfEach(unchecked, ({ what }) => what) };
-      return planStage(
-        { ...destination, name: { cluster: destination.name }, intent, past: earlier?.applied },
-        options,
-      );
-    };
-    const { failing } = setbacks;
-    const ofMerge = joinedParts(here(now), { earlierDefinitions: [], failing }, scope);
-    const first = await planned(ofMerge);
-    if (here(later).length === 0) return [first];
-    const earlierDefinitions = definitionsIn(first.applied.map(({ step }) => step));
-    const second = await planned(joinedParts(here(later), { earlierDefinitions, failing }, scope), first);
-    const isBlank = ofMerge.steps.length + first.target.problems.length === 0 && !first.target.unchecked;
-    return [...(isBlank ? [] : [first]), { ...second, target: asWaiting(second.target) }];
-  };
-  const stages = (
-    await pLimit(CLUSTERS_AT_ONCE).map(new Set([...(showsHome ? [home] : []), ...opened]), stagesOn)
-  ).flat();
-  const unopened = [...places].flatMap((cluster) => {
-    const problems = all.flatMap(({ unit, intent }) => (unit.destination === cluster && intent.problems) || []);
-    return typeof cluster === 'string' ? [incompleteTarget({ cluster }, problems)] : [];
-  });
-  return { stages, targets: [...stages.map(({ target }) => withoutFinalizerWarnings(target)), ...unopened] };
-}
-
-function asWaiting(target: PlannedTarget): PlannedTarget {
-  const changes = target.changes.map((change) =>
-    change.outcome === 'applied' ? { ...change, outcome: 'waiting' as const } : change,
-  );
-  return { ...target, waitsForSync: true, changes };
-}
-
-/** The server finds fault with the name of Argo CD's finalizer on each Application, and no user can change that name. */
-function withoutFinalizerWarnings(target: PlannedTarget): PlannedTarget {
-  const isNoise = ({ code, message }: Problem): boolean =>
-    code === 'server-warning' && message.includes(`"${RESOURCES_FINALIZER}": prefer a domain-qualified`);
-  return { ...target, problems: target.problems.filter((problem) => !isNoise(problem)) };
 }

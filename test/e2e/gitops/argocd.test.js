@@ -233,6 +233,26 @@ test('a deleted Application takes its objects along only by its live finalizer, 
   expect(changes.data).toMatchObject({ effects: ['loses-data'], unit: 'Application argocd/inner' });
 });
 
+test('a rename is a deletion and a creation, and a parent that prunes itself takes all with it', async () => {
+  const final = { finalizers: [FINALIZER] };
+  const named = (name) => application(name, { source: { path: 'db' } }, final);
+  const root = application('root', {}, final);
+  const [db, ...ofDb] = synced(named('db'), [claim('data')]);
+  const [{ status }, liveRoot, ...ofRoot] = synced(root, [root, db]);
+  const work = await repository({ 'root/all.yaml': [root, named('db')], 'db/all.yaml': [claim('data')] }, [
+    { ...liveRoot, status },
+    ...ofRoot,
+    ...ofDb,
+  ]);
+  work.write({ 'root/all.yaml': [root, named('database')] });
+  const renamed = await work.planned();
+  expect(renamed.told.toSorted()).toEqual(['create database', 'delete db', 'replace data']);
+  expect(renamed.changes.data.effects).toEqual(['loses-data']);
+
+  work.write({ 'root/all.yaml': [named('db')] });
+  expect((await work.planned()).told.toSorted()).toEqual(['delete data', 'delete db', 'delete root']);
+});
+
 test('an object that moves, or that two Applications share, is told of', async () => {
   const strict = { syncPolicy: { syncOptions: ['FailOnSharedResource=true'] } };
   const work = await withOneEach([

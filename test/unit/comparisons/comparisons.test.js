@@ -98,7 +98,7 @@ describe('--expect', () => {
       'a field that is now hidden',
       change(null, { k: '1' }, ESTIMATE),
       change(null, {}, { sent: { k: '1' } }),
-      ['cluster'],
+      ['unsaid'],
     ],
     ['another starting value', change({ k: '1' }, { k: '2' }), change({ k: '5' }, { k: '2' }), ['cluster']],
     ['another start and another result', change({ k: '1' }, { k: '2' }), change({ k: '5' }, { k: '3' }), ['both']],

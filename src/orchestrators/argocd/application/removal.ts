@@ -12,13 +12,20 @@ import { isHook, waveOf } from '../sync/phases.js';
 import { hookSteps, removalOption } from '../sync/sync.js';
 import { methodOf, orphanStep, removalStep } from '../sync/writes.js';
 import { unitOn } from './placement.js';
-import { untilConfirmed } from './unit.js';
+import { untilConfirmed } from './timing.js';
+
+function finalizersOf(application: KubeObject): string[] {
+  return listAt(application, 'metadata', 'finalizers').map(String);
+}
+
+export function cascades(application: KubeObject): boolean {
+  return finalizersOf(application).some((name) => name.startsWith(RESOURCES_FINALIZER));
+}
 
 export async function removedApplication(application: KubeObject, scope: Scope): Promise<Unit> {
-  const finalizers = listAt(application, 'metadata', 'finalizers').map(String);
-  const cascades = finalizers.some((name) => name.startsWith(RESOURCES_FINALIZER));
+  const hasHooks = finalizersOf(application).some((name) => HOOK_FINALIZERS.test(name));
   const isDeleted = ({ live }: Extra): boolean =>
-    cascades &&
+    cascades(application) &&
     removalOption('Delete', live, application) !== 'false' &&
     live.metadata.annotations?.['helm.sh/resource-policy'] !== 'keep';
 
@@ -26,7 +33,7 @@ export async function removedApplication(application: KubeObject, scope: Scope):
     const place = { application, cluster, server };
     const { extras } = await observeObjects([], place, scope);
     const others = extras.filter(({ ref }) => keyOf(ref) !== keyOfObject(application));
-    const hooks = finalizers.some((name) => HOOK_FINALIZERS.test(name)) ? await deletionHooks(place, scope) : [];
+    const hooks = hasHooks ? await deletionHooks(place, scope) : [];
     const during = (phase: string, wave: number): Step[] =>
       hooks.flatMap((step) =>
         step.hook?.event === phase ? { ...step, wave, wait: { begins: 'after-writes', needs: 'all-pods' } } : [],

@@ -2,10 +2,8 @@
 import { NAMESPACES, SECRETS } from '../../../cluster/well-known.js';
 import { rightsOf } from '../../../gitops/accounts.js';
 import type { Destination } from '../../../gitops/destination.js';
-import { blocked } from '../../../intent/join.js';
-import type { Intent } from '../../../intent/step.js';
 import { equal } from '../../../objects/json.js';
-import { contentOf, refOf, type KubeObject } from '../../../objects/object.js';
+import { refOf, type KubeObject } from '../../../objects/object.js';
 import { isSecret } from '../../../objects/secret.js';
 import { counted } from '../../../objects/text.js';
 import { problemOf } from '../../../plan/problems.js';
@@ -16,17 +14,15 @@ import { compareOptionsOf, idOf } from '../model/kinds.js';
 import { accountOf, faultOfApplication, faultOfReach, type Placement } from '../model/project.js';
 import type { Scope, Unit } from '../model/scope.js';
 import { applicationSpecOf } from '../model/specs.js';
-import { closedWindow } from '../model/windows.js';
 import type { World } from '../model/world.js';
 import { entriesOfApplication } from '../sources/layout.js';
 import { capabilitiesOf, renderingOf } from '../sources/manifests.js';
 import { isOutOfSync } from '../sync/compare.js';
 import { rulesFor, withIgnoredAsLive } from '../sync/ignored.js';
-import { listedBy, observeObjects, type Observation, type Wanted } from '../sync/observe.js';
-import { orphansAmong, splitAtConfirmation, syncOf, type SyncRequest } from '../sync/sync.js';
-import { automationOf, triggerOf, type Trigger } from '../sync/trigger.js';
-import { idleStep, recordOfHook } from '../sync/writes.js';
+import { listedBy, observeObjects, type Wanted } from '../sync/observe.js';
+import { automationOf, triggerOf } from '../sync/trigger.js';
 import { clusterOf, forbidden, placementOf, unitOn, type UnitParts } from './placement.js';
+import { timed } from './timing.js';
 
 interface Case {
   readonly application: KubeObject;
@@ -114,59 +110,6 @@ async function asSent(wanted: Wanted, application: KubeObject, { settings, runJq
   const spec = applicationSpecOf(application);
   if (!live || !spec.syncPolicy.syncOptions.includes('RespectIgnoreDifferences=true')) return wanted;
   return { ...wanted, object: await withIgnoredAsLive(object, live, rulesFor(ref, spec, settings), runJq) };
-}
-
-/** The sync, split into what happens at once and what waits. */
-function timed(trigger: Trigger, request: SyncRequest): UnitParts {
-  const { application, placement, objects, extras } = request;
-  if (trigger === 'none') return { intent: idleIntent(request) };
-  const { failureHooks: ifFailing, ...sync } = syncOf(request);
-  if (trigger === 'by-hand') return { intent: { steps: [] }, waiting: sync, ifFailing };
-
-  const object = refOf(application);
-  const automation = automationOf(application);
-  if (automation?.prune && !automation.allowEmpty && objects.length === 0 && extras.length > 0) {
-    const message = 'its manifests hold no object, and an automated sync refuses to prune them all';
-    const problem = problemOf('sync-refused', message, { object, hint: 'If that is meant, set automated.allowEmpty.' });
-    return { intent: { steps: blocked(sync.steps, [problem]), problems: [problem] } };
-  }
-  const syncing = { name: object.name, destination: applicationSpecOf(application).destination };
-  const closure = closedWindow(placement.project.syncWindows, syncing, new Date());
-  if (closure) {
-    return {
-      intent: { steps: [], problems: [problemOf('sync-waits', closure, { object })] },
-      waiting: sync,
-      ifFailing,
-    };
-  }
-  return { ...untilConfirmed(sync, 'Prune', application), ifFailing };
-}
-
-/** `option` is `Prune` or `Delete`. */
-export function untilConfirmed(intent: Intent, option: string, application: KubeObject): UnitParts {
-  const [steps, held] = splitAtConfirmation(intent.steps, option, application);
-  if (held.length === 0) return { intent };
-  const warning = problemOf(
-    'sync-waits',
-    `it halts at an object with ${option}=confirm, until someone confirms the deletion`,
-    {
-      object: refOf(application),
-      hint: `Confirm it with: argocd app confirm-deletion ${application.metadata.name}`,
-    },
-  );
-  return { intent: { ...intent, steps, problems: [...(intent.problems ?? []), warning] }, waiting: { steps: held } };
-}
-
-function idleIntent({ objects, hooks, extras, problems }: Observation): Intent {
-  const isEdited = (hook: Wanted): boolean => {
-    const recorded = hook.unknown.length === 0 && recordOfHook(hook);
-    return !!recorded && !equal(contentOf(recorded), contentOf(hook.object));
-  };
-  const message = 'a change to a hook alone starts no sync, so it does not run now';
-  const warnings = hooks
-    .filter(isEdited)
-    .map(({ ref }) => problemOf('edit-has-no-effect', message, { object: ref, hint: 'To run it, sync by hand.' }));
-  return { steps: [...objects.map(idleStep), ...orphansAmong(extras)], problems: [...problems, ...warnings] };
 }
 
 async function asAccount(

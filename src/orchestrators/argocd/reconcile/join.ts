@@ -6,7 +6,7 @@ import { definitionsIn, joinIntents } from '../../../intent/join.js';
 import { missingKind } from '../../../intent/resolve.js';
 import { isDeployed, isSent, refused, type Intent, type Step } from '../../../intent/step.js';
 import type { Manifest } from '../../../objects/manifests.js';
-import { describeRef, keyOf } from '../../../objects/object.js';
+import { describeRef, isTerminating, keyOf } from '../../../objects/object.js';
 import { isError, problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
 import { definitionOf } from '../../../tools/helm/served-kinds.js';
@@ -54,7 +54,10 @@ export function joinedParts(given: readonly Part[], { earlierDefinitions, failin
       if (problem && !isError(problem)) problems.push(problem);
       return problem && isError(problem) ? refused(step, problem) : step;
     };
-    const own = intent.steps.filter((step) => !isTakenOver(step)).map(withRights);
+    const own = intent.steps
+      .filter((step) => !isTakenOver(step))
+      .map(outlastingDeletion)
+      .map(withRights);
     const sharing = new Map(own.flatMap((step) => (leavers.has(keyOf(step.ref)) ? [] : sharingOf(step, unit, scope))));
     problems.push(...[...sharing.values()].filter((problem) => !isError(problem)));
 
@@ -83,6 +86,20 @@ export function joinedParts(given: readonly Part[], { earlierDefinitions, failin
     return { ...intent, steps, problems };
   };
   return joinIntents(parts.map(finished));
+}
+
+/** Argo CD tries again, so it makes an object anew once a finalizer has let the deleted one go. */
+function outlastingDeletion(step: Step): Step {
+  const { decideOver, live: before } = step;
+  if (!decideOver || !before || isTerminating(before)) return step;
+  return {
+    ...step,
+    decideOver(live, schema) {
+      if (!live || !isTerminating(live)) return decideOver(live, schema);
+      const anew = decideOver(null, schema);
+      return { ...anew, write: { mechanism: 'recreate', byApply: anew.write.mechanism === 'apply' } };
+    },
+  };
 }
 
 function lacksKind(step: Step): boolean {

@@ -1,11 +1,11 @@
 // Follows the merge from parent to child, until nothing further changes what Argo CD's objects say.
-import { isDeployed, type Step } from '../../../intent/step.js';
+import { isDeployed, type Intent, type Step } from '../../../intent/step.js';
 import { equal, stringAt } from '../../../objects/json.js';
 import { limitExceeded, LIMITS } from '../../../objects/limits.js';
 import { describeRef, keyOf, keyOfObject, type KubeObject } from '../../../objects/object.js';
 import { estimate } from '../../../predict/estimate.js';
 import { isNamed, isReached } from '../application/reach.js';
-import { removedApplication } from '../application/removal.js';
+import { cascades, removedApplication } from '../application/removal.js';
 import { applicationUnit } from '../application/unit.js';
 import { idOf, isArgoKind } from '../model/kinds.js';
 import type { Scope, Unit } from '../model/scope.js';
@@ -38,7 +38,9 @@ export async function settle(settling: Settling, scope: Scope): Promise<Unit[]> 
     const world = worldOf(scope.live, writes, scope.settings);
     const isDue = (object: KubeObject): boolean => plansLeaves || parents.has(idOf(object));
     const units = [...new Set([...(await unitsIn(world, isDue, scope)), ...selfPruning.values()])];
-    for (const unit of units) if (stepsOf(unit).some((step) => deletesOwn(unit, step))) selfPruning.set(unit.id, unit);
+    for (const unit of units.filter(({ id }) => !selfPruning.has(id))) {
+      if (stepsOf(unit).some((step) => deletesOwn(unit, step))) selfPruning.set(unit.id, lastSyncOf(unit));
+    }
     const written = await writesOf(units, settling, scope);
     const isSettled = areAlike(written, writes);
     if (isSettled && plansLeaves) return units;
@@ -55,6 +57,16 @@ function isParent(live: KubeObject): boolean {
 
 function deletesOwn({ object }: Unit, { ref, write }: Step): boolean {
   return write.mechanism === 'delete' && keyOf(ref) === keyOfObject(object);
+}
+
+/** Whatever it applies is deleted with it, if it has the finalizer. */
+function lastSyncOf(unit: Unit): Unit {
+  const lasting = (intent: Intent): Intent => ({
+    ...intent,
+    steps: intent.steps.filter(({ submitted }) => !submitted),
+  });
+  if (!cascades(unit.object)) return unit;
+  return { ...unit, intent: lasting(unit.intent), waiting: unit.waiting && lasting(unit.waiting) };
 }
 
 async function unitsIn(world: World, isDue: (application: KubeObject) => boolean, scope: Scope): Promise<Unit[]> {

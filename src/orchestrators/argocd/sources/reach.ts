@@ -37,7 +37,10 @@ export async function readsChangedFile(
     reads(entry).catch((error: unknown) => {
       if (!(error instanceof KplanError)) throw error;
       // A source that is broken is the merge's doing only if that has touched it. Otherwise there is no telling.
-      return error.code !== 'build-failed' || changes.some((name) => isUnder(name, pathWithin(entry.spec.path) ?? '.'));
+      return (
+        !['build-failed', 'invalid-yaml'].includes(error.code) ||
+        changes.some((name) => isUnder(name, pathWithin(entry.spec.path) ?? '.'))
+      );
     });
   const found = await Promise.all(entries.filter((entry) => rendersAnything(entry, entries)).map(orElseByPath));
   return found.includes(true);
