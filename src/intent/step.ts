@@ -14,7 +14,7 @@ export interface Intent {
   readonly problems?: readonly Problem[];
   /** What the tool needed to know, and kplan could not read. */
   readonly unchecked?: readonly Unchecked[];
-  /** Added only if the command turns out to fail: "a rollback follows". */
+  /** Added only if the command turns out to fail. */
   readonly ifFailing?: readonly Problem[];
   /** What the tool does about a release that fails. */
   readonly recoveries?: readonly Recovery[];
@@ -41,6 +41,8 @@ export type Amendment = Pick<Intent, 'steps' | 'problems'>;
 /** A deploy of its own, such as a rollback, which follows the refusal of a step that `startsRecovery`. */
 export interface Recovery {
   readonly release: string;
+  /** Added if that release fails: "a rollback follows". */
+  readonly warning?: Problem;
   /** `created` are the objects that the release's steps have created by then. */
   steps(created: readonly Ref[]): Promise<readonly Step[]>;
 }

@@ -3,6 +3,7 @@ import { rememberingDryRuns } from '../cluster/remembering.js';
 import { deployerOf } from '../intent/deployer.js';
 import { isAside, type Intent } from '../intent/step.js';
 import type { TargetName } from '../plan/incomplete.js';
+import type { Problem } from '../plan/types.js';
 import type { Forecast } from '../predict/predict.js';
 import { failsCommand, type Prediction } from '../predict/prediction.js';
 import { ruled } from './apply-rules.js';
@@ -79,7 +80,7 @@ async function planIntent(request: TargetRequest, given: PlanOptions): Promise<S
     ...findings.flatMap(({ problems }) => problems),
     ...forecast.problems,
   ];
-  const problems = problemList(found, forecast.failsMidway ? (intent.ifFailing ?? []) : []);
+  const problems = problemList(found, forecast.failsMidway ? consequencesOf(intent, forecast) : []);
 
   const hooks = runningHooks(predictions, masker, options);
   const { changes, hookChanges, drift, unchecked, ...hiding } = await ruled(
@@ -104,6 +105,12 @@ async function planIntent(request: TargetRequest, given: PlanOptions): Promise<S
   const failed = forecast.stepwise.filter((one) => failsCommand(one) && one.step.onFailure !== 'ignore');
   const unapplied = forecast.stepwise.filter(({ outcome }) => outcome !== 'applied');
   return { target, applied: forecast.applied, unapplied, failed };
+}
+
+function consequencesOf({ ifFailing = [], recoveries = [] }: Intent, { stepwise }: Forecast): Problem[] {
+  const failing = stepwise.filter((one) => failsCommand(one) || one.step.isRecovery);
+  const releases = new Set(failing.map(({ step }) => step.release));
+  return [...ifFailing, ...recoveries.flatMap(({ release, warning }) => (releases.has(release) && warning) || [])];
 }
 
 async function forecastOf(

@@ -21,11 +21,7 @@ export function undoable(step: Step): Step {
   return { ...step, startsRecovery: true };
 }
 
-export function aftermath(
-  command: Deploy,
-  found: ObservedDeploy,
-  session: Session,
-): Pick<Intent, 'ifFailing' | 'recoveries'> {
+export function aftermath(command: Deploy, found: ObservedDeploy, session: Session): Pick<Intent, 'recoveries'> {
   const { args } = command;
   const { method, operation, desired } = found.update;
   const cleansUp = isOn(args, 'cleanup-on-fail') && operation === 'upgrade';
@@ -40,7 +36,7 @@ export function aftermath(
   const undoing = operation === 'install' ? 'uninstall the release again' : 'roll back to the last good revision';
   const hint = 'The changes marked as rolled back are live until then.';
   const warning = problemOf('rollback-follows', `a rollback follows the failure: Helm will ${undoing}`, { hint });
-  return { recoveries: [{ release: idOf(method.release), steps }], ifFailing: found.fallback ? [warning] : [] };
+  return { recoveries: [{ release: idOf(method.release), steps, warning: found.fallback && warning }] };
 }
 
 export function cleanUpSteps(created: readonly Ref[], desired: readonly ReleaseObject[], method: WriteMethod): Step[] {

@@ -411,6 +411,9 @@ test('a release that is left as it is has its drift corrected only where that is
   expect((await after({ driftDetection: { mode: 'enabled', ignore: [{ paths: ['/data/value'] }] } })).told).toEqual([
     'update app',
   ]);
+  // No rollback is foretold for a release that succeeds beside it.
+  const remediated = { ...fromGit('other'), install: { disableWait: true, remediation: { retries: 1 } } };
+  work.write({ ...chartFiles('other', VALUED), 'root/other.yaml': [release('other', remediated)] });
   const failing = await after({ values: { value: 'a', key: 'no key' }, upgrade: { remediation: { retries: 1 } } });
   expect([failing.status, failing.codes]).toEqual([3, ['invalid-object keyed', 'rollback-follows']]);
   expect(failing.made.targets[0].drift).toEqual([]);
