@@ -98,6 +98,8 @@ test("a chart gets its values in Argo CD's order, and is reached only by the fil
   ]);
   work.write({ 'chart/.argocd-source-two.yaml': { path: 'other', helm: { releaseName: 'renamed', parameters: [] } } });
   expect(valuesOf((await work.planned()).changes.renamed).parameter).toBe('low');
+  work.write({ 'chart/values-one.yaml': 'a: [' });
+  expect((await work.planned()).problems[0].message).toContain('failed to parse chart/values-one.yaml');
 });
 
 test('random values and the commit are unknown, and secrets among the values are masked everywhere', async () => {

@@ -13,7 +13,7 @@ import type { Scope } from '../model/scope.js';
 import { applicationSpecOf } from '../model/specs.js';
 import type { Entry, Layout } from './layout.js';
 import type { Source } from './source.js';
-import { chartAt, type Capabilities, type Parameter, type TemplateRequest } from './template.js';
+import { chartAt, type Capabilities, type Parameter, type TemplateRequest, type ValuesFile } from './template.js';
 
 /** A path or a glob in a source; or, with no source, a URL. */
 export interface Reference {
@@ -51,10 +51,10 @@ export function isReferenced({ name }: Reference, file: string): boolean {
 }
 
 /** Of a source as it is written. */
-export function inlineValuesOf(source: Json): Buffer[] {
+export function inlineValuesOf(source: Json): ValuesFile[] {
   const object = getIn(source, ['helm', 'valuesObject']);
   const text = object ? stringifyJson(object) : stringAt(source, 'helm', 'values');
-  return text ? [Buffer.from(text)] : [];
+  return text ? [{ name: 'the inline values', content: Buffer.from(text) }] : [];
 }
 
 export interface HelmSetting {
@@ -71,8 +71,8 @@ export async function templateRequestOf(layout: Layout, setting: HelmSetting, sc
   }
   const referenced = (written: string): Reference => referenceOf(written, layout, siblings);
   const ofFile = async ({ name, path: written }: { name: string; path: string }): Promise<Parameter> => {
-    const [content] = await contentsOf([referenced(written)], false, scope);
-    return { flag: 'set-file', name, value: String(content) };
+    const [file] = await contentsOf([referenced(written)], false, scope);
+    return { flag: 'set-file', name, value: String(file?.content) };
   };
   const [chart, valueFiles, fileParameters] = await Promise.all([
     chartAt(layout.folder, layout, scope),
@@ -108,12 +108,16 @@ export function withOwnCapabilities(ofCluster: Capabilities, own: Capabilities):
 }
 
 /** Each file once. One that is named outright keeps that place, though a glob finds it earlier. */
-async function contentsOf(references: readonly Reference[], mayBeMissing: boolean, scope: Scope): Promise<Buffer[]> {
+async function contentsOf(
+  references: readonly Reference[],
+  mayBeMissing: boolean,
+  scope: Scope,
+): Promise<ValuesFile[]> {
   const keyOf = ({ source, name }: Reference): string => stringifyJson([source?.key, name]);
   const outright = new Set(references.map(keyOf));
-  const found = references.map(async (reference): Promise<(readonly [string, Buffer])[]> => {
+  const found = references.map(async (reference): Promise<(readonly [string, ValuesFile])[]> => {
     const { source, name: wanted } = reference;
-    if (!source) return [[keyOf(reference), await downloaded(wanted, scope)]];
+    if (!source) return [[keyOf(reference), { name: publicUrl(wanted), content: await downloaded(wanted, scope) }]];
     const { tree } = await source.open();
     const candidates = isGlob(wanted) ? [...tree.names].sort() : [wanted];
     const names = candidates.filter((name) => tree.names.has(name) && isReferenced(reference, name));
@@ -122,7 +126,7 @@ async function contentsOf(references: readonly Reference[], mayBeMissing: boolea
     }
     return names
       .filter((name) => name === wanted || !outright.has(keyOf({ source, name })))
-      .map((name) => [keyOf({ source, name }), tree.read(name)]);
+      .map((name) => [keyOf({ source, name }), { name, content: tree.read(name) }]);
   });
   return [...new Map((await Promise.all(found)).flat()).values()];
 }

@@ -17,7 +17,7 @@ import type { Scope } from '../model/scope.js';
 import { withOwnCapabilities } from './helm.js';
 import type { Layout } from './layout.js';
 import { fixedSource } from './source.js';
-import { chartAt, templated, valuesIn, type Capabilities, type TemplateRequest } from './template.js';
+import { chartAt, templated, valuesIn, type Capabilities, type TemplateRequest, type ValuesFile } from './template.js';
 
 export interface Inflated {
   readonly files: Files;
@@ -110,16 +110,19 @@ async function requestFor(
   scope: Scope,
 ): Promise<TemplateRequest> {
   const { namedIn, valuesInline, valuesMerge } = chart;
-  const read = (written: string): Buffer => {
+  const read = (written: string): ValuesFile => {
     const name = withinSource(written, namedIn);
-    if (layout.tree.names.has(name)) return layout.tree.read(name);
+    if (layout.tree.names.has(name)) return { name, content: layout.tree.read(name) };
     throw buildFailure(`${namedIn}: there is no values file ${written}`);
   };
   const { folder, ...holder } = await located(chart, layout, scope);
   const defaults = path.posix.join(folder, 'values.yaml');
-  const ofChart = valuesMerge === 'merge' && holder.tree.names.has(defaults) ? [holder.tree.read(defaults)] : [];
+  const ofChart =
+    valuesMerge === 'merge' && holder.tree.names.has(defaults)
+      ? [{ name: defaults, content: holder.tree.read(defaults) }]
+      : [];
   const fromFile = chart.valuesFile ? [read(chart.valuesFile)] : ofChart;
-  const inline = valuesInline ? [Buffer.from(stringifyJson(valuesInline))] : [];
+  const inline = valuesInline ? [{ name: 'valuesInline', content: Buffer.from(stringifyJson(valuesInline)) }] : [];
   const layers = {
     override: [...fromFile, ...inline],
     merge: [...inline, ...fromFile],

@@ -104,7 +104,7 @@ async function outputOf(layout: Layout, setting: HelmSetting, scope: Scope): Pro
         manifests: parseManifests(await templated(request, scope), layout.spec.chart || layout.folder),
         values: valuesIn(request),
         secrets: request.chart.secrets,
-        mayVary: request.chart.mayVary || request.valueFiles.some(callsAnythingRandom),
+        mayVary: request.chart.mayVary || request.valueFiles.some(({ content }) => callsAnythingRandom(content)),
       };
     }
     case 'plugin':
@@ -121,5 +121,8 @@ async function valuesAtBase(layout: Layout, siblings: readonly Entry[], scope: S
   const references = [defaults, ...referencesOf(layout, siblings)].filter(({ source }) => source?.moves);
   const changed = [...scope.base.changes].filter((name) => references.some((one) => isReferenced(one, name)));
   const texts = await Promise.all(changed.map((name) => scope.shared(['base', name], () => scope.base.read(name))));
-  return valuesIn({ valueFiles: texts.map((text = '') => Buffer.from(text)), parameters: [] });
+  return valuesIn({
+    valueFiles: changed.map((name, index) => ({ name, content: Buffer.from(texts[index] ?? '') })),
+    parameters: [],
+  });
 }

@@ -43,11 +43,17 @@ export interface TemplateRequest extends Capabilities {
   readonly chart: Chart;
   readonly release: string;
   readonly namespace: string;
-  /** The contents of the values files, lowest first. */
-  readonly valueFiles: readonly Buffer[];
+  /** Lowest first. */
+  readonly valueFiles: readonly ValuesFile[];
   readonly parameters: readonly Parameter[];
   /** Helm's own, such as `include-crds`. */
   readonly switches: readonly string[];
+}
+
+export interface ValuesFile {
+  /** Names it in errors. */
+  readonly name: string;
+  readonly content: Buffer;
 }
 
 export interface Parameter {
@@ -100,7 +106,7 @@ async function withSubcharts(files: Files): Promise<(readonly [string, Buffer])[
 
 export function valuesIn({ valueFiles, parameters }: Pick<TemplateRequest, 'valueFiles' | 'parameters'>): JsonObject[] {
   const ofParameters = parameters.map(({ name, value }) => ({ [name.split('.').at(-1) ?? '']: value }));
-  return [...valueFiles.flatMap(documentsOf).filter(isObject), ...ofParameters];
+  return [...valueFiles.flatMap(({ content }) => documentsOf(content)).filter(isObject), ...ofParameters];
 }
 
 /** Helm's output. */
@@ -125,8 +131,12 @@ export function templated(request: TemplateRequest, scope: Scope): Promise<strin
     const finished = await runHelm(run, { ...scope.host, cwd });
     if (finished.status === 0) return finished.stdout;
     const given = leavesOf(valuesIn(request)).map(({ text }) => text);
-    const failure = failureOf({ ...finished, stderr: finished.stderr.replaceAll(chart.folder, 'the chart') });
-    throw helmError(failure, scope.options.showSecrets ? [] : [...given, ...chart.secrets], [release]);
+    const names = request.valueFiles.map(({ name }) => name);
+    const stderr = finished.stderr
+      .replaceAll(chart.folder, 'the chart')
+      .replace(/\.values-(\d+)/g, (written, index: string) => names[Number(index)] ?? written);
+    const failure = failureOf({ ...finished, stderr });
+    throw helmError(failure, scope.options.showSecrets ? [] : [...given, ...chart.secrets], [release, ...names]);
   });
 }
 
@@ -141,7 +151,7 @@ function valueFlags({ valueFiles, parameters }: TemplateRequest, cwd: string): G
     return { name: flag, value: `${name}=${written(`file-${index}`, value)}` };
   });
   return [
-    ...valueFiles.map((content, index) => ({ name: 'values', value: written(`values-${index + 1}.yaml`, content) })),
+    ...valueFiles.map(({ content }, index) => ({ name: 'values', value: written(`.values-${index}`, content) })),
     ...ofParameters,
   ];
 }
