@@ -19,7 +19,7 @@ import {
 } from '../../support/argocd-objects.js';
 import { REMOTE } from '../../support/flux-objects.js';
 import { restore, runRecipe, useClusterWith } from '../../support/gitops.js';
-import { configMap, deployment, secret } from '../../support/objects.js';
+import { configMap, deployment, secret, service } from '../../support/objects.js';
 import { asReader } from '../../support/readers.js';
 import { definition, widget } from '../../support/widgets.js';
 
@@ -271,6 +271,58 @@ test('an object that moves, or that two Applications share, is told of', async (
   const { told, codes } = await work.planned();
   expect(told.toSorted()).toEqual(['create new', 'update from', 'update owner', 'update taker (rejected)']);
   expect(codes.toSorted()).toEqual(['may-be-recreated from', 'ownership taker', 'shared-object owner']);
+});
+
+test.each([[[]], [['ServerSideApply=true']]])(
+  "with the options %j, the server's spelling starts no sync, and an empty selector does",
+  async (syncOptions) => {
+    const app = application('app', { syncPolicy: { syncOptions } });
+    const container = { env: [], resources: { limits: { cpu: 1, memory: '1.5Gi' } }, ports: [{ containerPort: 80 }] };
+    const policy = (peer) => ({
+      apiVersion: 'networking.k8s.io/v1',
+      kind: 'NetworkPolicy',
+      metadata: { name: 'policy' },
+      spec: { podSelector: {}, ingress: [{ from: [{ podSelector: {}, ...peer }] }] },
+    });
+    const steady = [
+      {
+        ...deployment(
+          'web',
+          { container, pod: { nodeSelector: {}, tolerations: [], hostNetwork: false } },
+          { labels: {} },
+        ),
+        status: {},
+      },
+      service('web'),
+      secret('login', { password: 'CANARY' }),
+      configMap('empty'),
+      definition('steady.example', { size: { type: 'integer', default: 1 } }),
+    ];
+    const [live, ...applied] = synced(app, [...steady, policy()]);
+    const work = await repository({}, [live]);
+    const unmarked = applied.map((one) => (one.kind === 'CustomResourceDefinition' ? steady.at(-1) : one));
+    await work.apply(unmarked, '--field-manager=argocd-controller', ...syncOptions.map(() => '--server-side'));
+    const after = async (peer) => {
+      work.write({ 'app/all.yaml': [...steady, policy(peer), annotated(settings('hook'), { hook: 'PreSync' })] });
+      const { told, made } = await work.planned();
+      return [told, made.targets[0].hooks.length];
+    };
+    expect(await after()).toEqual([[], 0]);
+    expect(await after({ namespaceSelector: {} })).toEqual([['update policy'], 1]);
+    // The structured comparison fails on it, so not even the hook runs.
+    expect(await after({ misspelled: true })).toEqual([['update policy (rejected)'], 1 - syncOptions.length]);
+  },
+);
+
+test('a server-side comparison that is refused keeps the whole sync from starting', async () => {
+  const fixed = (k) => ({ ...settings('fixed', k), immutable: true });
+  const app = annotated(application('app'), { 'compare-options': 'ServerSideDiff=true' });
+  const work = await repository({}, synced(app, [fixed('1')]));
+  work.write({ 'app/all.yaml': [fixed('2'), settings('beside')] });
+  expect(await work.planned()).toMatchObject({
+    told: ['create beside (not-reached)', 'update fixed (rejected)'],
+    codes: ['immutable-field fixed'],
+  });
 });
 
 test('ignored fields start no sync, by pointer, by jq, by manager or by argocd-cm', async () => {

@@ -17,7 +17,7 @@ import { applicationSpecOf } from '../model/specs.js';
 import type { World } from '../model/world.js';
 import { entriesOfApplication } from '../sources/layout.js';
 import { capabilitiesOf, renderingOf } from '../sources/manifests.js';
-import { isOutOfSync } from '../sync/compare.js';
+import { compared } from '../sync/compare.js';
 import { rulesFor, withIgnoredAsLive } from '../sync/ignored.js';
 import { listedBy, observeObjects, type Wanted } from '../sync/observe.js';
 import { automationOf, triggerOf } from '../sync/trigger.js';
@@ -78,9 +78,9 @@ async function partsOf(given: Case, scope: Scope): Promise<UnitParts> {
   const outOfReach = observed.objects.map(({ ref }) => faultOfReach(placement.cluster, ref)).find(Boolean);
   if (outOfReach) return { intent: forbidden(application, outOfReach) };
 
-  const verdicts = await Promise.all(observed.objects.map((one) => isOutOfSync(one, place, scope)));
+  const comparisons = await Promise.all(observed.objects.map((one) => compared(one, place, scope)));
   const objects = await Promise.all(observed.objects.map((one) => asSent(one, application, scope)));
-  const outOfSync = new Set(objects.filter((_, index) => verdicts[index]));
+  const outOfSync = new Set(objects.filter((_, index) => comparisons[index]?.differs));
   const trigger = triggerOf({
     application,
     live: scope.live.get(idOf(application)),
@@ -97,6 +97,7 @@ async function partsOf(given: Case, scope: Scope): Promise<UnitParts> {
     application,
     placement,
     outOfSync,
+    faults: comparisons.flatMap((one) => one.fault ?? []),
     heals: trigger === 'heal',
     prunes,
     liveNamespace,

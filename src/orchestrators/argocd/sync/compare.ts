@@ -1,10 +1,11 @@
 // Whether an object is OutOfSync, by each of Argo CD's three ways to compare.
-import type { Cluster } from '../../../cluster/cluster.js';
+import type { Cluster, DryRunResult } from '../../../cluster/cluster.js';
 import { patchWrite, strategicWrite } from '../../../intent/patch-write.js';
 import type { Step, Write } from '../../../intent/step.js';
 import { isBuiltIn } from '../../../merge/built-in.js';
 import { threeWayMergePatch } from '../../../merge/merge-patch.js';
-import { differences } from '../../../objects/differences.js';
+import { misfitsOf } from '../../../merge/shape.js';
+import { differences, type Difference } from '../../../objects/differences.js';
 import {
   entriesOf,
   isEmpty,
@@ -17,8 +18,17 @@ import {
   type Json,
 } from '../../../objects/json.js';
 import { contentOf, type KubeObject } from '../../../objects/object.js';
+import { formatPath } from '../../../objects/path.js';
 import { foldStringData } from '../../../objects/secret.js';
+import type { Problem } from '../../../plan/types.js';
 import { estimate } from '../../../predict/estimate.js';
+import {
+  lacksPermission,
+  problemsOfRefusal,
+  refusesDryRun,
+  unknownField,
+  wouldEscalate,
+} from '../../../predict/refusals.js';
 import { lastApplied } from '../../../tools/kubectl/last-applied.js';
 import { compareOptionsOf, syncOptionsOf } from '../model/kinds.js';
 import type { Scope } from '../model/scope.js';
@@ -28,36 +38,65 @@ import { rulesFor, withIgnoredAsLive } from './ignored.js';
 import type { Place, Wanted } from './observe.js';
 import { idleStep, MANAGER } from './writes.js';
 
-export async function isOutOfSync(wanted: Wanted, { application, cluster }: Place, scope: Scope): Promise<boolean> {
-  const { ref, object, live: stored } = wanted;
+export interface Comparison {
+  readonly differs: boolean;
+  /** The comparison itself fails, and Argo CD then syncs nothing of the Application. */
+  readonly fault?: Problem;
+}
+
+function methodFor(
+  { object }: Wanted,
+  application: KubeObject,
+  { settings }: Scope,
+): 'server' | 'structured' | 'three-way' {
+  const options = compareOptionsOf(application);
+  const isAsked = settings.diffsOnServer || options.includes('ServerSideDiff=true');
+  if (isAsked && !options.includes('ServerSideDiff=false')) return 'server';
+  const syncOptions = [...applicationSpecOf(application).syncPolicy.syncOptions, ...syncOptionsOf(object)];
+  return syncOptions.includes('ServerSideApply=true') ? 'structured' : 'three-way';
+}
+
+export async function compared(wanted: Wanted, { application, cluster }: Place, scope: Scope): Promise<Comparison> {
+  const { ref, object, live: stored, schema } = wanted;
   const { settings, runJq, options } = scope;
-  if (!stored) return true;
-  const spec = applicationSpecOf(application);
+  if (!stored) return { differs: true };
   const live = withMarksAsIn(stored, object, settings.tracking);
-  const differsFrom = async (predicted: KubeObject | undefined): Promise<boolean> => {
-    if (!predicted) return true;
-    if (areAlike(live, predicted, scope)) return false;
-    return !areAlike(live, await withIgnoredAsLive(predicted, live, rulesFor(ref, spec, settings), runJq), scope);
+  const comparedWith = async (predicted: KubeObject | undefined): Promise<Comparison> => {
+    if (!predicted || areAlike(live, predicted, scope)) return { differs: !predicted };
+    const rules = rulesFor(ref, applicationSpecOf(application), settings);
+    return { differs: !areAlike(live, await withIgnoredAsLive(predicted, live, rules, runJq), scope) };
   };
 
-  const compareOptions = compareOptionsOf(application);
-  const isAsked = settings.diffsOnServer || compareOptions.includes('ServerSideDiff=true');
-  const diffsOnServer = isAsked && !compareOptions.includes('ServerSideDiff=false');
-  const appliesOnServer = [...spec.syncPolicy.syncOptions, ...syncOptionsOf(object)].includes('ServerSideApply=true');
-  if (!diffsOnServer && !appliesOnServer) return differsFrom(threeWayResult(wanted, live));
+  const method = methodFor(wanted, application, scope);
+  // An estimate would drop such a field, and find nothing changed.
+  const [unknown] =
+    schema && isBuiltIn(ref.apiVersion) ? misfitsOf(contentOf(object), schema.schema).unknownFields : [];
+  if (unknown && method === 'three-way') return { differs: true };
+  if (unknown) return { differs: true, fault: unknownField(idleStep(wanted), formatPath(unknown)) };
+  if (method === 'three-way') return comparedWith(threeWayResult(wanted, live));
 
-  const differsLocally = await differsFrom(resultOf(wanted, live, { mechanism: 'apply', force: true }));
-  if (!diffsOnServer || options.mode === 'three-way') return differsLocally;
+  const local = await comparedWith(resultOf(wanted, live, { mechanism: 'apply', force: true }));
   // Without its edits, only what differs before a webhook sees it counts.
-  if (!differsLocally && !compareOptions.includes('IncludeMutationWebhook=true')) return false;
-  const answer = await serverResult(wanted, cluster);
-  return answer ? differsFrom(answer) : differsLocally;
+  const needsServer = local.differs || compareOptionsOf(application).includes('IncludeMutationWebhook=true');
+  const answer = method === 'server' && needsServer && options.mode !== 'three-way' && (await dryRun(wanted, cluster));
+  if (!answer) return local;
+  if (answer.accepted) return comparedWith(answer.object);
+  // A custom resource may be refused only until another Application has updated its definition.
+  const isCertain =
+    isBuiltIn(ref.apiVersion) &&
+    ![lacksPermission, wouldEscalate, refusesDryRun].some((concernsPlanner) => concernsPlanner(answer.status));
+  return isCertain ? { differs: true, fault: problemsOfRefusal(idleStep(wanted), answer.status, object)[0] } : local;
 }
 
 function areAlike(live: KubeObject, predicted: KubeObject, { settings }: Scope): boolean {
   const ignored = settings.ignoresAggregatedRoles && live.aggregationRule ? ['rules'] : [];
   const [before, after] = [live, predicted].map((one) => withoutNulls(omit(contentOf(foldStringData(one)), ignored)));
-  return differences(before, after).every((difference) => isEmpty(difference.before) && isEmpty(difference.after));
+  return differences(before, after).every(isOfEmptyMetadata);
+}
+
+/** Any other empty map may mean something, as a selector of all does. */
+function isOfEmptyMetadata({ path, before, after }: Difference): boolean {
+  return ['labels', 'annotations'].some((key) => key === path.at(-1)) && isEmpty(before) && isEmpty(after);
 }
 
 /** Undefined if the write would be refused. */
@@ -91,8 +130,6 @@ function cutTo(model: Json | undefined, live: Json): Json {
   return Object.fromEntries(shared.map(([key, child]) => [key, cutTo(own(model, key), child)]));
 }
 
-async function serverResult({ ref, type, object }: Wanted, cluster: Cluster): Promise<KubeObject | undefined> {
-  const request = { ...ref, verb: 'apply', body: object, fieldManager: MANAGER, force: true } as const;
-  const result = type && (await cluster.dryRun({ ...request, type }));
-  return result?.accepted ? result.object : undefined;
+async function dryRun({ ref, type, object }: Wanted, cluster: Cluster): Promise<DryRunResult | undefined> {
+  return type && cluster.dryRun({ ...ref, type, verb: 'apply', body: object, fieldManager: MANAGER, force: true });
 }

@@ -1,7 +1,7 @@
 // The steps of one sync. Pure.
 import { NAMESPACES } from '../../../cluster/well-known.js';
 import { refused, type Intent, type Step } from '../../../intent/step.js';
-import { hasGeneratedName, refOf, withAnnotations, type KubeObject } from '../../../objects/object.js';
+import { hasGeneratedName, keyOf, refOf, withAnnotations, type KubeObject } from '../../../objects/object.js';
 import { problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
 import { optionValue, PREFIX, syncOptionsOf } from '../model/kinds.js';
@@ -16,6 +16,8 @@ export interface SyncRequest extends Observation {
   readonly application: KubeObject;
   readonly placement: Placement;
   readonly outOfSync: ReadonlySet<Wanted>;
+  /** Of the objects that could not be compared. */
+  readonly faults: readonly Problem[];
   /** Only what is OutOfSync is applied, and no hook runs. */
   readonly heals: boolean;
   readonly prunes: boolean;
@@ -54,7 +56,7 @@ export function syncOf(request: SyncRequest): Sync {
   const ordered = inWaves(tasks, syncOptions.includes('PruneLast=true'));
   const steps = [...namespaceSteps(request, method), ...ordered, ...hookRemovals(ordered)];
   return {
-    steps: [...orphansAmong(extras.filter((one) => !isPruned(one))), ...withFaults(steps, request.placement)],
+    steps: [...orphansAmong(extras.filter((one) => !isPruned(one))), ...withFaults(steps, request)],
     problems: request.problems,
     failureHooks: hooks.filter(isOfFailure),
   };
@@ -105,8 +107,10 @@ function faultOf({ ref, type, hook, isBookkeeping }: Step, placement: Placement)
   return problemOf('invalid-object', 'only a hook may have a generateName', { object: ref, hint: 'Give it a name.' });
 }
 
-function withFaults(steps: readonly Step[], placement: Placement): readonly Step[] {
-  return stoppedBy(steps, (step) => faultOf(step, placement));
+function withFaults(steps: readonly Step[], { placement, faults }: SyncRequest): readonly Step[] {
+  const ofComparison = ({ ref }: Step): Problem | undefined =>
+    faults.find(({ object }) => object && keyOf(object) === keyOf(ref));
+  return stoppedBy(steps, (step) => ofComparison(step) ?? faultOf(step, placement));
 }
 
 /** If any step has a fault, those are refused and none is reached. */
