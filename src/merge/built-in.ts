@@ -64,7 +64,6 @@ const DEFAULTS: Readonly<Record<string, readonly Json[]>> = {
   maxUnavailable: ['25%'],
   metadata: [{}, { creationTimestamp: null }],
   minReplicas: [1],
-  namespaceSelector: [{}],
   objectSelector: [{}],
   periodSeconds: [10],
   persistentVolumeClaimRetentionPolicy: [{ whenDeleted: 'Retain', whenScaled: 'Retain' }],
@@ -91,7 +90,6 @@ const DEFAULTS: Readonly<Record<string, readonly Json[]>> = {
   terminationGracePeriodSeconds: [30],
   terminationMessagePath: ['/dev/termination-log'],
   terminationMessagePolicy: ['File'],
-  timeoutSeconds: [1, 10],
   type: ['', 'ClusterIP', 'Opaque', 'RollingUpdate'],
   volumeMode: ['Filesystem'],
 };
@@ -102,6 +100,12 @@ const CARRIED_OVER = words('clusterIP clusterIPs ipFamilies listKind singular po
 export function isDefault(key: string, value: Json, parent: JsonObject): boolean {
   if (key === 'rollingUpdate' && (parent.type ?? 'RollingUpdate') !== 'RollingUpdate') return false;
   if (key === 'imagePullPolicy') return value === pullPolicyFor(parent.image);
+  const isWebhook = 'clientConfig' in parent;
+  if (key === 'timeoutSeconds') return value === (isWebhook ? 10 : 1);
+  // In a network policy or an affinity, an empty one selects every namespace, and none selects only its own.
+  if (key === 'namespaceSelector') {
+    return isEmpty(value) && !['podSelector', 'ipBlock', 'topologyKey'].some((peer) => peer in parent);
+  }
   if (key === 'targetPort') return value === parent.port;
   if (key === 'serviceAccount') return value === parent.serviceAccountName;
   return (

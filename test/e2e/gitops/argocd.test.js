@@ -7,6 +7,7 @@ import { argoRepository } from '../../support/argocd.js';
 import {
   annotated,
   application,
+  appliedBy,
   ARGO_DEFINITIONS,
   argoObject,
   argoSecret,
@@ -301,7 +302,8 @@ test.each([[[]], [['ServerSideApply=true']]])(
     const [live, ...applied] = synced(app, [...steady, policy()]);
     const work = await repository({}, [live]);
     const unmarked = applied.map((one) => (one.kind === 'CustomResourceDefinition' ? steady.at(-1) : one));
-    await work.apply(unmarked, '--field-manager=argocd-controller', ...syncOptions.map(() => '--server-side'));
+    const flags = ['--field-manager=argocd-controller', ...syncOptions.map(() => '--server-side')];
+    await work.apply(unmarked, ...flags);
     const after = async (peer) => {
       work.write({ 'app/all.yaml': [...steady, policy(peer), annotated(settings('hook'), { hook: 'PreSync' })] });
       const { told, made } = await work.planned();
@@ -309,6 +311,9 @@ test.each([[[]], [['ServerSideApply=true']]])(
     };
     expect(await after()).toEqual([[], 0]);
     expect(await after({ namespaceSelector: {} })).toEqual([['update policy'], 1]);
+    await work.apply([appliedBy(app, policy({ namespaceSelector: {} }))], ...flags);
+    expect(await after()).toEqual([['update policy'], 1]);
+    expect((await work.planned([], { mode: 'three-way' })).told).toEqual(['update policy']);
     // The structured comparison fails on it, so not even the hook runs.
     expect(await after({ misspelled: true })).toEqual([['update policy (rejected)'], 1 - syncOptions.length]);
   },
