@@ -54,7 +54,7 @@ async function empty(cluster, kept) {
   const remove = async (object) => {
     const url = `${await listOf(cluster, object)}/${object.metadata.name}`;
     if (object.metadata.finalizers) await send(cluster, 'PATCH', url, { metadata: { finalizers: null } });
-    const left = await send(cluster, 'DELETE', url);
+    const left = await send(cluster, 'DELETE', `${url}?propagationPolicy=Background`);
     // No controller finishes that.
     if (object.kind === 'Namespace') {
       await send(cluster, 'PUT', `${url}/finalize`, { ...left, spec: { finalizers: [] } });

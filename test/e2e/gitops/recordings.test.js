@@ -36,6 +36,9 @@ function withoutFinalizers(object) {
   const { finalizers, ...metadata } = object.metadata;
   return { ...object, metadata };
 }
+/** A Job's selector and labels hold its uid, which differs in each cluster. */
+const withoutJobUid = (key, value) => (key.endsWith('controller-uid') ? undefined : value);
+const judged = (object) => withoutFinalizers(JSON.parse(JSON.stringify(object), withoutJobUid));
 const stateOf = (objects) =>
   new Map(objects.filter(isJudged).map((object) => [identify(object), { object: withoutFinalizers(object) }]));
 
@@ -46,7 +49,7 @@ test.each(readCases(path.join(ROOT, 'test/gitops')).map((spec) => [spec.name, sp
     const here = (text) => text.replaceAll(RECORDED_REPOSITORY, url);
     const side = (name) =>
       Object.fromEntries(filesUnder(path.join(dir, name)).map(([file, text]) => [file, here(text)]));
-    const recorded = JSON.parse(here(fs.readFileSync(path.join(dir, 'recorded.json'), 'utf8')));
+    const recorded = JSON.parse(here(fs.readFileSync(path.join(dir, 'recorded.json'), 'utf8')), withoutJobUid);
     await restore(cluster, recorded.before);
     const work = await checkout(cluster, ({ write }) => write(side('old')));
     work.remove(...fs.readdirSync(path.join(dir, 'old')));
@@ -65,7 +68,7 @@ test.each(readCases(path.join(ROOT, 'test/gitops')).map((spec) => [spec.name, sp
     expect(changes.filter(({ unit }) => !/^(Kustomization|HelmRelease|Application) \S+\/\S+$/.test(unit))).toEqual([]);
     const after = stateOf(recorded.after);
     await expectForetold(
-      { targets: [{ changes: changes.map((change) => ({ ...change, after: withoutFinalizers(change.after) })) }] },
+      { targets: [{ changes: changes.map((change) => ({ ...change, after: judged(change.after) })) }] },
       { actions: actionsBetween(stateOf(recorded.before), after), read: (identity) => after.get(identity).object },
     );
   },
