@@ -15,6 +15,8 @@ export interface Destination {
 
 export interface Destinations {
   of(release: WantedRelease): Promise<Destination>;
+  /** Whatever fails is reported once the cluster is needed. */
+  openEarly(release: WantedRelease): void;
   close(): void;
 }
 
@@ -28,22 +30,26 @@ export function destinationsFor(host: Host): Destinations {
     const kubeconfig = await loadKubeconfig(options, host);
     return { current: kubeconfig.currentContext, connect: connector(kubeconfig, host) };
   };
+  const of: Destinations['of'] = async ({ command }) => {
+    const { current, connect } = await once(kubeconfigs, command.connection.kubeconfig, () => load(command.connection));
+    // A release that names the current context goes to the same cluster as one that names none.
+    const context = command.connection.context ?? current;
+    const connection = { ...command.connection, namespace: undefined, context };
+    let cluster: Cluster | undefined;
+    const open = (): OpenedCluster => {
+      if (!cluster) opened.push((cluster = connect(connection)));
+      void cluster.identify();
+      return { cluster, connection };
+    };
+    return once(destinations, JSON.stringify(connection), () => ({ name: context ?? null, open }));
+  };
+  const greet = async (release: WantedRelease): Promise<unknown> => {
+    const { cluster } = (await of(release)).open();
+    return Promise.all([cluster.discover(), cluster.version()]);
+  };
   return {
-    async of({ command }) {
-      const { current, connect } = await once(kubeconfigs, command.connection.kubeconfig, () =>
-        load(command.connection),
-      );
-      // A release that names the current context goes to the same cluster as one that names none.
-      const context = command.connection.context ?? current;
-      const connection = { ...command.connection, namespace: undefined, context };
-      let cluster: Cluster | undefined;
-      const open = (): OpenedCluster => {
-        if (!cluster) opened.push((cluster = connect(connection)));
-        void cluster.identify();
-        return { cluster, connection };
-      };
-      return once(destinations, JSON.stringify(connection), () => ({ name: context ?? null, open }));
-    },
+    of,
+    openEarly: (release) => void greet(release).catch(() => {}),
     close() {
       for (const cluster of opened) cluster.close();
     },

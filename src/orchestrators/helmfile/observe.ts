@@ -20,8 +20,18 @@ export interface ObservedHelmfile {
   readonly decrypted: readonly string[];
 }
 
-/** Values and charts are copied into `folder`. */
-export async function observeHelmfile(command: HelmfileCommand, folder: string, host: Host): Promise<ObservedHelmfile> {
+export interface Observing {
+  /** Values and charts are copied into it. */
+  readonly folder: string;
+  /** Told of each release before its values are known, so that its cluster can be opened meanwhile. */
+  readonly foresee: (release: WantedRelease) => void;
+}
+
+export async function observeHelmfile(
+  command: HelmfileCommand,
+  { folder, foresee }: Observing,
+  host: Host,
+): Promise<ObservedHelmfile> {
   host.progress({ activity: 'Reading the helmfile' });
   const [states, parallelFolder] = await Promise.all([readStates(command, host), parallelFolderOf(command, host)]);
   if (states.flatMap(({ releases }) => releases).length > LIMITS.helmfileReleases) {
@@ -36,6 +46,8 @@ export async function observeHelmfile(command: HelmfileCommand, folder: string, 
     return { lanes: inOrder(destroyedReleases(states, setting)), plugin: { kind: 'none', roots: [] }, decrypted: [] };
   }
 
+  // A hook may be what logs in to a cluster.
+  if (allHooksOf(states).length === 0) destroyedReleases(states, setting).forEach(foresee);
   const helm = states[0] ? helmOf(states[0]) : 'helm';
   const plugin = await findDiffPlugin({ ...host, env: { ...host.env, HELM_BIN: helm } });
   const recorder = {

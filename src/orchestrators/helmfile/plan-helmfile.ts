@@ -16,7 +16,7 @@ import { idOf } from '../../tools/helm/manifest.js';
 import { decideReleases, type DecidedRelease, type DecisionSetting } from './decide.js';
 import { destinationsFor, type Destination } from './destinations.js';
 import type { HelmfileCommand } from './flags.js';
-import { observeHelmfile } from './observe.js';
+import { observeHelmfile, type ObservedHelmfile } from './observe.js';
 import { unreached } from './order.js';
 import type { WantedRelease } from './releases.js';
 import { targetIntent, type TargetSetting } from './target-intent.js';
@@ -32,9 +32,8 @@ export interface HelmfileRequest {
 export function planHelmfile(request: HelmfileRequest, options: PlanOptions, host: Host): Promise<PlannedTarget[]> {
   const { command, concurrency = RELEASES_AT_ONCE } = request;
   return withTempFolder(host, async (folder) => {
-    const observed = await observeHelmfile(command, folder, host);
     const destinations = destinationsFor(host);
-    const planAfresh = (): Promise<PlannedTarget[]> => {
+    const planAfresh = (observed: ObservedHelmfile): Promise<PlannedTarget[]> => {
       const opened = new Map<Destination, OpenedCluster>();
       // A cluster's releases are predicted more than once.
       const open = (destination: Destination): OpenedCluster =>
@@ -55,7 +54,8 @@ export function planHelmfile(request: HelmfileRequest, options: PlanOptions, hos
       });
     };
     try {
-      return await untilSettled(planAfresh);
+      const observed = await observeHelmfile(command, { folder, foresee: destinations.openEarly }, host);
+      return await untilSettled(() => planAfresh(observed));
     } finally {
       destinations.close();
     }
