@@ -2,6 +2,8 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** All that planning knows of the process around it. Nothing outside `bin/` and `index.ts` reads `process` for these. */
 export interface Host {
+  /** Programs that are started leave the processors to work that is needed sooner. */
+  readonly runsInBackground?: boolean;
   readonly env: Environment;
   readonly cwd: string;
   /** Aborts on Ctrl-C, a time limit or a caller's cancellation. Its reason is what gets thrown. */

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import os from 'node:os';
 import { KplanError, messageOf, systemCodeOf } from '../objects/errors.js';
 import { limitExceeded, LIMITS, mebibytes } from '../objects/limits.js';
 import type { Environment, Host } from './host.js';
@@ -15,7 +16,7 @@ export interface Program {
   readonly ifMissing: string;
 }
 
-export type ProgramHost = Pick<Host, 'env' | 'cwd' | 'signal' | 'noteLeftover'>;
+export type ProgramHost = Pick<Host, 'env' | 'cwd' | 'signal' | 'noteLeftover' | 'runsInBackground'>;
 
 export interface Finished {
   /** Null when a signal ended it. */
@@ -37,6 +38,7 @@ export function runProgram(program: Program, host: ProgramHost): Promise<Finishe
       stdio: [program.terminal === 'both' ? 'inherit' : 'pipe', 'pipe', program.terminal ? 'inherit' : 'pipe'],
     });
     if (child.pid !== undefined && host.noteLeftover) child.on('exit', host.noteLeftover({ pid: child.pid }));
+    if (child.pid !== undefined && host.runsInBackground) lowerPriority(child.pid);
     let failure: unknown;
     let killer: NodeJS.Timeout | undefined;
     const stop = (reason: unknown): void => {
@@ -71,6 +73,14 @@ export function runProgram(program: Program, host: ProgramHost): Promise<Finishe
       else reject(failure);
     });
   });
+}
+
+function lowerPriority(pid: number): void {
+  try {
+    os.setPriority(pid, os.getPriority() + 5);
+  } catch {
+    // It has ended already, or is as low as can be.
+  }
 }
 
 function cannotStart({ command, ifMissing }: Program, cause: Error): KplanError {

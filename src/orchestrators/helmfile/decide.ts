@@ -39,7 +39,7 @@ export interface DecisionSetting {
   readonly host: Host;
 }
 
-/** In the order of the lanes. No amendment is left open. */
+/** In the order of the lanes. Their amendments may still be under way. */
 export async function decideReleases(setting: DecisionSetting): Promise<DecidedRelease[]> {
   const { command, observed, host } = setting;
   const limit = pLimit(setting.concurrency);
@@ -59,12 +59,17 @@ export async function decideReleases(setting: DecisionSetting): Promise<DecidedR
     }
     return decided;
   };
-  const all = (await Promise.all(observed.lanes.map(decideLane))).flat();
-  return Promise.all(all.map(async (one) => ({ ...one, intent: await settled(one, host) })));
+  return (await Promise.all(observed.lanes.map(decideLane))).flat();
 }
 
-async function settled({ intent, wanted }: DecidedRelease, host: Host): Promise<Intent> {
-  return amended(intent).catch((error: unknown) => unplannable(wanted, error, host));
+/** With its amendment. The very same release if there is none. */
+export async function settled(release: DecidedRelease, host: Host): Promise<DecidedRelease> {
+  const { intent, wanted } = release;
+  try {
+    return (await intent.amendment) ? { ...release, intent: await amended(intent) } : release;
+  } catch (error) {
+    return { ...release, intent: unplannable(wanted, error, host) };
+  }
 }
 
 /** A release that cannot be planned, or whose cluster is out of reach, costs only itself. */

@@ -13,7 +13,7 @@ import { planStage, type Stage } from '../../planner/target.js';
 import { KplanError } from '../../objects/errors.js';
 import { isStaleness, untilSettled } from '../../predict/staleness.js';
 import { idOf } from '../../tools/helm/manifest.js';
-import { decideReleases, type DecidedRelease, type DecisionSetting } from './decide.js';
+import { decideReleases, settled, type DecidedRelease, type DecisionSetting } from './decide.js';
 import { destinationsFor, type Destination } from './destinations.js';
 import type { HelmfileCommand } from './flags.js';
 import { observeHelmfile, type ObservedHelmfile } from './observe.js';
@@ -65,16 +65,21 @@ export function planHelmfile(request: HelmfileRequest, options: PlanOptions, hos
 /** First as if helmfile got to every release. A failure on one cluster stops releases on any, so then all are planned again. */
 async function planAll(setting: DecisionSetting): Promise<PlannedTarget[]> {
   const { command, observed, host } = setting;
-  const all = await decideReleases(setting);
-  const byCluster = groupBy(all, ({ destination }) => destination);
-  const planWith = (stopped: TargetSetting['stopped']): Promise<Stage[]> => {
+  const planReleases = (all: readonly DecidedRelease[], stopped: TargetSetting['stopped']): Promise<Stage[]> => {
     const forTarget = { verb: command.verb, all, stopped, decrypted: observed.decrypted, env: host.env };
-    return Promise.all(byCluster.map((own) => planCluster(own, forTarget, setting)));
+    return Promise.all(clustersOf(all).map((own) => planCluster(own, forTarget, setting)));
   };
-  host.progress({ activity: `Checking ${all.length} releases` });
-  const hoped = await planWith(new Map());
+  const provisional = await decideReleases(setting);
+  host.progress({ activity: `Checking ${provisional.length} releases` });
+  // The second renders seldom change anything, so the dry runs do not wait for them.
+  const [early, all] = await Promise.all([
+    planReleases(provisional, new Map()),
+    Promise.all(provisional.map((release) => settled(release, host))),
+  ]);
+  const isAmended = all.some((release, index) => release !== provisional[index]);
+  const hoped = isAmended ? await planReleases(all, new Map()) : early;
 
-  const failures = byCluster.flatMap((own, index) => failuresAmong(own, hoped[index]));
+  const failures = clustersOf(all).flatMap((own, index) => failuresAmong(own, hoped[index]));
   const forbidden = failures.filter((failure) => isReinstalled(failure) && !setting.reinstalled.has(failure.wanted));
   if (forbidden.length > 0) {
     return planAll({
@@ -86,7 +91,11 @@ async function planAll(setting: DecisionSetting): Promise<PlannedTarget[]> {
     inDeploy: new Set(failures.map(({ wanted }) => wanted)),
     inDiff: new Set(all.flatMap(({ wanted, failsInDiff }) => (failsInDiff ? [wanted] : []))),
   });
-  return (stopped.size === 0 ? hoped : await planWith(stopped)).map(({ target }) => target);
+  return (stopped.size === 0 ? hoped : await planReleases(all, stopped)).map(({ target }) => target);
+}
+
+function clustersOf(releases: readonly DecidedRelease[]): Group<DecidedRelease>[] {
+  return groupBy(releases, ({ destination }) => destination);
 }
 
 async function planCluster(

@@ -55,7 +55,7 @@ function attempt(request: RenderRequest, stage: Stage): Attempt {
   nextSecond.catch(() => {});
   // A Secret is looked up to be copied, which the witness cannot do.
   const isHopeless = namesPrograms(request.command) || secretsRead(stage.readings.made()).length > 0;
-  const stoppable = { ...request, session: { ...session, host: { ...session.host, signal } } };
+  const stoppable = { ...request, session: { ...session, host: { ...session.host, signal, runsInBackground: true } } };
   const testimony = isHopeless ? undefined : nextSecond.then(() => witness(stoppable, stage));
   testimony?.catch(() => {});
   return { stop, nextSecond, testimony };
