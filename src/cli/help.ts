@@ -1,7 +1,7 @@
 import type { Flag, Flags } from '../flags/flags.js';
 import type { Command } from './command.js';
 import { COMMANDS } from './commands.js';
-import { PLAN_FLAGS } from './options.js';
+import { PLAN_FLAG_GROUPS } from './options.js';
 
 const WIDTH = 100;
 const WIDEST_TERM = 30;
@@ -33,21 +33,29 @@ export function overallHelp(): string {
     titled('Usage', ['  kplan [options] COMMAND …']),
     titled('Commands', columns(commands)),
     titled('Examples', indent(EXAMPLES)),
-    titled('Options', flagLines({ ...PLAN_FLAGS, ...general })),
+    ...planOptions({}),
+    titled('About kplan', flagLines(general)),
     titled('Exit codes', columns(EXIT_CODES)),
     ['More on a command: kplan COMMAND --help'],
   ]);
 }
 
 export function commandHelp({ usage, description, examples, flags, plans }: Command): string {
-  const shared = Object.entries(plans ? PLAN_FLAGS : {}).filter(([name]) => !Object.hasOwn(flags, name));
   return page([
     wrap(description),
     titled('Usage', indent(usage.map((line) => `kplan ${line}`))),
     titled('Examples', indent(examples)),
     titled('Flags', flagLines(flags)),
-    titled('Options', flagLines(Object.fromEntries(shared))),
+    ...(plans ? planOptions(flags) : []),
   ]);
+}
+
+/** A block for each group, less the options whose names a command's `own` flags take. */
+function planOptions(own: Flags): Lines[] {
+  return Object.entries(PLAN_FLAG_GROUPS).map(([title, flags]) => {
+    const shared = Object.entries(flags).filter(([name]) => !Object.hasOwn(own, name));
+    return titled(title, flagLines(Object.fromEntries(shared)));
+  });
 }
 
 type Lines = readonly string[];

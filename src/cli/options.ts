@@ -17,30 +17,41 @@ import type { PlanOptions } from '../planner/options.js';
 import { FORMATS, YAML_STATES, type Format, type RenderOptions, type YamlState } from '../report/options.js';
 import { loadRules, type ConfigText } from '../rules/load.js';
 import type { Invocation, Io } from './command.js';
-import { readRuleFlags, RULE_FLAGS } from './rule-flags.js';
+import { COMPARISON_FLAGS, readRuleFlags, VIEW_FLAGS } from './rule-flags.js';
 
-/** The options of every command that prints a plan. */
-export const PLAN_FLAGS: Flags = {
-  output: { short: 'o', value: 'FORMAT', choices: FORMATS, help: 'How to print the plan; text by default' },
-  mode: { value: 'MODE', choices: MODES, help: 'What is compared; server by default, or KPLAN_MODE' },
-  'three-way-merge': { help: 'The same as --mode three-way' },
-  'fail-on': { value: 'LIST', help: `Exit 4 on a problem's code, or on any of: ${GENERAL_GATES.join(', ')}` },
-  'detailed-exitcode': { help: 'Exit 2 if there are changes' },
-  'as-deployer': { help: "The credentials are the deployer's: a missing permission fails the command" },
-  'no-forecast': { help: 'Do not check whether the workloads will still run' },
-  'show-secrets': { help: 'Do not mask secrets' },
-  'context-lines': { short: 'C', value: 'LINES', help: 'Unchanged lines around each change; -1 shows everything' },
-  color: { bare: 'always', choices: ['always', 'never', 'auto', 'true', 'false'], help: 'Colour, even in a pipe' },
-  'no-color': { help: 'No colour; NO_COLOR does the same' },
-  'raw-diff': { help: 'The same as -o raw-diff' },
-  'yaml-state': { value: 'STATE', choices: YAML_STATES, help: 'The state that -o yaml prints; submitted by default' },
-  'max-size': { value: 'CHARACTERS', help: 'The most that -o markdown may take; 65536 by default' },
-  out: { value: 'PLAN.json', help: 'Also save the plan, for kplan show, --expect and kplan verify' },
-  expect: { value: 'PLAN.json', help: 'Print only what differs from this approved plan, and exit 4 if anything does' },
-  timeout: { value: 'DURATION', help: 'Give up on a cluster after this long' },
-  concurrency: { value: 'N', help: 'Clusters planned at once' },
-  ...RULE_FLAGS,
+/** The options of every command that prints a plan, under the headings that help gives them. */
+export const PLAN_FLAG_GROUPS: Readonly<Record<string, Flags>> = {
+  'Common options': {
+    output: { short: 'o', value: 'FORMAT', choices: FORMATS, help: 'How to print the plan; text by default' },
+    'fail-on': { value: 'LIST', help: `Exit 4 on a problem's code, or on any of: ${GENERAL_GATES.join(', ')}` },
+    out: { value: 'PLAN.json', help: 'Also save the plan, for kplan show, --expect and kplan verify' },
+    expect: { value: 'PLAN.json', help: 'Print only what differs from this approved plan; exit 4 if anything does' },
+    'detailed-exitcode': { help: 'Exit 2 if there are changes' },
+  },
+  'What is checked': {
+    mode: { value: 'MODE', choices: MODES, help: 'What is compared; server by default, or KPLAN_MODE' },
+    'three-way-merge': { help: 'The same as --mode three-way' },
+    'as-deployer': { help: "The credentials are the deployer's: a missing permission fails the command" },
+    'no-forecast': { help: 'Do not check whether the workloads will still run' },
+  },
+  'How the plan is printed': {
+    'show-secrets': { help: 'Do not mask secrets' },
+    'context-lines': { short: 'C', value: 'LINES', help: 'Unchanged lines around each change; -1 shows everything' },
+    color: { bare: 'always', choices: ['always', 'never', 'auto', 'true', 'false'], help: 'Colour, even in a pipe' },
+    'no-color': { help: 'No colour; NO_COLOR does the same' },
+    'raw-diff': { help: 'The same as -o raw-diff' },
+    'yaml-state': { value: 'STATE', choices: YAML_STATES, help: 'The state that -o yaml prints; submitted by default' },
+    'max-size': { value: 'CHARACTERS', help: 'The most that -o markdown may take; 65536 by default' },
+  },
+  'Rules, which hide noise or mask more': COMPARISON_FLAGS,
+  'Filters, which show a part of the plan': VIEW_FLAGS,
+  'Slow or many clusters': {
+    timeout: { value: 'DURATION', help: 'Give up on a cluster after this long' },
+    concurrency: { value: 'N', help: 'Clusters planned at once' },
+  },
 };
+
+export const PLAN_FLAGS: Flags = Object.fromEntries(Object.values(PLAN_FLAG_GROUPS).flatMap(Object.entries));
 
 export const CONTEXTS_FLAG: Flags = {
   contexts: { value: 'GLOB[,GLOB]', help: 'Work on each matching kubeconfig context' },

@@ -3,7 +3,7 @@ import { ACTIONS, type Action } from '../plan/types.js';
 import type { RuleOptions } from '../rules/from-options.js';
 import { gateNamed } from '../rules/gate-policy.js';
 
-export const RULE_FLAGS: Flags = {
+export const COMPARISON_FLAGS: Flags = {
   filter: { value: 'JQ', help: 'Run a jq program on both sides of every object first; repeatable' },
   ignore: { value: 'PATH', help: 'Leave out a path or JSON pointer, with wildcards; repeatable' },
   'ignore-manager': { value: 'NAME', help: 'Leave out the fields that a field manager owns; repeatable' },
@@ -11,6 +11,9 @@ export const RULE_FLAGS: Flags = {
   mask: { value: 'PATH', help: 'Treat the values at a path as secret; repeatable' },
   config: { value: 'FILE', help: 'Read and trust this file, not the nearest kplan.yaml' },
   'no-config': { help: 'Read no kplan.yaml' },
+};
+
+export const VIEW_FLAGS: Flags = {
   'only-kind': { value: 'GLOB[,GLOB]', help: 'Show only these kinds' },
   'only-namespace': { value: 'GLOB[,GLOB]', help: 'Show only objects in these namespaces' },
   'only-name': { value: 'GLOB[,GLOB]', help: 'Show only objects with these names' },
@@ -19,6 +22,8 @@ export const RULE_FLAGS: Flags = {
   name: { value: 'GLOB[,GLOB]', help: 'The same as --only-name' },
   action: { value: 'LIST', help: 'The same as --only-action' },
 };
+
+export const RULE_FLAGS: Flags = { ...COMPARISON_FLAGS, ...VIEW_FLAGS };
 
 export function readRuleFlags(args: Arguments): RuleOptions {
   const only = (noun: string): string[] => [...listOf(args, `only-${noun}`), ...listOf(args, noun)];

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 
 import { COMMANDS } from '../../../src/cli/commands.js';
+import { PLAN_FLAGS } from '../../../src/cli/options.js';
 import { tempFolder } from '../../support/folders.js';
 import { programOrSkip } from '../../support/optional-programs.js';
 import { kplan, mustRun } from '../../support/programs.js';
@@ -13,6 +14,17 @@ it('kplan --help names every command, and gives examples and exit codes', async 
     expect(stdout).toContain(word);
   }
 });
+
+it.each([[[]], [['helm']]])(
+  'help for %j gives every option once, in groups, the common ones first',
+  async (command) => {
+    const { stdout } = await kplan([...command, '--help']);
+    const listed = (text) => [...text.matchAll(/^ {2}(?:-., | {4})--([a-z-]+)/gm)].map(([, name]) => name);
+    const groups = stdout.slice(stdout.indexOf('Common options:')).split('\n\n').map(listed);
+    expect(groups[0]).toEqual(['output', 'fail-on', 'out', 'expect', 'detailed-exitcode']);
+    expect(groups.flat().filter((name) => !['help', 'version'].includes(name))).toEqual(Object.keys(PLAN_FLAGS));
+  },
+);
 
 it.each(Object.keys(COMMANDS))('kplan %s --help has examples', async (name) => {
   const { status, stdout } = await kplan([name, '--help']);
