@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import { describe, expect, test } from 'vitest';
 import { parseHelmCommand } from '../../../src/tools/helm/command.js';
+import { isExplainedBy } from '../../../src/tools/helm/render/explained.js';
 import { namesPrograms } from '../../../src/tools/helm/render/plugins.js';
 import { bearsOut } from '../../../src/tools/helm/render/witness.js';
 import { writesOverStrays } from '../../../src/tools/helm/version.js';
@@ -173,4 +174,17 @@ test.each([
   [403, '{"a": 1, "b": 2}', false],
 ])('a cluster that answers %i %s gives a chart the same: %s', (code, text, expected) => {
   expect(isSameAnswer({ code: 200, text: '{"a": 1, "b": 2}' }, { code, text })).toBe(expected);
+});
+
+test.each([
+  ['nothing changes', 'v1.4', 'image: app:v1.4\nminute: 17', 'stamp: a', true],
+  ['only the edited value changes', 'v1.5', 'image: app:v1.5\nminute: 17', 'stamp: a', true],
+  ['a number changes too', 'v1.5', 'image: app:v1.5\nminute: 42', 'stamp: a', false],
+  ['a hook changes too', 'v1.5', 'image: app:v1.5\nminute: 17', 'stamp: b', false],
+  ['another place takes the edited text', '42', 'image: app:42\nminute: 42', 'stamp: a', false],
+  ['the value is a template', '{{ now }}', 'image: app:12:00\nminute: 17', 'stamp: a', false],
+  ['the edited value is not used', 'v1.5', 'image: app:v1.6\nminute: 17', 'stamp: a', false],
+])('whether the last revision explains a render, where %s', (_, tag, manifest, hooks, expected) => {
+  const baseline = { values: { image: { tag: 'v1.4' } }, manifest: 'image: app:v1.4\nminute: 17', hooks: 'stamp: a' };
+  expect(isExplainedBy(baseline, { values: { image: { tag } }, manifest, hooks })).toBe(expected);
 });

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ReleaseRecord } from '../record.js';
 import { secretsRead } from '../window/readings.js';
 import { dryRun, type DryRun } from './dry-run.js';
+import { isExplainedBy } from './explained.js';
 import { namesPrograms } from './plugins.js';
 import type { RenderRequest } from './request.js';
 import type { Stage } from './staging.js';
@@ -35,8 +36,7 @@ export function secondRender(request: RenderRequest, stage: Stage): SecondRender
     cancel,
     async otherThan({ record, allowances }) {
       const { baseline } = await request.stored;
-      // What equals the last revision, which was rendered at another time, draws nothing anew.
-      if (baseline && rendersAlike(record, baseline)) return void cancel();
+      if (baseline && isExplainedBy(baseline, record)) return void cancel();
       const { nextSecond, testimony } = current ?? begin();
       if (bearsOut(await testimony, record)) return undefined;
       await nextSecond;
