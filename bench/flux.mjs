@@ -7,7 +7,7 @@ import pLimit from 'p-limit';
 import { ROOT } from '../scripts/lib/project.mjs';
 import * as flux from '../test/support/flux-objects.js';
 import { inTurns, relay, timed, timedKplan } from './measure.mjs';
-import { clusterAt, commit, cwd, report, reportMemory, reportRace, s, save, where } from './setting.mjs';
+import { clusterAt, commit, cwd, reportMemory, reportRace, save, where } from './setting.mjs';
 
 const HERE = 'flux-system';
 const APPS = Array.from({ length: 65 }, (_, at) => `app-${at}`);
@@ -134,8 +134,7 @@ export const FLUX_ROWS = {
     reportRace('flux --all, one release changed, 40 ms away', [all, peer], 3);
     reportRace('flux --all, all 65 changed', [upgraded, peer], 3);
     reportMemory('flux --all, all 65 changed', upgraded, 500);
-    const ratio = all.seconds / reached.seconds;
-    const figure = `${s(reached)} against ${s(all)}: ${ratio.toFixed(1)}x`;
-    report('flux, one release changed, against --all', figure, ratio >= 10, '10x');
+    reportRace('flux, one release changed, against --all', [reached, all], 10);
+    reportRace('the same, against --all with all 65 changed', [reached, upgraded], 10);
   },
 };

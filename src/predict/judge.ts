@@ -35,10 +35,10 @@ export function judgeFor({ permissions, onVerdict, ...setting }: JudgeSetting): 
   const limit = pLimit(STEPS_AT_ONCE);
   return async (planned, view) => {
     const { alone, context } = await limit(async () => {
+      if (setting.mode !== 'three-way') permissions.askAhead(planned);
       const earlier = await view.written(planned.ref);
       const context = { ...setting, view, earlier };
       const step = earlier ? await asMet(planned, earlier, context) : planned;
-      if (setting.mode !== 'three-way') permissions.askAhead(step);
       return { alone: await judgeAlone(step, context), context };
     });
     onVerdict?.(planned, alone);

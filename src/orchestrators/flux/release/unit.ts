@@ -1,4 +1,5 @@
 // Whether the merge reaches a HelmRelease, and what that then does.
+import { rememberingReads } from '../../../cluster/remembering.js';
 import { joinIntents } from '../../../intent/join.js';
 import type { Intent } from '../../../intent/step.js';
 import type { Session } from '../../../intent/tool.js';
@@ -67,8 +68,9 @@ async function releaseIntent(wanted: Wanted, given: Session, scope: Scope): Prom
     const problems = made.namespace === place.namespace ? [] : [leftBehind(object, made.namespace)];
     return joinIntents([removal, await deployed(wanted, 'install', session, scope), { steps: [], problems }]);
   }
-  const session = sessionAt(place, given);
-  const { last } = await historyIn(place.name, session);
+  // An upgrade asks for the same history again.
+  const session = sessionAt(place, { ...given, cluster: rememberingReads(given.cluster) });
+  const { last } = await historyIn(place.name, session, { needsBaseline: true });
   const record = last?.status === 'uninstalled' ? undefined : await last?.read();
   if (!record || upgrades(wanted, record)) return deployed(wanted, record ? 'upgrade' : 'install', session, scope);
   const intent = await untouched(object, record, session);
