@@ -40,8 +40,8 @@ export async function readManifests(inputs: readonly string[], options: InputOpt
   return (await readInputs(inputs, options, host)).flatMap(({ text, source }) => parseManifests(text, source));
 }
 
-/** kubectl expands `*` and `?` itself, in a path that does not exist as written. */
-function expandPattern(input: string, cwd: string): string[] {
+/** As kubectl expands `*` and `?`: only in a path that does not exist as written. */
+export function expandPattern(input: string, cwd: string): string[] {
   if (!/[*?]/.test(input) || fs.existsSync(path.resolve(cwd, input))) return [input];
   const list = (folder: string): string[] =>
     fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? fs.readdirSync(folder) : [];

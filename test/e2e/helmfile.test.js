@@ -230,6 +230,20 @@ test('what comes from secrets files and from references is masked', async () => 
   expect(text).toContain('in-the-open');
 });
 
+test('a reference is masked however a values file is named or written, in a folder of state files', async () => {
+  const stateOf = (name, file) => toYaml({ releases: [release(name, { chart: '../settings', values: [file] })] });
+  const files = {
+    ...SETTINGS,
+    'values/named.yaml': '{ plain: open, value: "ref+echo://CANARY/named" }\n',
+    'values/matched-1.yaml': 'value: >-\n  ref+echo://CANARY/matched\n',
+    'helmfile.d/1.yaml': stateOf('named', '../values/named.yaml'),
+    'helmfile.d/2.yaml': stateOf('matched', '../val*/matched-[0-9].yaml'),
+  };
+  const { stdout, changes } = await (await workspace(cluster, { files })).plan(['helmfile', 'sync']);
+  expect(changes.filter(isOwn).map(({ name }) => name)).toEqual(['named', 'matched']);
+  expect(stdout).not.toContain('CANARY');
+});
+
 test("apply goes by the user's diff plugin", async () => {
   const files = {
     ...chartFiles('crds', [definition('diffed.example.com', {})]),

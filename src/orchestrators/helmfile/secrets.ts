@@ -5,6 +5,7 @@ import { entriesOf, getIn, stringAt, type Json, type JsonObject } from '../../ob
 import { parseYaml } from '../../objects/yaml-read.js';
 import { leavesOf } from '../../secrets/leaves.js';
 import { emptyLedger, leafKeysOf, noteLeaves, type SecretLedger } from '../../secrets/ledger.js';
+import { expandPattern } from '../../sources/files.js';
 import type { WantedRelease } from './releases.js';
 
 const FROM_A_STORE = /\bref\+[a-z\d]+:\/\/|\bfetchSecretValue\b|\bexpandSecretRefs\b/;
@@ -47,15 +48,22 @@ export async function ledgerOf(
   return ledger;
 }
 
+/** A class such as `[0-9]` is taken for any character, since to read a file too many only masks more. */
+function filesLike(pattern: string, cwd: string): string[] {
+  return expandPattern(pattern.replace(/\[[^\]]+\]/g, '?'), cwd);
+}
+
 /** helmfile resolves a reference before helm sees it, so these are known by the keys that they stand under. */
 async function keysFromStores({ spec, state }: WantedRelease): Promise<Set<string>> {
   const keysIn = (value: Json | undefined): string[] =>
     leavesOf(value).flatMap(({ keys, text }) => (FROM_A_STORE.test(text) ? [String(keys.findLast(isName))] : []));
   const ofEnvironment = keysIn(state.renderedvalues);
-  const files = spec.values.filter((entry) => typeof entry === 'string');
   const cwd = path.dirname(state.file);
+  const files = spec.values.flatMap((entry) =>
+    typeof entry === 'string' ? filesLike(spec.valuesPathPrefix + entry, cwd) : [],
+  );
   // One that is missing, or remote, is helmfile's to report.
-  const texts = await Promise.all(files.map((file) => readText(spec.valuesPathPrefix + file, { cwd }).catch(() => '')));
+  const texts = await Promise.all(files.map((file) => readText(file, { cwd }).catch(() => '')));
   const refersToStore = (line: string): boolean =>
     FROM_A_STORE.test(line) || ofEnvironment.some((key) => line.includes(`.${key}`));
   const lines = texts.flatMap((text) => text.split('\n')).filter(refersToStore);
@@ -65,6 +73,8 @@ async function keysFromStores({ spec, state }: WantedRelease): Promise<Set<strin
   return new Set([
     ...keysIn(spec.values),
     ...ofEnvironment,
+    ...texts.flatMap((text) => keysIn(parsed(text))),
+    // A template is no YAML, and is read by its lines.
     ...lines.flatMap((line) => /^[\s-]*["']?([\w.-]+)["']?\s*:/.exec(line)?.[1] ?? []),
     ...settings.flatMap((setting) => stringAt(setting, 'name')?.split('.').at(-1) ?? []),
   ]);

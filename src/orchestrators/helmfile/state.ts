@@ -1,4 +1,5 @@
 // A state file as `helmfile build` prints it, with its templates rendered. Pure.
+import path from 'node:path';
 import * as z from 'zod';
 import { checked } from '../../objects/checked.js';
 import type { Json } from '../../objects/json.js';
@@ -50,12 +51,15 @@ const releaseSchema = settingsSchema.extend({
 });
 
 const stateSchema = z.object({
+  filepath: z.string().default(''),
   helmBinary: z.string().default('helm'),
   kubeContext: z.string().optional(),
   namespace: z.string().optional(),
   helmDefaults: settingsSchema.extend({ args: words, diffArgs: words, syncArgs: words }).prefault({}),
   environments: z.record(z.string(), z.object({ kubeContext: z.string().optional() })).default({}),
-  helmfiles: z.array(z.union([z.string(), z.object({ path: z.string() }).transform(({ path }) => path)])).default([]),
+  helmfiles: z
+    .array(z.union([z.string(), z.object({ path: z.string() }).transform((entry) => entry.path)]))
+    .default([]),
   releases: z.array(releaseSchema).default([]),
   hooks: z.array(hookSchema).default([]),
   renderedvalues: z.custom<Json>().optional(),
@@ -73,9 +77,14 @@ export interface State extends z.output<typeof stateSchema> {
 export function parseStates(output: string): State[] {
   const parts = output.split(/^---\n# +Source: /m).slice(1);
   return parts.map((part) => {
-    const file = part.slice(0, part.indexOf('\n'));
-    const where = `what helmfile read from ${file}`;
-    const state = checked(stateSchema, parseYaml(part.slice(file.length), where), { code: 'helmfile-failed', where });
+    const heading = part.slice(0, part.indexOf('\n'));
+    const where = `what helmfile read from ${heading}`;
+    const state = checked(stateSchema, parseYaml(part.slice(heading.length), where), {
+      code: 'helmfile-failed',
+      where,
+    });
+    // The heading puts the current folder before the path, even before a whole one, as the files of a folder have.
+    const file = path.isAbsolute(state.filepath) ? state.filepath : heading;
     const releases = state.releases.map((release) => ({
       ...release,
       namespace: state.namespace ?? release.namespace,
