@@ -1,6 +1,5 @@
 // Reads one revision of a Git repository into a folder of the run's.
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import type { Environment, Host } from '../host/host.js';
 import { publicUrl } from '../host/net/download.js';
@@ -32,7 +31,8 @@ function environmentFor({ url, isTrusted, authorization }: GitRemote, folder: st
   if (isTrusted) return { ...apart, ...header, GIT_ALLOW_PROTOCOL: path.isAbsolute(url) ? 'file' : 'https:http:ssh' };
   const anonymous = {
     HOME: folder,
-    GIT_CONFIG_GLOBAL: os.devNull,
+    // Git takes this spelling on Windows too.
+    GIT_CONFIG_GLOBAL: '/dev/null',
     GIT_CONFIG_NOSYSTEM: '1',
     GIT_CONFIG_COUNT: undefined,
   };

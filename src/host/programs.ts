@@ -88,3 +88,9 @@ function cannotStart({ command, ifMissing }: Program, cause: Error): KplanError 
     ? new KplanError('program-not-found', `${command} was not found`, { hint: ifMissing, cause })
     : new KplanError('program-failed', `cannot start ${command}: ${messageOf(cause)}`, { hint: ifMissing, cause });
 }
+
+/** For what has another program start a shell script of kplan's, which Windows cannot run. */
+export function checkRunsScripts(command: string, instead: string, platform = process.platform): void {
+  if (platform !== 'win32') return;
+  throw new KplanError('usage', `${command} needs a POSIX shell, which Windows lacks`, { hint: instead });
+}

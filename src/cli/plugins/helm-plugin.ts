@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { foldersIn, isKplans, nameIn, PLUGIN_MARK, pluginRoots } from '../../host/helm-plugins.js';
 import type { Host } from '../../host/host.js';
+import { checkRunsScripts } from '../../host/programs.js';
 import { KplanError, messageOf } from '../../objects/errors.js';
 import { toYaml } from '../../objects/yaml-write.js';
 
@@ -30,6 +31,7 @@ export async function installHelmPlugin(
   { program, force }: Installation,
   host: Host,
 ): Promise<{ readonly folder: string; readonly removed: readonly string[] }> {
+  checkRunsScripts('a Helm plugin', 'Use kplan helm or kplan diff, which need no plugin.');
   const roots = await pluginRoots(host);
   const folder = path.join(roots[0] ?? '', `kplan-${plugin.name}`);
   try {

@@ -15,7 +15,7 @@ const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g
 
 /**
  * The authorities that a Go program such as kubectl trusts: those in one bundle, and in some folders. SSL_CERT_FILE and
- * SSL_CERT_DIR each replace their own half. Node's own list counts only while neither is set.
+ * SSL_CERT_DIR each replace their own half. Node's own list, and the keychain, count only while neither is set.
  */
 export function systemAuthorities({ SSL_CERT_FILE, SSL_CERT_DIR, NODE_EXTRA_CA_CERTS }: Environment): string[] {
   const bundle = SSL_CERT_FILE || SYSTEM_BUNDLES.find((file) => fs.existsSync(file));
@@ -25,9 +25,15 @@ export function systemAuthorities({ SSL_CERT_FILE, SSL_CERT_DIR, NODE_EXTRA_CA_C
   );
   const files = [bundle, NODE_EXTRA_CA_CERTS, ...inFolders].flatMap((file) => file || []);
   const found = files.flatMap((file) => orNone(() => fs.readFileSync(file, 'utf8').match(CERTIFICATE) ?? []));
-  const builtIn = SSL_CERT_FILE || SSL_CERT_DIR ? [] : tls.rootCertificates;
+  const builtIn = SSL_CERT_FILE || SSL_CERT_DIR ? [] : [...tls.rootCertificates, ...keychain()];
   // The same certificates are in the bundle, the folder and Node's list, in lines of different lengths.
   return [...new Map([...found, ...builtIn].map((pem) => [pem.replace(/\s/g, ''), pem])).values()];
+}
+
+/** macOS and Windows keep their authorities in no file. Node can read those stores from version 22.15. */
+function keychain(): string[] {
+  const { getCACertificates } = tls as { getCACertificates?: (store: 'system') => string[] };
+  return process.platform === 'linux' ? [] : (getCACertificates?.('system') ?? []);
 }
 
 /** Go passes over what it cannot read. */

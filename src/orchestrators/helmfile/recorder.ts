@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Host } from '../../host/host.js';
+import { checkRunsScripts } from '../../host/programs.js';
 import { writePrivate } from '../../host/temporary.js';
 import { NO_DIFF_ARGS, type HelmCall } from './calls.js';
 import { diffFlagsOf, type HelmfileCommand } from './flags.js';
@@ -73,6 +74,7 @@ count=0 last= before_last=
 `.replaceAll('@{', '${');
 
 export async function recordCalls(command: HelmfileCommand, setting: RecorderSetting, host: Host): Promise<Recording> {
+  checkRunsScripts('kplan helmfile', 'Run it in WSL, or in a container.');
   const { folder, helm, copiesEveryChart, rootsWithoutDiff } = setting;
   const recorder = writePrivate(path.join(folder, 'helm'), RECORDER);
   fs.chmodSync(recorder, 0o700);

@@ -75,7 +75,8 @@ export function withStreamFiles<T>(
     use(
       flags.map(({ name, value, content }, index) => {
         if (!content) return { name, value };
-        const file = writePrivate(path.join(folder, `values-${index}.yaml`), content);
+        // In `--set-file`, Helm would take a backslash for an escape.
+        const file = writePrivate(path.join(folder, `values-${index}.yaml`), content).replaceAll(path.sep, '/');
         return {
           name,
           value:

@@ -56,8 +56,8 @@ function attempt(request: RenderRequest, stage: Stage): Attempt {
   // A Secret is looked up to be copied, which the witness cannot do.
   const isHopeless = namesPrograms(request.command) || secretsRead(stage.readings.made()).length > 0;
   const stoppable = { ...request, session: { ...session, host: { ...session.host, signal, runsInBackground: true } } };
-  const testimony = isHopeless ? undefined : nextSecond.then(() => witness(stoppable, stage));
-  testimony?.catch(() => {});
+  // It may not even start: its list of kinds can be too long for a command line on Windows.
+  const testimony = isHopeless ? undefined : nextSecond.then(() => witness(stoppable, stage)).catch(() => undefined);
   return { stop, nextSecond, testimony };
 }
 
