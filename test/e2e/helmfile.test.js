@@ -238,10 +238,38 @@ test('a reference is masked however a values file is named or written, in a fold
     'values/matched-1.yaml': 'value: >-\n  ref+echo://CANARY/matched\n',
     'helmfile.d/1.yaml': stateOf('named', '../values/named.yaml'),
     'helmfile.d/2.yaml': stateOf('matched', '../val*/matched-[0-9].yaml'),
+    'values/base.yaml': 'environments: { default: { values: [../values/environment.yaml.gotmpl] } }\n',
+    'values/environment.yaml.gotmpl': 'fetched: {{ fetchSecretValue "ref+echo://CANARY/environment" }}\n',
+    'values/reference.txt': 'ref+echo://CANARY/read',
+    'values/all.yaml.gotmpl': [
+      '{{ $held := fetchSecretValue "ref+echo://CANARY/variable" }}',
+      'a: {{ $held }}',
+      'b: {{ readFile "reference.txt" }}',
+      'c: {{ .Values.fetched }}',
+      'plain: in-the-open',
+    ].join('\n'),
+    ...chartFiles('listed', [
+      configMap(
+        'listed',
+        Object.fromEntries(['a', 'b', 'c', 'd', 'e', 'plain'].map((key) => [key, `{{ .Values.${key} }}`])),
+      ),
+    ]),
+    'helmfile.d/3.yaml.gotmpl': [
+      'bases: [../values/base.yaml]',
+      '---',
+      'releases:',
+      '  - name: templated',
+      '    chart: ../listed',
+      '    values: [../values/all.yaml.gotmpl, { d: "{{ fetchSecretValue "ref+echo://CANARY/state" }}" }]',
+      '    set:',
+      '      - name: e',
+      '        value: {{ fetchSecretValue "ref+echo://CANARY/set" }}',
+    ].join('\n'),
   };
   const { stdout, changes } = await (await workspace(cluster, { files })).plan(['helmfile', 'sync']);
-  expect(changes.filter(isOwn).map(({ name }) => name)).toEqual(['named', 'matched']);
+  expect(changes.filter(isOwn).map(({ name }) => name)).toEqual(['named', 'matched', 'listed']);
   expect(stdout).not.toContain('CANARY');
+  expect(stdout).toContain('in-the-open');
 });
 
 test("apply goes by the user's diff plugin", async () => {

@@ -56,7 +56,9 @@ const stateSchema = z.object({
   kubeContext: z.string().optional(),
   namespace: z.string().optional(),
   helmDefaults: settingsSchema.extend({ args: words, diffArgs: words, syncArgs: words }).prefault({}),
-  environments: z.record(z.string(), z.object({ kubeContext: z.string().optional() })).default({}),
+  environments: z.record(z.string(), z.object({ kubeContext: z.string().optional(), values: anyList })).default({}),
+  bases: words,
+  values: anyList,
   helmfiles: z
     .array(z.union([z.string(), z.object({ path: z.string() }).transform((entry) => entry.path)]))
     .default([]),
