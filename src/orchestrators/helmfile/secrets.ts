@@ -1,4 +1,5 @@
 // What has reached a release's values from `secrets:` files and from references to a secret store.
+import { once } from '../../objects/grouping.js';
 import { getIn, type Json, type JsonObject } from '../../objects/json.js';
 import { parseYaml } from '../../objects/yaml-read.js';
 import { emptyLedger, leafKeysOf, noteLeaves, type SecretLedger } from '../../secrets/ledger.js';
@@ -34,10 +35,9 @@ export async function ledgerOf(
 ): Promise<SecretLedger> {
   const ledger = { ...emptyLedger(), texts: decryptedTextsOf(decrypted) };
   const inFiles = decrypted.flatMap((text) => leafKeysOf(parsed(text)));
-  const keysByState = new Map<State, StoreKeys>();
+  const keysByState = new Map<State, Promise<StoreKeys>>();
   for (const { wanted, id, values } of releases) {
-    const ofState = keysByState.get(wanted.state) ?? (await storeKeysOfState(wanted.state));
-    keysByState.set(wanted.state, ofState);
+    const ofState = await once(keysByState, wanted.state, () => storeKeysOfState(wanted.state));
     const keys = await storeKeysOfRelease(wanted.spec, wanted.state, ofState);
     const fromStores = leafKeysOf(values).filter((place) => place.some((key) => keys.has(String(key))));
     for (const place of fromStores) noteLeaves(ledger, getIn(values, place));

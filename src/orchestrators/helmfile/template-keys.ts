@@ -9,11 +9,11 @@ const ASSIGNMENT = /\{\{-?\s*(?:range|with|if)?\s*((?:\$\w+,?\s*)+):?=/g;
 /** `signs` are the texts that bring a secret into a line. So is each variable that is set on such a line. */
 export function keysMarkedBy(signs: readonly string[], template: string): string[] {
   const lines = template.split('\n');
-  const known = new Set(signs);
+  const known = [...signs];
   return lines.flatMap((line, index) => {
-    if (![...known].some((sign) => line.includes(sign))) return [];
+    if (!known.some((sign) => line.includes(sign))) return [];
     const variables = [...line.matchAll(ASSIGNMENT)].flatMap(([, names = '']) => names.match(/\$\w+/g) ?? []);
-    for (const variable of variables) known.add(variable);
+    known.push(...variables);
     const keys = keysOn(line);
     const before = lines.slice(0, index);
     if (keys.includes('value')) return [...keys, ...nameSetBy([...before, line])];
@@ -30,7 +30,7 @@ function keysOn(line: string): string[] {
   return [...line.replace(ACTION, '*').matchAll(KEY)].map(([, key = '']) => key);
 }
 
-/** A list item, or a line of a longer text, belongs to the nearest key that is not indented further. */
+/** A list item, or a line of a longer text, belongs to the nearest key that is indented less. A dash counts as indent. */
 function keysAbove(line: string, before: readonly string[]): string[] {
   const depthOf = (text: string): number => text.search(/[^\s-]/);
   const parent = before.findLast((other) => keysOn(other).length > 0 && depthOf(other) < depthOf(line));
