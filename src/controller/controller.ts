@@ -14,7 +14,7 @@ import { createMetrics } from './metrics.js';
 import { serveProbes, type Address } from './probes.js';
 import { shortDigest } from './reports/format.js';
 
-export interface ControllerOptions {
+interface ControllerOptions {
   /** For the management cluster. */
   readonly connection: ConnectionOptions;
   readonly mode: Mode;

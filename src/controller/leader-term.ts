@@ -12,7 +12,7 @@ import { CLUSTER_LABEL, clusterLabelOf, REPORTS } from './reports/format.js';
 import { alwaysWatchedTypes, surveyClusters } from './survey.js';
 import { watchKind, type Event } from './watch.js';
 
-export interface TermSetting extends Omit<Reconciler, 'reader'> {
+interface TermSetting extends Omit<Reconciler, 'reader'> {
   readonly concurrency: number;
   /** Told after each survey of the management cluster whether it succeeded. */
   readonly onSurvey: (succeeded: boolean) => void;

@@ -6,7 +6,7 @@ import type { Api, Call } from './api.js';
 import type { Log } from './log.js';
 import { pause } from './pause.js';
 
-export interface Election {
+interface Election {
   readonly api: Api;
   readonly namespace: string;
   readonly name: string;

@@ -1,6 +1,6 @@
 import { backoffMs } from './pause.js';
 
-export interface QueueOptions {
+interface QueueOptions {
   readonly concurrency: number;
   /** Changes come in bursts, as when a folder is applied; this long a wait makes one job of them. */
   readonly settleMs: number;

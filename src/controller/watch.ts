@@ -15,7 +15,7 @@ export interface Event {
   readonly gone: boolean;
 }
 
-export interface Watcher {
+interface Watcher {
   readonly api: Api;
   readonly onEvent: (event: Event) => void;
   readonly onBreak: (type: ResourceType, error: unknown) => void;

@@ -7,7 +7,7 @@ import { readInputs } from '../sources/files.js';
 /** Of the built-in kinds that such files are likely to hold. With no management cluster, there is no server to ask. */
 const CLUSTER_SCOPED = ['Namespace', 'CustomResourceDefinition', 'ClusterRole', 'ClusterRoleBinding'];
 
-export interface StandInScopes {
+interface StandInScopes {
   /** For an object that names none. */
   readonly namespace: string;
   /** The orchestrator's own kinds that have no namespace. */

@@ -25,7 +25,7 @@ import { REPORTS, reportSpecSchema } from './format.js';
 import { openReport } from './read.js';
 import { stalenessOf, type Staleness } from './staleness.js';
 
-export interface ReportQuery {
+interface ReportQuery {
   readonly narrowing: Narrowing;
   readonly now: Date;
 }

@@ -25,7 +25,7 @@ import {
 
 type ReportReader = Pick<Cluster, 'get'>;
 
-export interface OpenedReport {
+interface OpenedReport {
   readonly targets: readonly Target[];
   readonly mode?: Mode;
   /** Absent if the report could not be read that far. */

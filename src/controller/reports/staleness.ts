@@ -7,7 +7,7 @@ import { problemOf } from '../../plan/problems.js';
 import type { Problem, Unchecked } from '../../plan/types.js';
 import type { ReportSpec, ReportStatus } from './format.js';
 
-export interface Dated {
+interface Dated {
   readonly namespace: string;
   readonly spec: ReportSpec;
   readonly status: ReportStatus;

@@ -7,7 +7,7 @@ import type { Target } from '../../plan/types.js';
 import type { PackedBody } from './bodies.js';
 import { REPORT_FORMAT, type ReportStatus } from './format.js';
 
-export type Result = 'Incomplete' | 'WouldFail' | 'Changes' | 'NoChanges';
+type Result = 'Incomplete' | 'WouldFail' | 'Changes' | 'NoChanges';
 
 export interface Timing {
   readonly plannedAt: Date;

@@ -15,7 +15,7 @@ import { IN_CLUSTER, registrationsIn, textIn, withoutSlash, type Registration } 
 import type { Choices, Scope } from './model/scope.js';
 import type { ObservedArgo } from './observe.js';
 
-export type Clusters = Pick<Scope, 'home' | 'open'> & Pick<OpenDestinations, 'close'>;
+type Clusters = Pick<Scope, 'home' | 'open'> & Pick<OpenDestinations, 'close'>;
 
 export function nameOfCluster({ name, server }: Registration): string {
   return name || publicUrl(server);

@@ -13,7 +13,7 @@ export interface Destination {
   open(): OpenedCluster;
 }
 
-export interface Destinations {
+interface Destinations {
   of(release: WantedRelease): Promise<Destination>;
   /** Whatever fails is reported once the cluster is needed. */
   openEarly(release: WantedRelease): void;

@@ -12,7 +12,7 @@ const RUN_FOR_PLANS = ['prepare', 'cleanup'];
 /** Shorter values of variables are such as `true` or `prod`. */
 const SHORTEST_HIDDEN = 8;
 
-export interface Occasion {
+interface Occasion {
   readonly verb: HelmfileVerb;
   /** Undefined for the hooks of a state file. */
   readonly release?: Pick<Release, 'name' | 'namespace' | 'action'>;

@@ -20,7 +20,7 @@ export interface ObservedHelmfile {
   readonly decrypted: readonly string[];
 }
 
-export interface Observing {
+interface Observing {
   /** Values and charts are copied into it. */
   readonly folder: string;
   /** Told of each release before its values are known, so that its cluster can be opened meanwhile. */

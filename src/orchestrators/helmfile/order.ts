@@ -6,10 +6,10 @@ import type { WantedRelease } from './releases.js';
 import { isNeeded, type ReleaseSpec, type State } from './state.js';
 
 /** Releases that helmfile deploys side by side. It begins the next group once all of them have succeeded. */
-export type ReleaseGroup = readonly WantedRelease[];
+type ReleaseGroup = readonly WantedRelease[];
 
 /** One state file. Its upgrades follow its removals, whatever comes of those. */
-export interface Turn {
+interface Turn {
   readonly state: State;
   readonly removals: readonly ReleaseGroup[];
   readonly upgrades: readonly ReleaseGroup[];
@@ -18,7 +18,7 @@ export interface Turn {
 /** State files that are taken one after another, until one fails. Lanes run side by side. */
 export type Lane = readonly Turn[];
 
-export interface Ordering {
+interface Ordering {
   /** The folder whose state files helmfile takes side by side, if it does. */
   readonly parallelFolder: string | undefined;
   readonly isReversed: boolean;
@@ -74,7 +74,7 @@ export function releasesIn({ removals, upgrades }: Turn): WantedRelease[] {
   return [...removals, ...upgrades].flat();
 }
 
-export interface Failures {
+interface Failures {
   readonly inDeploy: ReadonlySet<WantedRelease>;
   /** `apply` diffs all the releases of a state file before it deploys any. */
   readonly inDiff: ReadonlySet<WantedRelease>;

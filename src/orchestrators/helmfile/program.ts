@@ -6,7 +6,7 @@ import { KplanError } from '../../objects/errors.js';
 import { isSecretKey } from '../../secrets/keys.js';
 import { maskMessage } from '../../secrets/messages.js';
 
-export interface HelmfileRun {
+interface HelmfileRun {
   readonly form: 'build' | 'repos' | 'write-values' | 'diff' | '--version';
   readonly flags: readonly GivenFlag[];
   readonly env?: Environment;

@@ -9,13 +9,13 @@ import { diffFlagsOf, type HelmfileCommand } from './flags.js';
 import { helmfileError, runHelmfile } from './program.js';
 import { decryptedTextsOf } from './secrets.js';
 
-export interface Recording {
+interface Recording {
   readonly calls: readonly HelmCall[];
   /** The text of each file that helm-secrets has decrypted. */
   readonly decrypted: readonly string[];
 }
 
-export interface RecorderSetting {
+interface RecorderSetting {
   /** Private, and kept until the releases are rendered. */
   readonly folder: string;
   readonly helm: string;

@@ -47,7 +47,7 @@ export async function reinstallOf(wanted: WantedRelease, session: Session): Prom
   };
 }
 
-export interface Diffing {
+interface Diffing {
   readonly plugin: DiffPlugin;
   readonly setting: DiffSetting;
 }

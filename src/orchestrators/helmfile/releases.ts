@@ -17,7 +17,7 @@ export interface WantedRelease {
   readonly cwd: string;
 }
 
-export interface ReleasesSetting {
+interface ReleasesSetting {
   readonly command: HelmfileCommand;
   readonly environment: string;
   readonly env: Environment;

@@ -22,7 +22,7 @@ export function decryptedTextsOf(decrypted: readonly string[]): Set<string> {
   return ledger.texts;
 }
 
-export interface RenderedValues {
+interface RenderedValues {
   readonly wanted: WantedRelease;
   /** "namespace/name" */
   readonly id: string;

@@ -62,7 +62,7 @@ function faultOfDestination(placement: Placement, namespace: string): string | u
   return `the project ${name} does not allow the namespace ${JSON.stringify(namespace)} of ${cluster.name || cluster.server}`;
 }
 
-export interface Request {
+interface Request {
   /** The Application's own, if that is not Argo CD's. */
   readonly foreignNamespace: string | undefined;
   readonly urls: readonly string[];

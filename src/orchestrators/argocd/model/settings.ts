@@ -30,7 +30,7 @@ export interface Tracking {
   readonly installationId: string | undefined;
 }
 
-export interface SetSettings {
+interface SetSettings {
   readonly policy: string;
   readonly allowsOwnPolicy: boolean;
   /** `*` stops at a slash in the pattern of a Git files generator. */
@@ -39,7 +39,7 @@ export interface SetSettings {
   readonly preserved: { readonly labels: readonly string[]; readonly annotations: readonly string[] };
 }
 
-export interface Installation {
+interface Installation {
   readonly settings: KubeObject;
   readonly parameters: KubeObject | undefined;
   readonly controllers: readonly KubeObject[];

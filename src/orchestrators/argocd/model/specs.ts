@@ -26,7 +26,6 @@ const helm = z.object({
   skipCrds: off,
   skipTests: off,
   skipSchemaValidation: off,
-  passCredentials: off,
 });
 
 const kustomize = z.object({
@@ -119,9 +118,7 @@ const applicationSet = z.object({
 });
 
 export type SourceSpec = z.infer<typeof source>;
-export type HelmSpec = z.infer<typeof helm>;
 export type KustomizeSpec = z.infer<typeof kustomize>;
-export type DirectorySpec = z.infer<typeof directory>;
 export type IgnoreRule = z.infer<typeof ignored>;
 export type DestinationSpec = z.infer<typeof destination>;
 export type ApplicationSpec = z.infer<typeof application>;

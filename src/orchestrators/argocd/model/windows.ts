@@ -7,7 +7,7 @@ import type { DestinationSpec, ProjectSpec } from './specs.js';
 
 type Window = ProjectSpec['syncWindows'][number];
 
-export interface Syncing {
+interface Syncing {
   readonly name: string;
   readonly destination: DestinationSpec;
 }

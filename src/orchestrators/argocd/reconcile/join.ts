@@ -17,7 +17,7 @@ import { instanceOf, ownerOf } from '../model/tracking.js';
 import { stoppedBy } from '../sync/sync.js';
 import { inOrder, type Part } from './order.js';
 
-export interface Joining {
+interface Joining {
   /** Those that the merge itself has applied, for the parts that wait. */
   readonly earlierDefinitions: readonly Manifest[];
   /** The ids of the units whose sync is known to fail. */

@@ -13,7 +13,7 @@ import { isOfWorld, substanceOf, worldOf, type World, type Writes } from '../mod
 import { isSetReached, removedSet, setUnit } from '../sets/unit.js';
 import { listedBy } from '../sync/observe.js';
 
-export interface Settling {
+interface Settling {
   /** As if every sync that waits had been made. */
   readonly includesWaiting: boolean;
   /** The steps that do not take effect, as `stepKeyOf` names them. A child of one keeps its live spec. */
@@ -24,7 +24,7 @@ export function stepKeyOf(unit: string | undefined, { ref }: Step): string {
   return `${unit} ${keyOf(ref)}`;
 }
 
-export function stepsOf({ intent, waiting }: Unit, includesWaiting = true): readonly Step[] {
+function stepsOf({ intent, waiting }: Unit, includesWaiting = true): readonly Step[] {
   return [...intent.steps, ...((includesWaiting && waiting?.steps) || [])];
 }
 

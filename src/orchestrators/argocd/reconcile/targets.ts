@@ -17,7 +17,7 @@ import { reservationsAbout, secretsAcross } from './overview.js';
 
 const CLUSTERS_AT_ONCE = 8;
 
-export interface Pass {
+interface Pass {
   readonly now: readonly Part[];
   readonly later: readonly Part[];
   readonly observed: ObservedArgo;

@@ -9,7 +9,7 @@ import { isUnder } from '../../../sources/archive.js';
 import { matchesName, matchesPath } from '../model/glob.js';
 import { flattened, normalName, type Parameters } from './templating.js';
 
-export interface GitSetting {
+interface GitSetting {
   readonly isGo: boolean;
   readonly hasNewGlobbing: boolean;
 }

@@ -15,7 +15,7 @@ export interface Access {
 }
 
 /** Every repoURL in a spec, a generator's included. */
-export function urlsIn(value: Json | undefined): string[] {
+function urlsIn(value: Json | undefined): string[] {
   if (isList(value)) return value.flatMap(urlsIn);
   return entriesOf(value).flatMap(([key, child]) => (key === 'repoURL' ? [String(child)] : urlsIn(child)));
 }

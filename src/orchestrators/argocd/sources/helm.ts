@@ -16,12 +16,12 @@ import type { Source } from './source.js';
 import { chartAt, type Capabilities, type Parameter, type TemplateRequest, type ValuesFile } from './template.js';
 
 /** A path or a glob in a source; or, with no source, a URL. */
-export interface Reference {
+interface Reference {
   readonly source: Source | undefined;
   readonly name: string;
 }
 
-export function referenceOf(written: string, layout: Layout, siblings: readonly Entry[]): Reference {
+function referenceOf(written: string, layout: Layout, siblings: readonly Entry[]): Reference {
   const [first = '', ...rest] = written.split('/');
   const lender = siblings.find(({ spec }) => spec.ref !== '' && first === `$${spec.ref}`);
   if (!lender && /^\$(?!\{?ARGOCD_APP_)/.test(first) && siblings.length > 1) {

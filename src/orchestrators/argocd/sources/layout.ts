@@ -101,7 +101,7 @@ function foundType({ tree }: Opened, folder: string): Layout['type'] {
 }
 
 /** As Go's os.Expand: any other variable is empty. */
-export function expanded(text: string, variables: ReadonlyMap<string, string>): string {
+function expanded(text: string, variables: ReadonlyMap<string, string>): string {
   return text.replace(/\$(?:\{([^}]*)\}|([*#$@!?\d-]|\w+))/g, (_, braced?: string, bare?: string) => {
     const name = braced ?? bare ?? '';
     if (name === '$') return name;

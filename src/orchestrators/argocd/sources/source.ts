@@ -18,7 +18,7 @@ import type { Scope } from '../model/scope.js';
 import type { SourceSpec } from '../model/specs.js';
 import { accessTo } from './access.js';
 
-export type Location = Pick<SourceSpec, 'repoURL' | 'targetRevision' | 'chart'>;
+type Location = Pick<SourceSpec, 'repoURL' | 'targetRevision' | 'chart'>;
 
 export interface Opened {
   readonly tree: Tree;

@@ -40,7 +40,7 @@ import { rulesFor, withIgnoredAsLive } from './ignored.js';
 import type { Place, Wanted } from './observe.js';
 import { idleStep } from './writes.js';
 
-export interface Comparison {
+interface Comparison {
   readonly differs: boolean;
   /** The comparison itself fails, and Argo CD then syncs nothing of the Application. */
   readonly fault?: Problem;

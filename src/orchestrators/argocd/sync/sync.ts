@@ -25,7 +25,7 @@ export interface SyncRequest extends Observation {
   readonly liveNamespace: KubeObject | null;
 }
 
-export interface Sync extends Intent {
+interface Sync extends Intent {
   /** The hooks that run if it fails. */
   readonly failureHooks: readonly Step[];
 }

@@ -8,7 +8,7 @@ import { revisionsIn, sourcesIn } from '../sources/source.js';
 /** `full`: every object and every hook. `heal`: only what is OutOfSync. `by-hand`: nothing, until someone asks. */
 export type Trigger = 'full' | 'heal' | 'by-hand' | 'none';
 
-export interface Situation {
+interface Situation {
   readonly application: KubeObject;
   readonly live: KubeObject | undefined;
   /** The merge adds the Application, or changes its spec. */

@@ -10,7 +10,7 @@ import type { ProfileScope } from '../model/scope.js';
 import { readAccess } from './chart-login.js';
 import { FLUX_KINDS, openFluxSource } from './sources.js';
 
-export interface FetchedChart {
+interface FetchedChart {
   /** For helm. Never a path that the profile chose. */
   readonly location: string;
   /** The same for the same chart, wherever it has been put. */

@@ -5,7 +5,7 @@ import type { ReleaseRecord } from '../../../tools/helm/record.js';
 import type { HelmChart } from '../model/profile-schema.js';
 import type { ManagedRelease } from '../model/summaries.js';
 
-export interface ReleaseFacts {
+interface ReleaseFacts {
   readonly chart: HelmChart;
   readonly values: JsonObject;
   /** The last revision. */

@@ -11,7 +11,7 @@ import { managerOf, successorOf } from '../model/roster.js';
 import type { Destination, ProfileScope, TemplateScope } from '../model/scope.js';
 import { askedRelease, deployRelease, lastRecord, uninstallRelease, type WantedRelease } from './release.js';
 
-export interface ChartsSetting extends Omit<WantedRelease, 'chart' | 'values'> {
+interface ChartsSetting extends Omit<WantedRelease, 'chart' | 'values'> {
   /** The charts that the profile listed until now. */
   readonly former: readonly HelmChart[];
 }

@@ -11,7 +11,7 @@ import type { Destination, ProfileScope } from '../model/scope.js';
 import { clusterMarkOf, holderOf, markOf, OWNERSHIP_MARKS, REASON_LABEL, type Feature } from './marks.js';
 import { APPLY_MANAGER, previousOf, PROGRAM_MANAGER } from './resources.js';
 
-export interface StaleSearch {
+interface StaleSearch {
   /** Those that were read in full. Of any other, there is no telling what is stale. */
   readonly features: readonly Feature[];
   /** What the profile still produces. */

@@ -171,7 +171,5 @@ export type Spec = z.infer<typeof specSchema>;
 export type HelmChart = z.infer<typeof helmChartSchema>;
 export type SourceRef = z.infer<typeof source>;
 export type KustomizationRef = z.infer<typeof kustomization>;
-export type DataRef = z.infer<typeof dataReference>;
 export type Patch = z.infer<typeof patchSchema>;
-export type PatchTarget = z.infer<typeof target>;
 export type DriftExclusion = Spec['driftExclusions'][number];

@@ -45,7 +45,7 @@ export function labelOf({ kind, name }: { readonly kind: string; readonly name: 
   return `${kind}/${name}`;
 }
 
-export function profileNameOf({ kind, metadata: { name, namespace = 'default' } }: KubeObject): ProfileName {
+function profileNameOf({ kind, metadata: { name, namespace = 'default' } }: KubeObject): ProfileName {
   return kind === 'Profile' ? { kind, namespace, name } : { kind: 'ClusterProfile', name };
 }
 

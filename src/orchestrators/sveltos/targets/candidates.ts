@@ -26,7 +26,7 @@ export function isDryRun(profile: KubeObject): boolean {
 }
 
 /** Lets the ClusterProfiles be missing from a list of profiles, and notes that they are. */
-export type IfForbidden = (read: Promise<readonly KubeObject[]>) => Promise<readonly KubeObject[] | undefined>;
+type IfForbidden = (read: Promise<readonly KubeObject[]>) => Promise<readonly KubeObject[] | undefined>;
 
 /** With `ifForbidden`, a tenant who may read one namespace and no ClusterProfiles gets the Profiles alone. */
 export async function listProfiles(

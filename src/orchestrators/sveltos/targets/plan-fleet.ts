@@ -24,7 +24,7 @@ import { memberTimeLimit, planMember, type FleetSetting, type PlannedProfile } f
 import { readProposal, type ProposalRequest } from './proposal.js';
 import { unselectiveProfiles } from './unselective.js';
 
-export interface FleetRequest extends ProposalRequest {
+interface FleetRequest extends ProposalRequest {
   /** Of the management cluster; with `clustersFile`, of the kubeconfig that holds the contexts. */
   readonly connection: ConnectionOptions;
   readonly clustersFile?: string;
@@ -36,7 +36,7 @@ export interface FleetRequest extends ProposalRequest {
   readonly trust: Trust;
 }
 
-export interface FleetPlan {
+interface FleetPlan {
   /** By cluster; within one, prerequisites first, and then in the order in which profiles win conflicts. */
   readonly targets: readonly PlannedTarget[];
   /** Why a profile has no target, or there are none at all. */

@@ -51,7 +51,7 @@ export interface FleetSetting {
 }
 
 /** A ConfigMap or Secret that a profile read, or found absent. */
-export interface ProfileInput {
+interface ProfileInput {
   readonly kind: string;
   readonly namespace: string;
   readonly name: string;

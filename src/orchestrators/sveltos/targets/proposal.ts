@@ -23,7 +23,7 @@ export interface ProposalRequest {
   readonly base?: string;
 }
 
-export interface ProposedManagement {
+interface ProposedManagement {
   /** Undefined without files. */
   readonly proposal: Proposal | undefined;
   readonly before: Management;

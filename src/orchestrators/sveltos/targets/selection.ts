@@ -68,14 +68,14 @@ export function isOnRoster({ holders }: Roster, profile: ProfileName): boolean {
 }
 
 /** How one cluster stands to the fleet's profiles. */
-export interface Standing {
+interface Standing {
   readonly roster: Roster;
   /** The same before the files. */
   readonly formerRoster: Roster;
   readonly summaries: readonly ClusterSummary[];
 }
 
-export function wasHeldBy(
+function wasHeldBy(
   { profile, replaces }: Candidate,
   cluster: KubeObject,
   { formerRoster, summaries }: Standing,

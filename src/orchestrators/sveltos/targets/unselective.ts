@@ -7,7 +7,7 @@ import type { Problem } from '../../../plan/types.js';
 import { dependsOn, labelOf, type Profile } from '../model/profile.js';
 import { selects } from './selection.js';
 
-export interface KnownFleet {
+interface KnownFleet {
   /** Before `--cluster` narrows them. */
   readonly clusters: readonly KubeObject[];
   /** Where only one namespace's clusters were listed. */
