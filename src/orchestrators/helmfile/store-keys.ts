@@ -7,7 +7,7 @@ import { parseYaml } from '../../objects/yaml-read.js';
 import { leavesOf } from '../../secrets/leaves.js';
 import { expandPattern } from '../../sources/files.js';
 import type { ReleaseSpec, State } from './state.js';
-import { filesReadBy, keysMarkedBy } from './template-keys.js';
+import { filesReadBy, keyOfSetName, keysMarkedBy } from './template-keys.js';
 
 const REFERENCE = /\bref\+[a-z\d]+:\/\//;
 const FETCHING_FUNCTIONS = ['fetchSecretValue', 'expandSecretRefs'];
@@ -42,7 +42,7 @@ export async function storeKeysOfRelease(spec: ReleaseSpec, state: State, ofStat
     ...ofState.ofReleases,
     ...keysOfReferences(spec.values),
     ...(await keysInFiles(files, signsOf(ofState.ofEnvironment), cwd)),
-    ...settings.flatMap((setting) => stringAt(setting, 'name')?.split('.').at(-1) ?? []),
+    ...settings.flatMap((setting) => keyOfSetName(stringAt(setting, 'name') ?? '')),
   ]);
 }
 

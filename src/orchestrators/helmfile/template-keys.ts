@@ -1,24 +1,34 @@
 // Which keys of a values or state template may hold a secret. A template is no YAML until helmfile has rendered it, so it is
 // read by its lines, and a key too many only masks more. Pure.
 
-// `*` stands for an action. A key that holds one has no name yet, so its line belongs to the key above.
-const KEY = /(?<![\w.*-])([\w.-]+)["']?\s*:(?=\s|$)/g;
 const ACTION = /\{\{.*?(\}\}|$)/g;
+/** Stands for an action. A key that holds one has no name yet, so its line belongs to the key above. */
+const COMPUTED = '*';
+const KEY = /(?<![^\s{[,])(?:["']([^"'*]+)["']\s*:|([^\s"'{[,*]+?)\s*:(?=\s|$))/g;
+const TEXT_OPENING = /\s[|>][-+\d]*\s*(#.*\s*)?$/;
 const ASSIGNMENT = /\{\{-?\s*(?:range|with|if)?\s*((?:\$\w+,?\s*)+):?=/g;
 
 /** `signs` are the texts that bring a secret into a line. So is each variable that is set on such a line. */
 export function keysMarkedBy(signs: readonly string[], template: string): string[] {
   const lines = template.split('\n');
+  const openings = textOpeningsOf(lines);
   const known = [...signs];
-  return lines.flatMap((line, index) => {
+  const keys = lines.flatMap((line, index) => {
     if (!known.some((sign) => line.includes(sign))) return [];
     const variables = [...line.matchAll(ASSIGNMENT)].flatMap(([, names = '']) => names.match(/\$\w+/g) ?? []);
     known.push(...variables);
-    const keys = keysOn(line);
-    const before = lines.slice(0, index);
-    if (keys.includes('value')) return [...keys, ...nameSetBy([...before, line])];
-    return keys.length > 0 || variables.length > 0 ? keys : keysAbove(line, before);
+    if (variables.length > 0 && keysOn(line).length === 0) return [];
+    // Inside a longer text, what looks like a key is only more of the text.
+    const opening = openings.get(index);
+    return [...keysAt(index, lines), ...(opening === undefined ? [] : keysAt(opening, lines))];
   });
+  return [...new Set(keys)];
+}
+
+/** The last key of a name as `--set` reads it, such as `tokens[0]` or `annotations.example\.com/token`. */
+export function keyOfSetName(name: string): string[] {
+  const written = name.split(/(?<!\\)\./).findLast((part) => !part.includes(COMPUTED));
+  return written ? [written.replace(/\[\d+\]|\\/g, '')] : [];
 }
 
 /** The files that the template reads by a name that is written out. */
@@ -26,19 +36,60 @@ export function filesReadBy(template: string): string[] {
   return [...template.matchAll(/\breadFile\s+["`]([^"`]+)["`]/g)].map(([, file = '']) => file);
 }
 
-function keysOn(line: string): string[] {
-  return [...line.replace(ACTION, '*').matchAll(KEY)].map(([, key = '']) => key);
+function withoutActions(line: string): string {
+  return line.replace(ACTION, COMPUTED);
 }
 
-/** A list item, or a line of a longer text, belongs to the nearest key that is indented less. A dash counts as indent. */
+function keysOn(line: string): string[] {
+  return [...withoutActions(line).matchAll(KEY)].map(([, quoted, bare]) => quoted ?? bare ?? '');
+}
+
+/** The keys that a line's value stands under. An entry of `set` gives its key as a `name` beside the value. */
+function keysAt(index: number, lines: readonly string[]): string[] {
+  const line = lines[index] ?? '';
+  const before = lines.slice(0, index);
+  const own = keysOn(line);
+  const keys = own.length > 0 ? own : keysAbove(line, before);
+  const mayBeSetEntry = keys.includes('value') || keys.at(-1) === 'values';
+  return mayBeSetEntry ? [...keys, ...lastNameIn([...before, line])] : keys;
+}
+
+/** A line with no key belongs to the nearest key that is indented less. */
 function keysAbove(line: string, before: readonly string[]): string[] {
-  const depthOf = (text: string): number => text.search(/[^\s-]/);
-  const parent = before.findLast((other) => keysOn(other).length > 0 && depthOf(other) < depthOf(line));
+  const depth = renderedDepthOf(line);
+  const parent = before.findLast((other) => keysOn(other).length > 0 && depthOf(other) < depth);
   return keysOn(parent ?? '');
 }
 
-/** An entry of `set` gives its key as a `name` beside the `value`. */
-function nameSetBy(lines: readonly string[]): string[] {
-  const names = [...lines.join('\n').matchAll(/\bname:\s*["']?([\w.-]+)/g)];
-  return names.at(-1)?.[1]?.split('.').slice(-1) ?? [];
+/** A list's dash counts as indent. */
+function depthOf(line: string): number {
+  return line.search(/[^\s-]/);
+}
+
+/** `indent` moves an action's output further in, and `nindent` puts it on a line of its own. */
+function renderedDepthOf(line: string): number {
+  const [, name, columns = 0] = /\b(n?indent)\s+(\d+)/.exec(line) ?? [];
+  return Number(columns) + (name === 'nindent' ? 0 : depthOf(line));
+}
+
+/** For each line of a text that follows a `|` or a `>`, the index of the line that opens the text. */
+function textOpeningsOf(lines: readonly string[]): Map<number, number> {
+  const openings = new Map<number, number>();
+  let open: { readonly index: number; readonly depth: number } | undefined;
+  for (const [index, line] of lines.entries()) {
+    const indent = line.search(/\S/);
+    const hasOwnText = line.replace(ACTION, '').trim() !== '';
+    if (open && (!hasOwnText || indent > open.depth)) {
+      openings.set(index, open.index);
+      continue;
+    }
+    const depth = keysOn(line).length > 0 ? depthOf(line) : indent;
+    open = TEXT_OPENING.test(withoutActions(line)) ? { index, depth } : undefined;
+  }
+  return openings;
+}
+
+function lastNameIn(lines: readonly string[]): string[] {
+  const names = lines.flatMap((line) => [...withoutActions(line).matchAll(/\bname:\s*["']?([^\s"',}]+)/g)]);
+  return keyOfSetName(names.at(-1)?.[1] ?? '');
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { filesReadBy, keysMarkedBy } from '../../../src/orchestrators/helmfile/template-keys.js';
+import { filesReadBy, keyOfSetName, keysMarkedBy } from '../../../src/orchestrators/helmfile/template-keys.js';
 
 test.each([
   ['its own line', 'open: 1\ntoken: {{ fetch "a: b" }}', ['token']],
@@ -11,10 +11,29 @@ test.each([
   ['a range', 'all:\n{{ range $k, $v := fetch }}\n  {{ $k }}: {{ $v }}\n{{ end }}', ['all']],
   ['a key that is partly computed', 'all:\n  {{ .name }}-token: {{ fetch }}', ['all']],
   ['an entry of set', 'set:\n- name: db.token\n  value: {{ fetch }}', ['value', 'token']],
+  ['a key with a slash', 'annotations:\n  example.com/dsn: {{ fetch }}', ['example.com/dsn']],
+  ['a quoted key with a space', '"the dsn": {{ fetch }}', ['the dsn']],
+  ['compact JSON', '{"dsn":"{{ fetch }}"}', ['dsn']],
+  ['a text that holds YAML', 'file: |\n  db:\n{{- if .on }}\n    dsn: {{ fetch }}\n{{- end }}', ['dsn', 'file']],
+  ['a text in a list', 'files:\n- >-\n  dsn: {{ fetch }}', ['dsn', 'files']],
+  ['a key after a text', '- file: |\n    open\n  dsn: {{ fetch }}', ['dsn']],
+  ['indent', 'open: 1\nall:\n{{ fetch | toYaml | indent 2 }}', ['all']],
+  ['nindent', 'app:\n  all:\n  {{- fetch | toYaml | nindent 4 }}', ['all']],
+  ['a text in set', 'set:\n- name: db.dsn\n  value: |\n    {{ fetch }}', ['value', 'dsn']],
+  ['a list in set', 'set:\n- name: dsns\n  values:\n  - {{ fetch }}', ['values', 'dsns']],
+  ['a name in set that is partly computed', 'set:\n- name: db.{{ .key }}\n  value: {{ fetch }}', ['value', 'db']],
   ['no such line', 'open: {{ .Values.open }}', []],
   ['Windows line ends', 'open: 1\r\ntokens:\r\n  - {{ fetch }}\r\n', ['tokens']],
 ])('finds the keys that a secret reaches through %s', (_, template, keys) => {
   expect(keysMarkedBy(['fetch'], template)).toEqual(keys);
+});
+
+test.each([
+  ['db.dsn', 'dsn'],
+  ['db.dsns[0]', 'dsns'],
+  ['annotations.example\\.com/dsn', 'example.com/dsn'],
+])('the name %s in set ends in the key %s', (name, key) => {
+  expect(keyOfSetName(name)).toEqual([key]);
 });
 
 test('names the files that a template reads', () => {
