@@ -41,8 +41,10 @@ export async function ledgerOf(
     const keys = await storeKeysOfRelease(wanted.spec, wanted.state, ofState);
     const fromStores = leafKeysOf(values).filter((place) => place.some((key) => keys.has(String(key))));
     for (const place of fromStores) noteLeaves(ledger, getIn(values, place));
-    const hasFiles = wanted.spec.secrets.length > 0;
-    if (hasFiles || fromStores.length > 0) ledger.values.set(id, [...fromStores, ...(hasFiles ? inFiles : [])]);
+    // Nothing is decrypted for an uninstall, so any of the deployed values may have come from the files.
+    const fromFiles = wanted.command.verb === 'uninstall' ? leafKeysOf(values) : inFiles;
+    if (wanted.spec.secrets.length > 0) ledger.values.set(id, [...fromStores, ...fromFiles]);
+    else if (fromStores.length > 0) ledger.values.set(id, fromStores);
   }
   return ledger;
 }
