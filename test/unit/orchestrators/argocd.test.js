@@ -10,6 +10,7 @@ import { projectSpecOf, sourceSpecOf } from '../../../src/orchestrators/argocd/m
 import { marked, ownerOf } from '../../../src/orchestrators/argocd/model/tracking.js';
 import { closedWindow } from '../../../src/orchestrators/argocd/model/windows.js';
 import { edited } from '../../../src/orchestrators/argocd/sources/kustomize-edits.js';
+import { isInStatedPaths, statedPathsOf } from '../../../src/orchestrators/argocd/sources/reach.js';
 import { triggerOf } from '../../../src/orchestrators/argocd/sync/trigger.js';
 import { inWaves } from '../../../src/orchestrators/argocd/sync/waves.js';
 import { hookStep, methodOf, removalStep, writeStep } from '../../../src/orchestrators/argocd/sync/writes.js';
@@ -190,6 +191,16 @@ test.each([
     edited(written, sourceSpecOf({ repoURL: '', kustomize: overrides }).kustomize, String);
   expect(editedBy(kustomize)).toEqual({ ...written, ...expected });
   expect(() => editedBy({ commonLabels: { team: 'y' } })).toThrow('sets team already');
+});
+
+test.each([
+  ['', [], false],
+  ['.', ['.'], false],
+  ['.; ../base', ['.', ' ../base'], true],
+  ['/apps/*/a.yaml', ['/apps/*/a.yaml'], true],
+])('manifest-generate-paths %j states %j, which hold a file of the base: %s', (written, paths, holds) => {
+  const stating = annotated(application('a'), { 'manifest-generate-paths': written });
+  expect([statedPathsOf(stating), isInStatedPaths('apps/base/a.yaml', stating, 'apps/a')]).toEqual([paths, holds]);
 });
 
 test('links are followed within a tree, and a change reaches all that leads to it', () => {

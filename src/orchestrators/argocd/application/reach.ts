@@ -9,7 +9,7 @@ import type { Scope } from '../model/scope.js';
 import { applicationSpecOf } from '../model/specs.js';
 import type { World } from '../model/world.js';
 import { entriesOfApplication, type Entry } from '../sources/layout.js';
-import { isInStatedPaths, readsChangedFile } from '../sources/reach.js';
+import { isInStatedPaths, readsChangedFile, statedPathsOf } from '../sources/reach.js';
 import { automationOf } from '../sync/trigger.js';
 
 export function isNamed({ metadata: { name, namespace } }: KubeObject, globs: readonly string[]): boolean {
@@ -34,9 +34,10 @@ export async function isReached(application: KubeObject, world: World, scope: Sc
 function isSyncedByAnyCommit(application: KubeObject, entries: readonly Entry[], scope: Scope): boolean {
   const isOutOfSync = stringAt(scope.live.get(idOf(application)), 'status', 'sync', 'status') === 'OutOfSync';
   const seesCommit = ({ source, spec }: Entry): boolean => {
-    const isStated = (name: string): boolean | undefined =>
-      isInStatedPaths(name, application, pathWithin(spec.path) ?? '.');
-    return source.moves && (isStated('') === undefined || [...scope.merged.changes].some(isStated));
+    if (!source.moves) return false;
+    if (statedPathsOf(application).length === 0) return true;
+    const folder = pathWithin(spec.path) ?? '.';
+    return [...scope.merged.changes].some((name) => isInStatedPaths(name, application, folder));
   };
   return isOutOfSync && automationOf(application) !== undefined && entries.some(seesCommit);
 }

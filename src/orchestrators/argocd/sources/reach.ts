@@ -53,7 +53,7 @@ async function readerOf(layout: Layout, application: KubeObject, scope: Scope): 
     ...overrides,
     ...[...KUSTOMIZATION_FILES, 'Chart.yaml'].map((name) => path.posix.join(folder, name)),
   ];
-  if (type === 'plugin') return (name) => isUnder(name, folder) || isInStatedPaths(name, application, folder) === true;
+  if (type === 'plugin') return (name) => isUnder(name, folder) || isInStatedPaths(name, application, folder);
   if (type === 'directory') {
     return (name) =>
       decisive.includes(name) || isManifestOf(layout, name) || (name.endsWith('.libsonnet') && hasJsonnet(layout));
@@ -81,11 +81,17 @@ function readerOfChart({ tree, folder: root }: Layout): (name: string) => boolea
   return readsFiles ? (name) => holdersOf(name).length > 0 : isPart;
 }
 
-/** By the annotation manifest-generate-paths. Undefined without one. */
-export function isInStatedPaths(name: string, { metadata }: KubeObject, folder: string): boolean | undefined {
-  const stated = metadata.annotations?.[`${PREFIX}manifest-generate-paths`]?.split(';').filter(Boolean);
-  const paths = stated?.map((one) =>
-    pathWithin(one.trim().replace(/^\//, ''), one.trim().startsWith('/') ? '.' : folder),
-  );
-  return paths?.some((one) => one !== undefined && (isUnder(name, one) || matchesPath(one, name)));
+/** The paths in the annotation manifest-generate-paths. Without any, Argo CD renders anew for every commit. */
+export function statedPathsOf({ metadata }: KubeObject): string[] {
+  const annotation = metadata.annotations?.[`${PREFIX}manifest-generate-paths`] ?? '';
+  return annotation.split(';').filter(Boolean);
+}
+
+/** A stated path is relative to the source's `folder`, unless it starts with a slash. */
+export function isInStatedPaths(name: string, application: KubeObject, folder: string): boolean {
+  return statedPathsOf(application).some((written) => {
+    const text = written.trim();
+    const stated = text.startsWith('/') ? pathWithin(text.slice(1)) : pathWithin(text, folder);
+    return stated !== undefined && (isUnder(name, stated) || matchesPath(stated, name));
+  });
 }
