@@ -47,13 +47,12 @@ export function openApi(settings: Settings, host: Host): Api {
     const { authorization, certificate } = credential;
     const socket = await dial({ endpoint, certificate, env: host.env, signal, timeoutMs: DIAL_MS }, ['http/1.1']);
     const body = call.body === undefined ? undefined : Buffer.from(stringifyJson(call.body));
+    const origin = isForwarded(endpoint) ? endpoint.server.origin : '';
+    const prefix = endpoint.server.pathname.replace(/\/+$/, '');
     const request = http.request({
       createConnection: () => socket.setKeepAlive(true, 30_000),
       method: call.method,
-      path:
-        (isForwarded(endpoint) ? endpoint.server.origin : '') +
-        endpoint.server.pathname.replace(/\/+$/, '') +
-        pathOf(call),
+      path: origin + prefix + pathOf(call),
       headers: {
         host: endpoint.server.host,
         accept: call.accept ?? 'application/json',
@@ -99,11 +98,10 @@ export function openApi(settings: Settings, host: Host): Api {
 function pathOf({ method, type, namespace, name, subresource, query }: Call): string {
   const root = `/${type.apiVersion.includes('/') ? 'apis' : 'api'}/${type.apiVersion}`;
   const segments = [...(namespace ? ['namespaces', namespace] : []), type.resource, name, subresource];
-  const search = new URLSearchParams({ ...query, ...(/^P/.test(method) && { fieldManager: 'kplan' }) }).toString();
-  return (
-    [root, ...segments.flatMap((segment) => (segment ? encodeURIComponent(segment) : []))].join('/') +
-    (search && `?${search}`)
-  );
+  const encoded = segments.flatMap((segment) => (segment ? encodeURIComponent(segment) : []));
+  const sendsObject = method === 'POST' || method === 'PUT';
+  const search = new URLSearchParams({ ...query, ...(sendsObject && { fieldManager: 'kplan' }) }).toString();
+  return [root, ...encoded].join('/') + (search && `?${search}`);
 }
 
 async function refusal(call: Call, response: IncomingMessage): Promise<KplanError> {

@@ -33,10 +33,11 @@ interface ControllerOptions {
 /** A download that failed is tried again about when its clusters are. */
 const FAILURE_KEPT_MS = 2000;
 
-/** A shard's key may hold what a name may not. */
+/** A key that is long, or that holds a character which a name may not, is replaced by its digest. */
 export function leaseNameOf(shardKey: string): string {
   if (!shardKey) return 'kplan-controller';
-  return `kplan-controller-${/^[a-z\d]([a-z\d-]{0,18}[a-z\d])?$/.test(shardKey) ? shardKey : shortDigest(shardKey)}`;
+  const fitsName = /^[a-z\d]([a-z\d-]{0,18}[a-z\d])?$/.test(shardKey);
+  return `kplan-controller-${fitsName ? shardKey : shortDigest(shardKey)}`;
 }
 
 /** Keeps the reports of one shard until `host.signal` aborts. */

@@ -1,4 +1,5 @@
 import type { ManagementRead } from '../fleet/management.js';
+import { once } from '../objects/grouping.js';
 import { groupKindOf } from '../objects/object.js';
 import { matchesSelector, parseSelector, type Selector } from '../objects/selector.js';
 import type { Event } from './watch.js';
@@ -11,8 +12,8 @@ export class Dependencies {
 
   add(job: string, { type, namespace = '', name = '', labelSelector = '' }: ManagementRead): void {
     const address = `${groupKindOf(type)} ${namespace}/${name}`;
-    this.readers.set(address, (this.readers.get(address) ?? new Map()).set(job, parseSelector(labelSelector)));
-    this.addresses.set(job, (this.addresses.get(job) ?? new Set<string>()).add(address));
+    once(this.readers, address, () => new Map()).set(job, parseSelector(labelSelector));
+    once(this.addresses, job, () => new Set<string>()).add(address);
   }
 
   forget(job: string): void {

@@ -1,14 +1,15 @@
 import type { Cluster, Discovery, ResourceType } from '../cluster/cluster.js';
 import { managementOf } from '../fleet/management.js';
 import { messageOf } from '../objects/errors.js';
+import { once } from '../objects/grouping.js';
 import { groupKindOf, groupOf } from '../objects/object.js';
+import { isProfile } from '../orchestrators/sveltos/model/profile.js';
 import { CLUSTER_KINDS } from '../orchestrators/sveltos/targets/inventory.js';
 import { Dependencies } from './dependencies.js';
-import { isProfileKind } from './fingerprint.js';
 import { backoffMs, pause } from './pause.js';
 import { WorkQueue } from './queue.js';
 import { reconcile, workloadOf, type ClusterName, type Reconciler, type Workload } from './reconcile.js';
-import { CLUSTER_LABEL, clusterLabelOf, REPORTS } from './reports/format.js';
+import { clusterSelectorOf, REPORTS } from './reports/format.js';
 import { alwaysWatchedTypes, surveyClusters } from './survey.js';
 import { watchKind, type Event } from './watch.js';
 
@@ -22,7 +23,7 @@ function jobOf({ kind, namespace, name }: ClusterName): string {
   return `${kind}/${namespace}/${name}`;
 }
 
-/** One spell as the leader: watches, a queue of clusters, and a timer. It starts from nothing but the cluster's state. */
+/** The work of a replica while it holds the Lease: watches, a queue of clusters and a timer. No state outlasts a term. */
 export class LeaderTerm {
   private readonly signal: AbortSignal;
   private readonly queue: WorkQueue;
@@ -30,6 +31,8 @@ export class LeaderTerm {
   private readonly watches = new Map<string, Promise<void>>();
   /** For each cluster whose reports are up to date, the profiles that they were planned from. */
   private readonly settled = new Map<string, string>();
+  private readonly connection: Cluster;
+  private discovery: Discovery | undefined;
 
   constructor(private readonly setting: TermSetting) {
     const { concurrency, resyncMs, fleet } = setting;
@@ -44,9 +47,6 @@ export class LeaderTerm {
     this.connection = this.connect();
   }
 
-  private readonly connection: Cluster;
-  private discovery: Discovery | undefined;
-
   private connect(): Cluster {
     const { connect, options } = this.setting.fleet.own;
     return connect(options, this.signal);
@@ -60,7 +60,8 @@ export class LeaderTerm {
   /** Resolves once the term's signal has aborted and all work has stopped. */
   async run(): Promise<void> {
     const { resyncMs, log, metrics, onSurvey } = this.setting;
-    for (let failures = 0; !this.signal.aborted;) {
+    let failures = 0;
+    while (!this.signal.aborted) {
       try {
         await this.survey();
         failures = 0;
@@ -89,15 +90,12 @@ export class LeaderTerm {
   private watch(type: ResourceType): Promise<void> {
     const { api, log, metrics } = this.setting;
     const kind = groupKindOf(type);
-    const onBreak = (_: ResourceType, error: unknown): void => {
+    const onBreak = (error: unknown): void => {
       metrics.watchBreaks.inc({ kind });
       log('warn', 'a watch broke, and will list again', { kind, error: messageOf(error) });
     };
-    const started =
-      this.watches.get(kind) ??
-      watchKind(type, { api, onEvent: (event) => this.notice(event), onBreak, signal: this.signal });
-    this.watches.set(kind, started);
-    return started;
+    const watcher = { api, onEvent: (event: Event) => this.notice(event), onBreak, signal: this.signal };
+    return once(this.watches, kind, () => watchKind(type, watcher));
   }
 
   private notice(event: Event): void {
@@ -108,7 +106,7 @@ export class LeaderTerm {
     }
     // Any cluster may match a changed profile, but only those whose workload turns out different are planned again.
     for (const job of this.dependencies.affectedBy(event)) {
-      if (isProfileKind(type)) this.enqueue(job);
+      if (isProfile(type)) this.enqueue(job);
       else this.replan(job);
     }
   }
@@ -142,11 +140,7 @@ export class LeaderTerm {
       if (workload.cluster) {
         // Set beforehand: a change that comes in meanwhile takes it away again.
         this.settled.set(job, signature);
-        this.dependencies.add(job, {
-          type: REPORTS,
-          namespace,
-          labelSelector: `${CLUSTER_LABEL}=${clusterLabelOf(cluster)}`,
-        });
+        this.dependencies.add(job, { type: REPORTS, namespace, labelSelector: clusterSelectorOf(cluster) });
       } else {
         this.dependencies.forget(job);
       }

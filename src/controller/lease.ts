@@ -18,6 +18,17 @@ interface Election {
   readonly onRound: (succeeded: boolean) => void;
 }
 
+type Claim = (signal: AbortSignal) => Promise<'held' | 'taken' | 'unknown'>;
+
+interface Term {
+  readonly signal: AbortSignal;
+  readonly end: () => void;
+  /** When the claim that won it was sent. */
+  readonly askedAt: number;
+}
+
+/** Several renewals in a row may fail before the term ends. */
+const ROUNDS_PER_LEASE = 7;
 const LEASES = { apiVersion: 'coordination.k8s.io/v1', resource: 'leases' };
 /** A signal ends the process half a second after it comes. */
 const RELEASE_MS = 400;
@@ -31,9 +42,9 @@ export async function whileLeading(
   const { durationMs, log, name } = election;
   const claim = claimer(election);
   while (!signal.aborted) {
-    let askedAt = performance.now();
+    const askedAt = performance.now();
     if ((await claim(signal)) !== 'held') {
-      await pause(durationMs / 7, signal);
+      await pause(durationMs / ROUNDS_PER_LEASE, signal);
       continue;
     }
     log('info', 'became the leader', { lease: name });
@@ -43,27 +54,33 @@ export async function whileLeading(
     const end = (): void => lost.abort(new Error('lost the Lease'));
     const work = lead(term);
     work.catch(end);
-    // The term ends a third of a lease before another may begin, counted from when the renewal was sent.
-    const deadline = (): NodeJS.Timeout => setTimeout(end, askedAt + (durationMs * 2) / 3 - performance.now());
-    let timer = deadline();
-    while (!term.aborted) {
-      await pause(durationMs / 7, term);
-      askedAt = performance.now();
-      const outcome = term.aborted ? 'unknown' : await claim(term);
-      if (outcome === 'taken') end();
-      if (outcome !== 'held') continue;
-      clearTimeout(timer);
-      timer = deadline();
-    }
-    clearTimeout(timer);
+    await keepRenewing(claim, { signal: term, end, askedAt }, durationMs);
     await work;
     if (signal.aborted) await release(election);
     else log('warn', 'lost the Lease', { lease: name });
   }
 }
 
+/** Resolves once the term has ended, for whatever reason. */
+async function keepRenewing(claim: Claim, { signal, end, askedAt }: Term, durationMs: number): Promise<void> {
+  // The term ends a third of a lease before another may begin, counted from when the renewal was sent.
+  const deadlineFrom = (sentAt: number): NodeJS.Timeout =>
+    setTimeout(end, sentAt + (durationMs * 2) / 3 - performance.now());
+  let timer = deadlineFrom(askedAt);
+  while (!signal.aborted) {
+    await pause(durationMs / ROUNDS_PER_LEASE, signal);
+    const sentAt = performance.now();
+    const outcome = signal.aborted ? 'unknown' : await claim(signal);
+    if (outcome === 'taken') end();
+    if (outcome !== 'held') continue;
+    clearTimeout(timer);
+    timer = deadlineFrom(sentAt);
+  }
+  clearTimeout(timer);
+}
+
 /** Takes or renews the Lease. Expiry goes by how long it has been seen unchanged, so clocks need not agree. */
-function claimer(election: Election): (signal: AbortSignal) => Promise<'held' | 'taken' | 'unknown'> {
+function claimer(election: Election): Claim {
   const { api, namespace, name, identity, durationMs, log, onRound } = election;
   let seen: { readonly spec: JsonObject; readonly at: number } | undefined;
 
@@ -75,6 +92,7 @@ function claimer(election: Election): (signal: AbortSignal) => Promise<'held' | 
     const hasExpired = performance.now() - seen.at > Number(held.leaseDurationSeconds ?? 0) * 1000;
     if (held.holderIdentity && !isOurs && !hasExpired) return 'taken';
 
+    // A Lease's times have six decimals.
     const now = new Date().toISOString().replace('Z', '000Z');
     const spec = {
       holderIdentity: identity,

@@ -48,12 +48,12 @@ export class WorkQueue {
   /** Keys that failed last time get half the workers at most, so that dead clusters cannot keep out live ones. */
   private dispatch(): void {
     const { concurrency } = this.options;
+    const mostRetries = Math.max(1, Math.floor(concurrency / 2));
     for (const key of this.ready) {
       if (this.stopped || this.running.size >= concurrency) return;
       const retries = [...this.running.keys()].filter((other) => this.failures.has(other)).length;
-      if (this.running.has(key) || (this.failures.has(key) && retries >= Math.max(1, Math.floor(concurrency / 2)))) {
-        continue;
-      }
+      const hasFailed = this.failures.has(key);
+      if (this.running.has(key) || (hasFailed && retries >= mostRetries)) continue;
       this.ready.delete(key);
       this.running.set(key, this.run(key));
     }

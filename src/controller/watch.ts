@@ -18,7 +18,7 @@ export interface Event {
 interface Watcher {
   readonly api: Api;
   readonly onEvent: (event: Event) => void;
-  readonly onBreak: (type: ResourceType, error: unknown) => void;
+  readonly onBreak: (error: unknown) => void;
   readonly signal: AbortSignal;
 }
 
@@ -72,10 +72,8 @@ export function watchKind(type: ResourceType, { api, onEvent, onBreak, signal }:
       timeoutSeconds: String(WATCH_SECONDS),
     };
     let version = from;
-    for await (const line of api.stream(
-      { method: 'GET', type, query, accept: accept('PartialObjectMetadata') },
-      timed,
-    )) {
+    const lines = api.stream({ method: 'GET', type, query, accept: accept('PartialObjectMetadata') }, timed);
+    for await (const line of lines) {
       const what = stringAt(line, 'type');
       const object = objectAt(line, 'object') as KubeObject;
       if (what === 'ERROR') throw new Error(stringAt(object, 'message'));
@@ -98,7 +96,7 @@ export function watchKind(type: ResourceType, { api, onEvent, onBreak, signal }:
         version = await withTimeLimit({ signal }, limit, (timed) => follow(version, timed.signal));
         failures = 0;
       } catch (error) {
-        if (!signal.aborted) onBreak(type, error);
+        if (!signal.aborted) onBreak(error);
         const hadRunWell = performance.now() - began > 60_000;
         failures = hadRunWell ? 1 : failures + 1;
         version = '';

@@ -1,4 +1,5 @@
 import type { Cluster, ListQuery, ResourceType } from '../cluster/cluster.js';
+import { once } from '../objects/grouping.js';
 import { groupOf, keyOf, keyOfObject, refOf, type GroupKind, type KubeObject, type Ref } from '../objects/object.js';
 import { foldStringData } from '../objects/secret.js';
 import { matchesSelector, parseSelector } from '../objects/selector.js';
@@ -28,21 +29,21 @@ export function managementOf(cluster: Cluster, beforeRead?: (read: ManagementRea
     const object = await cluster.get(type, { namespace: query.namespace, name });
     return object ? [object] : [];
   };
-  const once = (read: ManagementRead): Promise<readonly KubeObject[]> => {
+  const readOnce = (read: ManagementRead): Promise<readonly KubeObject[]> => {
     const key = JSON.stringify([read.type.apiVersion, read.type.kind, read.namespace, read.name, read.labelSelector]);
-    const answer = answers.get(key) ?? fetch(read);
-    answers.set(key, answer);
-    return answer;
+    return once(answers, key, () => fetch(read));
   };
   return {
     async get({ apiVersion, kind, namespace, name }) {
       const discovery = await cluster.discover();
       const type = discovery.find({ apiVersion, kind }) ?? discovery.preferred(groupOf(apiVersion), kind);
-      return (type && (await once({ type, namespace: type.namespaced ? namespace : undefined, name }))[0]) ?? null;
+      if (!type) return null;
+      const [object] = await readOnce({ type, namespace: type.namespaced ? namespace : undefined, name });
+      return object ?? null;
     },
     async list({ group, kind }, query) {
       const type = (await cluster.discover()).preferred(group, kind);
-      return type ? once({ ...query, type }) : [];
+      return type ? readOnce({ ...query, type }) : [];
     },
   };
 }

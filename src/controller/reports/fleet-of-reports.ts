@@ -21,7 +21,7 @@ import { incompleteTarget } from '../../plan/incomplete.js';
 import { problemFrom } from '../../plan/problems.js';
 import { withRunWide } from '../../plan/run-wide.js';
 import { FORMAT_VERSION, type Plan, type Problem, type Target } from '../../plan/types.js';
-import { REPORTS, reportSpecSchema } from './format.js';
+import { REPORTS, reportSpecSchema, type ReportSpec } from './format.js';
 import { openReport } from './read.js';
 import { stalenessOf, type Staleness } from './staleness.js';
 
@@ -41,7 +41,7 @@ export async function readReports(cluster: Cluster, { narrowing, now }: ReportQu
     });
   }
   const management = managementOf(cluster);
-  const specOf = (report: KubeObject): ReturnType<typeof reportSpecSchema.parse> =>
+  const specOf = (report: KubeObject): ReportSpec =>
     checked(reportSpecSchema, report.spec ?? {}, { code: 'report-damaged', where: `PlanReport ${nameOf(report)}` });
   const reports = (await cluster.list(REPORTS, { namespace: onlyNamespace(narrowing) }))
     .map((report) => ({ report, namespace: report.metadata.namespace ?? '', spec: specOf(report) }))
@@ -113,11 +113,6 @@ async function gapsAmong(
       missing.push(incompleteTarget(name, [problemFrom(error)]));
     }
   }
-  const fleet = {
-    clusters: members.map(({ object }) => object),
-    namespace,
-    profiles: all,
-    management,
-  };
+  const fleet = { clusters: members.map(({ object }) => object), namespace, profiles: all, management };
   return { missing, unselective: await unselectiveProfiles(profiles, fleet) };
 }

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import type { ResourceType } from '../../cluster/cluster.js';
+import { clusterTypeOf } from '../../orchestrators/sveltos/model/summaries.js';
 
 /** Raised when an older kplan could misread a report. Every earlier version must keep opening. */
 export const REPORT_FORMAT = 1;
@@ -69,10 +70,16 @@ export function clusterLabelOf({ kind, name }: ReportSpec['cluster']): string {
   return shortDigest(`${kind}/${name}`);
 }
 
+/** Selects one cluster's reports and their parts. */
+export function clusterSelectorOf(cluster: ReportSpec['cluster']): string {
+  return `${CLUSTER_LABEL}=${clusterLabelOf(cluster)}`;
+}
+
 /** As Sveltos names its ClusterReports, with a digest where that name would be too long or could be another's. */
 export function reportNameOf({ profile, cluster }: ReportSpec): string {
-  const type = cluster.kind === 'SveltosCluster' ? 'sveltos' : 'capi';
+  const type = clusterTypeOf(cluster);
   const name = `${profile.kind === 'Profile' ? 'p--' : ''}${profile.name}--${type}--${cluster.name}`;
   if (name.length <= 253 && !`${profile.name} ${cluster.name}`.includes('--')) return name;
-  return `${name.slice(0, 200).replace(/\.$/, '')}-${shortDigest(JSON.stringify([profile.kind, profile.name, type, cluster.name]))}`;
+  const digest = shortDigest(JSON.stringify([profile.kind, profile.name, type, cluster.name]));
+  return `${name.slice(0, 200).replace(/\.$/, '')}-${digest}`;
 }

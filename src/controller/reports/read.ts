@@ -33,7 +33,7 @@ interface OpenedReport {
 }
 
 const TRIES = 5;
-const HEALS = 'A running controller writes it again. `--template` plans on the spot instead.';
+const REWRITE_HINT = 'A running controller writes it again. `--template` plans on the spot instead.';
 
 /** A body that cannot be read makes its target incomplete; the report's other bodies still show. */
 export async function openReport(listed: KubeObject, spec: ReportSpec, reader: ReportReader): Promise<OpenedReport> {
@@ -76,16 +76,13 @@ function statusIn(report: KubeObject): ReportStatus {
     throw new KplanError('report-pending', `${where} holds no plan yet`, { hint: 'Try again in a moment.' });
   }
   if (Number(version) > REPORT_FORMAT) {
-    throw new KplanError(
-      'report-too-new',
-      `${where} is in format ${Number(version)}, and this kplan reads up to ${REPORT_FORMAT}`,
-      {
-        hint: "Upgrade kplan to the controller's version.",
-      },
-    );
+    const message = `${where} is in format ${Number(version)}, and this kplan reads up to ${REPORT_FORMAT}`;
+    throw new KplanError('report-too-new', message, { hint: "Upgrade kplan to the controller's version." });
   }
   const status = checked(reportStatusSchema, report.status ?? {}, { code: 'report-damaged', where });
-  if (status.bodies.length === 0) throw new KplanError('report-damaged', `${where} lists no body`, { hint: HEALS });
+  if (status.bodies.length === 0) {
+    throw new KplanError('report-damaged', `${where} lists no body`, { hint: REWRITE_HINT });
+  }
   return status;
 }
 
@@ -101,10 +98,12 @@ async function readBody({ name, kind, parts }: Body, namespace: string, reader: 
         cause,
       });
     });
-    if (!object) throw new KplanError('report-part-missing', `${which} is missing`, { hint: HEALS });
+    if (!object) throw new KplanError('report-part-missing', `${which} is missing`, { hint: REWRITE_HINT });
     const bytes = bytesAt(object, PART_KEY);
     if (bytes && digestOf(bytes) === part.digest) return bytes;
-    throw new KplanError('report-part-damaged', `${which} is damaged: it does not match its digest`, { hint: HEALS });
+    throw new KplanError('report-part-damaged', `${which} is damaged: it does not match its digest`, {
+      hint: REWRITE_HINT,
+    });
   });
   return parsePlan(gunzip(Buffer.concat(await Promise.all(pieces)), source).toString(), source);
 }

@@ -7,7 +7,7 @@ import { problemOf } from '../../plan/problems.js';
 import type { Problem, Unchecked } from '../../plan/types.js';
 import type { ReportSpec, ReportStatus } from './format.js';
 
-interface Dated {
+interface StoredReport {
   readonly namespace: string;
   readonly spec: ReportSpec;
   readonly status: ReportStatus;
@@ -22,7 +22,7 @@ export interface Staleness {
   readonly unchecked: readonly Unchecked[];
 }
 
-export async function stalenessOf(report: Dated, management: Management, now: Date): Promise<Staleness> {
+export async function stalenessOf(report: StoredReport, management: Management, now: Date): Promise<Staleness> {
   const { plannedAt, staleAfter } = report.status;
   const optional = optionalReads();
   const purpose = {
@@ -41,7 +41,7 @@ export async function stalenessOf(report: Dated, management: Management, now: Da
   return { problems: [stale], unchecked: [] };
 }
 
-async function profileChange({ namespace, spec, status }: Dated, get: Get): Promise<string | undefined> {
+async function profileChange({ namespace, spec, status }: StoredReport, get: Get): Promise<string | undefined> {
   const profile = await get({ apiVersion: `${PROFILE_GROUP}/v1beta1`, namespace, ...spec.profile });
   if (profile === undefined) return undefined;
   if (!profile || profile.metadata.uid !== status.profileUid) return 'the profile has been deleted';
@@ -49,7 +49,7 @@ async function profileChange({ namespace, spec, status }: Dated, get: Get): Prom
   return profile.metadata.generation === status.profileGeneration ? undefined : 'the profile has changed';
 }
 
-async function inputChange({ status }: Dated, get: Get): Promise<string | undefined> {
+async function inputChange({ status }: StoredReport, get: Get): Promise<string | undefined> {
   const changes = status.inputs.map(async ({ resourceVersion, ...name }) => {
     const ref = { apiVersion: 'v1', ...name };
     const object = await get(ref);

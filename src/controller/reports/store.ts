@@ -1,5 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js';
-import { equal, getIn, listAt, stringAt, type JsonObject } from '../../objects/json.js';
+import { equal, getIn, listAt, stringAt, type Json, type JsonObject } from '../../objects/json.js';
 import { keyOf, keyOfObject, type KubeObject } from '../../objects/object.js';
 import { bytesAt } from '../../objects/secret.js';
 import type { PlannedProfile } from '../../orchestrators/sveltos/targets/plan-member.js';
@@ -11,6 +11,7 @@ import {
   CLUSTER_ANNOTATION,
   CLUSTER_LABEL,
   clusterLabelOf,
+  clusterSelectorOf,
   PART_KEY,
   PART_TYPES,
   reportNameOf,
@@ -30,7 +31,7 @@ export interface ReportStore {
 }
 
 function queryOf({ namespace, cluster }: ReportStore): { namespace: string; labelSelector: string } {
-  return { namespace, labelSelector: `${CLUSTER_LABEL}=${clusterLabelOf(cluster)}` };
+  return { namespace, labelSelector: clusterSelectorOf(cluster) };
 }
 
 function metadataFor(name: string, owner: KubeObject, { cluster }: ReportStore): JsonObject {
@@ -103,14 +104,8 @@ async function ensure(
   const { type, name, body } = wanted;
   const found = await reader.get(type, { namespace, name });
   const same = (...keys: (string | number)[]): boolean => getIn(found, keys) === getIn(body, keys);
-  if (
-    found &&
-    same('metadata', 'ownerReferences', 0, 'uid') &&
-    same('metadata', 'labels', CLUSTER_LABEL) &&
-    isIntact(found)
-  ) {
-    return found;
-  }
+  const isOurs = same('metadata', 'ownerReferences', 0, 'uid') && same('metadata', 'labels', CLUSTER_LABEL);
+  if (found && isOurs && isIntact(found)) return found;
   if (found) await remove(found, store);
   const created = await api.send({ method: 'POST', type, namespace, body }, signal);
   if (type !== REPORTS) metrics.parts.inc({ verb: 'write' });
@@ -129,12 +124,14 @@ export async function sweep(kept: ReadonlySet<string>, store: ReportStore): Prom
   const used = reports
     .filter(({ metadata }) => kept.has(metadata.name))
     .flatMap((report) => listAt(report, 'status', 'bodies'))
-    .flatMap((body) =>
-      listAt(body, 'parts').map((part) =>
-        keyOf({ apiVersion: 'v1', kind: stringAt(body, 'kind') ?? '', namespace, name: stringAt(part, 'name') ?? '' }),
-      ),
-    );
+    .flatMap((body) => partKeysOf(body, namespace));
   for (const part of parts.flat()) if (!used.includes(keyOfObject(part))) await remove(part, store);
+}
+
+function partKeysOf(body: Json, namespace: string): string[] {
+  const kind = stringAt(body, 'kind') ?? '';
+  const names = listAt(body, 'parts').map((part) => stringAt(part, 'name') ?? '');
+  return names.map((name) => keyOf({ apiVersion: 'v1', kind, namespace, name }));
 }
 
 async function remove(

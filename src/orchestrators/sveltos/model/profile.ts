@@ -29,7 +29,7 @@ export interface Profile extends ProfileName {
   readonly fault?: KplanError;
 }
 
-export function isProfile({ apiVersion, kind }: KubeObject): boolean {
+export function isProfile({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): boolean {
   return groupOf(apiVersion) === PROFILE_GROUP && PROFILE_KINDS.some((known) => known === kind);
 }
 

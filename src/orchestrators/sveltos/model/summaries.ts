@@ -28,7 +28,7 @@ export interface ManagedRelease {
 }
 
 /** Sveltos's word for the kind of a cluster. */
-export function clusterTypeOf(cluster: KubeObject): 'sveltos' | 'capi' {
+export function clusterTypeOf(cluster: Pick<KubeObject, 'kind'>): 'sveltos' | 'capi' {
   return cluster.kind === 'SveltosCluster' ? 'sveltos' : 'capi';
 }
 
