@@ -106,9 +106,9 @@ function pluginIn(config: Json | undefined): Json | undefined {
     const args = ['aws', ...aws.flatMap(([key, value]) => (value ? [flags.get(key) ?? key, value] : []))];
     return { apiVersion: 'client.authentication.k8s.io/v1beta1', command: 'argocd-k8s-auth', args };
   }
-  const { command, apiVersion, env, ...rest } = objectAt(config, 'execProviderConfig');
-  const variables = entriesOf(env).map(([name, value]) => ({ name, value }));
-  return command
-    ? { apiVersion, command, args: listAt(rest, 'args'), env: variables, interactiveMode: 'Never' }
-    : undefined;
+  const provider = objectAt(config, 'execProviderConfig');
+  const { command, apiVersion } = provider;
+  if (!command) return undefined;
+  const env = entriesOf(provider.env).map(([name, value]) => ({ name, value }));
+  return { apiVersion, command, args: listAt(provider, 'args'), env, interactiveMode: 'Never' };
 }

@@ -20,7 +20,7 @@ import { predicted } from './reconcile/targets.js';
 import { hostsNamedBy } from './sources/access.js';
 import { followsBranch, revisionsFollowedIn } from './sources/source.js';
 
-/** Each finds the failures that the last one's have uncovered. */
+/** A failure changes what Argo CD does next, so each pass may uncover further ones. */
 const MOST_PASSES = 10;
 
 /** What a plan's failures keep Argo CD from. */

@@ -7,7 +7,7 @@ import type { Scope, Unit } from '../model/scope.js';
 import { entriesOfApplication } from '../sources/layout.js';
 import { capabilitiesOf, renderingOf } from '../sources/manifests.js';
 import { fixedSource } from '../sources/source.js';
-import { observeObjects, type Extra, type Place } from '../sync/observe.js';
+import { observeObjects, type Extra, type Site } from '../sync/observe.js';
 import { isHook, waveOf } from '../sync/phases.js';
 import { hookSteps, removalOption } from '../sync/sync.js';
 import { methodOf, orphanStep, removalStep } from '../sync/writes.js';
@@ -30,10 +30,10 @@ export async function removedApplication(application: KubeObject, scope: Scope):
     live.metadata.annotations?.['helm.sh/resource-policy'] !== 'keep';
 
   const unit = await unitOn(application, scope.live.values(), scope, async ({ cluster }, { server }) => {
-    const place = { application, cluster, server };
-    const { extras } = await observeObjects([], place, scope);
+    const site = { application, cluster, server };
+    const { extras } = await observeObjects([], site, scope);
     const others = extras.filter(({ ref }) => keyOf(ref) !== keyOfObject(application));
-    const hooks = hasHooks ? await deletionHooks(place, scope) : [];
+    const hooks = hasHooks ? await deletionHooks(site, scope) : [];
     const during = (phase: string, wave: number): Step[] =>
       hooks.flatMap((step) =>
         step.hook?.event === phase ? { ...step, wave, wait: { begins: 'after-writes', needs: 'all-pods' } } : [],
@@ -51,8 +51,8 @@ export async function removedApplication(application: KubeObject, scope: Scope):
 }
 
 /** From the revision that the cluster has, since the merge may remove the files too. */
-async function deletionHooks(place: Place, scope: Scope): Promise<Step[]> {
-  const { application, cluster } = place;
+async function deletionHooks(site: Site, scope: Scope): Promise<Step[]> {
+  const { application, cluster } = site;
   const siblings = entriesOfApplication(application, scope, fixedSource);
   const { manifests } = await renderingOf(
     { application, siblings, capabilities: await capabilitiesOf(cluster) },
@@ -60,7 +60,7 @@ async function deletionHooks(place: Place, scope: Scope): Promise<Step[]> {
   );
   const { hooks } = await observeObjects(
     manifests.filter(({ object }) => isHook(object)),
-    place,
+    site,
     scope,
   );
   return hookSteps(hooks, ['PreDelete', 'PostDelete'], methodOf(application, [])).map((step) => ({

@@ -7,7 +7,7 @@ import { problemOf } from '../../../plan/problems.js';
 import { applicationSpecOf } from '../model/specs.js';
 import { closedWindow } from '../model/windows.js';
 import type { Observation, Wanted } from '../sync/observe.js';
-import { orphansAmong, splitAtConfirmation, syncOf, type SyncRequest } from '../sync/sync.js';
+import { orphansAmong, splitAtConfirmation, syncOf, type RemovalOption, type SyncRequest } from '../sync/sync.js';
 import { automationOf, type Trigger } from '../sync/trigger.js';
 import { idleStep, recordOfHook } from '../sync/writes.js';
 import type { UnitParts } from './placement.js';
@@ -37,18 +37,12 @@ export function timed(trigger: Trigger, request: SyncRequest): UnitParts {
   return { ...untilConfirmed(sync, 'Prune', application), ifFailing };
 }
 
-/** `option` is `Prune` or `Delete`. */
-export function untilConfirmed(intent: Intent, option: string, application: KubeObject): UnitParts {
+export function untilConfirmed(intent: Intent, option: RemovalOption, application: KubeObject): UnitParts {
   const [steps, held] = splitAtConfirmation(intent.steps, option, application);
   if (held.length === 0) return { intent };
-  const warning = problemOf(
-    'sync-waits',
-    `it halts at an object with ${option}=confirm, until someone confirms the deletion`,
-    {
-      object: refOf(application),
-      hint: `Confirm it with: argocd app confirm-deletion ${application.metadata.name}`,
-    },
-  );
+  const message = `it halts at an object with ${option}=confirm, until someone confirms the deletion`;
+  const hint = `Confirm it with: argocd app confirm-deletion ${application.metadata.name}`;
+  const warning = problemOf('sync-waits', message, { object: refOf(application), hint });
   return { intent: { ...intent, steps, problems: [...(intent.problems ?? []), warning] }, waiting: { steps: held } };
 }
 

@@ -73,12 +73,12 @@ async function partsOf(given: Case, scope: Scope): Promise<UnitParts> {
         )
       : null,
   ]);
-  const place = { application, cluster, server: placement.cluster.server };
-  const observed = await observeObjects(manifests, place, scope);
+  const site = { application, cluster, server: placement.cluster.server };
+  const observed = await observeObjects(manifests, site, scope);
   const outOfReach = observed.objects.map(({ ref }) => faultOfReach(placement.cluster, ref)).find(Boolean);
   if (outOfReach) return { intent: forbidden(application, outOfReach) };
 
-  const comparisons = await Promise.all(observed.objects.map((one) => compared(one, place, scope)));
+  const comparisons = await Promise.all(observed.objects.map((one) => compared(one, site, scope)));
   const objects = await Promise.all(observed.objects.map((one) => asSent(one, application, scope)));
   const outOfSync = new Set(objects.filter((_, index) => comparisons[index]?.differs));
   const trigger = triggerOf({

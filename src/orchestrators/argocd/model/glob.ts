@@ -6,6 +6,7 @@ import { escapeRegExp } from '../../../objects/text.js';
 const compiled = new Map<string, GoPattern | undefined>();
 const PARTS = /\*\*\/|\*\*|\[[^\]]+\]|\\.|[^]/g;
 
+/** `anyOne` is the regular expression for the one character that `?` takes. */
 function matches(pattern: string, text: string, anyOne: string): boolean {
   let openBraces = 0;
   const translated = (part: string): string => {

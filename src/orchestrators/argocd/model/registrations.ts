@@ -19,11 +19,8 @@ export const IN_CLUSTER: Registration = {
 };
 
 export function textIn(secret: KubeObject | undefined, key: string): string {
-  return (
-    bytesAt(secret ?? null, key)
-      ?.toString()
-      .trim() ?? ''
-  );
+  const bytes = bytesAt(secret ?? null, key);
+  return bytes?.toString().trim() ?? '';
 }
 
 export function secretsOfType(objects: Iterable<KubeObject>, type: string): KubeObject[] {

@@ -62,11 +62,11 @@ export function settingsFrom({ settings, parameters, controllers }: Installation
   const exclusions = [...ALWAYS_EXCLUDED, ...listAt(yaml('resource.exclusions'))];
   const inclusions = listAt(yaml('resource.inclusions'));
   const rules = ignoreRulesIn(settings, yaml('resource.customizations'));
-  const isBeforeThree = controllers.some((one) => /:v[12]\./.test(imageOf(one)));
+  const isBeforeVersion3 = controllers.some((one) => /:v[12]\./.test(imageOf(one)));
   return {
     namespace: settings.metadata.namespace ?? '',
     tracking: {
-      method: setting('application.resourceTrackingMethod') || (isBeforeThree ? 'label' : 'annotation'),
+      method: setting('application.resourceTrackingMethod') || (isBeforeVersion3 ? 'label' : 'annotation'),
       labelKey: setting('application.instanceLabelKey') || 'app.kubernetes.io/instance',
       installationId: setting('installationID') || undefined,
     },

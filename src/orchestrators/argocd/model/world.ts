@@ -27,6 +27,7 @@ export function isOfWorld(object: KubeObject, { namespace }: Settings): boolean 
   return isOwnSecret || isArgoKind(object) || (object.apiVersion === 'v1' && object.kind === 'Namespace');
 }
 
+/** The parts of an object that decide what Argo CD does with it. */
 export function substanceOf(object: KubeObject | null | undefined): Json {
   if (!object) return null;
   const { spec = null, data = null, metadata } = object;

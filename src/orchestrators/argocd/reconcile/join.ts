@@ -24,68 +24,94 @@ interface Joining {
   readonly failing: ReadonlySet<string>;
 }
 
-export function joinedParts(given: readonly Part[], { earlierDefinitions, failing }: Joining, scope: Scope): Intent {
+/** What the parts for one cluster say when they are taken together. */
+interface Whole extends Joining {
+  /** One of them could not be planned, and may bring what another lacks. */
+  readonly isInDoubt: boolean;
+  readonly changesRights: boolean;
+  /** The unit that applies each object, by the object's key. */
+  readonly appliers: ReadonlyMap<string, Unit>;
+  /** The keys of the objects that some unit prunes or lets go of. */
+  readonly leaving: ReadonlySet<string>;
+  readonly definitions: ReadonlyMap<Part, readonly Manifest[]>;
+}
+
+export function joinedParts(given: readonly Part[], joining: Joining, scope: Scope): Intent {
   const parts = inOrder(given);
-  const isInDoubt = parts.some(({ intent }) => intent.incomplete);
-  const changesRights = parts.some(({ intent }) => intent.steps.some(grantsAnew));
-  const holders = (isIt: (step: Step) => boolean): Map<string, Unit> =>
-    new Map(parts.flatMap(({ unit, intent }) => intent.steps.filter(isIt).map(({ ref }) => [keyOf(ref), unit])));
-  const appliers = holders((step) => isDeployed(step) && isSent(step) && !step.blocked);
-  const leavers = holders((step) => isDeployed(step) && !step.submitted);
-  const definitions = new Map(
-    parts.map((part) => [part, definitionsIn(part.intent.steps.filter(({ blocked }) => !blocked))]),
-  );
-
-  const finished = (part: Part): Intent => {
-    const { unit, intent } = part;
-    const problems = [...(intent.problems ?? [])];
-    const isTakenOver = (step: Step): boolean => {
-      const successor = appliers.get(keyOf(step.ref));
-      if (!isDeployed(step) || !successor || successor === unit) return false;
-      if (step.submitted) return step.isLeftAlone === true;
-      // A deleted Application's objects go at once, while the new one has yet to render its own.
-      if (unit.isRemoved && !step.orphan && unit.object.kind === 'Application') return false;
-      if (!step.orphan && !step.blocked) problems.push(moveWarning(step, unit, successor));
-      return true;
-    };
-    const withRights = (step: Step): Step => {
-      const denial = unit.denied?.get(keyOf(step.ref));
-      const problem = denial && denialOf(step, denial, changesRights);
-      if (problem && !isError(problem)) problems.push(problem);
-      return problem && isError(problem) ? refused(step, problem) : step;
-    };
-    const own = intent.steps
-      .filter((step) => !isTakenOver(step))
-      .map(outlastingDeletion)
-      .map(withRights);
-    const sharing = new Map(own.flatMap((step) => (leavers.has(keyOf(step.ref)) ? [] : sharingOf(step, unit, scope))));
-    problems.push(...[...sharing.values()].filter((problem) => !isError(problem)));
-
-    // A child's definitions come too late for its parent, whose sync would have to create it first.
-    const children = new Set(own.filter(({ live }) => !live).map(({ ref }) => describeRef(ref)));
-    const available = [...definitions].flatMap(([other, found]) => (children.has(other.unit.id) ? [] : found));
-    const all = [...earlierDefinitions, ...[...definitions.values()].flat()];
-    const faultOf = (step: Step): Problem | undefined => {
-      const shared = sharing.get(step);
-      if (shared && isError(shared)) return shared;
-      const isDefined = definitionFor(step, [...earlierDefinitions, ...available]) !== undefined;
-      return lacksKind(step) && !isDefined && !isInDoubt && !skipsDryRun(step, unit)
-        ? missingKind(step.ref)
-        : undefined;
-    };
-    const checked = stoppedBy(own, faultOf);
-    const hasBegun = checked.some(({ blocked, orphan }) => !blocked && !orphan);
-    const steps = [...checked, ...(failing.has(unit.id) && hasBegun ? (unit.ifFailing ?? []) : [])].map(
-      (step): Step => ({
-        ...withKind(step, all),
-        ...(isInDoubt && { preparedBy: UNPLANNED }),
-        unit: unit.id,
-        isFollowed: isArgoKind(step.ref) && unit.destination === scope.home,
-      }),
-    );
-    return { ...intent, steps, problems };
+  const deployed = parts.flatMap(({ unit, intent }) => intent.steps.filter(isDeployed).map((step) => ({ step, unit })));
+  const applied = deployed.filter(({ step }) => isSent(step) && !step.blocked);
+  const definitionsOf = ({ intent }: Part): Manifest[] => definitionsIn(intent.steps.filter(({ blocked }) => !blocked));
+  const whole: Whole = {
+    ...joining,
+    isInDoubt: parts.some(({ intent }) => intent.incomplete),
+    changesRights: parts.some(({ intent }) => intent.steps.some(grantsAnew)),
+    appliers: new Map(applied.map(({ step, unit }) => [keyOf(step.ref), unit])),
+    leaving: new Set(deployed.flatMap(({ step }) => (step.submitted ? [] : [keyOf(step.ref)]))),
+    definitions: new Map(parts.map((part) => [part, definitionsOf(part)])),
   };
-  return joinIntents(parts.map(finished));
+  return joinIntents(parts.map((part) => finished(part, whole, scope)));
+}
+
+function finished(part: Part, whole: Whole, scope: Scope): Intent {
+  const { unit, intent } = part;
+  const { earlierDefinitions, definitions, isInDoubt, leaving, failing } = whole;
+  const { steps: own, warnings } = ownStepsOf(part, whole);
+  const sharing = new Map(own.flatMap((step) => (leaving.has(keyOf(step.ref)) ? [] : sharingOf(step, unit, scope))));
+  const sharingWarnings = [...sharing.values()].filter((problem) => !isError(problem));
+
+  const available = definitionsInTimeFor(own, whole);
+  const faultOf = (step: Step): Problem | undefined => {
+    const shared = sharing.get(step);
+    if (shared && isError(shared)) return shared;
+    if (!lacksKind(step) || isInDoubt || definitionFor(step, available)) return undefined;
+    return skipsDryRun(step, unit) ? undefined : missingKind(step.ref);
+  };
+  const checked = stoppedBy(own, faultOf);
+  const hasBegun = checked.some(({ blocked, orphan }) => !blocked && !orphan);
+  const failureHooks = failing.has(unit.id) && hasBegun ? (unit.ifFailing ?? []) : [];
+
+  const allDefinitions = [...earlierDefinitions, ...[...definitions.values()].flat()];
+  const steps = [...checked, ...failureHooks].map((step): Step => ({
+    ...withKind(step, allDefinitions),
+    ...(isInDoubt && { preparedBy: UNPLANNED }),
+    unit: unit.id,
+    isFollowed: isArgoKind(step.ref) && unit.destination === scope.home,
+  }));
+  return { ...intent, steps, problems: [...(intent.problems ?? []), ...warnings, ...sharingWarnings] };
+}
+
+/** The part's steps, less those for objects that another unit takes over, and refused where its account lacks the right. */
+function ownStepsOf(
+  { unit, intent }: Part,
+  { appliers, changesRights }: Whole,
+): { steps: Step[]; warnings: Problem[] } {
+  const warnings: Problem[] = [];
+  const isTakenOver = (step: Step): boolean => {
+    const successor = appliers.get(keyOf(step.ref));
+    if (!isDeployed(step) || !successor || successor === unit) return false;
+    if (step.submitted) return step.isLeftAlone === true;
+    // A deleted Application's objects go at once, while the new one has yet to render its own.
+    if (unit.isRemoved && !step.orphan && unit.object.kind === 'Application') return false;
+    if (!step.orphan && !step.blocked) warnings.push(moveWarning(step, unit, successor));
+    return true;
+  };
+  const withRights = (step: Step): Step => {
+    const denial = unit.denied?.get(keyOf(step.ref));
+    const problem = denial && denialOf(step, denial, changesRights);
+    if (!problem) return step;
+    if (isError(problem)) return refused(step, problem);
+    warnings.push(problem);
+    return step;
+  };
+  const kept = intent.steps.filter((step) => !isTakenOver(step));
+  return { steps: kept.map(outlastingDeletion).map(withRights), warnings };
+}
+
+/** A child's definitions come too late for its parent, whose sync would have to create the child first. */
+function definitionsInTimeFor(steps: readonly Step[], { earlierDefinitions, definitions }: Whole): Manifest[] {
+  const created = new Set(steps.filter(({ live }) => !live).map(({ ref }) => describeRef(ref)));
+  const ofOthers = [...definitions].flatMap(([{ unit }, found]) => (created.has(unit.id) ? [] : found));
+  return [...earlierDefinitions, ...ofOthers];
 }
 
 /** Argo CD tries again, so it makes an object anew once a finalizer has let the deleted one go. */

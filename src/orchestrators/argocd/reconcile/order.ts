@@ -1,7 +1,7 @@
 // An order in which the syncs succeed, if there is one: Argo CD tries each again. Pure.
 import type { Intent, Step } from '../../../intent/step.js';
 import { CRD, kindDefinedBy } from '../../../merge/definitions.js';
-import { addTo, type Group } from '../../../objects/grouping.js';
+import { once } from '../../../objects/grouping.js';
 import { groupKindOf } from '../../../objects/object.js';
 import { leavesOf } from '../../../secrets/leaves.js';
 import type { Unit } from '../model/scope.js';
@@ -12,7 +12,7 @@ export interface Part {
   readonly intent: Intent;
 }
 
-/** What pods may need, and name. */
+/** The kinds that a pod may need, and refers to by name. */
 const NEEDED_KINDS = [
   'ConfigMap',
   'Secret',
@@ -24,17 +24,20 @@ const NEEDED_KINDS = [
 ];
 
 export function inOrder(parts: readonly Part[]): Part[] {
-  const providers = new Map<string, Group<Part>>();
+  // Only the first counts, since many Applications may each create one namespace.
+  const firstProviders = new Map<string, Part>();
   for (const part of parts) {
-    for (const name of new Set(part.intent.steps.flatMap(offersOf))) addTo(providers, name, part);
+    for (const name of part.intent.steps.flatMap(offersOf)) once(firstProviders, name, () => part);
   }
   const ordered: Part[] = [];
   const begun = new Set<Part>();
   const visit = (part: Part): void => {
     if (begun.has(part)) return;
     begun.add(part);
-    // Only the first, since many Applications may each create one namespace.
-    for (const name of new Set(part.intent.steps.flatMap(needsOf))) providers.get(name)?.slice(0, 1).forEach(visit);
+    for (const name of new Set(part.intent.steps.flatMap(needsOf))) {
+      const provider = firstProviders.get(name);
+      if (provider) visit(provider);
+    }
     ordered.push(part);
   };
   [...parts.filter(({ unit }) => unit.isRemoved), ...parts].forEach(visit);

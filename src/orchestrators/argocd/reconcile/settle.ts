@@ -25,7 +25,7 @@ export function stepKeyOf(unit: string | undefined, { ref }: Step): string {
 }
 
 function stepsOf({ intent, waiting }: Unit, includesWaiting = true): readonly Step[] {
-  return [...intent.steps, ...((includesWaiting && waiting?.steps) || [])];
+  return includesWaiting && waiting ? [...intent.steps, ...waiting.steps] : intent.steps;
 }
 
 export async function settle(settling: Settling, scope: Scope): Promise<Unit[]> {
@@ -44,7 +44,7 @@ export async function settle(settling: Settling, scope: Scope): Promise<Unit[]> 
     const written = await writesOf(units, settling, scope);
     const isSettled = areAlike(written, writes);
     if (isSettled && plansLeaves) return units;
-    // Only now, or each would be rendered with a spec that its parent then changes.
+    // Applications with no children wait until now, or each would be rendered with a spec that its parent then changes.
     plansLeaves ||= isSettled;
     writes = written;
   }
@@ -71,32 +71,27 @@ function lastSyncOf(unit: Unit): Unit {
 
 async function unitsIn(world: World, isDue: (application: KubeObject) => boolean, scope: Scope): Promise<Unit[]> {
   const { once, named, live } = scope;
-  const clusters = world.all('Secret').map(substanceOf);
+  const secrets = world.all('Secret').map(substanceOf);
   const projectOf = (object: KubeObject): KubeObject | undefined =>
     world.project(stringAt(object, 'spec', 'project') || 'default');
   const mayLeadToNamed = (object: KubeObject): boolean =>
     named.length === 0 || isNamed(object, named) || world.isMoved(object) || isParent(live.get(idOf(object)) ?? object);
   const applications = world.all('Application').filter(isDue).filter(mayLeadToNamed);
   const inApplications = applications.map(async (object) => {
-    const key = [idOf(object), substanceOf(object), substanceOf(projectOf(object)), clusters.length];
-    return (await isReached(object, world, scope))
-      ? [await once(key, () => applicationUnit(object, world, scope))]
-      : [];
+    if (!(await isReached(object, world, scope))) return [];
+    const key = [idOf(object), substanceOf(object), substanceOf(projectOf(object)), secrets.length];
+    return [await once(key, () => applicationUnit(object, world, scope))];
   });
   const projects = world.all('AppProject').map(idOf);
   const sets = world.all('ApplicationSet').filter((set) => isSetReached(set, world, scope));
   scope.host.progress({ activity: 'Rendering Applications' });
-  const [reached, others] = await Promise.all([
-    Promise.all(inApplications),
-    Promise.all([
-      ...world.removed('ApplicationSet').map((set) => once(['remove', idOf(set)], async () => removedSet(set, scope))),
-      ...sets.map((set) => once([idOf(set), substanceOf(set), clusters, projects], () => setUnit(set, world, scope))),
-      ...world
-        .removed('Application')
-        .map((object) => once(['remove', idOf(object)], () => removedApplication(object, scope))),
-    ]),
-  ]);
-  return [...others, ...reached.flat()];
+  const others = [
+    ...world.removed('ApplicationSet').map((set) => once(['remove', idOf(set)], async () => removedSet(set, scope))),
+    ...sets.map((set) => once([idOf(set), substanceOf(set), secrets, projects], () => setUnit(set, world, scope))),
+    ...world.removed('Application').map((one) => once(['remove', idOf(one)], () => removedApplication(one, scope))),
+  ];
+  const [reached, otherUnits] = await Promise.all([Promise.all(inApplications), Promise.all(others)]);
+  return [...otherUnits, ...reached.flat()];
 }
 
 function areAlike(one: Writes, other: Writes): boolean {
@@ -106,8 +101,8 @@ function areAlike(one: Writes, other: Writes): boolean {
 /** A Namespace counts only where it is deleted. */
 export function concernsWorld(step: Step, { settings }: Scope): boolean {
   const object = step.submitted ?? step.live;
-  const isNewNamespace = step.submitted !== null && step.ref.kind === 'Namespace';
-  return isDeployed(step) && object !== null && isOfWorld(object, settings) && !isNewNamespace;
+  const isKeptNamespace = step.submitted !== null && step.ref.kind === 'Namespace';
+  return isDeployed(step) && object !== null && isOfWorld(object, settings) && !isKeptNamespace;
 }
 
 export function writesToWorld(step: Step, scope: Scope): boolean {

@@ -56,11 +56,14 @@ export async function predicted(pass: Pass, scope: Scope): Promise<{ stages: Sta
   };
   const shown = new Set([...(showsHome ? [home] : []), ...opened]);
   const stages = (await pLimit(CLUSTERS_AT_ONCE).map(shown, stagesOn)).flat();
-  const unopened = [...places].flatMap((cluster) => {
-    const problems = all.flatMap(({ unit, intent }) => (unit.destination === cluster && intent.problems) || []);
-    return typeof cluster === 'string' ? [incompleteTarget({ cluster }, problems)] : [];
-  });
+  const unopened = [...places].filter((place) => typeof place === 'string').map((name) => unopenedTarget(name, all));
   return { stages, targets: [...stages.map(({ target }) => withoutFinalizerWarnings(target)), ...unopened] };
+}
+
+function unopenedTarget(cluster: string, parts: readonly Part[]): PlannedTarget {
+  const own = parts.filter(({ unit }) => unit.destination === cluster);
+  const problems = own.flatMap(({ intent }) => intent.problems ?? []);
+  return incompleteTarget({ cluster }, problems);
 }
 
 function asWaiting(target: PlannedTarget): PlannedTarget {

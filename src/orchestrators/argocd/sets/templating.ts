@@ -1,6 +1,6 @@
 // An ApplicationSet's two kinds of template. Each string is templated alone.
 import { buildFailure } from '../../../gitops/failure.js';
-import { hasCode } from '../../../objects/errors.js';
+import { hasCode, KplanError } from '../../../objects/errors.js';
 import { entriesOf, getIn, isList, isObject, own, setIn, type Json, type JsonObject } from '../../../objects/json.js';
 import { leafKeysOf } from '../../../secrets/ledger.js';
 import type { Render } from '../../../sources/go-template/batch.js';
@@ -18,6 +18,8 @@ export interface Templater {
   value<T extends Json>(value: T, parameters: Parameters): Promise<T>;
 }
 
+const TEMPLATE_FAULTS = ['template-failed', 'template-missing-key', 'template-unsupported'];
+
 export function templaterFor({ goTemplate, goTemplateOptions }: SetSpec, render: Render): Templater {
   const rendered = async (text: string, parameters: Parameters, allowsMissingKeys: boolean): Promise<string> => {
     if (!goTemplate) return filledIn(text, parameters);
@@ -25,11 +27,8 @@ export function templaterFor({ goTemplate, goTemplateOptions }: SetSpec, render:
     return render({ text, data, source: 'its template', hasNameFunctions: true, allowsMissingKeys });
   };
   const asFailure = (error: unknown): never => {
-    throw hasCode(error, 'template-failed') ||
-      hasCode(error, 'template-missing-key') ||
-      hasCode(error, 'template-unsupported')
-      ? buildFailure(error.message, error.hint)
-      : error;
+    const isOfTemplate = error instanceof KplanError && TEMPLATE_FAULTS.includes(error.code);
+    throw isOfTemplate ? buildFailure(error.message, error.hint) : error;
   };
   const text: Templater['text'] = (written, parameters) =>
     rendered(written, parameters, !goTemplateOptions.includes('missingkey=error')).catch(asFailure);

@@ -21,13 +21,9 @@ export function directoryManifests(layout: Layout): Manifest[] {
     const text = decodeText(layout.tree.read(name));
     if (text.includes('+argocd:skip-file-rendering')) return [];
     if (name.endsWith('.jsonnet')) {
-      throw new KplanError(
-        'unsupported-source',
-        `${name} is Jsonnet, which can read any file, so kplan does not run it`,
-        {
-          hint: 'Render it into a folder with the same layout, and pass that as --source URL=PATH.',
-        },
-      );
+      const message = `${name} is Jsonnet, which can read any file, so kplan does not run it`;
+      const hint = 'Render it into a folder with the same layout, and pass that as --source URL=PATH.';
+      throw new KplanError('unsupported-source', message, { hint });
     }
     try {
       return parseManifests(text, name);

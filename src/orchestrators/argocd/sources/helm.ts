@@ -57,13 +57,17 @@ export function inlineValuesOf(source: Json): ValuesFile[] {
   return text ? [{ name: 'the inline values', content: Buffer.from(text) }] : [];
 }
 
-export interface HelmSetting {
+export interface RenderSetting {
   readonly application: KubeObject;
   readonly siblings: readonly Entry[];
   readonly capabilities: Capabilities;
 }
 
-export async function templateRequestOf(layout: Layout, setting: HelmSetting, scope: Scope): Promise<TemplateRequest> {
+export async function templateRequestOf(
+  layout: Layout,
+  setting: RenderSetting,
+  scope: Scope,
+): Promise<TemplateRequest> {
   const { application, siblings, capabilities } = setting;
   const { helm } = layout.spec;
   if (!layout.tree.names.has(path.posix.join(layout.folder, 'Chart.yaml'))) {
@@ -96,7 +100,7 @@ export async function templateRequestOf(layout: Layout, setting: HelmSetting, sc
     ...withOwnCapabilities(capabilities, helm),
     valueFiles: [...valueFiles, ...inlineValuesOf(layout.written)],
     parameters: [...parameters, ...fileParameters],
-    switches: Object.entries(switches).flatMap(([name, isOn]) => (isOn ? name : [])),
+    switches,
   };
 }
 

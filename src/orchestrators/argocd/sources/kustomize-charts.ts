@@ -136,7 +136,7 @@ async function requestFor(
     ...withOwnCapabilities(capabilities, chart),
     valueFiles: [...layers[valuesMerge], ...chart.additionalValuesFiles.map(read)],
     parameters: [],
-    switches: Object.entries(switches).flatMap(([name, isOn]) => (isOn ? name : [])),
+    switches,
   };
 }
 

@@ -12,7 +12,7 @@ import { randomness } from '../../../tools/helm/render/randomness.js';
 import { idOf } from '../model/kinds.js';
 import type { Scope } from '../model/scope.js';
 import { directoryManifests } from './directory.js';
-import { inlineValuesOf, isReferenced, referencesOf, templateRequestOf, type HelmSetting } from './helm.js';
+import { inlineValuesOf, isReferenced, referencesOf, templateRequestOf, type RenderSetting } from './helm.js';
 import { kustomized } from './kustomize.js';
 import { layoutOf, rendersAnything, type Entry, type Layout } from './layout.js';
 import { sourcesIn } from './source.js';
@@ -45,7 +45,7 @@ export async function capabilitiesOf(cluster: Cluster): Promise<Capabilities> {
   return { kubeVersion: /\d+\.\d+\.\d+/.exec(version)?.[0] ?? version, apiVersions: [...new Set(names)] };
 }
 
-export async function renderingOf(setting: HelmSetting, scope: Scope): Promise<Rendering> {
+export async function renderingOf(setting: RenderSetting, scope: Scope): Promise<Rendering> {
   const { application, siblings } = setting;
   if (siblings.length === 0) {
     throw new KplanError('unsupported-source', 'it has no source, and kplan does not model the source hydrator');
@@ -66,8 +66,8 @@ function inlineValuesBefore(application: KubeObject, { live }: Scope): JsonObjec
   return valuesIn({ valueFiles, parameters: [] });
 }
 
-/** What a second render gives otherwise is unknown. That one gets another commit. */
-async function partOf(entry: Entry, setting: HelmSetting, scope: Scope): Promise<Omit<Rendering, 'revisions'>> {
+/** A value is unknown if a second render, with another made-up commit, gives it differently. */
+async function partOf(entry: Entry, setting: RenderSetting, scope: Scope): Promise<Omit<Rendering, 'revisions'>> {
   const opened = await entry.source.open();
   const layout = layoutOf(entry, opened, setting.application, scope);
   checkFolder(layout);
@@ -92,7 +92,7 @@ function checkFolder({ tree, folder, strays = [] }: Layout): void {
   }
 }
 
-async function outputOf(layout: Layout, setting: HelmSetting, scope: Scope): Promise<Output> {
+async function outputOf(layout: Layout, setting: RenderSetting, scope: Scope): Promise<Output> {
   switch (layout.type) {
     case 'directory':
       return { manifests: directoryManifests(layout) };
@@ -114,7 +114,7 @@ async function outputOf(layout: Layout, setting: HelmSetting, scope: Scope): Pro
   }
 }
 
-/** An old password is a password too. */
+/** The values files as they were before the merge, since an old password is a password too. */
 async function valuesAtBase(layout: Layout, siblings: readonly Entry[], scope: Scope): Promise<JsonObject[]> {
   if (layout.type !== 'helm') return [];
   const defaults = { source: layout.source, name: `${layout.folder}/values.yaml`.replace(/^\.\//, '') };

@@ -68,6 +68,7 @@ export function revisionsFollowedIn(value: Json | undefined, checkout: Checkout)
   return [...(isOfCheckout ? [revision] : []), ...children.flatMap((child) => revisionsFollowedIn(child, checkout))];
 }
 
+/** HEAD, a commit, a version, a tag, a range or a template. */
 const NO_BRANCH = /^HEAD$|^[\da-f]{7,40}$|^v?\d+\.|^refs\/tags\/|[{*<>=~^]/;
 
 export function branchesFollowedBy(objects: Iterable<KubeObject>, checkout: Checkout): string[] {
@@ -99,7 +100,7 @@ export function sourceOf(location: Location, held: string | undefined, scope: Sc
   return fixedSource(location, held, scope);
 }
 
-/** Whatever the merge does to it. */
+/** At the revision that the cluster has, even if the merge moves the source. */
 export function fixedSource(location: Location, held: string | undefined, scope: Scope): Source {
   const key = [location.repoURL, location.chart, held ?? location.targetRevision];
   const open = (): Promise<Opened> => scope.once(['source', key], () => fetched(location, held, scope));
@@ -164,6 +165,7 @@ async function fetchedCommit(
     const tags = !held && RANGE.test(targetRevision) ? await tagsOf(remote, scope.scratch, scope.host) : [];
     return fetchedOnce(remote, held ?? highestIn(targetRevision, tags) ?? (targetRevision || 'HEAD'), scope);
   };
-  const { tree, commit } = (isOfCheckout && (await foundInClone(fixed, scope))) || (await fromServer());
+  const inClone = isOfCheckout ? await foundInClone(fixed, scope) : undefined;
+  const { tree, commit } = inClone || (await fromServer());
   return { ...withLinksFollowed(tree), revision: commit };
 }

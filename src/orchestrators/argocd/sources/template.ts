@@ -46,8 +46,8 @@ export interface TemplateRequest extends Capabilities {
   /** Lowest first. */
   readonly valueFiles: readonly ValuesFile[];
   readonly parameters: readonly Parameter[];
-  /** Helm's own, such as `include-crds`. */
-  readonly switches: readonly string[];
+  /** Helm's own, such as `include-crds`, each with whether it is on. */
+  readonly switches: Readonly<Record<string, boolean>>;
 }
 
 export interface ValuesFile {
@@ -84,6 +84,7 @@ export function chartAt(
     return chartIn({ url, login, insecure: isPlain, passCredentials: false }, name, version, scope);
   };
   return scope.once(['chart', source.key, folder], async () => {
+    // This refuses a circle of local dependencies, which chartInTree would follow for ever.
     foldersOfChart(tree, folder);
     const files = await chartInTree(tree, folder, finder);
     const all = await withSubcharts(files);
@@ -114,12 +115,13 @@ export function templated(request: TemplateRequest, scope: Scope): Promise<strin
   const { chart, release, namespace, kubeVersion, apiVersions, switches } = request;
   return scope.inTurn(async () => {
     const cwd = fs.mkdtempSync(path.join(scope.scratch, 'values-'));
+    const switchedOnHere = Object.keys(switches).filter((name) => switches[name]);
     const flags = [
       { name: 'namespace', value: namespace || 'default' },
       { name: 'kube-version', value: kubeVersion },
       { name: 'api-versions', value: apiVersions.join() },
       ...valueFlags(request, cwd),
-      ...[...switches, ...(chart.readsElsewhere ? ['skip-schema-validation'] : [])].map(switchedOn),
+      ...[...switchedOnHere, ...(chart.readsElsewhere ? ['skip-schema-validation'] : [])].map(switchedOn),
     ];
     const env = { KUBECONFIG: os.devNull, HELM_KUBECONTEXT: undefined, HELM_PLUGINS: path.join(cwd, 'no-plugins') };
     const run = {

@@ -37,7 +37,7 @@ import type { Scope } from '../model/scope.js';
 import { applicationSpecOf } from '../model/specs.js';
 import { withMarksAsIn } from '../model/tracking.js';
 import { rulesFor, withIgnoredAsLive } from './ignored.js';
-import type { Place, Wanted } from './observe.js';
+import type { Site, Wanted } from './observe.js';
 import { idleStep } from './writes.js';
 
 interface Comparison {
@@ -57,9 +57,9 @@ interface Trial {
   dryRun(): Promise<DryRunResult | undefined>;
 }
 
-type Method = 'three-way' | 'structured' | 'server' | 'server-with-webhooks';
+type Strategy = 'three-way' | 'structured' | 'server' | 'server-with-webhooks';
 
-function methodFor({ object }: Wanted, application: KubeObject, { settings }: Scope): Method {
+function strategyFor({ object }: Wanted, application: KubeObject, { settings }: Scope): Strategy {
   const options = compareOptionsOf(application);
   const isAsked = settings.diffsOnServer || options.includes('ServerSideDiff=true');
   if (isAsked && !options.includes('ServerSideDiff=false')) {
@@ -69,33 +69,36 @@ function methodFor({ object }: Wanted, application: KubeObject, { settings }: Sc
   return syncOptions.includes('ServerSideApply=true') ? 'structured' : 'three-way';
 }
 
-export async function compared(wanted: Wanted, place: Place, scope: Scope): Promise<Comparison> {
+export async function compared(wanted: Wanted, site: Site, scope: Scope): Promise<Comparison> {
   const { ref, object, live, schema } = wanted;
   if (!live) return { differs: true };
-  const method = methodFor(wanted, place.application, scope);
+  const strategy = strategyFor(wanted, site.application, scope);
   // An estimate would drop such a field, and find nothing changed.
   const [unknown] =
     schema && isBuiltIn(ref.apiVersion) ? misfitsOf(contentOf(object), schema.schema).unknownFields : [];
-  if (unknown && method === 'three-way') return { differs: true };
+  if (unknown && strategy === 'three-way') return { differs: true };
   if (unknown) return { differs: true, fault: unknownField(idleStep(wanted), formatPath(unknown)) };
 
   const marked = { ...wanted, live: withMarksAsIn(live, object, scope.settings.tracking) };
-  const write: Write = method === 'three-way' ? threeWayWrite(marked) : { mechanism: 'apply', force: true };
-  const trial = await trialOf(marked, write, place, scope);
-  if (method.startsWith('server')) return onServer(trial, method);
+  const write: Write = strategy === 'three-way' ? threeWayWrite(marked) : { mechanism: 'apply', force: true };
+  const trial = await trialOf(marked, write, site, scope);
+  if (strategy === 'server' || strategy === 'server-with-webhooks') return onServer(trial, strategy);
   // An estimate takes some removed fields for defaults that come back. Argo CD knows better, and so does the server.
-  const isEdited = method === 'structured' || !equal(recordOf(marked), contentOf(foldStringData(object)));
+  const isEdited = strategy === 'structured' || !equal(recordOf(marked), contentOf(foldStringData(object)));
   const mayMissRemoval = isBuiltIn(ref.apiVersion) && isEdited && isSent(trial.step);
   if (trial.differsLocally || !mayMissRemoval) return { differs: trial.differsLocally };
   const answer = await trial.dryRun();
   return { differs: answer?.accepted === true && (await trial.differencesTo(answer.object)).some(isRemovalOrEdit) };
 }
 
-async function onServer({ step, differsLocally, differencesTo, dryRun }: Trial, method: Method): Promise<Comparison> {
+async function onServer(
+  { step, differsLocally, differencesTo, dryRun }: Trial,
+  strategy: Strategy,
+): Promise<Comparison> {
   const answer = await dryRun();
   if (answer?.accepted) {
     const found = await differencesTo(answer.object);
-    const countsAll = differsLocally || method === 'server-with-webhooks';
+    const countsAll = differsLocally || strategy === 'server-with-webhooks';
     return { differs: countsAll ? found.length > 0 : found.some(isRemovalOrEdit) };
   }
   // A custom resource may be refused only until another Application has updated its definition.
@@ -112,7 +115,7 @@ function isRemovalOrEdit({ before }: Difference): boolean {
 
 type Existing = Wanted & { readonly live: KubeObject };
 
-async function trialOf(wanted: Existing, write: Write, { application, cluster }: Place, scope: Scope): Promise<Trial> {
+async function trialOf(wanted: Existing, write: Write, { application, cluster }: Site, scope: Scope): Promise<Trial> {
   const { ref, live, schema } = wanted;
   const { settings, runJq, options } = scope;
   const step = { ...idleStep(wanted), write };

@@ -48,7 +48,8 @@ export interface Observation {
   readonly problems: readonly Problem[];
 }
 
-export interface Place {
+/** An Application, and the cluster that it deploys to. */
+export interface Site {
   readonly application: KubeObject;
   readonly cluster: Cluster;
   readonly server: string;
@@ -70,10 +71,10 @@ export function listedBy(live: KubeObject | undefined): { readonly ref: Ref; rea
 
 export async function observeObjects(
   manifests: readonly RenderedManifest[],
-  place: Place,
+  site: Site,
   scope: Scope,
 ): Promise<Observation> {
-  const { application, cluster, server } = place;
+  const { application, cluster, server } = site;
   const { settings } = scope;
   const { namespace } = applicationSpecOf(application).destination;
   const instance = instanceOf(application, settings);
@@ -86,9 +87,8 @@ export async function observeObjects(
   const listed = listedBy(scope.live.get(idOf(application)));
   const known = new Set(listed.map(({ ref }) => keyOf(ref)));
   const others = listed.flatMap(({ ref, wasExtra }) => {
-    const type = named.has(keyOf(ref))
-      ? undefined
-      : (discovery.find(ref) ?? discovery.preferred(groupOf(ref.apiVersion), ref.kind));
+    if (named.has(keyOf(ref))) return [];
+    const type = discovery.find(ref) ?? discovery.preferred(groupOf(ref.apiVersion), ref.kind);
     return type ? [{ ref, type, wasExtra }] : [];
   });
   // Without a namespace, the read would go to the context's.

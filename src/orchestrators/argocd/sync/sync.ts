@@ -30,8 +30,15 @@ interface Sync extends Intent {
   readonly failureHooks: readonly Step[];
 }
 
-/** Of an object, `Prune` or `Delete`: its own, or else the Application's. */
-export function removalOption(name: string, live: KubeObject | null, application: KubeObject): string | undefined {
+/** The sync options that say whether an object may be removed: by a sync, and with its Application. */
+export type RemovalOption = 'Prune' | 'Delete';
+
+/** The object's own value, or else the Application's. */
+export function removalOption(
+  name: RemovalOption,
+  live: KubeObject | null,
+  application: KubeObject,
+): string | undefined {
   return optionValue([...syncOptionsOf(live), ...applicationSpecOf(application).syncPolicy.syncOptions], name);
 }
 
@@ -125,7 +132,11 @@ export function stoppedBy(steps: readonly Step[], faultOfStep: (step: Step) => P
 }
 
 /** The steps before the first wave that needs a confirmation, and the rest. */
-export function splitAtConfirmation(steps: readonly Step[], option: string, application: KubeObject): [Step[], Step[]] {
+export function splitAtConfirmation(
+  steps: readonly Step[],
+  option: RemovalOption,
+  application: KubeObject,
+): [Step[], Step[]] {
   const first = steps.find(
     ({ write, live, isBookkeeping, blocked }) =>
       write.mechanism === 'delete' &&

@@ -1,7 +1,7 @@
 // Whether the merge starts a sync. Pure.
-import { equal, getIn, own, stringAt } from '../../../objects/json.js';
+import { equal, getIn, own, stringAt, type Json } from '../../../objects/json.js';
 import type { KubeObject } from '../../../objects/object.js';
-import { applicationSpecOf } from '../model/specs.js';
+import { applicationSpecOf, type ApplicationSpec } from '../model/specs.js';
 import { withoutZeros } from '../model/zeros.js';
 import { revisionsIn, sourcesIn } from '../sources/source.js';
 
@@ -20,7 +20,7 @@ interface Situation {
   readonly hasExtras: boolean;
 }
 
-export function automationOf(application: KubeObject): ReturnType<typeof applicationSpecOf>['syncPolicy']['automated'] {
+export function automationOf(application: KubeObject): ApplicationSpec['syncPolicy']['automated'] {
   const { automated } = applicationSpecOf(application).syncPolicy;
   return automated?.enabled ? automated : undefined;
 }
@@ -41,7 +41,7 @@ export function triggerOf(situation: Situation): Trigger {
   return isMoved ? 'by-hand' : 'none';
 }
 
-function changesNamespace({ spec }: KubeObject, synced: ReturnType<typeof own>): boolean {
+function changesNamespace({ spec }: KubeObject, synced: Json | undefined): boolean {
   const wanted = getIn(spec, ['syncPolicy', 'managedNamespaceMetadata']);
   return wanted != null && !equal(withoutZeros(wanted), withoutZeros(synced ?? null));
 }

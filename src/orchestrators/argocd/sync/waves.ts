@@ -68,8 +68,9 @@ export function inWaves(steps: readonly Step[], prunesLast: boolean): Step[] {
   const tasks = withProvidersFirst(withPrunesMirrored(steps.map(taskOf), prunesLast).sort(byTurn));
   const waves = groupBy(tasks, ({ phase, wave }) => `${phase} ${wave}`);
   const isAwaited = (step: Step, wave: Group<Task>): boolean => {
-    const isFollowed = wave !== waves.at(-1) || (waves.length > 1 && wave.some((task) => task.step.hook));
-    return !isPrune(step) && step.write.mechanism !== 'none' && (isFollowed || step.hook !== undefined);
+    if (isPrune(step) || step.write.mechanism === 'none') return false;
+    if (step.hook || wave !== waves.at(-1)) return true;
+    return waves.length > 1 && wave.some((task) => task.step.hook);
   };
   return waves.flatMap((wave, index) =>
     wave

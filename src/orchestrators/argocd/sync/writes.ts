@@ -66,11 +66,8 @@ function decisionOn(wanted: Wanted, { options, migrates }: Method): Decision {
 
   const serverSide = [...options, ...own].includes('ServerSideApply=true') && !own.includes('ServerSideApply=false');
   if (serverSide && force) {
-    const hint = 'Remove Force=true, or add Replace=true.';
-    const problem = problemOf('incompatible-flags', 'Force=true cannot be used with a server-side apply', {
-      object: ref,
-      hint,
-    });
+    const details = { object: ref, hint: 'Remove Force=true, or add Replace=true.' };
+    const problem = problemOf('incompatible-flags', 'Force=true cannot be used with a server-side apply', details);
     return { write: { mechanism: 'refuse', problem } };
   }
   const fieldValidation = [...options, ...own].includes('Validate=false') ? 'Ignore' : 'Strict';
