@@ -1,6 +1,6 @@
 // The clusters that a helmfile's releases go to. Each is opened once.
 import type { Cluster, ConnectionOptions, OpenedCluster } from '../../cluster/cluster.js';
-import { connector } from '../../cluster/connect.js';
+import { connector, type Connector } from '../../cluster/connect.js';
 import { loadKubeconfig } from '../../cluster/kubeconfig.js';
 import type { Host } from '../../host/host.js';
 import { once } from '../../objects/grouping.js';
@@ -20,13 +20,17 @@ interface Destinations {
   close(): void;
 }
 
+/** One kubeconfig. */
+interface Loaded {
+  readonly current: string | undefined;
+  readonly connect: Connector;
+}
+
 export function destinationsFor(host: Host): Destinations {
-  const kubeconfigs = new Map<string | undefined, ReturnType<typeof load>>();
+  const kubeconfigs = new Map<string | undefined, Promise<Loaded>>();
   const destinations = new Map<string, Destination>();
   const opened: Cluster[] = [];
-  const load = async (
-    options: ConnectionOptions,
-  ): Promise<{ current?: string; connect: ReturnType<typeof connector> }> => {
+  const load = async (options: ConnectionOptions): Promise<Loaded> => {
     const kubeconfig = await loadKubeconfig(options, host);
     return { current: kubeconfig.currentContext, connect: connector(kubeconfig, host) };
   };
@@ -37,7 +41,10 @@ export function destinationsFor(host: Host): Destinations {
     const connection = { ...command.connection, namespace: undefined, context };
     let cluster: Cluster | undefined;
     const open = (): OpenedCluster => {
-      if (!cluster) opened.push((cluster = connect(connection)));
+      if (!cluster) {
+        cluster = connect(connection);
+        opened.push(cluster);
+      }
       void cluster.identify();
       return { cluster, connection };
     };

@@ -7,10 +7,10 @@ import { equal } from '../../objects/json.js';
 import type { Manifest } from '../../objects/manifests.js';
 import { keyOfObject } from '../../objects/object.js';
 import { MODES, type Mode } from '../../plan/types.js';
+import { asSource } from '../../planner/source-mode.js';
 import type { DeployIntent } from '../../tools/helm/deploy.js';
 import { HOOK } from '../../tools/helm/manifest.js';
 import type { ReleaseRecord } from '../../tools/helm/record.js';
-import { asSource } from '../../planner/source-mode.js';
 import type { HelmfileCommand } from './flags.js';
 import { wordsIn, type WantedRelease } from './releases.js';
 
@@ -45,8 +45,10 @@ export function diffSettingOf(
 ): DiffSetting {
   const own = valueOf(args, 'diff-args');
   const words = (own ? wordsIn(own) : wordsIn(...state.helmDefaults.diffArgs)).flatMap((word) => word.split('='));
-  const has = (flag: string): boolean => words.includes(flag) && words[words.indexOf(flag) + 1] !== 'false';
-  const named = has('--mode') ? words[words.indexOf('--mode') + 1] : env.KPLAN_MODE;
+  const wordAfter = (flag: string): string | undefined =>
+    words.includes(flag) ? words[words.indexOf(flag) + 1] : undefined;
+  const has = (flag: string): boolean => words.includes(flag) && wordAfter(flag) !== 'false';
+  const named = has('--mode') ? wordAfter('--mode') : env.KPLAN_MODE;
   const kplanMode = kind === 'kplan' && !has('--three-way-merge') ? MODES.find((mode) => mode === named) : undefined;
   const readsLive =
     has('--three-way-merge') || isOn(command.args, 'take-ownership') || parseBoolean(env.HELM_DIFF_THREE_WAY_MERGE);
@@ -55,7 +57,7 @@ export function diffSettingOf(
     mode: kplanMode ?? (readsLive ? 'three-way' : 'source'),
     comparesHooks: !isOn(args, 'no-hooks') && !has('--no-hooks'),
     comparesTests: isOn(args, 'include-tests') || has('--include-tests'),
-    looksUp: kind === 'kplan' || words[words.indexOf('--dry-run') + 1] === 'server',
+    looksUp: kind === 'kplan' || wordAfter('--dry-run') === 'server',
   };
 }
 

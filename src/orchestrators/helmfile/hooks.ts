@@ -28,7 +28,8 @@ function eventsOn({ verb, release, isReached, stateChanges }: Occasion): string[
   const first = verb === 'apply' && stateChanges ? ['preapply'] : [];
   const removal = release.action === 'uninstall' ? ['preuninstall', 'postuninstall'] : [];
   const own = verb === 'destroy' ? removal : ['presync', ...removal, 'postsync'];
-  return ['prepare', ...first, ...(isReached && release.action !== 'none' ? own : []), 'cleanup'];
+  const isDeployed = isReached && release.action !== 'none';
+  return ['prepare', ...first, ...(isDeployed ? own : []), 'cleanup'];
 }
 
 export function commandHooksOf(hooks: readonly StateHook[], occasion: Occasion, env: Environment): CommandHook[] {

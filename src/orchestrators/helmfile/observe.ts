@@ -46,14 +46,15 @@ export async function observeHelmfile(
     return { lanes: inOrder(destroyedReleases(states, setting)), plugin: { kind: 'none', roots: [] }, decrypted: [] };
   }
 
-  // A hook may be what logs in to a cluster.
-  if (allHooksOf(states).length === 0) destroyedReleases(states, setting).forEach(foresee);
+  const hooks = allHooksOf(states);
+  // A hook may be what logs in to a cluster. Of these releases, only where they go is used.
+  if (hooks.length === 0) destroyedReleases(states, setting).forEach(foresee);
   const helm = states[0] ? helmOf(states[0]) : 'helm';
   const plugin = await findDiffPlugin({ ...host, env: { ...host.env, HELM_BIN: helm } });
   const recorder = {
     folder,
     helm,
-    copiesEveryChart: allHooksOf(states).some(({ events }) => events.includes('cleanup')),
+    copiesEveryChart: hooks.some(({ events }) => events.includes('cleanup')),
     rootsWithoutDiff: plugin.kind === 'none' ? plugin.roots : undefined,
   };
   const { calls, decrypted } = await recordCalls(command, recorder, host);

@@ -37,7 +37,7 @@ async function withNeeds(flags: readonly GivenFlag[], host: Host): Promise<State
 
 async function build(flags: readonly GivenFlag[], host: Host): Promise<State[]> {
   let built = await runHelmfile({ form: 'build', flags }, host);
-  // It fetches the charts that it patches, yet adds no repository.
+  // `build` fetches the charts that it patches, yet adds no repository, so a failed helm command may only lack one.
   const mayAddRepositories = !flags.some(({ name }) => name === 'skip-deps' || name === 'skip-refresh');
   if (built.status !== 0 && mayAddRepositories && /^COMMAND:|^PATH:/m.test(built.stderr)) {
     await runHelmfile({ form: 'repos', flags }, host);

@@ -27,7 +27,8 @@ interface RecorderSetting {
 
 /**
  * It notes `diff` and `list`, passes on only what cannot write to a cluster, and refuses all else. To `list` it says
- * that the release is installed, so that helmfile skips no diff.
+ * that the release is installed, so that helmfile skips no diff. `@{` stands for the shell's dollar and brace, which
+ * JavaScript would take for its own.
  */
 const RECORDER = String.raw`#!/bin/sh
 [ -z "$KPLAN_PLUGINS" ] || export HELM_PLUGINS="$KPLAN_PLUGINS"

@@ -7,7 +7,7 @@ import { helmCommand, type HelmCommand } from '../../tools/helm/command.js';
 import { HELM_VERBS } from '../../tools/helm/flags.js';
 import { isFor, NOT_DEPLOYED, readCall, readHelmWords, type HelmCall, type ReadCall } from './calls.js';
 import type { HelmfileCommand } from './flags.js';
-import { contextOf, settingOf, type ReleaseSpec, type State } from './state.js';
+import { contextOf, settingOf, type ReleaseSettings, type ReleaseSpec, type State } from './state.js';
 
 export interface WantedRelease {
   readonly spec: ReleaseSpec;
@@ -44,13 +44,9 @@ export function calledReleases(
   );
   const stray = [...waiting].find(({ isDiff }) => isDiff);
   if (!stray) return wanted;
-  throw new KplanError(
-    'helmfile-failed',
-    `helmfile deploys the release ${stray.name}, which "helmfile build" does not list`,
-    {
-      hint: 'See that the state gives the same releases each time that it is read.',
-    },
-  );
+  const message = `helmfile deploys the release ${stray.name}, which "helmfile build" does not list`;
+  const hint = 'See that the state gives the same releases each time that it is read.';
+  throw new KplanError('helmfile-failed', message, { hint });
 }
 
 export function destroyedReleases(states: readonly State[], setting: ReleasesSetting): WantedRelease[] {
@@ -77,7 +73,7 @@ const HISTORY_MAX = 10;
 
 function upgradeOf(call: ReadCall, spec: ReleaseSpec, state: State, { command, env }: ReleasesSetting): HelmCommand {
   const { args } = command;
-  const isSet = (key: Parameters<typeof settingOf>[0]): boolean => settingOf(key, spec, state) === true;
+  const isSet = (key: keyof ReleaseSettings): boolean => settingOf(key, spec, state) === true;
   const switches = {
     install: true,
     'create-namespace': settingOf('createNamespace', spec, state) ?? true,

@@ -11,7 +11,7 @@ function parsed(text: string): Json {
   try {
     return parseYaml(text, 'a decrypted file');
   } catch {
-    // A template is no YAML until it is rendered.
+    // A template is no YAML until it is rendered, so each line counts, less its key and quotes.
     return text.split('\n').map((line) => line.replace(/^\s*(- )?([\w.-]+:\s*)?["']?|["']?\s*$/g, ''));
   }
 }

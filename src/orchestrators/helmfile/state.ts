@@ -68,7 +68,7 @@ const stateSchema = z.object({
 });
 
 export type StateHook = z.output<typeof hookSchema>;
-type ReleaseSettings = z.output<typeof settingsSchema>;
+export type ReleaseSettings = z.output<typeof settingsSchema>;
 export type ReleaseSpec = z.output<typeof releaseSchema>;
 export interface State extends z.output<typeof stateSchema> {
   /** Its whole path. */

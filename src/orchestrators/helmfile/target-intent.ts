@@ -61,13 +61,12 @@ function hooksOf(own: readonly DecidedRelease[], { verb, all, stopped, env }: Ta
 }
 
 function unreachedWarnings(own: readonly DecidedRelease[], stopped: TargetSetting['stopped']): Problem[] {
-  const held = own.filter(({ wanted, intent }) => acts(intent) && (stopped.get(wanted) ?? wanted) !== wanted);
+  const isStoppedByAnother = (wanted: WantedRelease): boolean => stopped.has(wanted) && stopped.get(wanted) !== wanted;
+  const held = own.filter(({ wanted, intent }) => acts(intent) && isStoppedByAnother(wanted));
   return groupBy(held, ({ wanted }) => stopped.get(wanted)).map((alike) => {
-    const names = firstAndCount(
-      alike.map(({ wanted }) => wanted.spec.name),
-      MOST_NAMED,
-    );
+    const names = alike.map(({ wanted }) => wanted.spec.name);
     const cause = stopped.get(alike[0].wanted)?.spec.name;
-    return problemOf('releases-not-reached', `helmfile stops at the release ${cause}, and does not get to ${names}`);
+    const message = `helmfile stops at the release ${cause}, and does not get to ${firstAndCount(names, MOST_NAMED)}`;
+    return problemOf('releases-not-reached', message);
   });
 }

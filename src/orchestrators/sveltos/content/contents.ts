@@ -82,10 +82,8 @@ export async function readKustomization(
   const built = (await buildFiles(build, scope.host)).map(async (manifest) => {
     if (Object.keys(values).length === 0) return [manifest];
     const source = `${label}, ${describeRef(refOf(manifest.object))}`;
-    return parseManifests(
-      await scope.render({ text: toYaml(manifest.object, { quotingType: "'" }), data: values, source }),
-      source,
-    );
+    const text = toYaml(manifest.object, { quotingType: "'" });
+    return parseManifests(await scope.render({ text, data: values, source }), source);
   });
   const manifests = (await Promise.all(built)).flat().map(({ object }) => ({
     object: ref.targetNamespace ? withNamespace(object, ref.targetNamespace) : object,

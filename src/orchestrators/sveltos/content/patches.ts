@@ -56,13 +56,15 @@ function bodyOf({ patch }: Patch): Json {
 
 const SOURCE = "the profile's patches";
 
+interface ChartPatches {
+  readonly patches: readonly Patch[];
+  readonly strategy: HelmChart['options']['postRenderStrategy'];
+}
+
 /** On a chart, the patches are kustomize's alone. Hooks take part as Helm's `strategy` says. */
 export async function patchChart(
   { manifests, hooks }: RenderedObjects,
-  {
-    patches,
-    strategy,
-  }: { readonly patches: readonly Patch[]; readonly strategy: HelmChart['options']['postRenderStrategy'] },
+  { patches, strategy }: ChartPatches,
   host: Host,
 ): Promise<RenderedObjects> {
   const patched = (some: readonly Manifest[]): Promise<readonly Manifest[]> =>
@@ -85,10 +87,8 @@ export function patchPolicies(
   const picked = patches.flatMap((patch): Patch[] => {
     const body = bodyOf(patch);
     if (!patch.target && isObject(body)) checkNamesAll(objects, body);
-    const isPicky = isList(body) && body.some(isRemoval);
-    return isPicky
-      ? objects.filter((object) => isTarget(object, patch.target)).flatMap((object) => patchFor(object, body))
-      : [patch];
+    if (!isList(body) || !body.some(isRemoval)) return [patch];
+    return objects.filter((object) => isTarget(object, patch.target)).flatMap((object) => patchFor(object, body));
   });
   return patchManifests({ manifests, patches: picked, source: SOURCE }, host);
 }
@@ -103,13 +103,8 @@ function checkNamesAll(objects: readonly KubeObject[], body: Json): void {
     ({ kind, metadata }) => kind !== own(body, 'kind') || metadata.name !== stringAt(body, 'metadata', 'name'),
   );
   if (!other) return;
-  throw new KplanError(
-    'kustomize-failed',
-    `${SOURCE}: one has no target, so Sveltos fails on ${describeRef(refOf(other))}, which it does not name`,
-    {
-      hint: 'Give the patch a target.',
-    },
-  );
+  const message = `${SOURCE}: one has no target, so Sveltos fails on ${describeRef(refOf(other))}, which it does not name`;
+  throw new KplanError('kustomize-failed', message, { hint: 'Give the patch a target.' });
 }
 
 /** Sveltos skips a `remove` of what is not there, where kustomize would fail. */

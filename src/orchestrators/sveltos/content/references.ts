@@ -96,7 +96,7 @@ export function dataItemsIn(object: KubeObject, scope: TemplateScope): Promise<D
   );
 }
 
-/** Every key of a `valuesFrom` or `patchesFrom` list, in two groups: each user has its own order for them. */
+/** Every key of a `valuesFrom` or `patchesFrom` list, in two groups, since each list has its own order for those. */
 export async function readDataItems(
   references: readonly Reference[],
   scope: TemplateScope,

@@ -32,12 +32,7 @@ async function instantiateField(value: Json, source: string, scope: TemplateScop
     throw isBlock ? aLineEarlier(error, source) : error;
   });
   const read = parseYaml(rendered, `${source}, once rendered`);
-  return typeof value === 'string' && !isObject(read) && !isList(read)
-    ? String(read ?? '')
-    : checkedLike(value, read, source);
-}
-
-function checkedLike(value: Json, read: Json, source: string): Json {
+  if (typeof value === 'string' && !isObject(read) && !isList(read)) return String(read ?? '');
   if (typeof read === typeof value) return read;
   throw new KplanError('template-failed', `${source}: Sveltos cannot read back what the template gives`, {
     hint: 'Sveltos renders the field as YAML. Write a text that renders to several lines after a |, with nindent 2 or more.',

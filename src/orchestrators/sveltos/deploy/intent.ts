@@ -55,7 +55,7 @@ async function formerCharts(scope: ProfileScope): Promise<HelmChart[]> {
   const { helmCharts } = scope.profile.spec;
   const templates = helmCharts.length > 0 ? await withTemplates(scope).catch(() => undefined) : undefined;
   const charts = helmCharts.map(async (written): Promise<HelmChart[]> => {
-    const chart = await (templates && instantiateChart(written, templates))?.catch(() => undefined);
+    const chart = templates && (await instantiateChart(written, templates).catch(() => undefined));
     // Even if the Secret can no longer be read, the values that it gave are known to be among those that go.
     if (chart?.valuesFrom.some(({ kind }) => kind === 'Secret')) scope.secrets.values.set(releaseKeyOf(chart), []);
     if (chart && templates) await mergedValues(chart, templates).catch(() => undefined);

@@ -87,9 +87,14 @@ export function holderOf(object: KubeObject): Holder | undefined {
   const name = (markOf(object, 'owner-name') ?? stringAt(owner, 'name'))?.split('/').at(-1);
   if (!kind || !name) return undefined;
   const tier = (mark: string): number => Number(markOf(object, mark) ?? 100);
-  const [type, namespace, source] = ['kind', 'namespace', 'name'].map((part) => markOf(object, `reference-${part}`));
-  // A URL has neither a kind nor a namespace.
-  const label = namespace ? `${type} ${namespace}/${source}` : source && URL.canParse(source) && publicUrl(source);
+  const label = referenceLabelOf(object);
   const reference = label && { label, tier: tier('reference-tier') };
   return { profile: labelOf({ kind, name }), tier: tier('owner-tier'), ...(reference && { reference }) };
+}
+
+function referenceLabelOf(object: KubeObject): string | undefined {
+  const [kind, namespace, name] = ['kind', 'namespace', 'name'].map((part) => markOf(object, `reference-${part}`));
+  if (namespace) return `${kind} ${namespace}/${name}`;
+  // A URL has neither a kind nor a namespace.
+  return name && URL.canParse(name) ? publicUrl(name) : undefined;
 }

@@ -20,13 +20,8 @@ interface ReleaseFacts {
  * Sveltos compares hashes of its own, which kplan does not compute. It compares the values themselves; and where only
  * a render can tell, as for patches and a range of versions, the answer is `if-different`.
  */
-export function decideRelease({
-  chart,
-  values,
-  record,
-  managed,
-  patched,
-}: ReleaseFacts): 'deploy' | 'if-different' | 'leave' {
+export function decideRelease(facts: ReleaseFacts): 'deploy' | 'if-different' | 'leave' {
+  const { chart, values, record, managed, patched } = facts;
   if (record?.status !== 'deployed' || managed?.needsRedeploy) return 'deploy';
   const { reuseValues, resetThenReuseValues, resetValues } = chart.options.upgradeOptions;
   const keepsOld = !resetValues && (reuseValues || resetThenReuseValues || isEmpty(values));

@@ -18,7 +18,7 @@ import { idleSteps, withMissingNamed } from '../../../tools/helm/left-alone.js';
 import type { RenderedObjects } from '../../../tools/helm/manifest.js';
 import { releaseState, type ReleaseRecord } from '../../../tools/helm/record.js';
 import { fetchChart } from '../content/chart-download.js';
-import { withoutExcluded } from '../content/patch-target.js';
+import { withoutExcluded } from '../content/drift-exclusions.js';
 import { patchChart } from '../content/patches.js';
 import { releaseKeyOf } from '../content/values.js';
 import type { Profile } from '../model/profile.js';
@@ -48,21 +48,20 @@ function sessionFor({ releaseNamespace: namespace }: HelmChart, { session }: Des
   };
 }
 
-function nameOf({ releaseName, releaseNamespace }: HelmChart): Pick<Release, 'name' | 'namespace'> {
+export function releaseNameOf({ releaseName, releaseNamespace }: HelmChart): Pick<Release, 'name' | 'namespace'> {
   return { name: releaseName, namespace: releaseNamespace };
 }
 
 /** Undefined if the release is not installed. */
 export async function lastRecord(chart: HelmChart, destination: Destination): Promise<ReleaseRecord | undefined> {
-  const { last } = await readHistory(nameOf(chart), destination.session.cluster, {});
+  const { last } = await readHistory(releaseNameOf(chart), destination.session.cluster, {});
   return last?.status === 'uninstalled' ? undefined : last?.read();
 }
 
 export async function uninstallRelease(chart: HelmChart, destination: Destination): Promise<Intent> {
   if (!(await lastRecord(chart, destination))) return { steps: [] };
-  const command = parseHelmCommand(['uninstall', ...flagsFor(chart, 'uninstall'), '--', chart.releaseName], {
-    env: {},
-  });
+  const words = ['uninstall', ...flagsFor(chart, 'uninstall'), '--', chart.releaseName];
+  const command = parseHelmCommand(words, { env: {} });
   return helmIntent(command, sessionFor(chart, destination), { manager: PROGRAM_MANAGER });
 }
 
@@ -82,7 +81,7 @@ export function askedRelease(
           revision: (before?.revision ?? 0) + 1,
           values,
         };
-  return { ...nameOf(chart), action, before, after };
+  return { ...releaseNameOf(chart), action, before, after };
 }
 
 export async function deployRelease(
@@ -97,15 +96,13 @@ export async function deployRelease(
   );
   const decision = decideRelease({ chart, values, record, managed, patched: hadPatches || patches.length > 0 });
   if (record && decision === 'leave') return leftAlone(wanted, record, destination, scope);
+  const operation = record ? 'upgrade' : 'install';
   let intent: Intent;
   try {
-    intent = await rendered(wanted, record ? 'upgrade' : 'install', destination, scope);
+    intent = await rendered(wanted, operation, destination, scope);
   } catch (error) {
     // The values are known, and worth showing, even where the chart is out of reach.
-    return {
-      ...failedIntent(error, scope.host),
-      releases: [askedRelease(wanted, record, record ? 'upgrade' : 'install')],
-    };
+    return { ...failedIntent(error, scope.host), releases: [askedRelease(wanted, record, operation)] };
   }
   if (record && decision === 'if-different' && !differsFromRecord(intent, scope)) {
     return leftAlone(wanted, record, destination, scope);
@@ -201,11 +198,7 @@ async function leftAlone(
       problemOf('values-kept', `the release ${release} has values that the profile does not set, and keeps them`),
     );
   }
-  return {
-    steps,
-    releases: [askedRelease(wanted, record, 'none')],
-    problems,
-  };
+  return { steps, releases: [askedRelease(wanted, record, 'none')], problems };
 }
 
 function unverifiedChart({ provenanceVerification, signatureVerification, releaseName }: HelmChart): Problem[] {

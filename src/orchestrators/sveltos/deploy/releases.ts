@@ -9,7 +9,14 @@ import { labelOf } from '../model/profile.js';
 import { helmChartSchema, type HelmChart } from '../model/profile-schema.js';
 import { managerOf, successorOf } from '../model/roster.js';
 import type { Destination, ProfileScope, TemplateScope } from '../model/scope.js';
-import { askedRelease, deployRelease, lastRecord, uninstallRelease, type WantedRelease } from './release.js';
+import {
+  askedRelease,
+  deployRelease,
+  lastRecord,
+  releaseNameOf,
+  uninstallRelease,
+  type WantedRelease,
+} from './release.js';
 
 interface ChartsSetting extends Omit<WantedRelease, 'chart' | 'values'> {
   /** The charts that the profile listed until now. */
@@ -74,16 +81,8 @@ async function chartIntent(
   }
   destination.claims.set(key, newcomer);
   if (!uninstalls) return deployRelease({ ...setting, chart, values }, destination, scope);
-  const absent = {
-    name: chart.releaseName,
-    namespace: chart.releaseNamespace,
-    action: 'none',
-    before: null,
-    after: null,
-  } as const;
-  return (await lastRecord(chart, destination))
-    ? uninstallRelease(chart, destination)
-    : { steps: [], releases: [absent] };
+  if (await lastRecord(chart, destination)) return uninstallRelease(chart, destination);
+  return { steps: [], releases: [{ ...releaseNameOf(chart), action: 'none', before: null, after: null }] };
 }
 
 /** Sveltos's record says which releases are the profile's. Without one, the charts that it listed until now do. */
@@ -111,7 +110,6 @@ export async function uninstallUnlisted(
       problems: [problemOf('release-handed-over', `the release ${key} stays, and ${successor} takes it over`)],
     };
   };
-  return joinIntents(
-    await Promise.all(unlisted.map((chart) => letGo(chart).catch((error: unknown) => failedIntent(error, scope.host)))),
-  );
+  const intents = unlisted.map((chart) => letGo(chart).catch((error: unknown) => failedIntent(error, scope.host)));
+  return joinIntents(await Promise.all(intents));
 }

@@ -8,7 +8,7 @@ import { stringAt } from '../../../objects/json.js';
 import { describeRef, groupKindOf, keyOf, refOf, type KubeObject } from '../../../objects/object.js';
 import type { Problem } from '../../../plan/types.js';
 import type { ReferencedObjects } from '../content/contents.js';
-import { withoutExcluded } from '../content/patch-target.js';
+import { withoutExcluded } from '../content/drift-exclusions.js';
 import { objectOf } from '../content/sources.js';
 import { conflictOver, type Holder } from '../model/conflicts.js';
 import { labelOf, type Profile } from '../model/profile.js';
@@ -40,7 +40,7 @@ export async function resourceSteps(
   if (contents.length === 0) return [];
   const { cluster } = destination.session;
   const discovery = await cluster.discover();
-  const resolved = itemsOf(contents, definitions, discovery);
+  const resolved = resourcesOf(contents, definitions, discovery);
   if (destination.deploymentType === 'Local') for (const { object } of resolved) checkTenancy(object, scope);
   const [live, namespaces] = await Promise.all([
     readLive(resolved, cluster),
@@ -50,7 +50,7 @@ export async function resourceSteps(
 }
 
 /** Sveltos visits keys in no fixed order and tries again, so namespaces and definitions take effect first. */
-function itemsOf(
+function resourcesOf(
   contents: readonly Deployable[],
   definitions: readonly KubeObject[],
   discovery: Discovery,

@@ -1,7 +1,7 @@
 import type { Discovery, ResourceType } from '../../../cluster/cluster.js';
 import { deletableTypes } from '../../../cluster/discovery.js';
 import type { Intent, Step } from '../../../intent/step.js';
-import { groupKindOf, keyOf, keyOfObject, refOf, type KubeObject } from '../../../objects/object.js';
+import { groupKindOf, keyOf, keyOfObject, refOf, type KubeObject, type Ref } from '../../../objects/object.js';
 import { counted, firstAndEllipsis } from '../../../objects/text.js';
 import { gatesOfDeleting } from '../../../plan/data-kinds.js';
 import { problemOf } from '../../../plan/problems.js';
@@ -41,13 +41,10 @@ export async function staleIntent(
   const lists = await Promise.all(types.map(search));
 
   const produced = new Map(kept.map(({ ref }) => [keyOf(ref), ref]));
+  const isSought = (object: KubeObject): boolean =>
+    features.some((feature) => feature === markOf(object, 'reason')) && isOwned(object, destination, scope);
   const owned = types.flatMap((type, index) =>
-    (lists[index] ?? [])
-      .filter(
-        (object) =>
-          features.some((feature) => feature === markOf(object, 'reason')) && isOwned(object, destination, scope),
-      )
-      .map((object) => ({ ...refOf(object), type })),
+    (lists[index] ?? []).filter(isSought).map((object) => ({ ...refOf(object), type })),
   );
   // An object that another profile is about to take over stays.
   const isTaken = (key: string): boolean => produced.has(key) || destination.claims.has(key);
@@ -61,13 +58,7 @@ export async function staleIntent(
   const moved = owned.filter(
     (ref) => destination.summary && (produced.get(keyOf(ref)) ?? ref).apiVersion !== ref.apiVersion,
   );
-  const problems = moved.map(({ type: _, ...object }) =>
-    problemOf(
-      'stale-api-version',
-      `Sveltos has deployed this kind as ${object.apiVersion}, and may delete the object as stale after applying it at another version`,
-      { object },
-    ),
-  );
+  const problems = moved.map(({ type: _, ...ref }) => versionWarning(ref));
   return { steps, problems: [...problems, ...unsearched(types.filter((_, index) => !lists[index]))] };
 }
 
@@ -100,14 +91,15 @@ function stepFor(live: KubeObject, type: ResourceType | undefined, leave: boolea
   return { ...step, write: { mechanism: 'merge-patch', patch }, manager: PROGRAM_MANAGER, orphan: true };
 }
 
+function versionWarning(object: Ref): Problem {
+  const message = `Sveltos has deployed this kind as ${object.apiVersion}, and may delete the object as stale after applying it at another version`;
+  return problemOf('stale-api-version', message, { object });
+}
+
 function unsearched(types: readonly ResourceType[]): Problem[] {
   if (types.length === 0) return [];
   const names = firstAndEllipsis(types.map(groupKindOf), 3);
-  return [
-    problemOf(
-      'stale-unchecked',
-      `no permission to list ${counted(types.length, 'kind')} (${names}), so deletions of such objects are missing`,
-      { hint: 'Finding stale objects takes the right to list across namespaces.' },
-    ),
-  ];
+  const message = `no permission to list ${counted(types.length, 'kind')} (${names}), so deletions of such objects are missing`;
+  const hint = 'Finding stale objects takes the right to list across namespaces.';
+  return [problemOf('stale-unchecked', message, { hint })];
 }

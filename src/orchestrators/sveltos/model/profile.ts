@@ -100,7 +100,8 @@ export function tenantOf(profile: Profile, deploymentType: 'Remote' | 'Local'): 
   const name = labels['projectsveltos.io/serviceaccount-name'];
   const namespace = labels['projectsveltos.io/serviceaccount-namespace'] ?? profile.namespace;
   if (!name) return undefined;
-  if (namespace && namespace === (profile.namespace ?? namespace)) {
+  const isInReach = profile.namespace === undefined || profile.namespace === namespace;
+  if (namespace && isInReach) {
     const account = deploymentType === 'Local' ? `${namespace}:${name}` : `projectsveltos:${namespace}--${name}`;
     return `system:serviceaccount:${account}`;
   }

@@ -52,26 +52,26 @@ export async function readSummaries(management: Management, cluster: KubeObject)
 
 export function summaryFrom(object: KubeObject): ClusterSummary {
   const labels = object.metadata.labels ?? {};
-  const tenants = labels['projectsveltos.io/profile-name'];
+  const profileName = labels['projectsveltos.io/profile-name'];
   const features = listAt(object, 'status', 'featureSummaries');
+  const releasesWith = (status: string): Json[] =>
+    listAt(object, 'status', 'helmReleaseSummaries').filter((release) => stringAt(release, 'status') === status);
   return {
-    profile: tenants
-      ? labelOf({ kind: 'Profile', name: tenants })
+    profile: profileName
+      ? labelOf({ kind: 'Profile', name: profileName })
       : labelOf({ kind: 'ClusterProfile', name: labels['projectsveltos.io/cluster-profile-name'] ?? '' }),
     tier: Number(getIn(object, ['spec', 'clusterProfileSpec', 'tier']) ?? 100),
     provisioned: features.length > 0 && features.every((feature) => stringAt(feature, 'status') === 'Provisioned'),
-    releases: listAt(object, 'status', 'helmReleaseSummaries')
-      .filter((release) => stringAt(release, 'status') === 'Managing')
-      .map((release) => ({
-        namespace: stringAt(release, 'releaseNamespace') ?? '',
-        name: stringAt(release, 'releaseName') ?? '',
-        hasValuesHash: !!stringAt(release, 'valuesHash'),
-        hasPatchesHash: !!stringAt(release, 'patchesHash'),
-        needsRedeploy: own(release, 'needsRedeploy') === true,
-      })),
-    waitsFor: listAt(object, 'status', 'helmReleaseSummaries')
-      .filter((release) => stringAt(release, 'status') === 'Conflict')
-      .map((release) => `${stringAt(release, 'releaseNamespace')}/${stringAt(release, 'releaseName')}`),
+    releases: releasesWith('Managing').map((release) => ({
+      namespace: stringAt(release, 'releaseNamespace') ?? '',
+      name: stringAt(release, 'releaseName') ?? '',
+      hasValuesHash: !!stringAt(release, 'valuesHash'),
+      hasPatchesHash: !!stringAt(release, 'patchesHash'),
+      needsRedeploy: own(release, 'needsRedeploy') === true,
+    })),
+    waitsFor: releasesWith('Conflict').map(
+      (release) => `${stringAt(release, 'releaseNamespace')}/${stringAt(release, 'releaseName')}`,
+    ),
     // Older versions kept the kinds among the features.
     types: [...listAt(object, 'status', 'deployedGVKs'), ...features]
       .filter((feature) => stringAt(feature, 'featureID') !== 'Helm')

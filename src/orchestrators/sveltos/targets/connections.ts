@@ -3,6 +3,7 @@ import type { Cluster, OpenedCluster } from '../../../cluster/cluster.js';
 import { openerFor, openerFromKubeconfig, type AccessSetting, type Opener } from '../../../fleet/access.js';
 import type { Management } from '../../../fleet/management.js';
 import { KplanError } from '../../../objects/errors.js';
+import { once } from '../../../objects/grouping.js';
 import type { KubeObject } from '../../../objects/object.js';
 import { REASON_LABEL } from '../deploy/marks.js';
 import type { DeploymentType } from '../model/scope.js';
@@ -31,10 +32,7 @@ export function connectionsTo(member: Member, setting: ConnectionSetting): Membe
   const openings = new Map<string, Promise<OpenedCluster>>();
   return {
     open(deploymentType, as) {
-      const key = `${deploymentType} ${as}`;
-      const opening = openings.get(key) ?? connect(deploymentType, as).then(sweepingOnce);
-      openings.set(key, opening);
-      return opening;
+      return once(openings, `${deploymentType} ${as}`, () => connect(deploymentType, as).then(sweepingOnce));
     },
     async close() {
       await Promise.allSettled([...openings.values()].map(async (opening) => (await opening).cluster.close()));
@@ -48,9 +46,7 @@ function sweepingOnce({ cluster, connection }: OpenedCluster): OpenedCluster {
   const list: Cluster['list'] = (type, query) => {
     if (query?.labelSelector !== REASON_LABEL) return cluster.list(type, query);
     const key = JSON.stringify([type.apiVersion, type.resource, query]);
-    const sweep = sweeps.get(key) ?? cluster.list(type, query);
-    sweeps.set(key, sweep);
-    return sweep;
+    return once(sweeps, key, () => cluster.list(type, query));
   };
   return { cluster: { ...cluster, list }, connection };
 }

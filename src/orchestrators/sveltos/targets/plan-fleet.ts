@@ -61,9 +61,9 @@ export async function planFleet(request: FleetRequest, options: PlanOptions, hos
   try {
     const survey = await surveyFleet(request, managementCluster, host);
     const { management, withoutFiles, members } = survey;
-    const shared = { render: batchingRenderer(host), downloads: sharedDownloads(host) };
     const setting = {
-      ...shared,
+      render: batchingRenderer(host),
+      downloads: sharedDownloads(host),
       management,
       withoutFiles,
       hasManagement: managementCluster !== undefined,
@@ -153,13 +153,11 @@ function notesOn(planned: readonly PlannedProfile[], { candidates, members, prop
 
 async function checkIsManagement(managementCluster: Cluster): Promise<void> {
   if ((await managementCluster.discover()).preferred(PROFILE_GROUP, 'ClusterProfile')) return;
-  throw new KplanError(
-    'not-management-cluster',
-    `${managementCluster.context ? `the context ${managementCluster.context}` : 'this cluster'} is not a Sveltos management cluster: it has no ClusterProfile kind`,
-    {
-      hint: 'Choose one with --context, or list your clusters in --clusters FILE.',
-    },
-  );
+  const { context } = managementCluster;
+  const subject = context ? `the context ${context}` : 'this cluster';
+  const message = `${subject} is not a Sveltos management cluster: it has no ClusterProfile kind`;
+  const hint = 'Choose one with --context, or list your clusters in --clusters FILE.';
+  throw new KplanError('not-management-cluster', message, { hint });
 }
 
 /** A slip in a name must not read as a fleet with no changes. */
@@ -170,13 +168,9 @@ function checkNarrowed(
 ): void {
   const { namespaces, clusters, profiles } = narrowing;
   if (profiles.length > 0 && chosen.length === 0) {
-    throw new KplanError(
-      'profile-not-found',
-      `there is no profile ${profiles.join(', ')}${dryRunOnly ? ' in DryRun mode' : ''}`,
-      {
-        hint: 'List them with `kubectl get clusterprofiles,profiles -A`.',
-      },
-    );
+    const message = `there is no profile ${profiles.join(', ')}${dryRunOnly ? ' in DryRun mode' : ''}`;
+    const hint = 'List them with `kubectl get clusterprofiles,profiles -A`.';
+    throw new KplanError('profile-not-found', message, { hint });
   }
   if (namespaces.length + clusters.length > 0 && members.length === 0) {
     const flags = [...namespaces.map((name) => `--namespace ${name}`), ...clusters.map((name) => `--cluster ${name}`)];

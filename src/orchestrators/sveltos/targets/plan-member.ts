@@ -28,7 +28,7 @@ import type { Claims } from '../model/conflicts.js';
 import { dependsOn, labelOf, tenantOf, type Profile } from '../model/profile.js';
 import type { Roster } from '../model/roster.js';
 import type { Assignment, DeploymentType, Destination, ProfileScope } from '../model/scope.js';
-import { awaitedBy, readSummaries, type ClusterSummary } from '../model/summaries.js';
+import { awaitedBy, readSummaries } from '../model/summaries.js';
 import { connectionsTo, type MemberConnections } from './connections.js';
 import { LOCAL_SUFFIX, nameOf, type Member } from './inventory.js';
 import { caveatsFor, reasonToSkip } from './readiness.js';
@@ -178,6 +178,7 @@ function named(problem: Problem, { cluster, profile }: TargetName): Problem {
     : problem;
 }
 
+/** Notes each ConfigMap and Secret that is read, by which a stored report is later known to be stale. */
 function noting(management: Management, inputs: Map<string, ProfileInput>): Management {
   return {
     ...management,
@@ -205,7 +206,7 @@ async function planDestination(
   const { options, host, management, roster } = run;
   const { profile, withdrawn } = assignment;
   if (profile.fault) throw profile.fault;
-  const summaries: ClusterSummary[] = await readSummaries(management, run.cluster);
+  const summaries = await readSummaries(management, run.cluster);
   const summary = summaries.find((candidate) => candidate.profile === name.profile);
   const skipped = reasonToSkip(assignment, run.cluster, summary);
   if (skipped) {

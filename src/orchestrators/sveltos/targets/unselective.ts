@@ -27,16 +27,9 @@ export async function unselectiveProfiles(profiles: readonly Profile[], fleet: K
     if (profile.fault || maySelectElsewhere || isNeeded || (await selectsAny(profile, clusters, management))) {
       continue;
     }
-    problems.push(
-      problemOf(
-        'no-cluster-selected',
-        `${labelOf(profile)} matches none of the ${counted(clusters.length, 'cluster')}, so it deploys nothing`,
-        {
-          object: refOf(profile.object),
-          hint: "Check its clusterSelector, clusterRefs and setRefs against the clusters' labels.",
-        },
-      ),
-    );
+    const message = `${labelOf(profile)} matches none of the ${counted(clusters.length, 'cluster')}, so it deploys nothing`;
+    const hint = "Check its clusterSelector, clusterRefs and setRefs against the clusters' labels.";
+    problems.push(problemOf('no-cluster-selected', message, { object: refOf(profile.object), hint }));
   }
   return problems;
 }
