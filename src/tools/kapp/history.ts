@@ -1,6 +1,6 @@
 // kapp's record on each object: what it was given last time, and a fingerprint of what the server made of that.
 import { goYamlFields } from '../../objects/go-yaml.js';
-import { isList, isObject, keysOfBoth, omit, own, type Json } from '../../objects/json.js';
+import { isList, isObject, keysOfBoth, omit, own, stringAt, type Json } from '../../objects/json.js';
 import { parseJson } from '../../objects/json-text.js';
 import { withMetadata, type KubeObject } from '../../objects/object.js';
 import { compareText } from '../../objects/text.js';
@@ -12,7 +12,8 @@ const RECORDS = ['original', 'original-diff-md5', 'original-diff', 'original-dif
 export function originalOf(live: KubeObject): KubeObject | null {
   try {
     const original = parseJson(annotationOf(live, 'original') ?? 'null');
-    return isObject(own(original, 'metadata')) ? (original as KubeObject) : null;
+    const hasType = stringAt(original, 'apiVersion') !== undefined && stringAt(original, 'kind') !== undefined;
+    return hasType && isObject(own(original, 'metadata')) ? (original as KubeObject) : null;
   } catch {
     return null;
   }

@@ -1,6 +1,6 @@
 // The labels and annotations by which kapp knows its objects.
 import { createHash } from 'node:crypto';
-import { isEmpty, isObject, mapChildren, omit, own, removeIn, type Json } from '../../objects/json.js';
+import { entriesOf, isEmpty, isObject, mapChildren, omit, own, removeIn, type Json } from '../../objects/json.js';
 import { groupOf, withAnnotations, type KubeObject } from '../../objects/object.js';
 
 export const PREFIX = 'kapp.k14s.io/';
@@ -8,7 +8,7 @@ export const APP_LABEL = `${PREFIX}app`;
 export const ASSOCIATION_LABEL = `${PREFIX}association`;
 const IDENTITY = `${PREFIX}identity`;
 
-/** The value of `kapp.k14s.io/<name>`. */
+/** The value of `kapp.k14s.io/<name>`. A manifest may give null, which counts as empty. */
 export function annotationOf({ metadata }: KubeObject, name: string): string | undefined {
   const value = own(metadata.annotations, PREFIX + name);
   return value === undefined ? undefined : String(value ?? '');
@@ -16,7 +16,8 @@ export function annotationOf({ metadata }: KubeObject, name: string): string | u
 
 /** Every annotation named `kapp.k14s.io/<name>` or `kapp.k14s.io/<name>.<anything>`. */
 export function annotationFamily({ metadata }: KubeObject, name: string): [string, string][] {
-  return Object.entries(metadata.annotations ?? {}).filter(([key]) => `${key}.`.startsWith(`${PREFIX}${name}.`));
+  const family = entriesOf(metadata.annotations).filter(([key]) => `${key}.`.startsWith(`${PREFIX}${name}.`));
+  return family.map(([key, value]) => [key, String(value ?? '')]);
 }
 
 /** `shop/apps/Deployment/web` */

@@ -161,6 +161,15 @@ test.each([
   expect(writesOf(await deploying([map('a', '1', { any: '' })], { live: [live], flags }))).toEqual([`${write} a`]);
 });
 
+test('a record that lacks its type counts as damaged', async () => {
+  const [written] = await deployed([map('a', '1')]);
+  const annotations = { ...written.metadata.annotations, [`${PREFIX}original`]: '{"metadata":{"name":"a"}}' };
+  const live = { ...written, metadata: { ...written.metadata, annotations } };
+  const rules = { rebaseRules: [{ path: ['x'], type: 'remove', resourceMatchers: [{ customResourceMatcher: {} }] }] };
+  const { steps } = await deploying([map('a', '2')], { live: [live], rules });
+  expect(steps).toMatchObject([{ previous: null, write: { mechanism: 'replace' } }]);
+});
+
 describe('which objects are picked', () => {
   const OBJECTS = [
     configMap('web-config', {}, { namespace: 'shop', labels: { tier: 'web' } }),
@@ -271,6 +280,7 @@ describe('the order', () => {
 
   test.each([
     ['is that of the input without rules', [inGroup('b'), inGroup('a')], GOES_ON, ['b', 'a']],
+    ['takes a null group for an empty one', [map('a', '1', { 'change-group': null })], GOES_ON, ['a']],
     ['puts a namespace first', [map('a', '1'), objectOf('v1', 'Namespace', 'shop')], GOES_ON, ['shop', 'a after shop']],
     [
       'puts a definition first',
@@ -341,6 +351,13 @@ describe('the order', () => {
 
 test.each([
   ['invalid-manifest', 'cannot read the change rule', [map('a', '1', { 'change-rule': 'after b' })], {}],
+  ['invalid-manifest', 'cannot read the change rule ""', [map('a', '1', { 'change-rule': null })], {}],
+  [
+    'invalid-manifest',
+    'needs an apiVersion',
+    [map('a', '1', VERSIONED), map('b', '1', { 'versioned-explicit-ref': null })],
+    {},
+  ],
   ['invalid-manifest', 'stands for nothing', [map('a', '1', { 'change-group': '{team}' })], {}],
   ['invalid-manifest', 'must be a whole number', [map('a', '1', { ...VERSIONED, 'num-versions': '0' })], {}],
   ['invalid-manifest', 'is not a duration', [map('a', '1', { 'renew-duration': 'daily' })], {}],
