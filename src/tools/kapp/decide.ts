@@ -1,6 +1,6 @@
 // kapp's changes, put in its order, as an intent.
 import type { Intent, Step } from '../../intent/step.js';
-import { getIn } from '../../objects/json.js';
+import { getIn, type Place } from '../../objects/json.js';
 import { describeRef, refOf, type KubeObject, type Ref } from '../../objects/object.js';
 import type { ProblemCode } from '../../plan/codes.js';
 import { isError, problemOf } from '../../plan/problems.js';
@@ -9,6 +9,7 @@ import { leavesOf } from '../../secrets/leaves.js';
 import { subjectOf, type KappChange } from './changes.js';
 import type { KappConfig } from './config.js';
 import { placesOf } from './field-path.js';
+import { originalOf } from './history.js';
 import { kappKey } from './marks.js';
 import { orderOf, type Node } from './order.js';
 import type { KappRun } from './prepare.js';
@@ -51,7 +52,7 @@ export function decide({ changes, config, problems, occupants }: Observations, r
     steps: run.app.isNew ? [recordStep(run.app), ...steps] : steps,
     problems: all,
     ifFailing: isRace ? [RACE] : [],
-    secrets: maskedByConfig(changes, config),
+    ...maskedByConfig(changes, config),
   };
 }
 
@@ -80,13 +81,22 @@ function noticesOf(change: KappChange, run: KappRun): Problem[] {
   );
 }
 
-/** The values that the user's `diffMaskRules` keep out of kapp's own diff. */
-function maskedByConfig(changes: readonly KappChange[], { maskRules }: KappConfig): string[] {
-  const objects = changes.flatMap((change) => ('live' in change ? [subjectOf(change), change.live] : [change.input]));
-  return maskRules.flatMap(({ matches, path }) =>
-    objects
-      .filter(matches)
-      .flatMap((object) => placesOf(object, path).flatMap((keys) => leavesOf(getIn(object, keys))))
-      .map(({ text }) => text),
-  );
+/** What the user's `diffMaskRules` keep out of kapp's own diff: as places, and as text in case it turns up elsewhere. */
+function maskedByConfig(
+  changes: readonly KappChange[],
+  { maskRules }: KappConfig,
+): Pick<Intent, 'secrets' | 'secretPlaces'> {
+  if (maskRules.length === 0) return {};
+  const inObject = (object: KubeObject): Place[] =>
+    maskRules.flatMap(({ matches, path }) => (matches(object) ? placesOf(object, path) : []));
+  const leaves = changes
+    .flatMap(statesOf)
+    .flatMap((object) => inObject(object).flatMap((keys) => leavesOf(getIn(object, keys))));
+  return { secrets: leaves.map(({ text }) => text), secretPlaces: { inObject, inValues: () => [] } };
+}
+
+/** The object as the input, the cluster and kapp's record have it. */
+function statesOf(change: KappChange): KubeObject[] {
+  if (!('live' in change)) return [change.input];
+  return [subjectOf(change), change.live, originalOf(change.live)].filter((object) => object !== null);
 }

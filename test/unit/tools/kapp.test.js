@@ -1,6 +1,7 @@
 // What kapp sends, and in which order, given its input and the app's objects. test/e2e/kapp holds that to the real kapp.
 import { describe, expect, test } from 'vitest';
 import { parseArguments } from '../../../src/flags/flags.js';
+import { planTarget } from '../../../src/planner/target.js';
 import { changesBetween } from '../../../src/tools/kapp/changes.js';
 import { breachesOfFlags } from '../../../src/tools/kapp/checks.js';
 import { joinConfigs, readConfig } from '../../../src/tools/kapp/config.js';
@@ -267,6 +268,28 @@ describe('what is submitted', () => {
     [['--map-ns=own=other'], 'own', 'other'],
   ])('under %j, from the namespace %s, goes to %s', async (flags, namespace, expected) => {
     expect(last(await deploying([configMap('a', {}, { namespace })], { flags })).ref.namespace).toBe(expected);
+  });
+});
+
+describe('diffMaskRules', () => {
+  const rules = { diffMaskRules: [{ path: ['data'], resourceMatchers: [{ allMatcher: {} }] }] };
+  const sidesOf = async (objects, live) => {
+    const intent = await deploying(objects, { live, rules });
+    const { changes } = await planTarget({ name: { cluster: null }, intent, cluster: null }, { mode: 'source' });
+    return changes.map(({ before, after }) => [before?.data, after?.data]);
+  };
+
+  test.each([
+    ['a short value', { pin: '12' }, { pin: '45' }],
+    ["a value that only kapp's record still has", { licence: 'CANARY-old' }, { other: 'CANARY-new' }],
+  ])('mask %s', async (_, recorded, wanted) => {
+    const original = JSON.stringify(configMap('a', recorded, { namespace: 'shop' }));
+    const [written] = await deployed([configMap('a', {})]);
+    const annotations = { ...written.metadata.annotations, [`${PREFIX}original`]: original };
+    const live = { ...written, metadata: { ...written.metadata, annotations } };
+    const sides = await sidesOf([configMap('a', wanted)], [live]);
+    expect(sides.flat().map(Object.keys)).toEqual([Object.keys(recorded), Object.keys(wanted)]);
+    expect(JSON.stringify(sides)).not.toMatch(/CANARY|12|45/);
   });
 });
 
