@@ -28,13 +28,14 @@ export interface Arguments {
 
 /** Flags from a list such as `'wait n,namespace= dry-run=?client'`: a switch, a value, an optional value. */
 export function defineFlags(list: string): Flags {
-  const words = list.split(/\s+/).filter(Boolean);
-  return Object.fromEntries(
-    words.map((word) => {
-      const [, short, name = '', takesValue, bare] = /^(?:(.),)?([^=]+)(=)?(?:\?(.*))?$/.exec(word) ?? [];
-      return [name, { ...(short && { short }), ...(bare ? { bare } : takesValue && { value: 'VALUE' }) }];
-    }),
-  );
+  return Object.fromEntries(list.split(/\s+/).filter(Boolean).map(flagDefinedBy));
+}
+
+function flagDefinedBy(word: string): [string, Flag] {
+  const [, short, name = '', takesValue, bare] = /^(?:(.),)?([^=]+)(=)?(?:\?(.*))?$/.exec(word) ?? [];
+  const flag = short ? { short } : {};
+  if (bare) return [name, { ...flag, bare }];
+  return [name, takesValue ? { ...flag, value: 'VALUE' } : flag];
 }
 
 const TRUE = ['1', 't', 'T', 'true', 'TRUE', 'True'];
@@ -67,6 +68,7 @@ export function parseArguments(words: readonly string[], flags: Flags, options: 
   const shorts = new Map(Object.entries(flags).map(([name, { short }]) => [short, name]));
   const given: GivenFlag[] = [];
   const positionals: string[] = [];
+  // Reversed, so that `pop` gives the next word.
   const queue = words.toReversed();
   const take = (name: string, joined: string | undefined): void => {
     const flag = Object.hasOwn(flags, name) ? flags[name] : undefined;
@@ -74,22 +76,29 @@ export function parseArguments(words: readonly string[], flags: Flags, options: 
     const value = joined ?? flag.bare ?? (flag.value ? queue.pop() : 'true');
     given.push({ name, value: checked(name, flag, value) });
   };
+  const takeShort = (word: string): void => {
+    const name = shorts.get(word.charAt(1));
+    if (name === undefined) throw unknownFlag(word.slice(0, 2), flags, options);
+    const rest = word.slice(2);
+    if (rest === '') return take(name, undefined);
+    if (rest.startsWith('=') || takesNextWord(flags[name])) return take(name, rest.replace(/^=/, ''));
+    // The rest is more short flags, as in `-Rf`.
+    take(name, undefined);
+    if (rest.startsWith('-')) throw unknownFlag(word.slice(0, 3), flags, options);
+    queue.push(`-${rest}`);
+  };
+  const remainingWords = (): string[] => queue.splice(0).reverse();
   for (let word = queue.pop(); word !== undefined; word = queue.pop()) {
     if (word === '--') {
-      positionals.push(...queue.splice(0).reverse());
+      positionals.push(...remainingWords());
     } else if (word.startsWith('--')) {
       const [, name = '', joined] = /^--([^=]*)(?:=(.*))?$/s.exec(word) ?? [];
       take(name, joined);
     } else if (word.startsWith('-') && word !== '-') {
-      const name = shorts.get(word.charAt(1));
-      const rest = word.slice(2);
-      if (name === undefined) throw unknownFlag(word.slice(0, 2), flags, options);
-      const takesRest = rest.startsWith('=') || (rest !== '' && takesNextWord(flags[name]));
-      take(name, takesRest ? rest.replace(/^=/, '') : undefined);
-      if (rest.startsWith('-') && !takesRest) throw unknownFlag(word.slice(0, 3), flags, options);
-      if (rest && !takesRest) queue.push(`-${rest}`);
+      takeShort(word);
     } else {
-      positionals.push(word, ...(options.stopAtPositional ? queue.splice(0).reverse() : []));
+      positionals.push(word);
+      if (options.stopAtPositional) positionals.push(...remainingWords());
     }
   }
   return { flags: given, positionals };

@@ -54,9 +54,14 @@ function compareKeys(a: string, b: string): number {
   const xIsLetter = /\p{L}/u.test(x);
   const yIsLetter = /\p{L}/u.test(y);
   if (xIsLetter !== yIsLetter) return xIsLetter ? 1 : -1;
+  const byCharacter = x < y ? -1 : 1;
+  if (xIsLetter) return byCharacter;
+  // Zeros count in full where they continue a number that the keys share.
   const lead = /[1-9]0*$/.test(a.slice(0, at)) ? '1' : '';
-  const [m = '', n = ''] = [a, b].map((key) => (xIsLetter ? '' : lead + (/^\d*/.exec(key.slice(at))?.[0] ?? '')));
-  return Number(m) - Number(n) || m.length - n.length || (x < y ? -1 : 1);
+  const digitsOf = (key: string): string => lead + (/^\d*/.exec(key.slice(at))?.[0] ?? '');
+  const aDigits = digitsOf(a);
+  const bDigits = digitsOf(b);
+  return Number(aDigits) - Number(bDigits) || aDigits.length - bDigits.length || byCharacter;
 }
 
 /** A scalar or an empty collection that starts at `column`, with its line break. Further lines start at `indent`. */
@@ -65,7 +70,8 @@ function leaf(value: Json, column: number, indent: number, { floats }: Style): s
     const isLiteral = value.includes('\n') && !UNPRINTABLE.test(value) && !/ (\n|$)/.test(value);
     return isLiteral ? literal(value, indent) : `${quoted(value, column, indent)}\n`;
   }
-  const isFloat = typeof value === 'number' ? floats || !Number.isInteger(value) : floats && typeof value === 'bigint';
+  const isNumber = typeof value === 'number' || typeof value === 'bigint';
+  const isFloat = isNumber && (floats || !Number.isInteger(Number(value)));
   return `${isFloat ? float(Number(value)) : nonTextScalar(value)}\n`;
 }
 

@@ -1,7 +1,7 @@
 import { entriesOf, isList, isObject, type Json } from './json.js';
 
 const INT64_MAX = 2n ** 63n - 1n;
-/** Spelt out, this is found several times sooner than with a count. */
+/** Written out 16 times, the pattern is several times quicker than `\d{16}`. */
 const SIXTEEN_DIGITS = new RegExp('\\d'.repeat(16));
 const LONG_NUMBER = /(?:^|[:,[])\s*-?\d{16}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;

@@ -103,7 +103,9 @@ function matchByContent(before: readonly Json[], after: readonly Json[]): Indexe
   let is = 0;
   for (const [oldAnchor, newAnchor] of [...anchors, [before.length, after.length] as const]) {
     while (was < oldAnchor || is < newAnchor) {
-      indexes.push([was < oldAnchor ? was++ : undefined, is < newAnchor ? is++ : undefined]);
+      const oldIndex = was < oldAnchor ? was++ : undefined;
+      const newIndex = is < newAnchor ? is++ : undefined;
+      indexes.push([oldIndex, newIndex]);
     }
     if (was < before.length) indexes.push([was++, is++]);
   }

@@ -1,4 +1,5 @@
 import { KplanError } from './errors.js';
+import { once } from './grouping.js';
 import { isList, isObject, own, type Json, type Key, type Place } from './json.js';
 import { matchesGlob } from './text.js';
 
@@ -101,26 +102,20 @@ function childOf(value: Json | undefined, key: Key): Json | undefined {
   return isList(value) ? value[Number(key)] : own(value, String(key));
 }
 
-/** The keys and indexes that lead to `path` in this value; undefined if it is not there. */
-export function locate(value: Json | undefined, path: Path): Key[] | undefined {
-  const keys: Key[] = [];
+export function valueAt(value: Json | undefined, path: Path): Json | undefined {
   let current = value;
   for (const segment of path) {
     const key = typeof segment === 'object' ? childrenAt(current, segment, (a, b) => a === b)[0] : segment;
-    current = key === undefined ? undefined : childOf(current, key);
-    if (key === undefined || current === undefined) return undefined;
-    keys.push(key);
+    if (key === undefined) return undefined;
+    current = childOf(current, key);
   }
-  return keys;
-}
-
-export function valueAt(value: Json | undefined, path: Path): Json | undefined {
-  return locate(value, path)?.reduce(childOf, value);
+  return current;
 }
 
 /** Every place that a pattern names, in document order. `*` and `?` match within one segment; `**` spans any number. */
 export function findAll(value: Json | undefined, pattern: Path): Key[][] {
   const found: Key[][] = [];
+  // `positions` are the indexes of the pattern's segments that may match next.
   const visit = (current: Json | undefined, keys: Key[], positions: ReadonlySet<number>): void => {
     // Iterating a set also visits what is added to it, so runs of `**` are all skipped.
     const open = new Set(positions);
@@ -130,7 +125,8 @@ export function findAll(value: Json | undefined, pattern: Path): Key[][] {
     for (const at of open) {
       const segment = pattern[at] ?? '';
       for (const key of childrenAt(current, segment, matchesGlob)) {
-        next.set(key, (next.get(key) ?? new Set()).add(segment === '**' ? at : at + 1));
+        const following = once(next, key, () => new Set<number>());
+        following.add(segment === '**' ? at : at + 1);
       }
     }
     for (const [key, following] of next) visit(childOf(current, key), [...keys, key], following);

@@ -7,6 +7,7 @@ export interface Widening {
   readonly subjects: readonly Json[];
   /** Selectors by which a role newly takes in other roles. */
   readonly selectors: readonly Json[];
+  /** Labels by which a role newly joins other roles. */
   readonly aggregations: readonly string[];
   readonly grants: readonly Grant[];
 }
@@ -58,9 +59,10 @@ function covers(rule: Json, grant: Grant): boolean {
     const allowed = listAt(own(rule, field)).map(String);
     const word = grant[field];
     if (field === 'resourceNames') return allowed.length === 0 || (word !== undefined && allowed.includes(word));
-    return (
-      word === undefined ||
-      allowed.some((pattern) => (pattern.endsWith('*') ? word.startsWith(pattern.slice(0, -1)) : pattern === word))
-    );
+    return word === undefined || allowed.some((pattern) => allows(pattern, word));
   });
+}
+
+function allows(pattern: string, word: string): boolean {
+  return pattern.endsWith('*') ? word.startsWith(pattern.slice(0, -1)) : pattern === word;
 }

@@ -61,6 +61,7 @@ function alignByOccurrence(a: readonly string[], b: readonly string[]): Match[] 
     readonly match: Match;
     readonly earlier: Link | undefined;
   }
+  // For each length, the ascending run of that length that ends lowest.
   const tails: Link[] = [];
   a.forEach((item, index) => {
     const other = indexes.get(item)?.pop();

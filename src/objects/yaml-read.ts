@@ -8,6 +8,7 @@ import { resolveScalar } from './yaml-scalars.js';
 /** Marks a `<<` key. The library's merge lets earlier keys win; in Kubernetes a merge overrides them. */
 const MERGE = '\0merge';
 const TAG = 'tag:yaml.org,2002:';
+const POSSIBLE_ALIAS = /(^|[\s[{,])\*[^\s*]/;
 
 function kubernetesSchema(): Schema {
   let merges = 0;
@@ -47,7 +48,7 @@ export function parseYamlDocuments(text: string, origin: TextOrigin): Json[] {
   const options = { schema: kubernetesSchema(), json: true, maxDepth: LIMITS.nesting } as LoadOptions;
   try {
     const documents = loadAll(text, undefined, options).map((document) => (document ?? null) as Json);
-    if (/(^|[\s[{,])\*[^\s*]/.test(text)) {
+    if (POSSIBLE_ALIAS.test(text)) {
       documents.forEach((document) => checkExpansion(document, text, origin.source));
     }
     return text.includes('<<') ? documents.map(resolveMerges) : documents;

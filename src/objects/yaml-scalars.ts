@@ -21,7 +21,8 @@ export function resolveScalar(text: string): Json {
   if (word !== undefined) return word;
   if (!/^[-+.\d]/.test(text)) return text;
   const plain = text.startsWith('.') ? text : text.replaceAll('_', '');
-  const [, sign, digits] = (plain.length <= LONGEST_INTEGER && INTEGER.exec(plain)) || [];
+  const integer = plain.length <= LONGEST_INTEGER ? INTEGER.exec(plain) : null;
+  const [, sign, digits] = integer ?? [];
   if (digits !== undefined) {
     const size = BigInt(/^0\d/.test(digits) ? `0o${digits}` : digits);
     if (size < 2n ** 64n) return exactInteger(sign === '-' ? -size : size);
