@@ -7,6 +7,7 @@ import {
   isEmpty,
   isList,
   isObject,
+  listAt,
   own,
   put,
   type Draft,
@@ -17,7 +18,7 @@ import { groupOf, type KubeObject } from '../objects/object.js';
 import { formatQuantity, parseQuantity, sameQuantity } from '../objects/quantity.js';
 import { foldStringData } from '../objects/secret.js';
 import { pullPolicyFor } from './defaults.js';
-import { fieldOf, propertyOf, type Schema } from './schema.js';
+import { fieldOf, isClosed, propertyOf, type Schema } from './schema.js';
 
 const words = (list: string): ReadonlySet<string> => new Set(list.split(/\s+/));
 
@@ -39,6 +40,7 @@ const PLAIN_FIELDS = words(`hostNetwork hostPID hostIPC readOnly stdin stdinOnce
 const POINTER_STRINGS = words('storageClassName runtimeClassName ingressClassName');
 const ROLLING = { maxSurge: '25%', maxUnavailable: '25%' };
 
+/** By a field's name alone, in whichever kind. defaults.ts has the defaults of each type, for new objects. */
 const DEFAULTS: Readonly<Record<string, readonly Json[]>> = {
   allocateLoadBalancerNodePorts: [true],
   apiGroup: ['rbac.authorization.k8s.io'],
@@ -108,9 +110,7 @@ export function isDefault(key: string, value: Json, parent: JsonObject): boolean
   }
   if (key === 'targetPort') return value === parent.port;
   if (key === 'serviceAccount') return value === parent.serviceAccountName;
-  return (
-    CARRIED_OVER.has(key) || (Object.hasOwn(DEFAULTS, key) && !!DEFAULTS[key]?.some((known) => equal(known, value)))
-  );
+  return CARRIED_OVER.has(key) || listAt(DEFAULTS, key).some((known) => equal(known, value));
 }
 
 /** Drops what the server drops, spells quantities its way, and keeps those of its defaults that `live` shows. */
@@ -149,7 +149,7 @@ function store(value: Json, live: Json | undefined, schema: Schema | undefined):
 function isDropped(key: string, value: Json, parent: Schema | undefined): boolean {
   const field = propertyOf(parent, key);
   if (value === null) return true;
-  if (!field) return parent?.properties !== undefined && !parent.additionalProperties;
+  if (!field) return isClosed(parent);
   if (isList(value) || (isObject(value) && field.additionalProperties)) return isEmpty(value);
   if (parent?.required?.includes(key)) return false;
   return value === '' ? !POINTER_STRINGS.has(key) : !value && PLAIN_FIELDS.has(key);

@@ -37,8 +37,10 @@ const WEBHOOK = {
 };
 
 export function pullPolicyFor(image: Json | undefined): string {
-  const isPinned = /@|:(?!latest$)[^/:]+$/.test(String(image ?? '')) && !String(image).includes(':latest@');
-  return isPinned ? 'IfNotPresent' : 'Always';
+  const reference = String(image ?? '');
+  const hasDigestOrTag = /@|:[^/:]+$/.test(reference);
+  const isLatest = /:latest(@|$)/.test(reference);
+  return hasDigestOrTag && !isLatest ? 'IfNotPresent' : 'Always';
 }
 
 function containerDefaults({ image }: JsonObject): JsonObject {
@@ -247,15 +249,14 @@ export function withoutLapsed(object: KubeObject, live: KubeObject | null): Kube
   if (!live || groupKindOf(object) !== 'Service' || type === stringAt(live, 'spec', 'type')) return object;
   const inSpec = (...fields: readonly string[]): Place[] => fields.map((field) => ['spec', field]);
   const nodePorts = listAt(object, 'spec', 'ports').map((_, index) => ['spec', 'ports', index, 'nodePort']);
-  const lapsed = [
-    ...(type === 'LoadBalancer'
-      ? []
-      : inSpec('allocateLoadBalancerNodePorts', 'healthCheckNodePort', 'loadBalancerClass')),
-    ...(type === 'LoadBalancer' || type === 'NodePort' ? [] : [...nodePorts, ...inSpec('externalTrafficPolicy')]),
-    ...(type === 'ExternalName'
-      ? inSpec('clusterIP', 'clusterIPs', 'ipFamilies', 'ipFamilyPolicy', 'internalTrafficPolicy')
-      : []),
-  ];
+  const lapsed: Place[] = [];
+  if (type !== 'LoadBalancer') {
+    lapsed.push(...inSpec('allocateLoadBalancerNodePorts', 'healthCheckNodePort', 'loadBalancerClass'));
+  }
+  if (type !== 'LoadBalancer' && type !== 'NodePort') lapsed.push(...nodePorts, ...inSpec('externalTrafficPolicy'));
+  if (type === 'ExternalName') {
+    lapsed.push(...inSpec('clusterIP', 'clusterIPs', 'ipFamilies', 'ipFamilyPolicy', 'internalTrafficPolicy'));
+  }
   const isInherited = (keys: Place): boolean => equal(getIn(object, keys), counterpartValue(object, keys, live));
   return lapsed.filter(isInherited).reduce((left, keys) => removeIn(left, keys), object);
 }

@@ -2,36 +2,30 @@
 import { entriesOf, equal, isList, type Json } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { formatPath } from '../objects/path.js';
-import { fieldOf, type Schema } from './schema.js';
+import { entrySchemaOf, fieldOf, keepsUnknown, type Schema } from './schema.js';
 
 const NEVER_LOST = ['apiVersion', 'kind', 'metadata', 'status'];
-
-function keepsUnknown(schema: Schema | undefined): boolean {
-  return schema?.['x-kubernetes-preserve-unknown-fields'] === true || schema?.additionalProperties === true;
-}
+const ANYTHING: Schema = { 'x-kubernetes-preserve-unknown-fields': true };
 
 /** Whether some object that `before` allows would lose a field under `after`. */
 export function dropsFields(before: Schema, after: Schema, isRoot = true): boolean {
   if (before === after) return false;
-  const drops = (was: Schema | undefined, is: Schema | undefined): boolean =>
-    was !== undefined && (is ? dropsFields(was, is, false) : !keepsUnknown(after));
-  const keys = [...new Set([before, after].flatMap(({ properties = {} }) => Object.keys(properties)))];
-  const anything: Schema | undefined = keepsUnknown(before)
-    ? { 'x-kubernetes-preserve-unknown-fields': true }
-    : undefined;
+  const undeclared = keepsUnknown(before) ? ANYTHING : undefined;
+  const drops = (declared: Schema | undefined, is: Schema | undefined): boolean => {
+    const was = declared ?? undeclared;
+    if (!was) return false;
+    return is ? dropsFields(was, is, false) : !keepsUnknown(after);
+  };
   const holdsFields = after.type === undefined || after.type === 'object';
-  const entriesIn = ({ additionalProperties }: Schema): Schema | undefined =>
-    typeof additionalProperties === 'object' ? additionalProperties : undefined;
-  if (!holdsFields) return after.items !== undefined && drops(before.items ?? anything, after.items);
-  return (
-    drops(entriesIn(before) ?? anything, entriesIn(after)) ||
-    keys.some(
-      (key) => !(isRoot && NEVER_LOST.includes(key)) && drops(fieldOf(before, key) ?? anything, fieldOf(after, key)),
-    )
-  );
+  if (!holdsFields) return after.items !== undefined && drops(before.items, after.items);
+  if (drops(entrySchemaOf(before), entrySchemaOf(after))) return true;
+  const keys = Object.keys({ ...before.properties, ...after.properties });
+  return keys
+    .filter((key) => !isRoot || !NEVER_LOST.includes(key))
+    .some((key) => drops(fieldOf(before, key), fieldOf(after, key)));
 }
 
-/** The fields of an object that `after` prunes, with `[*]` for any item. One that merely holds its old default is none. */
+/** The fields of an object that `after` prunes, with `[*]` for any item. One that only holds its old default is no loss. */
 export function droppedPaths(object: KubeObject, before: Schema, after: Schema): string[] {
   const found = new Set<string>();
   const visit = (value: Json, was: Schema | undefined, is: Schema | undefined, path: readonly string[]): void => {

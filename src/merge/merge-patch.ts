@@ -20,16 +20,17 @@ export function twoWayMergePatch(from: JsonObject, to: JsonObject): JsonObject {
   for (const key of keysOfBoth(from, to)) {
     const was = own(from, key);
     const is = own(to, key);
-    if (!equal(was, is)) put(patch, key, isObject(was) && isObject(is) ? twoWayMergePatch(was, is) : (is ?? null));
+    if (equal(was, is)) continue;
+    put(patch, key, isObject(was) && isObject(is) ? twoWayMergePatch(was, is) : (is ?? null));
   }
   return patch;
 }
 
 /** The merge-patch library in kubectl and Helm 3 reads numbers as doubles, and so rounds integers past 2^53. */
 export function throughDoubles<T extends Json>(value: T): T {
-  return (
-    typeof value === 'bigint' ? exactInteger(BigInt(String(Number(value)))) : mapChildren(value, throughDoubles)
-  ) as T;
+  if (typeof value !== 'bigint') return mapChildren(value, throughDoubles) as T;
+  const rounded = String(Number(value));
+  return exactInteger(BigInt(rounded)) as T;
 }
 
 export interface ThreeWay {
@@ -42,13 +43,17 @@ export interface ThreeWay {
 export function threeWayMergePatch(states: ThreeWay): JsonObject {
   const { previous, submitted, live } = throughDoubles({ ...states });
   const changes = sift(twoWayMergePatch(live, submitted), 'values');
-  return overlay(sift(twoWayMergePatch(previous, submitted), 'nulls'), changes);
+  const removals = sift(twoWayMergePatch(previous, submitted), 'nulls');
+  return overlay(removals, changes);
 }
 
 function sift(patch: JsonObject, keep: 'values' | 'nulls'): JsonObject {
   const kept = entriesOf(patch).flatMap(([key, value]): [string, Json][] => {
     // A map that is empty to begin with is a value, not an empty patch.
-    if (!isObject(value) || isEmpty(value)) return (value === null) === (keep === 'nulls') ? [[key, value]] : [];
+    if (!isObject(value) || isEmpty(value)) {
+      const sort = value === null ? 'nulls' : 'values';
+      return sort === keep ? [[key, value]] : [];
+    }
     const inner = sift(value, keep);
     return isEmpty(inner) ? [] : [[key, inner]];
   });

@@ -37,10 +37,22 @@ export function propertyOf(schema: Schema | undefined, key: string): Schema | un
   return schema?.properties && Object.hasOwn(schema.properties, key) ? schema.properties[key] : undefined;
 }
 
+/** The schema of the values of a free-form map. */
+export function entrySchemaOf(schema: Schema | undefined): Schema | undefined {
+  return typeof schema?.additionalProperties === 'object' ? schema.additionalProperties : undefined;
+}
+
 /** The schema of the value under any key. */
 export function fieldOf(schema: Schema | undefined, key: string): Schema | undefined {
-  return (
-    propertyOf(schema, key) ??
-    (typeof schema?.additionalProperties === 'object' ? schema.additionalProperties : undefined)
-  );
+  return propertyOf(schema, key) ?? entrySchemaOf(schema);
+}
+
+/** Whether the server keeps the fields of a custom resource that this part of its schema does not declare. */
+export function keepsUnknown(schema: Schema): boolean {
+  return schema['x-kubernetes-preserve-unknown-fields'] === true || schema.additionalProperties === true;
+}
+
+/** Whether a map has only the fields that its schema declares. */
+export function isClosed(schema: Schema | undefined): boolean {
+  return schema?.properties !== undefined && !schema.additionalProperties;
 }

@@ -133,6 +133,7 @@ function keepChildren(value: Json, change: (child: Json, key: Key) => Json | und
   ) as JsonObject;
 }
 
+/** Drops what the `released` field trees name, unless one of the `kept` ones names it too. */
 function prune(value: Json, released: readonly JsonObject[], kept: readonly JsonObject[], depth = 0): Json {
   return keepChildren(value, (child, key) => {
     const under = (trees: readonly JsonObject[]): JsonObject[] =>
@@ -143,7 +144,8 @@ function prune(value: Json, released: readonly JsonObject[], kept: readonly Json
     // Owning a field of a list item does not keep the item; owning a field of a map keeps the map.
     const isMember = (tree: JsonObject): boolean => !isList(value) || isLeaf(tree) || '.' in tree;
     const isIdentity = depth === 0 && key === 'metadata';
-    return gone.some(isMember) && !held.some(isMember) && !isIdentity ? undefined : prune(child, gone, held, depth + 1);
+    const isDropped = gone.some(isMember) && !held.some(isMember) && !isIdentity;
+    return isDropped ? undefined : prune(child, gone, held, depth + 1);
   });
 }
 
@@ -163,17 +165,17 @@ export function itemNamer(schema: Schema | undefined): ((item: Json) => string) 
 function listTypeOf(schema: Schema | undefined): string {
   const declared = schema?.['x-kubernetes-list-type'];
   if (declared !== undefined) return declared;
-  const { merge: merges, mergeKey } = strategyOf(schema);
-  if (!merges) return 'atomic';
+  const { merge, mergeKey } = strategyOf(schema);
+  if (!merge) return 'atomic';
   return mergeKey ? 'map' : 'set';
 }
 
+/** The `FieldsV1` tree that an apply of this value owns. */
 function fieldsOf(value: Json, schema: Schema | undefined): JsonObject {
   if (isList(value)) {
     const nameOf = itemNamer(schema);
-    return nameOf
-      ? Object.fromEntries(value.map((item) => [nameOf(item), { '.': {}, ...fieldsOf(item, schema?.items) }]))
-      : {};
+    if (!nameOf) return {};
+    return Object.fromEntries(value.map((item) => [nameOf(item), { '.': {}, ...fieldsOf(item, schema?.items) }]));
   }
   // A merging list is owned through its items, so an empty one is not.
   const isOwned = ([key, child]: [string, Json]): boolean =>
@@ -204,8 +206,8 @@ function mergeItems(
 ): Json[] {
   const names = new Set(submitted.map(nameOf));
   const shared = new Map<string, { item: Json; followers: Json[] }>();
-  const merged: Json[] = [];
-  let followers = merged;
+  const leading: Json[] = [];
+  let followers = leading;
   for (const item of live) {
     if (names.has(nameOf(item))) {
       followers = [];
@@ -214,7 +216,7 @@ function mergeItems(
       followers.push(item);
     }
   }
-  return merged.concat(
+  return leading.concat(
     submitted.flatMap((item) => {
       const twin = shared.get(nameOf(item));
       return [mergeApplied(twin?.item, item, schema), ...(twin?.followers ?? [])];

@@ -2,7 +2,7 @@
 import { entriesOf, isList, isObject, type Json, type Key, type Place } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { parseQuantity } from '../objects/quantity.js';
-import { fieldOf, type Schema } from './schema.js';
+import { fieldOf, isClosed, type Schema } from './schema.js';
 
 export interface Misfit {
   readonly keys: Place;
@@ -27,11 +27,10 @@ export function misfitsOf(object: KubeObject, schema: Schema): Misfits {
     const message = typeFault(value, node) ?? wordFault(value, node, keys);
     if (message) return void faults.push({ keys, message });
     if (isList(value)) return value.forEach((item, index) => visit(item, node.items, [...keys, index]));
-    const isClosed = node.properties !== undefined && !node.additionalProperties;
     for (const [key, child] of entriesOf(value)) {
       const field = fieldOf(node, key);
       // A key such as `$patch` directs a strategic merge.
-      const isUnknown = !field && isClosed && child !== null && !key.startsWith('$');
+      const isUnknown = !field && isClosed(node) && child !== null && !key.startsWith('$');
       if (isUnknown) unknownFields.push([...keys, key]);
       else visit(child, field, [...keys, key]);
     }

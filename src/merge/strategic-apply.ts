@@ -45,26 +45,25 @@ function mergeMaps(target: JsonObject, patch: JsonObject, schema: Schema | undef
 
   for (const [key, value] of entriesOf(patch)) {
     const isDirective = key === RETAIN_KEYS || key.startsWith(SET_ORDER) || key.startsWith(DELETE_VALUES);
-    if (!isDirective && value !== null) {
-      put(merged, key, mergeValues(own(merged, key), value, fieldOf(schema, key), into));
-    } else if (into === 'patch') put(merged, key, value);
+    const isValue = !isDirective && value !== null;
+    if (isValue) put(merged, key, mergeValues(own(merged, key), value, fieldOf(schema, key), into));
+    else if (into === 'patch') put(merged, key, value);
     else delete merged[key];
   }
+  // The directives for a list stand beside it, and act on the merged list.
   for (const [directive, values] of entriesOf(patch)) {
     const key = directive.slice(directive.indexOf('/') + 1);
-    if (!isList(values) || !isList(own(merged, key))) continue;
+    const items = own(merged, key);
+    if (!isList(values) || !isList(items)) continue;
     if (directive.startsWith(DELETE_VALUES) && into === 'object') {
-      put(
-        merged,
-        key,
-        listAt(merged, key).filter((item) => !values.includes(item)),
-      );
+      const remaining = items.filter((item) => !values.includes(item));
+      put(merged, key, remaining);
     } else if (directive.startsWith(SET_ORDER)) {
       const { mergeKey } = strategyOf(fieldOf(schema, key));
       checkOrder(listAt(patch, key), values, mergeKey);
       const before = listAt(target, key);
-      const order = into === 'object' ? overwritten(before, listAt(patch, key), mergeKey) : before;
-      put(merged, key, arrange(listAt(merged, key), values, order, mergeKey));
+      const oldOrder = into === 'object' ? overwritten(before, listAt(patch, key), mergeKey) : before;
+      put(merged, key, arrange(items, values, oldOrder, mergeKey));
     }
   }
   return merged;
@@ -131,11 +130,8 @@ function arrange(
   const isNamed = (item: Json): boolean => named.has(identityOf(item, mergeKey));
   const position = (item: Json): number => positions.get(identityOf(item, mergeKey)) ?? NaN;
   const present = items.filter((item) => !isDeletion(item));
-  const others = sortedLike(
-    present.filter((item) => !isNamed(item)),
-    before,
-    mergeKey,
-  );
+  const unnamed = present.filter((item) => !isNamed(item));
+  const others = sortedLike(unnamed, before, mergeKey);
   const arranged: Json[] = [];
   let next = 0;
   for (const item of sortedLike(present.filter(isNamed), order, mergeKey)) {

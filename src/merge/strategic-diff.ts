@@ -35,7 +35,7 @@ interface Walk {
   readonly onDoubt: (reason: string) => void;
 }
 
-/** Go sorts longer lists by an algorithm that leaves items with the same key in no order that we can follow. */
+/** Go sorts longer lists by another algorithm, whose order for items with the same key is not modelled. */
 const LONGEST_PREDICTABLE = 12;
 
 /** The strategic merge patch that a client-side apply sends. Throws PatchError where the real tools fail. */
@@ -59,8 +59,8 @@ function diffMaps(from: JsonObject, to: JsonObject, walk: Walk): JsonObject {
 
   if (!walk.retainKeys) return patch;
   const retained = entriesOf(to).flatMap(([key, value]) => (value === null ? [] : [key]));
-  const changes = !isEmpty(patch) || dropped.some(([, value]) => value !== null);
-  if (retained.length > 0 && changes) patch[RETAIN_KEYS] = retained.sort();
+  const isChanged = !isEmpty(patch) || dropped.some(([, value]) => value !== null);
+  if (retained.length > 0 && isChanged) patch[RETAIN_KEYS] = retained.sort();
   return patch;
 }
 

@@ -37,7 +37,9 @@ export function identityOf(item: Json, mergeKey: string | undefined): string {
 
 /** The first position of each identity in a list. */
 export function positionsIn(list: readonly Json[], mergeKey: string | undefined): Map<string, number> {
-  return new Map(list.map((item, index) => [identityOf(item, mergeKey), index] as const).reverse());
+  const entries = list.map((item, index) => [identityOf(item, mergeKey), index] as const);
+  // In a Map the last entry for a key wins.
+  return new Map(entries.reverse());
 }
 
 export function sortedLike(items: readonly Json[], order: readonly Json[], mergeKey: string | undefined): Json[] {

@@ -13,7 +13,7 @@ import {
 } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import type { Path } from '../objects/path.js';
-import { fieldOf, type Schema } from './schema.js';
+import { fieldOf, keepsUnknown, type Schema } from './schema.js';
 
 export interface Conformed {
   readonly object: KubeObject;
@@ -38,11 +38,11 @@ export function conform(object: KubeObject, schema: Schema): Conformed {
   };
   const visitMap = (value: JsonObject, node: Schema, path: Path): Json => {
     const isResource = path.length === 0 || node['x-kubernetes-embedded-resource'];
-    const keepsUnknown = node['x-kubernetes-preserve-unknown-fields'] || node.additionalProperties === true;
     const kept: Draft = {};
     for (const [key, child] of entriesOf(value)) {
       const field = fieldOf(node, key);
-      if ((isResource && RESOURCE_FIELDS.includes(key)) || (!field && keepsUnknown)) put(kept, key, child);
+      const isUnchecked = (isResource && RESOURCE_FIELDS.includes(key)) || (!field && keepsUnknown(node));
+      if (isUnchecked) put(kept, key, child);
       else if (!field) pruned.push([...path, key]);
       else if (child !== null || field.nullable) put(kept, key, visit(child, field, [...path, key]));
     }
