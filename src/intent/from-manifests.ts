@@ -11,7 +11,8 @@ export function sourceIntent(previous: readonly Manifest[], desired: readonly Ma
       return { ...manifest, ref: { ...ref, name: ref.name || String(manifest.object.metadata.generateName) } };
     });
   const olds = distinct(identified(previous));
-  const news = distinct(identified(desired));
+  const rendered = identified(desired);
+  const news = distinct(rendered);
   const recorded = new Map(olds.map(({ ref, object }) => [keyOf(ref), object]));
   const staying = new Set(news.map(({ ref }) => keyOf(ref)));
   const unsent = {
@@ -34,5 +35,5 @@ export function sourceIntent(previous: readonly Manifest[], desired: readonly Ma
       .filter(({ ref }) => !staying.has(keyOf(ref)))
       .map(({ ref, source, object }) => ({ ...unsent, ref, source, previous: object, desired: null, submitted: null })),
   ];
-  return { steps, problems: duplicateWarnings(identified(desired)) };
+  return { steps, problems: duplicateWarnings(rendered) };
 }

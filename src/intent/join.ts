@@ -2,6 +2,7 @@
 import type { Host } from '../host/host.js';
 import { CRD } from '../merge/definitions.js';
 import { isClusterFault, KplanError } from '../objects/errors.js';
+import { firstOfEach } from '../objects/grouping.js';
 import type { Manifest } from '../objects/manifests.js';
 import { groupKindOf } from '../objects/object.js';
 import { isError, problemFrom, problemOf } from '../plan/problems.js';
@@ -36,11 +37,11 @@ export interface Joining {
 export function joinIntents(parts: readonly Intent[], { stopsTheRest }: Joining = {}): Intent {
   const problems = parts.flatMap((part) => part.problems ?? []);
   const errorsBefore = (index: number): Problem[] =>
-    parts.slice(0, index).flatMap((part) => (stopsTheRest?.(part) && part.problems) || []);
+    parts.slice(0, index).flatMap((part) => (stopsTheRest?.(part) ? (part.problems ?? []) : []));
   return {
     steps: parts.flatMap(({ steps }, index) => blocked(steps, errorsBefore(index))),
     releases: parts.flatMap(({ releases = [] }) => releases),
-    problems: [...new Map(problems.map((problem) => [JSON.stringify(problem), problem])).values()],
+    problems: firstOfEach(problems, (problem) => JSON.stringify(problem)),
     unchecked: parts.flatMap(({ unchecked = [] }) => unchecked),
     ifFailing: parts.flatMap(({ ifFailing = [] }) => ifFailing),
     recoveries: parts.flatMap(({ recoveries = [] }) => recoveries),

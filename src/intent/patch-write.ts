@@ -15,10 +15,8 @@ export function patchWrite(mechanism: 'merge-patch' | 'strategic-patch', patch: 
 export function strategicWrite(ref: Ref, states: ThreeWay, schema: Schema | undefined): Write {
   try {
     const doubts: string[] = [];
-    const write = patchWrite(
-      'strategic-patch',
-      threeWayStrategicPatch(states, schema, (reason) => doubts.push(reason)),
-    );
+    const patch = threeWayStrategicPatch(states, schema, (reason) => doubts.push(reason));
+    const write = patchWrite('strategic-patch', patch);
     return write.mechanism === 'strategic-patch' ? { ...write, doubt: doubts[0] } : write;
   } catch (error) {
     if (!(error instanceof PatchError)) throw error;

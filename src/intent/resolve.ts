@@ -21,10 +21,8 @@ export function resolveManifest(
 ): ResolvedManifest {
   const { object } = manifest;
   const type = discovery.find(object);
-  const resolved = withNamespace(
-    object,
-    (type?.namespaced ?? isNamespaced ?? true) ? (object.metadata.namespace ?? namespace) : undefined,
-  );
+  const hasNamespace = type?.namespaced ?? isNamespaced ?? true;
+  const resolved = withNamespace(object, hasNamespace ? (object.metadata.namespace ?? namespace) : undefined);
   return { ...manifest, object: resolved, type, ref: refOf(resolved) };
 }
 

@@ -47,7 +47,7 @@ export interface Recovery {
   steps(created: readonly Ref[]): Promise<readonly Step[]>;
 }
 
-/** For those who read or join an intent, and so need the last word. */
+/** Waits for the amendment. Whoever reads or joins an intent needs its final form. */
 export async function amended({ amendment, ...intent }: Intent): Promise<Intent> {
   return { ...intent, ...(await amendment) };
 }
@@ -100,7 +100,7 @@ export interface Step {
   readonly recreateIfInvalid?: true;
   /** If that creation is refused too, the tool creates the old object again. */
   readonly restoresOnFailure?: true;
-  /** What it then creates, where that is not `submitted`. */
+  /** What the tool creates after such a deletion, where that is not `submitted`. */
   readonly recreatedAs?: KubeObject;
   /** If it is refused, the recovery of its release follows. */
   readonly startsRecovery?: true;
@@ -124,9 +124,9 @@ export interface Step {
   readonly isLeftAlone?: true;
   /** Why the tool's model may be wrong about this object. */
   readonly unverified?: string;
-  /** "namespace/name" of its Helm release. Refusals act only on the steps of the same release... */
+  /** "namespace/name" of its Helm release. A refusal acts only on the steps of the same release, but see `haltsOthers`. */
   readonly release?: string;
-  /** ...unless this is set: then a refusal here, or earlier in the same release, stops all later releases too. */
+  /** A refusal here, or earlier in the same release, stops all later releases too. */
   readonly haltsOthers?: true;
   /** The object on whose behalf an orchestrator takes the step, such as "Kustomization flux-system/apps". */
   readonly unit?: string;
@@ -202,4 +202,9 @@ export function creatingWrite(write: Write): Write {
   if (write.mechanism === 'apply') return write;
   const isApply = write.mechanism === 'recreate' && write.byApply;
   return isApply ? { mechanism: 'apply', force: false } : { mechanism: 'create' };
+}
+
+/** The second half of a step that deletes its object and creates it anew. */
+export function creationOf<S extends Step>(step: S): S {
+  return { ...step, live: null, submitted: step.recreatedAs ?? step.submitted, write: creatingWrite(step.write) };
 }

@@ -18,31 +18,33 @@ const TELLING = 8;
 export function withSecrets(intent: Intent, found: SecretLedger, markPrefix: string): Intent {
   if (found.texts.size + found.values.size + found.objects.size === 0) return intent;
   const ledger = { ...found, texts: new Set(found.texts) };
-  const valuePlaces = [...noteReplacedValues(intent, ledger)];
+  const valuePlaces = noteReplacedValues(intent, ledger);
   noteReplacedFields(intent, ledger);
-  const holdsSecret = finderOf(ledger.texts);
+  const secretPlacesIn = finderOf(ledger.texts);
   const quotable = intent.steps
     .filter(({ ref }) => ledger.objects.has(keyOf(ref)) && !isSecret(ref))
-    .flatMap(({ desired }) =>
-      desired
-        ? leafKeysOf(omit(desired, ['apiVersion', 'kind', 'metadata'])).map((keys) => String(getIn(desired, keys)))
-        : [],
-    )
+    .flatMap(({ desired }) => (desired ? textsInBody(desired) : []))
     .filter((text) => text.length >= TELLING);
   return {
     ...intent,
     secrets: [...(intent.secrets ?? []), ...ledger.texts, ...quotable],
     secretPlaces: {
       inObject: (object) =>
-        ledger.objects.has(keyOfObject(object)) ? wholeOf(object, markPrefix) : holdsSecret(object),
-      inValues: (values) => [
-        ...valuePlaces.filter(([side]) => side === values).flatMap(([, places]) => places),
-        ...holdsSecret(values),
-      ],
+        ledger.objects.has(keyOfObject(object)) ? wholeOf(object, markPrefix) : secretPlacesIn(object),
+      inValues: (values) => [...(valuePlaces.get(values) ?? []), ...secretPlacesIn(values)],
     },
   };
 }
 
+function bodyOf(object: KubeObject): JsonObject {
+  return omit(object, ['apiVersion', 'kind', 'metadata']);
+}
+
+function textsInBody(object: KubeObject): string[] {
+  return leafKeysOf(bodyOf(object)).map((keys) => String(getIn(object, keys)));
+}
+
+/** Gives the places in a value that hold one of these texts. */
 function finderOf(texts: ReadonlySet<string>): (value: Json) => readonly Place[] {
   const short = [...texts].filter((text) => text.length <= SHORT && /\w/.test(text)).map(escapeRegExp);
   const asWord = short.length > 0 ? new RegExp(`(?<![\\w./-])(${short.join('|')})(?![\\w./-])`) : undefined;
@@ -60,19 +62,19 @@ function wholeOf(object: KubeObject, markPrefix: string): readonly Place[] {
       key.startsWith(markPrefix) ? [] : [['metadata', field, key]],
     ),
   );
-  return [...Object.keys(omit(object, ['apiVersion', 'kind', 'metadata'])).map((key) => [key]), ...written];
+  return [...Object.keys(bodyOf(object)).map((key) => [key]), ...written];
 }
 
 /** Where a Secret feeds a release, a value that is going away may have been one of that Secret's. */
 function noteReplacedValues({ releases = [] }: Intent, ledger: SecretLedger): Map<JsonObject, readonly Place[]> {
-  const holdsSecret = finderOf(ledger.texts);
+  const secretPlacesIn = finderOf(ledger.texts);
   const places = new Map<JsonObject, readonly Place[]>();
   for (const { namespace, name, before, after } of releases) {
     const was = before?.values ?? {};
     const is = after?.values ?? {};
     const fromSecrets = ledger.values.get(`${namespace}/${name}`);
     const going = fromSecrets && after ? leafKeysOf(was).filter((keys) => getIn(is, keys) === undefined) : [];
-    const secret = [...(fromSecrets ?? []), ...holdsSecret(is), ...going];
+    const secret = [...(fromSecrets ?? []), ...secretPlacesIn(is), ...going];
     for (const keys of secret) noteLeaves(ledger, getIn(was, keys));
     places.set(was, secret).set(is, secret);
   }
@@ -80,14 +82,12 @@ function noteReplacedValues({ releases = [] }: Intent, ledger: SecretLedger): Ma
 }
 
 function noteReplacedFields({ steps }: Intent, ledger: SecretLedger): void {
-  const holdsSecret = finderOf(ledger.texts);
+  const secretPlacesIn = finderOf(ledger.texts);
   for (const { desired, live, previous, ref } of steps) {
     if (!desired || isSecret(ref)) continue;
-    for (const keys of holdsSecret(desired)) {
-      noteLeaves(
-        ledger,
-        [live, previous].map((old) => counterpartValue(desired, keys, old) ?? null),
-      );
+    for (const keys of secretPlacesIn(desired)) {
+      const replaced = [live, previous].map((old) => counterpartValue(desired, keys, old) ?? null);
+      noteLeaves(ledger, replaced);
     }
   }
 }

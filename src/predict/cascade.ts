@@ -12,7 +12,7 @@ const PROTECTED_NAMESPACES = ['default', 'kube-system', 'kube-public'];
 export interface Cascades {
   readonly steps: readonly Step[];
   /** How many objects go with each definition, by its name. */
-  readonly counted: ReadonlyMap<string, number>;
+  readonly objectCounts: ReadonlyMap<string, number>;
 }
 
 /** Adds what the server makes of deletions: a CRD takes its objects with it, and some namespaces cannot go. */
@@ -21,10 +21,10 @@ export async function withCascades(
   cluster: Cluster,
   optional: OptionalReads,
 ): Promise<Cascades> {
-  const counted = new Map<string, number>();
+  const objectCounts = new Map<string, number>();
   const isDeletionOf = (step: Step, kind: string): boolean =>
     step.write.mechanism === 'delete' && groupKindOf(step.ref) === kind;
-  if (!steps.some((step) => isDeletionOf(step, CRD) || isDeletionOf(step, 'Namespace'))) return { steps, counted };
+  if (!steps.some((step) => isDeletionOf(step, CRD) || isDeletionOf(step, 'Namespace'))) return { steps, objectCounts };
   const planned = new Set(steps.map(({ ref }) => keyOf(ref)));
   const discovery = await cluster.discover();
   const expanded = steps.map(async (step): Promise<Step[]> => {
@@ -39,7 +39,7 @@ export async function withCascades(
     const kind = stringAt(step.live, 'spec', 'names', 'kind') ?? '';
     const type = isDeletionOf(step, CRD) ? discovery.preferred(group, kind) : undefined;
     const instances = type ? await optional.ifAllowed(cluster.list(type), objectsDeletedWith(step)) : [];
-    if (type && instances) counted.set(step.ref.name, instances.length);
+    if (type && instances) objectCounts.set(step.ref.name, instances.length);
     const followers = (instances ?? []).map((live) => ({
       ...step,
       ref: refOf(live),
@@ -54,5 +54,5 @@ export async function withCascades(
     }));
     return [step, ...followers.filter(({ ref }) => !planned.has(keyOf(ref)))];
   });
-  return { steps: (await Promise.all(expanded)).flat(), counted };
+  return { steps: (await Promise.all(expanded)).flat(), objectCounts };
 }

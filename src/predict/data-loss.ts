@@ -17,7 +17,7 @@ interface Counting {
   readonly optional: OptionalReads;
   readonly steps: readonly Step[];
   /** How many objects each definition has, by its name, where they have been listed already. */
-  readonly counted: ReadonlyMap<string, number>;
+  readonly objectCounts: ReadonlyMap<string, number>;
 }
 
 export function objectsDeletedWith({ ref }: Step): Purpose {
@@ -74,8 +74,11 @@ function storedVersionOf(definition: KubeObject | null): string {
   return `${stringAt(definition, 'spec', 'group')}/${stringAt(stored, 'name')}`;
 }
 
-async function lostWithDefinition(step: Step, { cluster, optional, counted }: Counting): Promise<LostData | undefined> {
-  const known = counted.get(step.ref.name);
+async function lostWithDefinition(
+  step: Step,
+  { cluster, optional, objectCounts }: Counting,
+): Promise<LostData | undefined> {
+  const known = objectCounts.get(step.ref.name);
   if (known !== undefined) return { objects: known };
   const type = await typeDefinedBy(step.live, cluster);
   const objects =

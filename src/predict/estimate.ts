@@ -63,14 +63,14 @@ function customResource(
   merged: KubeObject,
   schema: Schema | undefined,
 ): Pick<Verdict, 'problems'> & { predicted: KubeObject } {
-  const tidy = {
+  const stored = {
     ...omit(merged, ['status']),
     metadata: asStored({ ...merged, metadata: withoutNulls(merged.metadata) }, null, undefined).metadata,
   };
   if (!schema?.properties && !schema?.['x-kubernetes-preserve-unknown-fields']) {
-    return { predicted: tidy, problems: [] };
+    return { predicted: stored, problems: [] };
   }
-  const { object, pruned, violations } = conform(tidy, schema);
+  const { object, pruned, violations } = conform(stored, schema);
   const isStrict = step.write.mechanism === 'apply' || step.fieldValidation === 'Strict';
   const problems = [
     ...pruned.map((path) => (isStrict ? unknownField : droppedField)(step, formatPath(path))),

@@ -16,17 +16,15 @@ const MOST_NAMED = 5;
 /** Names the changed fields under the one that the server blames, which can be as vague as `spec`. */
 export function immutableProblem(step: Step, blamed: string, asked: KubeObject | null): Problem {
   const mutable = blamed === 'spec' ? MUTABLE_SPEC.get(step.ref.kind) : undefined;
-  const changed = (step.live && asked ? differences(contentOf(step.live), contentOf(asked)) : [])
-    .map(({ path }) => formatPath(path))
-    .filter((path) => path.startsWith(blamed) && /^($|[.[])/.test(path.slice(blamed.length)) && !mutable?.test(path));
+  const isBlamed = (path: string): boolean =>
+    path === blamed || path.startsWith(`${blamed}.`) || path.startsWith(`${blamed}[`);
+  const changes = step.live && asked ? differences(contentOf(step.live), contentOf(asked)) : [];
+  const changed = changes.map(({ path }) => formatPath(path)).filter((path) => isBlamed(path) && !mutable?.test(path));
   const named = changed.length > 0 ? changed : [blamed];
-  return problemOf(
-    'immutable-field',
-    `${firstAndCount(named, MOST_NAMED)} ${named.length > 1 ? 'are' : 'is'} immutable`,
-    {
-      object: step.ref,
-      path: blamed === 'spec' ? (named[0] ?? blamed) : blamed,
-      hint: `Keep the old value, or delete the ${step.ref.kind} so that it is created anew.`,
-    },
-  );
+  const message = `${firstAndCount(named, MOST_NAMED)} ${named.length > 1 ? 'are' : 'is'} immutable`;
+  return problemOf('immutable-field', message, {
+    object: step.ref,
+    path: blamed === 'spec' ? (named[0] ?? blamed) : blamed,
+    hint: `Keep the old value, or delete the ${step.ref.kind} so that it is created anew.`,
+  });
 }

@@ -49,9 +49,10 @@ export function judgeFor({ permissions, onVerdict, ...setting }: JudgeSetting): 
 async function judgeAlone(step: Step, context: StepContext): Promise<Judged> {
   const first = await verdictOn(step, context);
   const real = isSent(step) && first.evidence === 'local' ? await checkedLocally(step, first, context) : first;
-  const isReplaced = context.mode === 'full' && !isAside(step) && !context.earlier;
-  const verdict = isReplaced ? await asReplaced(step, real, context) : real;
-  const unverified = verdict.unverified ?? step.unverified ?? ('doubt' in step.write ? step.write.doubt : undefined);
+  const showsReplacement = context.mode === 'full' && !isAside(step) && !context.earlier;
+  const verdict = showsReplacement ? await asReplaced(step, real, context) : real;
+  const doubt = 'doubt' in step.write ? step.write.doubt : undefined;
+  const unverified = verdict.unverified ?? step.unverified ?? doubt;
   return { ...verdict, step, unverified, intended: await intendedBy(step, verdict, context.cluster) };
 }
 
@@ -68,13 +69,13 @@ async function verdictOn(step: Step, context: StepContext): Promise<Verdict> {
 
 /** A dry run meets the cluster as it is now. These put right what the earlier steps change about that. */
 async function amongEarlier(alone: Judged, context: StepContext, permissions: Permissions): Promise<Judged> {
-  const { earlier } = context;
   let judged = await withAdmission(alone, context);
   judged = await withNeeds(judged, context.view);
   judged = await asPrepared(judged, context.view);
   judged = await withAllocations(judged, context);
   judged = await withPermissions(judged, context, permissions);
-  return withFinalizers(withPlaceholders(judged), earlier?.by.step.write.mechanism === 'delete');
+  const isJustDeleted = context.earlier?.by.step.write.mechanism === 'delete';
+  return withFinalizers(withPlaceholders(judged), isJustDeleted);
 }
 
 /** Only a tool that sends less than the whole object can leave a removed field removed; a pruned one is no drift. */

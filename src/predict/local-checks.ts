@@ -1,6 +1,6 @@
 // Failures that a dry run would have found, and that can be seen without one.
 import { namespaceRef, NAMESPACES } from '../cluster/well-known.js';
-import { creatingWrite, type Step } from '../intent/step.js';
+import { creationOf, type Step } from '../intent/step.js';
 import type { Problem } from '../plan/types.js';
 import { asRecreation } from './answers.js';
 import { estimateIn, type StepContext } from './context.js';
@@ -13,12 +13,7 @@ export async function checkedLocally(step: Step, estimate: Verdict, context: Ste
   const schema = step.type && (await context.cluster.schemaOf(step.type))?.schema;
   const checked = (sent: Step, verdict: Verdict): Verdict =>
     withProblems(verdict, localProblems(sent, verdict.predicted, schema));
-  const creation = {
-    ...step,
-    live: null,
-    submitted: step.recreatedAs ?? step.submitted,
-    write: creatingWrite(step.write),
-  };
+  const creation = creationOf(step);
   if (estimate.recreated) return asRecreation(step, checked(creation, estimate));
 
   const verdict = checked(step, estimate);

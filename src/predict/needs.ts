@@ -22,7 +22,8 @@ const NAMED_BY_PODS = [
 export async function withNeeds(judged: Judged, view: View): Promise<Judged> {
   const { step } = judged;
   if (!isSent(step)) return judged;
-  const refusals = [...(await lostKind(step, view)), ...(isCreation(judged) ? await lostByCreation(step, view) : [])];
+  const refusals = await lostKind(step, view);
+  if (isCreation(judged)) refusals.push(...(await lostByCreation(step, view)));
   if (refusals.length === 0) return isRefused(judged) ? judged : withDoubts(judged, view);
   // The server may have missed the same object, and cannot say why.
   const others = judged.problems.filter(({ code }) => !refusals.some((refusal) => refusal.code === code));
@@ -74,7 +75,7 @@ async function lostByCreation({ ref, submitted }: Step, view: View): Promise<Pro
   return (await Promise.all(problems)).flat();
 }
 
-/** What goes takes its time, and a server need not check service accounts. */
+/** A namespace or a definition takes a while to go, and a server need not check that a Pod's service account exists. */
 async function withDoubts(judged: Judged, view: View): Promise<Judged> {
   const { ref, submitted } = judged.step;
   const kind = groupKindOf(ref);

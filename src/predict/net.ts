@@ -10,15 +10,16 @@ import { lasting, writtenBy, type Written } from './written.js';
 /** Hooks and bookkeeping keep their own entries. All else that concerns an object stands at the last of its steps. */
 export function netResults(predictions: readonly Prediction[]): Prediction[] {
   const named = predictions.filter(({ step }) => !hasGeneratedName(step.ref));
-  const results = new Map<Prediction, Prediction | undefined>();
+  // What takes each prediction's place: its object's net result, or nothing.
+  const replacements = new Map<Prediction, Prediction[]>();
   for (const group of groupBy(named, ({ step }) => keyOf(step.ref))) {
     const shown = group.filter(({ step }) => !isAside(step));
     const lead = leadAmong(shown);
     if (!lead || group.length === 1) continue;
-    for (const prediction of shown) results.set(prediction, undefined);
-    results.set(lead, netOf(group, lead));
+    for (const prediction of shown) replacements.set(prediction, []);
+    replacements.set(lead, [netOf(group, lead)]);
   }
-  return predictions.flatMap((prediction) => (results.has(prediction) ? (results.get(prediction) ?? []) : prediction));
+  return predictions.flatMap((prediction) => replacements.get(prediction) ?? prediction);
 }
 
 /** The step whose manifest, source and release the plan names. */
@@ -39,18 +40,19 @@ function netOf(group: Group<Prediction>, lead: Prediction): Prediction {
     ({ code, message }) => `${code} ${message}`,
   );
   const base = { ...lead, step: netStep(group, lead), problems };
-  const resultOf = (steps: readonly Prediction[], outcome: Outcome): Prediction => ({ ...after(steps, base), outcome });
+  const resultOf = (steps: readonly Prediction[], outcome: Outcome): Prediction => ({
+    ...withResultOf(steps, base),
+    outcome,
+  });
   const altersIt = ({ action }: Prediction): boolean => action !== 'unchanged' && action !== 'orphan';
 
   // A hook or a record that only takes a free name changes nothing of the plan's.
-  const counts = base.step.live !== null || shown.some(isApplied);
-  const applied = counts ? group.filter(isApplied) : [];
+  const isOfThePlan = base.step.live !== null || shown.some(isApplied);
+  const applied = isOfThePlan ? group.filter(isApplied) : [];
   const final = resultOf(applied, 'applied');
   if (altersIt(final)) return withProblems(final, lossOf(final, lead));
-  const undone = resultOf(
-    applied.filter(({ step }) => !step.isRecovery),
-    'rolled-back',
-  );
+  const beforeRecovery = applied.filter(({ step }) => !step.isRecovery);
+  const undone = resultOf(beforeRecovery, 'rolled-back');
   if (altersIt(undone)) return undone;
   const rejected = shown.find(({ step, outcome }) => outcome === 'rejected' && !step.isRecovery);
   if (rejected) return { ...rejected, problems };
@@ -65,16 +67,15 @@ function netStep(group: Group<Prediction>, { step }: Prediction): Step {
   return { ...step, live, write, previous: recorded?.previous ?? step.previous };
 }
 
-/** `base` with the result of these steps. */
-function after(steps: readonly Prediction[], base: Prediction): Prediction {
+function withResultOf(steps: readonly Prediction[], base: Prediction): Prediction {
   const { step } = base;
   const written = writtenBy(steps);
   const predicted = written ? leftBy(written, step.live) : step.live;
   const unknown = (predicted && written?.unknown) ?? [];
   const recreated = (written?.isAnew && step.live !== null && predicted !== null) || undefined;
-  const telling =
+  const decisive =
     steps.findLast(({ action }) => action !== 'unchanged') ?? steps.find(({ step: one }) => !isAside(one));
-  const { evidence } = telling ?? base;
+  const { evidence } = decisive ?? base;
   const orphan = predicted && !recreated ? step.orphan : undefined;
   const action = actionOf({ ...step, orphan }, { predicted, recreated, evidence, problems: [] });
   return {

@@ -48,16 +48,15 @@ export async function predict(
   intent: Pick<Intent, 'steps' | 'recoveries'>,
   setting: PredictSetting,
 ): Promise<Forecast> {
-  const { stepwise, optional, counted, permissions } = await predictStepwise(intent, setting);
+  const { stepwise, optional, objectCounts, permissions } = await predictStepwise(intent, setting);
   const asked = stepwise.map((one) => (one.step.isRecovery ? { ...one, problems: [] } : forgiven(one)));
   const net = netResults(asked);
-  const predictions = await withLostData(net, { cluster: setting.cluster, optional, counted });
-  const forbidden = dryRunsForbidden(predictions);
+  const predictions = await withLostData(net, { cluster: setting.cluster, optional, objectCounts });
   return {
     predictions,
     problems: [
       ...recoveryFailures(stepwise),
-      ...forbidden,
+      ...dryRunsForbidden(predictions),
       ...(await permissionsLacking(stepwise, permissions)),
       ...admissionChanges(stepwise),
     ],
@@ -73,7 +72,7 @@ interface Stepwise {
   readonly stepwise: readonly Prediction[];
   readonly optional: OptionalReads;
   /** How many objects go with each definition, by its name. */
-  readonly counted: ReadonlyMap<string, number>;
+  readonly objectCounts: ReadonlyMap<string, number>;
   readonly permissions: Permissions;
 }
 
@@ -86,16 +85,16 @@ export async function predictStepwise(
   const stored = storedObjects(cluster);
   const permissions = permissionsOf(deployer, intent.steps, cluster);
   const judge = judgeFor({ cluster, mode, optional, permissions, onVerdict });
-  const counted = new Map<string, number>();
+  const objectCounts = new Map<string, number>();
   const stepwise = await walkWithRecoveries(intent, {
     async expanded(steps) {
       const cascades = await withCascades(steps, cluster, optional);
-      for (const [name, count] of cascades.counted) counted.set(name, count);
+      for (const [name, count] of cascades.objectCounts) objectCounts.set(name, count);
       return cascades.steps;
     },
     walk: (steps) => walk(steps, { stored, judge, charge: quotaCharges(steps, stored, optional) }, past),
   });
-  return { stepwise, optional, counted, permissions };
+  return { stepwise, optional, objectCounts, permissions };
 }
 
 function isRefusedMidway(prediction: Prediction): boolean {
@@ -115,13 +114,8 @@ function forgiven(prediction: Prediction): Prediction {
 function dryRunsForbidden(predictions: readonly Prediction[]): Problem[] {
   const count = predictions.filter(({ step, isDryRunForbidden }) => isDryRunForbidden && !isAside(step)).length;
   if (count === 0) return [];
-  return [
-    problemOf(
-      'dry-run-forbidden',
-      `no permission to dry-run ${counted(count, 'object')}, so the plan is a three-way estimate there: admission, defaults and all but basic validation went unchecked`,
-      { hint: 'A dry run needs the same permissions as the write.' },
-    ),
-  ];
+  const message = `no permission to dry-run ${counted(count, 'object')}, so the plan is a three-way estimate there: admission, defaults and all but basic validation went unchecked`;
+  return [problemOf('dry-run-forbidden', message, { hint: 'A dry run needs the same permissions as the write.' })];
 }
 
 /** A hook is no change, and so cannot be marked. A reason that some change gives already is not repeated. */
@@ -129,14 +123,8 @@ function unverifiedHooks(predictions: readonly Prediction[]): Unchecked[] {
   const given = new Set(predictions.flatMap(({ step, unverified }) => (isAside(step) ? [] : [unverified])));
   const hooks = predictions.flatMap(({ step, outcome, unverified: reason, isDryRunForbidden }): Unchecked[] => {
     if (!step.hook || outcome !== 'applied' || !reason || given.has(reason) || isDryRunForbidden) return [];
-    return [
-      {
-        what: `whether the hook ${describeRef(step.ref)} can be created`,
-        reason,
-        gates: ['unverified'],
-        object: step.ref,
-      },
-    ];
+    const what = `whether the hook ${describeRef(step.ref)} can be created`;
+    return [{ what, reason, gates: ['unverified'], object: step.ref }];
   });
   return firstOfEach(hooks, ({ what }) => what);
 }

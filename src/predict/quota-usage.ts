@@ -57,19 +57,23 @@ export function claimUsage(claim: Json): Amounts {
   ];
 }
 
-export function podUsage(spec: Json | undefined): Amounts {
-  const of = (container: Json): Amounts =>
-    ['requests', 'limits'].flatMap((side) =>
-      entriesOf(getIn(container, ['resources', side])).flatMap(([name, amount]) =>
-        [`${side}.${name}`, ...(side === 'requests' ? [name] : [])].map(
-          (key) => [key, parseQuantity(amount) ?? 0n] as const,
-        ),
-      ),
+/** A quota may name a request with or without its prefix. */
+function containerUsage(container: Json): Amounts {
+  const amountsOf = (side: string, prefixes: readonly string[]): Amounts =>
+    entriesOf(getIn(container, ['resources', side])).flatMap(([name, amount]) =>
+      prefixes.map((prefix) => [prefix + name, parseQuantity(amount) ?? 0n] as const),
     );
+  return [...amountsOf('requests', ['requests.', '']), ...amountsOf('limits', ['limits.'])];
+}
+
+export function podUsage(spec: Json | undefined): Amounts {
   const isSidecar = (container: Json): boolean => own(container, 'restartPolicy') === 'Always';
   const initial = listAt(spec, 'initContainers');
-  const sums = new Map(total([...listAt(spec, 'containers'), ...initial.filter(isSidecar)].flatMap(of)));
+  const running = [...listAt(spec, 'containers'), ...initial.filter(isSidecar)];
+  const sums = new Map(total(running.flatMap(containerUsage)));
   // Other init containers run one at a time, before the rest.
-  for (const [name, amount] of initial.flatMap(of)) if (amount > (sums.get(name) ?? 0n)) sums.set(name, amount);
+  for (const [name, amount] of initial.flatMap(containerUsage)) {
+    if (amount > (sums.get(name) ?? 0n)) sums.set(name, amount);
+  }
   return [['pods', ONE], ...sums];
 }

@@ -5,10 +5,10 @@ import { isAside, isSent, type Step } from '../intent/step.js';
 import { getIn, isEmpty } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { formatQuantity, parseQuantity } from '../objects/quantity.js';
-import { problemOf } from '../plan/problems.js';
 import type { Problem } from '../plan/types.js';
 import { actionOf, doubted, isRefused, withProblems } from './prediction.js';
-import { total, usageOf, type Usage } from './quota-usage.js';
+import { usageOf, type Usage } from './quota-usage.js';
+import { refusalProblem } from './refusals.js';
 import type { StoredObjects } from './view.js';
 import type { Judges } from './walk.js';
 
@@ -19,7 +19,7 @@ const PURPOSE = {
 
 /** For one walk through these steps. */
 export function quotaCharges(steps: readonly Step[], stored: StoredObjects, optional: OptionalReads): Judges['charge'] {
-  // They are read beside the dry runs.
+  // The quotas are read while the dry runs are under way.
   const namespaces = new Set(steps.flatMap(({ ref, submitted }) => (submitted && ref.namespace) ?? []));
   for (const namespace of namespaces) stored.list(QUOTAS, namespace).catch(() => {});
   const ledger = new QuotaLedger();
@@ -58,11 +58,10 @@ class QuotaLedger {
   /** Charges the step, unless it does not fit. */
   charge(step: Step, predicted: KubeObject, quotas: readonly KubeObject[]): Problem[] {
     if (!step.type) return [];
-    const details = { object: step.ref, hint: 'Raise the quota, or ask for less.' };
-    const own = growth(usageOf(step.live, step.type.resource), usageOf(predicted, step.type.resource));
-    const refusals = quotas.flatMap((quota) => this.excess(quota, own));
-    if (refusals.length > 0) return refusals.map((message) => problemOf('quota-exceeded', message, details));
-    for (const [name, amount] of own) {
+    const added = growth(usageOf(step.live, step.type.resource), usageOf(predicted, step.type.resource));
+    const refusals = quotas.flatMap((quota) => this.excess(quota, added));
+    if (refusals.length > 0) return refusals.map((message) => refusalProblem(step, 'quota-exceeded', message));
+    for (const [name, amount] of added) {
       const key = `${step.ref.namespace} ${name}`;
       this.spent.set(key, (this.spent.get(key) ?? 0n) + amount);
     }
@@ -86,9 +85,6 @@ class QuotaLedger {
 
 /** Admission charges increases at once; decreases are credited only later, by a controller. */
 function growth(before: Usage, after: Usage): Usage {
-  return total(
-    [...after]
-      .map(([name, amount]) => [name, amount - (before.get(name) ?? 0n)] as const)
-      .filter(([, amount]) => amount > 0n),
-  );
+  const changes = [...after].map(([name, amount]) => [name, amount - (before.get(name) ?? 0n)] as const);
+  return new Map(changes.filter(([, amount]) => amount > 0n));
 }

@@ -70,16 +70,9 @@ export function conflictsIn({ causes }: Status): FieldConflict[] {
 }
 
 export function conflictProblem(step: Step, { path, manager }: FieldConflict): Problem {
-  return problemOf(
-    'field-conflict',
-    `conflict with the field manager "${manager}", which has set the field to something else`,
-    {
-      object: step.ref,
-      path,
-      manager,
-      hint: 'Take the field over with --force-conflicts, or leave it out of the manifest.',
-    },
-  );
+  const message = `conflict with the field manager "${manager}", which has set the field to something else`;
+  const hint = 'Take the field over with --force-conflicts, or leave it out of the manifest.';
+  return problemOf('field-conflict', message, { object: step.ref, path, manager, hint });
 }
 
 const CHECK_FIELD = "Check its spelling and indentation, or upgrade the kind's definition first.";
@@ -109,16 +102,16 @@ export function problemsOfWarnings(step: Step, warnings: readonly string[]): Pro
 export function problemsOfRefusal(step: Step, status: Status, asked: KubeObject | null): Problem[] {
   const conflicts = conflictsIn(status);
   if (conflicts.length > 0) return conflicts.map((conflict) => conflictProblem(step, conflict));
-  const unknown = DENIAL.test(status.message) ? [] : unknownFieldsIn(status.message);
+  const unknown = isDenial(status) ? [] : unknownFieldsIn(status.message);
   if (unknown.length > 0) return unknown.map((path) => unknownField(step, path));
 
-  const causes = status.code === 422 && !DENIAL.test(status.message) ? status.causes.filter(({ field }) => field) : [];
-  if (causes.length === 0) return [refusalProblem(step, codeOf(status), tidy(step, status.message))];
+  const causes = status.code === 422 && !isDenial(status) ? status.causes.filter(({ field }) => field) : [];
+  if (causes.length === 0) return [refusalProblem(step, codeOf(status), withoutQuotedValues(step, status.message))];
   const problems = causes.map(({ field, message }) => {
     const path = planPath(field);
     if (saysImmutable(message)) return immutableProblem(step, path, asked);
-    if (field === 'patch') return refusalProblem(step, 'invalid-object', tidy(step, message));
-    return refusalProblem(step, 'invalid-object', tidy(step, `${path}: ${message}`), path);
+    if (field === 'patch') return refusalProblem(step, 'invalid-object', withoutQuotedValues(step, message));
+    return refusalProblem(step, 'invalid-object', withoutQuotedValues(step, `${path}: ${message}`), path);
   });
   return [...new Map(problems.map((problem) => [problem.message, problem])).values()];
 }
@@ -146,7 +139,7 @@ function codeOf(status: Status): RefusalCode {
   if (/(exceeded|failed|unknown for) quota/.test(message)) return 'quota-exceeded';
   if (lacksNamespace(status)) return 'missing-namespace';
   if (isMalformed(status) || code === 413) return 'invalid-object';
-  if (DENIAL.test(message) || code === 403) return 'admission-denied';
+  if (isDenial(status) || code === 403) return 'admission-denied';
   if (reason === 'AlreadyExists') return 'already-exists';
   if (code === 404) return 'not-found';
   return code === 409 ? 'stale-object' : 'request-refused';
@@ -155,7 +148,7 @@ function codeOf(status: Status): RefusalCode {
 const LONGEST_VALUE = 120;
 
 /** The server quotes values in its messages: whole objects at times, and for a Secret even parts that no mask would know. */
-function tidy(step: Step, message: string): string {
+function withoutQuotedValues(step: Step, message: string): string {
   return message.replace(
     /(Invalid value|Unsupported value|Duplicate value): ("(?:[^"\\]|\\.)*"|\S*\{.*\}(?=: ))|(valueUnstructured)\{.*\}/g,
     (whole, label?: string) => (isSecret(step.ref) || whole.length > LONGEST_VALUE ? (label ?? 'value') : whole),

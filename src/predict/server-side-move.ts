@@ -25,6 +25,7 @@ export async function dryRunMove(step: Sendable, cluster: Cluster): Promise<DryR
   const { adopts = [], appliesFirst } = step.write.mechanism === 'apply' ? step.write : {};
   let applied = await cluster.dryRun(ownRequest(step));
   if (!applied.accepted && !appliesFirst && conflictsIn(applied.status).length > 0) {
+    // The real run has no conflict with the managers whose fields it has taken over by then.
     const { status } = applied;
     const conflicts = conflictsIn(status);
     const causes = status.causes.filter((_, index) => !adopts.includes(conflicts[index]?.manager ?? ''));
@@ -32,12 +33,7 @@ export async function dryRunMove(step: Sendable, cluster: Cluster): Promise<DryR
     applied = await cluster.dryRun({ ...ownRequest(step), force: true });
   }
   if (applied.accepted) {
-    const moved = await dryRunPruned(
-      step,
-      applied.object,
-      dropAdopted(applied.object, { ...step.write, manager: step.manager }),
-      cluster,
-    );
+    const moved = await dryRunPruned(step, applied.object, cluster);
     if (moved.accepted || !appliesFirst || moved.status.code !== 422) return moved;
     // kubectl takes the failure of its second apply for a warning.
     return {
@@ -51,12 +47,9 @@ export async function dryRunMove(step: Sendable, cluster: Cluster): Promise<DryR
   return merged ? cluster.dryRun(replacement(step, merged)) : applied;
 }
 
-async function dryRunPruned(
-  step: Sendable,
-  applied: KubeObject,
-  pruned: KubeObject,
-  cluster: Cluster,
-): Promise<DryRunResult> {
+/** Dry-runs a replacement with the applied object, less what only the old managers own. */
+async function dryRunPruned(step: Sendable, applied: KubeObject, cluster: Cluster): Promise<DryRunResult> {
+  const pruned = dropAdopted(applied, { ...step.write, manager: step.manager });
   const schema = isBuiltIn(step.ref.apiVersion) ? undefined : (await cluster.schemaOf(step.type))?.schema;
   const [emptied] = schema ? nulledByApply(applied, pruned, schema) : [];
   if (emptied) {

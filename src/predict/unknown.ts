@@ -1,6 +1,6 @@
 import type { Step } from '../intent/step.js';
 import { counterpart, counterpartValue } from '../objects/counterpart.js';
-import { equal, getIn, listAt, own, removeIn, setIn, type Json, type Key, type Place } from '../objects/json.js';
+import { equal, getIn, listAt, own, removeIn, setIn, type Json, type Place } from '../objects/json.js';
 import { groupKindOf, hasGeneratedName, type KubeObject } from '../objects/object.js';
 import { findAll, parsePointer, toPointer } from '../objects/path.js';
 import { foldStringData, isSecret } from '../objects/secret.js';
@@ -9,6 +9,9 @@ import type { Judged, Verdict } from './prediction.js';
 import type { Written } from './written.js';
 
 const UID_LABEL = 'batch.kubernetes.io/controller-uid';
+const CLUSTER_IP: Place = ['spec', 'clusterIP'];
+const CLUSTER_IPS: Place = ['spec', 'clusterIPs'];
+const HEALTH_CHECK_PORT: Place = ['spec', 'healthCheckNodePort'];
 
 /** Pointers into `predicted` at values that the real run will pick anew: allocations, and a chart's random values. */
 export function unknownIn(step: Step, { predicted, recreated }: Verdict, earlier?: Written): string[] {
@@ -29,9 +32,8 @@ export function unknownIn(step: Step, { predicted, recreated }: Verdict, earlier
     const found = counterpart(live, keys, predicted);
     return found && equal(getIn(live, keys), getIn(predicted, found)) ? [found] : [];
   });
-  return [
-    ...new Set([...allocatedIn(predicted).filter(isFresh), ...random, ...generated, ...carriedOver].map(toPointer)),
-  ];
+  const places = [...allocatedIn(predicted).filter(isFresh), ...random, ...generated, ...carriedOver];
+  return [...new Set(places.map(toPointer))];
 }
 
 /** The object without those of these values that the server picks. */
@@ -48,42 +50,48 @@ export function withPlaceholders(judged: Judged): Judged {
   return { ...judged, predicted: lacking.reduce((object, [keys, value]) => setIn(object, keys, value), predicted) };
 }
 
-function toBePicked(object: KubeObject): (readonly [Place, Json])[] {
-  const { spec } = object;
+type Placeholder = readonly [Place, Json];
+
+function toBePicked(object: KubeObject): Placeholder[] {
   const kind = groupKindOf(object);
-  if (kind === 'Job.batch' && !own(spec, 'selector')) {
-    const labelSets = [['spec', 'template', 'metadata', 'labels']];
-    if (equal(object.metadata.labels, getIn(spec, ['template', 'metadata', 'labels']))) {
-      labelSets.push(['metadata', 'labels']);
-    }
-    const places = labelSets.flatMap((keys) => [UID_LABEL, 'controller-uid'].map((label) => [...keys, label]));
-    return [...places, ['spec', 'selector', 'matchLabels', UID_LABEL]].map((keys) => [keys, UNKNOWN]);
-  }
-  if (kind !== 'Service' || own(spec, 'type') === 'ExternalName') return [];
-  const isBalancer = own(spec, 'type') === 'LoadBalancer';
-  const hasNodePorts =
-    own(spec, 'type') === 'NodePort' || (isBalancer && own(spec, 'allocateLoadBalancerNodePorts') !== false);
-  const ports = hasNodePorts ? listAt(spec, 'ports').map((_, index) => ['spec', 'ports', index, 'nodePort']) : [];
-  const healthCheck =
-    isBalancer && own(spec, 'externalTrafficPolicy') === 'Local' ? [['spec', 'healthCheckNodePort']] : [];
-  return [
-    [['spec', 'clusterIPs'], [UNKNOWN]],
-    ...[['spec', 'clusterIP'], ...ports, ...healthCheck].map((keys) => [keys, UNKNOWN] as const),
-  ];
+  if (kind === 'Job.batch') return jobPlaceholders(object);
+  return kind === 'Service' ? servicePlaceholders(object) : [];
 }
 
-function allocatedIn(object: KubeObject): Key[][] {
+/** The server selects a Job's pods by its uid, unless the Job has a selector of its own. */
+function jobPlaceholders(job: KubeObject): Placeholder[] {
+  if (own(job.spec, 'selector')) return [];
+  const podLabels = ['spec', 'template', 'metadata', 'labels'];
+  const sharesLabels = equal(job.metadata.labels, getIn(job, podLabels));
+  const labelSets = sharesLabels ? [podLabels, ['metadata', 'labels']] : [podLabels];
+  const places = labelSets.flatMap((keys) => [UID_LABEL, 'controller-uid'].map((label) => [...keys, label]));
+  return [...places, ['spec', 'selector', 'matchLabels', UID_LABEL]].map((keys) => [keys, UNKNOWN]);
+}
+
+function servicePlaceholders(service: KubeObject): Placeholder[] {
+  const { spec } = service;
+  const type = own(spec, 'type');
+  if (type === 'ExternalName') return [];
+  const isBalancer = type === 'LoadBalancer';
+  const hasNodePorts = type === 'NodePort' || (isBalancer && own(spec, 'allocateLoadBalancerNodePorts') !== false);
+  const hasHealthCheck = isBalancer && own(spec, 'externalTrafficPolicy') === 'Local';
+  const places = [
+    CLUSTER_IP,
+    ...(hasNodePorts ? nodePortsOf(service) : []),
+    ...(hasHealthCheck ? [HEALTH_CHECK_PORT] : []),
+  ];
+  return [[CLUSTER_IPS, [UNKNOWN]], ...places.map((keys): Placeholder => [keys, UNKNOWN])];
+}
+
+function nodePortsOf(service: KubeObject): Place[] {
+  return listAt(service, 'spec', 'ports').map((_, index) => ['spec', 'ports', index, 'nodePort']);
+}
+
+/** The places that hold a value of the sort that the server picks, whoever has set this one. */
+function allocatedIn(object: KubeObject): Place[] {
   const kind = groupKindOf(object);
   if (kind === 'Job.batch') return findAll(object, ['**', '*controller-uid']);
   if (kind !== 'Service') return [];
-  const ports = listAt(object, 'spec', 'ports').map((_, index) => ['spec', 'ports', index, 'nodePort']);
-  const addresses =
-    getIn(object, ['spec', 'clusterIP']) === 'None'
-      ? []
-      : [
-          ['spec', 'clusterIP'],
-          ['spec', 'clusterIPs'],
-        ];
-  const pinned = (keys: Key[]): boolean => getIn(object, keys) !== undefined;
-  return [...addresses, ['spec', 'healthCheckNodePort'], ...ports].filter(pinned);
+  const addresses = getIn(object, CLUSTER_IP) === 'None' ? [] : [CLUSTER_IP, CLUSTER_IPS];
+  return [...addresses, HEALTH_CHECK_PORT, ...nodePortsOf(object)].filter((keys) => getIn(object, keys) !== undefined);
 }

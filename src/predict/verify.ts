@@ -1,5 +1,5 @@
 // One step's verdict from the server, or the nearest thing to it.
-import { creatingWrite, type Step } from '../intent/step.js';
+import { creationOf, type Step } from '../intent/step.js';
 import { changesRulesFor } from '../merge/structural.js';
 import { differences } from '../objects/differences.js';
 import { equal, removeIn, setIn } from '../objects/json.js';
@@ -14,7 +14,6 @@ import { lacksPermission } from './refusals.js';
 import { ownRequest, replacement, type Sendable } from './requests.js';
 import { dryRunMove, movesServerSide } from './server-side-move.js';
 import { checkFreshness } from './staleness.js';
-import type { Written } from './written.js';
 
 const NEW_DEFINITION = 'its definition comes or changes with this command';
 const DEPENDS_ON_SCHEMA = ['unknown-field', 'unknown-field-dropped', 'invalid-object', 'field-conflict'];
@@ -25,7 +24,7 @@ export async function verify(step: Step, context: StepContext): Promise<Verdict>
   const verdict = await ask({ ...step, type }, context);
   const redefinition = await redefinitionOf(step.ref, context.view);
   if (!redefinition) return verdict;
-  return underNewSchema(verdict.recreated ? creationOf({ ...step, type }) : step, verdict, redefinition);
+  return underNewSchema(verdict.recreated ? creationOf(step) : step, verdict, redefinition);
 }
 
 /** The step's own request tells only where the server holds the object as the step will find it. */
@@ -33,7 +32,8 @@ function ask(step: Sendable, context: StepContext): Promise<Verdict> {
   const { earlier } = context;
   if (step.write.mechanism === 'recreate') return recreate(step, context);
   if (!earlier) return send(step, context);
-  return step.live ? updateAfter(step, earlier, context) : create(step, earlier.stored, context);
+  if (!step.live) return create(step, earlier.stored, context);
+  return updateAsWhole(step, earlier.isAnew ? null : earlier.stored, context);
 }
 
 async function send(step: Sendable, context: StepContext): Promise<Verdict> {
@@ -52,17 +52,9 @@ async function send(step: Sendable, context: StepContext): Promise<Verdict> {
   return refused(step, status, context);
 }
 
-function creationOf(step: Sendable): Sendable {
-  return {
-    ...step,
-    live: null,
-    submitted: step.recreatedAs ?? step.submitted,
-    write: creatingWrite(step.write),
-  };
-}
-
 async function recreate(step: Sendable, context: StepContext): Promise<Verdict> {
-  const verdict = await create(creationOf(step), context.earlier ? context.earlier.stored : step.live, context);
+  const stored = context.earlier ? context.earlier.stored : step.live;
+  const verdict = await create(creationOf(step), stored, context);
   return step.live ? asRecreation(step, verdict) : verdict;
 }
 
@@ -71,24 +63,22 @@ function create(step: Sendable, stored: KubeObject | null, context: StepContext)
   return stored ? createAsSubstitute(step, stored, context) : send(step, context);
 }
 
-function updateAfter(step: Sendable, earlier: Written, context: StepContext): Promise<Verdict> {
-  return updateAsWhole(step, earlier.isAnew ? null : earlier.stored, context);
-}
-
 /** The server still has the old schema. Its verdict stands where the new one makes no difference to this object. */
 function underNewSchema(step: Step, verdict: Verdict, { before, after }: Redefinition): Verdict {
   if (verdict.leftHalfway) return verdict;
   const underOld = estimate(step, before);
   const underNew = estimate(step, after);
   const doubt = { unverified: NEW_DEFINITION, recreated: verdict.recreated };
-  if (before && equal(underOld.predicted, underNew.predicted) && !isRefused(underOld) && !isRefused(underNew)) {
+  const fitsBoth = before !== undefined && !isRefused(underOld) && !isRefused(underNew);
+  if (fitsBoth && equal(underOld.predicted, underNew.predicted)) {
     if (!changesRulesFor(underNew.predicted, before, after)) return verdict;
     // A rule that is not checked locally may be just what the new definition adds, or relaxes.
     return doubted(verdict, NEW_DEFINITION, ({ code }) => code === 'invalid-object' || code === 'immutable-field');
   }
-  const lasting = verdict.problems.filter(({ code }) => !DEPENDS_ON_SCHEMA.includes(code));
-  const problems = [...lasting, ...underNew.problems];
+  const standing = verdict.problems.filter(({ code }) => !DEPENDS_ON_SCHEMA.includes(code));
+  const problems = [...standing, ...underNew.problems];
   if (isRefused(verdict) || !verdict.predicted) return { ...underNew, problems, ...doubt };
+  // The server's answer has what admission adds. What the new schema does otherwise is laid over that.
   const predicted = differences(underOld.predicted, underNew.predicted).reduce(
     (object, { beforeKeys = [], afterKeys, after: value }) =>
       afterKeys && value !== undefined ? setIn(object, afterKeys, value) : removeIn(object, beforeKeys),

@@ -15,11 +15,13 @@ import { withGuards } from './guards.js';
 import { withPodSecurity } from './pod-security.js';
 
 export async function withAdmission(alone: Judged, context: StepContext): Promise<Judged> {
-  const judged = await withGuards(alone, context);
+  let judged = await withGuards(alone, context);
   if (!isSent(judged.step)) return judged;
   const { view } = context;
-  const classed = await withExpansion(await withDefaultClass(judged, view), view);
-  return withLimits(await withPodSecurity(classed, view), view);
+  judged = await withDefaultClass(judged, view);
+  judged = await withExpansion(judged, view);
+  judged = await withPodSecurity(judged, view);
+  return withLimits(judged, view);
 }
 
 /** A LimitRange gives Pods and claims defaults and bounds. A quota's new limits take effect through a controller. */
@@ -53,13 +55,8 @@ export function admissionChanges(predictions: readonly Prediction[]): Problem[] 
   );
   return groupBy(covered, ({ by }) => keyOf(by)).map(([{ by, ref }, ...others]) => {
     const named = describeRef(ref) + (others.length > 0 ? ` and ${counted(others.length, 'more object')}` : '');
-    return problemOf(
-      'admission-changes',
-      `it may change or refuse ${named}, written after it; no dry run can show that`,
-      {
-        object: by,
-        hint: 'To be sure, deploy it first, then plan the rest.',
-      },
-    );
+    const message = `it may change or refuse ${named}, written after it; no dry run can show that`;
+    const hint = 'To be sure, deploy it first, then plan the rest.';
+    return problemOf('admission-changes', message, { object: by, hint });
   });
 }

@@ -104,9 +104,11 @@ function changesOfConfiguration(written: Written, request: AdmissionRequest): Gu
   const before = guardsIn(written.stored);
   const after = guardsIn(lasting(written));
   return firstOfEach([...after, ...before], ({ name }) => name).flatMap((guard) => {
-    const [was, is] = [before, after].map((guards) => guards.find(({ name }) => name === guard.name));
+    const was = before.find(({ name }) => name === guard.name);
+    const is = after.find(({ name }) => name === guard.name);
     if (equal(was?.settings, is?.settings)) return [];
-    const [coversNow = false, willCover = false] = [was, is].map((side) => side && covers(side, request));
+    const coversNow = was !== undefined && covers(was, request);
+    const willCover = is !== undefined && covers(is, request);
     return [{ guard, cause: written.ref, coversNow, willCover }];
   });
 }
@@ -138,6 +140,7 @@ function isFromGuard({ code }: Problem): boolean {
   return code === 'admission-denied' || code === 'webhook-unavailable';
 }
 
+/** A refusal lapses if its guard will no longer cover the request, and is in doubt if the guard only changes. */
 async function withoutLapsedRefusals(
   judged: Judged,
   changes: readonly GuardChange[],

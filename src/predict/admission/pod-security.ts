@@ -21,12 +21,14 @@ export async function withPodSecurity(judged: Judged, view: View): Promise<Judge
   if (!isCreation(judged) && equal(own(step.live, 'spec'), predicted.spec)) return judged;
   const namespace = await view.written(namespaceRef(step.ref.namespace ?? ''));
   if (!namespace) return judged;
-  const [was, is] = [namespace.stored, namespace.object].map((object) => object?.metadata.labels ?? {});
+  const was = namespace.stored?.metadata.labels;
+  const is = namespace.object?.metadata.labels;
   if ([ENFORCE, `${ENFORCE}-version`].every((label) => was?.[label] === is?.[label])) return judged;
 
   const level = is?.[ENFORCE] ?? 'privileged';
   const isViolation = ({ message }: Problem): boolean => message.includes('violates PodSecurity');
   const isStricter = LEVELS.indexOf(level) > LEVELS.indexOf(was?.[ENFORCE] ?? 'privileged');
+  // What today's level refuses, a stricter one refuses too.
   if (isStricter && namespace.stored && isRefused(judged) && judged.problems.some(isViolation)) return judged;
   const lifted = withoutRefusals(judged, changedEarlier(namespace.ref), isViolation);
   const breaches = podSecurityBreaches(predicted.spec, level);

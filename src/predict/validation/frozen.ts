@@ -119,25 +119,29 @@ function isStillSchedulable(live: KubeObject): boolean {
 }
 
 /** Less those that the server's defaults and spelling make good. */
-function changesUnder(
-  { path, except, isSetOnce, hasNoDefaults }: Frozen,
-  { live, predicted }: ProposedUpdate,
-): Difference[] {
-  const keys = path.split('.');
-  const isReal = ({ before, after, beforeKeys, afterKeys, path: below }: Difference): boolean => {
-    const [side, place, value] = after === undefined ? [live, beforeKeys, before] : [predicted, afterKeys, after];
-    const wholeKeys = [...keys, ...(place ?? [])];
-    if (except?.test(formatPath([...keys, ...below])) || (isSetOnce && (before == null || !after))) return false;
-    if (before !== undefined && after !== undefined) {
-      return !(wholeKeys.includes('resources') && sameQuantity(before, after));
-    }
-    // In a map of the user's own, any key counts.
-    if (hasNoDefaults) return typeof value === 'object' ? !isEmpty(value) : below.length > 0 || !isZero(value);
-    return (
-      !isZero(value) && !isDefault(String(wholeKeys.at(-1)), value ?? null, objectAt(side, ...wholeKeys.slice(0, -1)))
-    );
-  };
-  return differences(getIn(live, keys), getIn(predicted, keys)).filter(isReal);
+function changesUnder(frozen: Frozen, update: ProposedUpdate): Difference[] {
+  const keys = frozen.path.split('.');
+  const changes = differences(getIn(update.live, keys), getIn(update.predicted, keys));
+  return changes.filter((change) => !isAllowed(change, frozen) && isReal(change, frozen, update));
+}
+
+function isAllowed({ path, before, after }: Difference, frozen: Frozen): boolean {
+  if (frozen.isSetOnce && (before == null || !after)) return true;
+  return frozen.except?.test(formatPath([...frozen.path.split('.'), ...path])) ?? false;
+}
+
+function isReal(change: Difference, frozen: Frozen, { live, predicted }: ProposedUpdate): boolean {
+  const { path, before, after, beforeKeys, afterKeys } = change;
+  const place = after === undefined ? beforeKeys : afterKeys;
+  const keys = [...frozen.path.split('.'), ...(place ?? [])];
+  if (before !== undefined && after !== undefined) return !(keys.includes('resources') && sameQuantity(before, after));
+
+  // Only one side has the value.
+  const value = after ?? before ?? null;
+  // In a map of the user's own, any key counts.
+  if (frozen.hasNoDefaults) return typeof value === 'object' ? !isEmpty(value) : path.length > 0 || !isZero(value);
+  const parent = objectAt(after === undefined ? live : predicted, ...keys.slice(0, -1));
+  return !isZero(value) && !isDefault(String(keys.at(-1)), value, parent);
 }
 
 function isSure(

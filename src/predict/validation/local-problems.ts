@@ -70,12 +70,11 @@ function faultProblem(step: Step, object: KubeObject, { keys, message, isDoubtfu
 function frozenProblems(step: Step, predicted: KubeObject): Problem[] {
   const { previous, live } = step;
   if (!live || step.write.mechanism === 'create') return [];
-  return frozenBreaches({ previous, live, predicted, isReplacement: step.write.mechanism === 'replace' }).map(
-    ({ path, isCertain }) => {
-      const problem = immutableProblem(step, path, predicted);
-      return isCertain ? problem : asWarning({ ...problem, hint: `${DOUBT} ${problem.hint}` });
-    },
-  );
+  const breaches = frozenBreaches({ previous, live, predicted, isReplacement: step.write.mechanism === 'replace' });
+  return breaches.map(({ path, isCertain }) => {
+    const problem = immutableProblem(step, path, predicted);
+    return isCertain ? problem : asWarning({ ...problem, hint: `${DOUBT} ${problem.hint}` });
+  });
 }
 
 /** With list items named by their keys, as elsewhere in a plan. */

@@ -10,7 +10,7 @@ const NAMED_AS_SUBDOMAINS = `ConfigMap Secret ServiceAccount Pod PersistentVolum
   NetworkPolicy.networking.k8s.io HorizontalPodAutoscaler.autoscaling StorageClass.storage.k8s.io`.split(/\s+/);
 
 /** Other built-in kinds, such as roles, take almost any name. */
-function nameFormOf(object: KubeObject, isCustom: boolean): NameSyntax | undefined {
+function nameSyntaxOf(object: KubeObject, isCustom: boolean): NameSyntax | undefined {
   const kind = groupKindOf(object);
   if (kind === 'Service' || kind === 'Namespace') return NAME_SYNTAXES.dnsLabel;
   // The name of each of its Jobs must leave room for a suffix.
@@ -21,8 +21,8 @@ function nameFormOf(object: KubeObject, isCustom: boolean): NameSyntax | undefin
 export function metadataFaults(object: KubeObject): Fault[] {
   const metadata = at({ value: object, keys: [] }, 'metadata');
   const isCustom = !isBuiltIn(object.apiVersion);
-  const form = nameFormOf(object, isCustom);
-  const name = form ? inSyntax(at(metadata, 'name'), form) : [];
+  const syntax = nameSyntaxOf(object, isCustom);
+  const name = syntax ? inSyntax(at(metadata, 'name'), syntax) : [];
   // The kind may be an aggregated API's, with rules of its own for names.
   return [...(isCustom ? doubtful(name) : name), ...labelAndAnnotationFaults(metadata)];
 }
@@ -46,8 +46,8 @@ export function labelFaults(labels: Field): Fault[] {
   ]);
 }
 
-export function keyFaults({ keys }: Field, key: string, form: NameSyntax): Fault[] {
-  return inSyntax({ value: key, keys }, form).map((fault) => ({
+export function keyFaults({ keys }: Field, key: string, syntax: NameSyntax): Fault[] {
+  return inSyntax({ value: key, keys }, syntax).map((fault) => ({
     ...fault,
     message: `has a key that ${fault.message}`,
   }));

@@ -82,9 +82,10 @@ export function cronJobFaults(spec: Field): Fault[] {
 function isBadSchedule(schedule: string): boolean {
   if (/^$|^@|TZ=/.test(schedule)) return false;
   const parts = schedule.trim().split(/\s+/);
-  const isOutOfBounds = ([least, most]: readonly [number, number], index: number): boolean =>
-    (parts[index]?.replace(/\/\d+/g, '').match(/\d+/g) ?? []).some(
-      (digits) => Number(digits) < least || Number(digits) > most,
-    );
+  const isOutOfBounds = ([least, most]: readonly [number, number], index: number): boolean => {
+    // The number after a slash is a step, which has no bounds.
+    const numbers = parts[index]?.replace(/\/\d+/g, '').match(/\d+/g) ?? [];
+    return numbers.map(Number).some((number) => number < least || number > most);
+  };
   return parts.length !== SCHEDULE_BOUNDS.length || SCHEDULE_BOUNDS.some(isOutOfBounds);
 }
