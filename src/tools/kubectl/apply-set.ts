@@ -6,6 +6,7 @@ import { blocked } from '../../intent/join.js';
 import type { Intent, Step } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import { groupKindOf, groupOf, refOf, withLabels, type KubeObject, type StringMap } from '../../objects/object.js';
+import { toPointer } from '../../objects/path.js';
 import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import { baseStep } from './observe.js';
@@ -56,30 +57,25 @@ export async function applySetOf(reference: string, session: Session): Promise<A
       };
       const metadata = { name, ...(namespace && { namespace }), labels: { [ID]: id }, annotations };
       const object = { apiVersion: type.apiVersion, kind: type.kind, metadata };
+      const item = { object, ref: refOf(object), type, live, source: '--applyset', refusal: undefined };
       const parent: Step = {
-        ...baseStep(
-          { object, ref: refOf(object), type, live, source: '--applyset', refusal: undefined },
-          'kubectl-applyset',
-        ),
+        ...baseStep(item, 'kubectl-applyset'),
         write: { mechanism: 'apply', force: true },
         onFailure: 'stop',
-        ...(!tooling && { unknown: [`/metadata/annotations/${TOOLING.replace('/', '~1')}`] }),
+        ...(!tooling && { unknown: [toPointer(['metadata', 'annotations', TOOLING])] }),
       };
-      const types = [...new Set([...kinds, ...recorded(KINDS)])]
-        .map((groupKind) => discovery.preferred(groupKind.split('.').slice(1).join('.'), groupKind.split('.')[0] ?? ''))
-        .filter((found) => found !== undefined);
-      const swept = [...namespaces, ...recorded(NAMESPACES), ...(namespace ? [namespace] : [])];
+      const types = [...new Set([...kinds, ...recorded(KINDS)])].flatMap((groupKind) => {
+        const [kind = '', ...group] = groupKind.split('.');
+        return discovery.preferred(group.join('.'), kind) ?? [];
+      });
+      const searched = [...namespaces, ...recorded(NAMESPACES), ...(namespace ? [namespace] : [])];
       const pruned = await pruneSteps(
         steps,
-        { types, namespaces: swept, labelSelector: `${PART_OF}=${id}`, isPrunable: () => true },
+        { types, namespaces: searched, labelSelector: `${PART_OF}=${id}`, isPrunable: () => true },
         cluster,
       );
       const faults = faultsOf(parent, id, members);
-      const all = [parent, ...steps, ...pruned];
-      return {
-        steps: blocked(all, faults),
-        problems: [...faults, ...problems],
-      };
+      return { steps: blocked([parent, ...steps, ...pruned], faults), problems: [...faults, ...problems] };
     },
   };
 }

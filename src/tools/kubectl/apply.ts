@@ -61,11 +61,11 @@ export function applyOptionsOf(args: Arguments): ApplyOptions {
 }
 
 export async function applyIntent(manifests: readonly Manifest[], args: Arguments, session: Session): Promise<Intent> {
-  const method = applyOptionsOf(args);
-  const { serverSide } = method;
+  const options = applyOptionsOf(args);
+  const { serverSide } = options;
   const name = valueOf(args, 'applyset');
   const applySet = name ? await applySetOf(name, session) : undefined;
-  const objects = await observe(manifests, session, method.fieldValidation);
+  const objects = await observe(manifests, session, options.fieldValidation);
   const problems = duplicateWarnings(objects);
   const steps = await Promise.all(
     objects.map(async (item): Promise<Step> => {
@@ -73,8 +73,8 @@ export async function applyIntent(manifests: readonly Manifest[], args: Argument
       const schema = isPatched && item.type ? await session.cluster.schemaOf(item.type) : undefined;
       const object = applySet?.labelled(item.object) ?? item.object;
       return {
-        ...applyStep(item, object, method, schema),
-        decideOver: (live, published) => decisionIn(applyStep({ ...item, live }, object, method, published)),
+        ...applyStep(item, object, options, schema),
+        decideOver: (live, published) => decisionIn(applyStep({ ...item, live }, object, options, published)),
       };
     }),
   );
@@ -83,23 +83,24 @@ export async function applyIntent(manifests: readonly Manifest[], args: Argument
     serverSide && session.mode !== 'source' && !lastApplied(step.live) ? { ...step, previous: null } : step,
   );
   if (applySet) return applySet.around({ steps: applied, problems });
-  return { steps: [...applied, ...(isOn(args, 'prune') ? await pruneByLabel(applied, args, session) : [])], problems };
+  const pruned = isOn(args, 'prune') ? await pruneByLabel(applied, args, session) : [];
+  return { steps: [...applied, ...pruned], problems };
 }
 
 /** `object` is the item's, with an ApplySet's label if there is one. */
 export function applyStep(
   item: InputObject,
   object: KubeObject,
-  method: ApplyOptions,
+  options: ApplyOptions,
   schema: TypeSchema | undefined,
 ): Step {
   const { ref, live, refusal } = item;
-  const step = { ...baseStep(item, method.manager), submitted: object, fieldValidation: method.fieldValidation };
+  const step = { ...baseStep(item, options.manager), submitted: object, fieldValidation: options.fieldValidation };
   if (refusal) return step;
   if (hasGeneratedName(ref)) {
     return refusing(step, 'invalid-object', 'generateName cannot be used with apply', 'Use kubectl create.');
   }
-  if (method.serverSide) return { ...step, write: serverSideWrite(live, method) };
+  if (options.serverSide) return { ...step, write: serverSideWrite(live, options) };
 
   const submitted = withLastApplied(object);
   if (!live) return { ...step, submitted: withoutNulls(submitted), write: { mechanism: 'create' } };
@@ -116,14 +117,15 @@ export function applyStep(
   const write = schema?.strategic
     ? strategicWrite(ref, states, schema.schema)
     : patchWrite('merge-patch', threeWayMergePatch(states));
-  return { ...step, submitted, write, ...(method.force && { recreateIfInvalid: true, restoresOnFailure: true }) };
+  return { ...step, submitted, write, ...(options.force && { recreateIfInvalid: true, restoresOnFailure: true }) };
 }
 
 /** After its first apply, kubectl takes over the fields of whoever wrote the last-applied annotation, and applies again. */
 function serverSideWrite(live: KubeObject | null, { forceConflicts }: ApplyOptions): Write {
-  const adopts = readOwners(managedFieldsOf(live))
+  const isRecorded = live?.metadata.annotations?.[LAST_APPLIED] !== undefined;
+  const owners = isRecorded ? readOwners(managedFieldsOf(live)) : [];
+  const adopts = owners
     .filter((owner) => owner.operation === 'Update' && holds(owner, live, ['metadata', 'annotations', LAST_APPLIED]))
-    .filter(() => live?.metadata.annotations?.[LAST_APPLIED] !== undefined)
     .map(({ manager }) => manager);
   return { mechanism: 'apply', force: forceConflicts, ...(adopts.length > 0 && { adopts, appliesFirst: true }) };
 }

@@ -31,7 +31,8 @@ export function deleteStep(item: InputObject, args: Arguments): Step | undefined
   const gone = { ...baseStep(item, 'kubectl'), desired: null, submitted: null };
   if (item.refusal) return gone;
   if (item.live) return deletion(item.live, item.type, item.source);
-  if (parseBoolean(valueOf(args, 'ignore-not-found')) ?? selects(args)) return undefined;
+  const ignoresAbsence = parseBoolean(valueOf(args, 'ignore-not-found')) ?? selects(args);
+  if (ignoresAbsence) return undefined;
   return refusing(gone, 'not-found', 'it does not exist', 'Add --ignore-not-found.');
 }
 
@@ -54,7 +55,9 @@ function typesIn(list: string, discovery: Discovery): ResourceType[] {
 function named({ positionals }: Arguments, discovery: Discovery): Manifest[] {
   const [first = '', ...names] = positionals;
   const pairs = first.includes('/') ? positionals.map((word) => word.split('/')) : names.map((name) => [first, name]);
-  if (pairs.length === 0 || pairs.some((pair) => pair.length !== 2 || pair.join().includes('/') || !pair[1])) {
+  const isTypeAndName = (pair: readonly string[]): boolean =>
+    pair.length === 2 && pair[1] !== '' && !pair.some((word) => word.includes('/'));
+  if (pairs.length === 0 || !pairs.every(isTypeAndName)) {
     throw usageError(
       'kubectl delete needs objects',
       'Give -f, -k, TYPE NAME, TYPE/NAME, or TYPE with --selector or --all.',

@@ -6,8 +6,8 @@ import type { Manifest } from '../../objects/manifests.js';
 import { applyIntent, checkApplyFlags } from './apply.js';
 import { deleteByNameIntent, deleteIntent } from './delete.js';
 import { KUBECTL_VERBS, kubectlConnection, UNMODELLED } from './flags.js';
+import { hasFiles, readInput } from './input.js';
 import { pluginPolicyIn, readPreferences, withDefaultFlags } from './kuberc.js';
-import { hasFiles, readInput } from './observe.js';
 import { refusalsOfFlags } from './refusals.js';
 import { wholeObjectIntent } from './whole-object.js';
 
@@ -26,7 +26,7 @@ export const kubectl: Tool = {
       async intent(session) {
         const refused = refusedCommand('kubectl', refusalsOfFlags(verb, args));
         if (refused) return refused;
-        // Under way while the files are read. A fault in those is the one to report first.
+        // Discovery runs while the files are read. If both fail, the fault in the files is the one to report.
         session.cluster.discover().catch(() => {});
         if (verb === 'delete' && !hasFiles(args)) return deleteByNameIntent(args, session);
         const manifests = await (input ??= readInput(verb, args, host));

@@ -43,7 +43,7 @@ function preferencesIn(file: string): Preferences | undefined {
   } catch (error) {
     throw fileError(file, error);
   }
-  const texts = [...documentTexts(decodeText(bytes), file)].filter(({ text }) => text.trim());
+  const texts = documentTexts(decodeText(bytes), file).filter(({ text }) => text.trim());
   const document = texts.map((text) => valueIn(text, file)).find(isUsable);
   if (document) return { file, document };
   if (texts.length === 0) return undefined;

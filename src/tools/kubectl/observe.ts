@@ -1,47 +1,17 @@
+// Each manifest with its live object, and the steps that all of kubectl's verbs build on.
 import type { FieldValidation } from '../../cluster/cluster.js';
-import { isOn, listOf, usageError, valueOf, type Arguments } from '../../flags/flags.js';
-import type { Host } from '../../host/host.js';
 import { listFaults } from '../../intent/list-validation.js';
 import { missingKind, readLive, resolveManifest, type ResolvedManifest } from '../../intent/resolve.js';
-import type { Decision, Step } from '../../intent/step.js';
+import type { Decision, Step, Write } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import { appliedBy } from '../../merge/server-side.js';
-import { KplanError } from '../../objects/errors.js';
 import { stringAt } from '../../objects/json.js';
 import type { Manifest } from '../../objects/manifests.js';
 import { refOf, type KubeObject } from '../../objects/object.js';
-import { matchesSelector, parseSelector } from '../../objects/selector.js';
 import type { ProblemCode } from '../../plan/codes.js';
 import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
-import { readManifests } from '../../sources/files.js';
-import { buildKustomization } from '../../sources/kustomize.js';
 import { lastApplied } from './last-applied.js';
-
-export function hasFiles(args: Arguments): boolean {
-  return listOf(args, 'filename').length > 0 || !!valueOf(args, 'kustomize');
-}
-
-/** What `-f` or `-k` name, narrowed by `-l`. */
-export async function readInput(verb: string, args: Arguments, host: Host): Promise<Manifest[]> {
-  const files = listOf(args, 'filename');
-  const kustomization = valueOf(args, 'kustomize');
-  if (kustomization && (files.length > 0 || isOn(args, 'recursive'))) {
-    throw usageError('-k cannot be used with -f or -R', 'Give one or the other.');
-  }
-  const selector = parseSelector(valueOf(args, 'selector') ?? '');
-  const all = await (kustomization
-    ? buildKustomization(kustomization, host)
-    : readManifests(files, { recursive: isOn(args, 'recursive') }, host));
-  const manifests = all.filter(({ object }) => matchesSelector(selector, object.metadata.labels));
-  if (manifests.length > 0 || (verb === 'delete' && all.length > 0)) return manifests;
-  throw new KplanError('no-objects', `no objects passed to ${verb} in ${kustomization ?? files.join(', ')}`, {
-    hint:
-      all.length > 0
-        ? 'None matches the selector.'
-        : 'From a folder, kubectl reads .yaml, .yml and .json files; add -R for subfolders.',
-  });
-}
 
 export interface InputObject extends ResolvedManifest {
   readonly live: KubeObject | null;
@@ -103,7 +73,8 @@ export function refusalOf(
 /** kubectl's record of an object: its annotation, or failing that the fields that it has applied. */
 function recordOf(live: KubeObject | null, manager: string): KubeObject | null {
   const recorded = lastApplied(live);
-  return recorded && recorded !== 'damaged' ? recorded : live && appliedBy(live, manager);
+  if (recorded && recorded !== 'damaged') return recorded;
+  return live && appliedBy(live, manager);
 }
 
 /** The managers under which kubectl writes, depending on its verb and method. */
@@ -118,7 +89,7 @@ const OWN_MANAGERS = [
 /** kubectl reports each failure and goes on to the next object. */
 export function baseStep(item: InputObject, manager: string): Step {
   const { ref, type, object, live, source, refusal, isUnread } = item;
-  const write = refusal ? ({ mechanism: 'refuse', problem: refusal } as const) : ({ mechanism: 'none' } as const);
+  const write: Write = refusal ? { mechanism: 'refuse', problem: refusal } : { mechanism: 'none' };
   return {
     ref,
     type,

@@ -18,9 +18,9 @@ export interface PruneSearch {
   readonly isPrunable: (live: KubeObject) => boolean;
 }
 
-/** Deletes what the sweep finds and the steps do not apply. kubectl prunes only after a run without errors. */
-export async function pruneSteps(applied: readonly Step[], sweep: PruneSearch, cluster: Cluster): Promise<Step[]> {
-  const { types, namespaces, labelSelector, isPrunable } = sweep;
+/** Deletes what the search finds and the steps do not apply. kubectl prunes only after a run without errors. */
+export async function pruneSteps(applied: readonly Step[], search: PruneSearch, cluster: Cluster): Promise<Step[]> {
+  const { types, namespaces, labelSelector, isPrunable } = search;
   const kept = new Set(applied.map(({ ref }) => keyOf(ref)));
   const found = types.flatMap((type) =>
     (type.namespaced ? [...new Set(namespaces)] : [undefined]).map(async (namespace) => {
