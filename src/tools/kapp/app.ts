@@ -1,6 +1,7 @@
 // An app: the label that marks its objects, and the ConfigMap in which kapp records that.
-import type { Cluster, ResourceType } from '../../cluster/cluster.js';
+import type { Cluster } from '../../cluster/cluster.js';
 import { unlessForbidden } from '../../cluster/forbidden.js';
+import { CONFIG_MAPS } from '../../cluster/well-known.js';
 import { usageError } from '../../flags/flags.js';
 import { KplanError } from '../../objects/errors.js';
 import { isList, listAt, own, stringAt, type Json } from '../../objects/json.js';
@@ -12,13 +13,6 @@ import type { KappOptions } from './options.js';
 export const IS_APP_LABEL = `${PREFIX}is-app`;
 /** Stands for a new app's label, which is the time of its creation in nanoseconds. */
 export const UNKNOWN_LABEL = 'unknown';
-export const CONFIG_MAPS: ResourceType = {
-  apiVersion: 'v1',
-  kind: 'ConfigMap',
-  resource: 'configmaps',
-  namespaced: true,
-  verbs: ['get', 'list'],
-};
 const SUFFIX = '.apps.k14s.io';
 
 export interface App {
@@ -57,13 +51,9 @@ export async function findApp(options: KappOptions, cluster: Cluster): Promise<A
   const value = stringAt(spec, 'labelValue');
   const kinds = own(spec, 'usedGKs');
   if (!key || !value) {
-    throw new KplanError(
-      'not-a-kapp-app',
-      `ConfigMap ${namespace}/${record.metadata.name} is not the record of a kapp app`,
-      {
-        hint: 'kapp keeps an app in a ConfigMap of the same name; give the app another name.',
-      },
-    );
+    const message = `ConfigMap ${namespace}/${record.metadata.name} is not the record of a kapp app`;
+    const hint = 'kapp keeps an app in a ConfigMap of the same name; give the app another name.';
+    throw new KplanError('not-a-kapp-app', message, { hint });
   }
   return {
     name,
@@ -76,6 +66,11 @@ export async function findApp(options: KappOptions, cluster: Cluster): Promise<A
       : undefined,
     namespaces: listAt(spec, 'lastChange', 'namespaces').flatMap((used) => (used === '(cluster)' ? [] : String(used))),
   };
+}
+
+/** The record of a new app, as far as a plan needs it. */
+export function newRecordOf({ name, namespace }: App): KubeObject {
+  return { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, namespace, labels: { [IS_APP_LABEL]: '' } } };
 }
 
 function specOf(record: KubeObject): Json {

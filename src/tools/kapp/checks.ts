@@ -31,35 +31,34 @@ export function recordsAmong(existing: readonly KubeObject[]): Problem[] {
 }
 
 /** What the flags rule out. */
-export function breachesOfFlags(input: readonly KubeObject[], { options, app, namespace }: KappRun): Problem[] {
-  const { allowed, appLabels } = options;
+export function breachesOfFlags(input: readonly KubeObject[], run: KappRun): Problem[] {
+  return [...notAllowed(input, run), ...relabellings(run), ...emptyInput(input, run)];
+}
+
+function notAllowed(input: readonly KubeObject[], { options, namespace }: KappRun): Problem[] {
+  const { allowed } = options;
+  if (!allowed) return [];
   const implied = [namespace, options.intoNamespace, ...options.namespaceMap.values()];
-  const isAllowed = ({ metadata: { namespace: its } }: KubeObject): boolean =>
-    !allowed ||
-    (its ? allowed.namespaces === 'all' || [...allowed.namespaces, ...implied].includes(its) : allowed.cluster);
-  const isRelabelled = (key: string): boolean =>
-    (own(app.record?.metadata.labels, key) ?? appLabels[key]) !== appLabels[key];
-  const isEmpty = input.length === 0 && !options.patch && !options.allowEmpty;
-  return [
-    ...input
-      .filter((object) => !isAllowed(object))
-      .map((object) =>
-        problemOf('kapp-refuses', '--allow-check rules it out', {
-          object: refOf(object),
-          hint: 'Add --allow-ns or --allow-cluster.',
-        }),
-      ),
-    ...Object.keys(appLabels)
-      .filter(isRelabelled)
-      .map((key) =>
-        problemOf('kapp-refuses', `the app's label ${key} cannot change`, { hint: 'Give --labels its present value.' }),
-      ),
-    ...(isEmpty
-      ? [
-          problemOf('kapp-refuses', 'there is nothing to deploy', {
-            hint: 'To delete all, add --dangerous-allow-empty-list-of-resources.',
-          }),
-        ]
-      : []),
-  ];
+  const isAllowed = ({ metadata }: KubeObject): boolean => {
+    if (!metadata.namespace) return allowed.cluster;
+    return allowed.namespaces === 'all' || [...allowed.namespaces, ...implied].includes(metadata.namespace);
+  };
+  const hint = 'Add --allow-ns or --allow-cluster.';
+  return input
+    .filter((object) => !isAllowed(object))
+    .map((object) => problemOf('kapp-refuses', '--allow-check rules it out', { object: refOf(object), hint }));
+}
+
+function relabellings({ options, app }: KappRun): Problem[] {
+  const hint = 'Give --labels its present value.';
+  return Object.entries(options.appLabels).flatMap(([key, value]) => {
+    const present = own(app.record?.metadata.labels, key) ?? value;
+    return present === value ? [] : [problemOf('kapp-refuses', `the app's label ${key} cannot change`, { hint })];
+  });
+}
+
+function emptyInput(input: readonly KubeObject[], { options }: KappRun): Problem[] {
+  if (input.length > 0 || options.patch || options.allowEmpty) return [];
+  const hint = 'To delete all, add --dangerous-allow-empty-list-of-resources.';
+  return [problemOf('kapp-refuses', 'there is nothing to deploy', { hint })];
 }

@@ -56,10 +56,14 @@ export function decide({ changes, config, problems, occupants }: Observations, r
   };
 }
 
+const MOST_NAMED = 4;
+
 function cycleAmong(stuck: readonly Node[]): Problem[] {
-  const names = stuck.slice(0, 4).map(({ change }) => describeRef(refOf(subjectOf(change))));
-  const message = `the change rules make a cycle, which holds up ${names.join(', ')}${stuck.length > 4 ? ' and more' : ''}`;
-  return stuck.length > 0 ? [problemOf('kapp-refuses', message, { hint: 'Remove one of the rules.' })] : [];
+  if (stuck.length === 0) return [];
+  const names = stuck.slice(0, MOST_NAMED).map(({ change }) => describeRef(refOf(subjectOf(change))));
+  const more = stuck.length > MOST_NAMED ? ' and more' : '';
+  const message = `the change rules make a cycle, which holds up ${names.join(', ')}${more}`;
+  return [problemOf('kapp-refuses', message, { hint: 'Remove one of the rules.' })];
 }
 
 function noticesOf(change: KappChange, run: KappRun): Problem[] {

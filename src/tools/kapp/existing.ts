@@ -4,7 +4,7 @@ import { unlessForbidden } from '../../cluster/forbidden.js';
 import type { Session } from '../../intent/tool.js';
 import { firstOfEach } from '../../objects/grouping.js';
 import { groupKindOf, groupOf, type KubeObject } from '../../objects/object.js';
-import { compareText } from '../../objects/text.js';
+import { compareText, firstAndCount } from '../../objects/text.js';
 import { gatesOfDeleting } from '../../plan/data-kinds.js';
 import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
@@ -73,11 +73,11 @@ function podsIn({ types }: Discovery): ResourceType[] {
   return types.filter(({ apiVersion, kind }) => kind === 'Pod' && groupOf(apiVersion) === '');
 }
 
+const MOST_NAMED = 5;
+
 function unlisted(resources: readonly string[]): Problem {
-  const more = resources.length > 5 ? ` and ${resources.length - 5} more kinds` : '';
-  return problemOf(
-    'list-forbidden',
-    `no permission to list ${resources.slice(0, 5).join(', ')}${more}, so the plan shows no deletions there`,
-    { hint: 'With the same credentials kapp skips them too; with stronger ones it may delete more.' },
-  );
+  const named = firstAndCount(resources, MOST_NAMED) + (resources.length > MOST_NAMED ? ' kinds' : '');
+  return problemOf('list-forbidden', `no permission to list ${named}, so the plan shows no deletions there`, {
+    hint: 'With the same credentials kapp skips them too; with stronger ones it may delete more.',
+  });
 }

@@ -53,9 +53,10 @@ function fromJson(filter: Json): Matcher {
   const negated = fieldOf(filter, 'not');
   const resource = fieldOf(filter, 'resource');
   if (all.length > 0) return allOf(...all);
-  if (any.length === 0 && negated) return not(fromJson(negated));
-  if (any.length === 0 && resource) return fromTests(({ field }) => listAt(fieldOf(resource, field)).map(String));
-  return anyOf(...any);
+  if (any.length > 0) return anyOf(...any);
+  if (negated) return not(fromJson(negated));
+  if (resource) return fromTests(({ field }) => listAt(fieldOf(resource, field)).map(String));
+  return () => false;
 }
 
 export function readFilter(args: Arguments): Matcher {

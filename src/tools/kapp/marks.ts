@@ -1,7 +1,8 @@
 // The labels and annotations by which kapp knows its objects.
 import { createHash } from 'node:crypto';
+import { KplanError } from '../../objects/errors.js';
 import { entriesOf, isEmpty, isObject, mapChildren, omit, own, removeIn, type Json } from '../../objects/json.js';
-import { groupOf, withAnnotations, type KubeObject } from '../../objects/object.js';
+import { describeRef, groupOf, refOf, withAnnotations, type KubeObject } from '../../objects/object.js';
 
 export const PREFIX = 'kapp.k14s.io/';
 export const APP_LABEL = `${PREFIX}app`;
@@ -18,6 +19,11 @@ export function annotationOf({ metadata }: KubeObject, name: string): string | u
 export function annotationFamily({ metadata }: KubeObject, name: string): [string, string][] {
   const family = entriesOf(metadata.annotations).filter(([key]) => `${key}.`.startsWith(`${PREFIX}${name}.`));
   return family.map(([key, value]) => [key, String(value ?? '')]);
+}
+
+/** For one of kapp's annotations that cannot be read. */
+export function invalidAnnotation(object: KubeObject, fault: string, hint: string): KplanError {
+  return new KplanError('invalid-manifest', `${describeRef(refOf(object))}: ${fault}`, { hint });
 }
 
 /** `shop/apps/Deployment/web` */

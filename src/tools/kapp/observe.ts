@@ -3,7 +3,7 @@ import type { Cluster } from '../../cluster/cluster.js';
 import { readLive } from '../../intent/resolve.js';
 import { keyOfObject, refOf, type KubeObject } from '../../objects/object.js';
 import type { Problem } from '../../plan/types.js';
-import { neighboursOf, type App } from './app.js';
+import { neighboursOf, newRecordOf, type App } from './app.js';
 import { changesBetween, compared, type KappChange } from './changes.js';
 import { breachesOfFlags, otherOwnerOf, ownedByAnother, recordsAmong } from './checks.js';
 import type { Observations } from './decide.js';
@@ -13,7 +13,6 @@ import type { KappInput } from './input.js';
 import { annotationOf, isTransient, kappKey } from './marks.js';
 import { prepare, type KappRun } from './prepare.js';
 import type { Overlay, Rebaser } from './rebase.js';
-import { recordOf } from './steps.js';
 
 export async function observeDeploy(
   input: KappInput,
@@ -27,22 +26,16 @@ export async function observeDeploy(
   const manifests = prepared.manifests.filter(({ object }) => options.filter(object));
   const objects = manifests.map(({ object }) => object);
   const wanted = new Map(objects.map((object) => [kappKey(object), object]));
-  const labelled = await findLabelled(
-    prepared.manifests.map(({ object }) => object),
-    run,
-    reader,
-  );
+  const unfiltered = prepared.manifests.map(({ object }) => object);
+  const labelled = await findLabelled(unfiltered, run, reader);
 
   // A listed object is read again if the input has it at another version.
   const listed = labelled.objects.filter((live) => (wanted.get(kappKey(live)) ?? live).apiVersion === live.apiVersion);
-  const ours = new Set(labelled.objects.map((live) => kappKey(live)));
-  const inHand = new Set(listed.map((live) => kappKey(live)));
-  const byName = await readAll(
-    objects.filter((object) => !inHand.has(kappKey(object))),
-    run,
-    cluster,
-  );
-  const found = byName.filter((live) => options.adoptsUnlabelled || ours.has(kappKey(live)));
+  const labelledKeys = new Set(labelled.objects.map((live) => kappKey(live)));
+  const listedKeys = new Set(listed.map((live) => kappKey(live)));
+  const unlisted = objects.filter((object) => !listedKeys.has(kappKey(object)));
+  const byName = await readAll(unlisted, run, cluster);
+  const found = byName.filter((live) => options.adoptsUnlabelled || labelledKeys.has(kappKey(live)));
   const existing = [...listed, ...found].filter(
     (live) => options.filter(live) && (!options.patch || wanted.has(kappKey(live))),
   );
@@ -77,7 +70,7 @@ export async function observeDeploy(
 
 /** kapp writes a new app's record before it looks, and so finds that under the name. */
 function newRecordAmong(objects: readonly KubeObject[], app: App): KubeObject[] {
-  const record = recordOf(app);
+  const record = newRecordOf(app);
   return app.isNew && objects.some((object) => keyOfObject(object) === keyOfObject(record)) ? [record] : [];
 }
 
@@ -86,10 +79,8 @@ async function readAll(
   { discovery }: KappRun,
   cluster: Cluster,
 ): Promise<KubeObject[]> {
-  const lives = await readLive(
-    objects.map((object) => ({ ref: refOf(object), type: discovery.find(object) })),
-    cluster,
-  );
+  const wanted = objects.map((object) => ({ ref: refOf(object), type: discovery.find(object) }));
+  const lives = await readLive(wanted, cluster);
   return lives.filter((live) => live !== null);
 }
 

@@ -1,12 +1,13 @@
 // The order in which kapp works: change groups and change rules make a graph, which it applies in waves.
-import { KplanError } from '../../objects/errors.js';
 import { addTo, type Group } from '../../objects/grouping.js';
 import { stringAt } from '../../objects/json.js';
-import { describeRef, groupOf, refOf, type KubeObject } from '../../objects/object.js';
+import { groupOf, type KubeObject } from '../../objects/object.js';
 import { subjectOf, type KappChange } from './changes.js';
 import type { KappConfig } from './config.js';
 import { DEFINITION } from './defaults/kinds.js';
-import { annotationFamily } from './marks.js';
+import { annotationFamily, invalidAnnotation } from './marks.js';
+
+const HINT = 'Write a rule like "upsert after upserting example.com/db".';
 
 export interface Node {
   readonly change: KappChange;
@@ -78,9 +79,8 @@ function inWaves(nodes: readonly Node[]): Order {
 
 function groupsOf(object: KubeObject, { changeGroups }: KappConfig): string[] {
   const bound = changeGroups.filter(({ matches }) => matches(object)).map(({ name }) => name);
-  return [...annotationFamily(object, 'change-group').map(([, name]) => name), ...bound].map((name) =>
-    filled(name, object),
-  );
+  const annotated = annotationFamily(object, 'change-group').map(([, name]) => name);
+  return [...annotated, ...bound].map((name) => filled(name, object));
 }
 
 function rulesOf(node: Node, { changeRules }: KappConfig): OrderRule[] {
@@ -91,12 +91,13 @@ function rulesOf(node: Node, { changeRules }: KappConfig): OrderRule[] {
   );
   return [...annotated, ...bound].flatMap(({ text, isOptional, weight }) => {
     const [, action, order, target] = /^(upsert|delete) (before|after) ((?:upserting|deleting) \S+)$/.exec(text) ?? [];
-    if (!order || !target) throw invalid(object, `cannot read the change rule ${JSON.stringify(text)}`);
+    if (!order || !target) throw invalidAnnotation(object, `cannot read the change rule ${JSON.stringify(text)}`, HINT);
     const applies = (action === 'delete') === (node.change.op === 'delete');
     return applies ? [{ node, order, target: filled(target, object), isOptional, weight }] : [];
   });
 }
 
+/** A group's name with its placeholders, such as `{namespace}`, filled in from the object. */
 function filled(name: string, object: KubeObject): string {
   const defined = (...keys: string[]): string | undefined =>
     DEFINITION(object) ? stringAt(object, 'spec', ...keys) : undefined;
@@ -110,12 +111,7 @@ function filled(name: string, object: KubeObject): string {
   ]);
   return name.replace(/\{.+?\}/g, (placeholder) => {
     if (values.has(placeholder)) return values.get(placeholder) ?? '';
-    throw invalid(object, `${placeholder} in the change group ${JSON.stringify(name)} stands for nothing`);
-  });
-}
-
-function invalid(object: KubeObject, fault: string): KplanError {
-  return new KplanError('invalid-manifest', `${describeRef(refOf(object))}: ${fault}`, {
-    hint: 'Write a rule like "upsert after upserting example.com/db".',
+    const fault = `${placeholder} in the change group ${JSON.stringify(name)} stands for nothing`;
+    throw invalidAnnotation(object, fault, HINT);
   });
 }

@@ -43,10 +43,8 @@ export function prepare(input: KappInput, run: KappRun): Prepared {
   const prepared = input.manifests.map(({ object, source }) => {
     const type = run.discovery.find(object);
     const scope = scopes.get(groupKindOf(object));
-    const resolved = withNamespace(
-      object,
-      (type?.namespaced ?? scope !== 'Cluster') ? namespaceOf(object, run) : undefined,
-    );
+    const isNamespaced = type?.namespaced ?? scope !== 'Cluster';
+    const resolved = withNamespace(object, isNamespaced ? namespaceOf(object, run) : undefined);
     if (!type && !scopes.has(groupKindOf(object))) problems.push(missingKind(refOf(resolved)));
     return { object: labelled(withNonce(resolved, run.now), input, run), source };
   });

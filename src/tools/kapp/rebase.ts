@@ -52,7 +52,7 @@ export function without(object: KubeObject, paths: readonly FieldPath[]): KubeOb
   return paths.reduce((rest, path) => placesOf(rest, path).reduce(removeIn, rest), object);
 }
 
-export async function rebase(live: KubeObject, input: KubeObject, { config, overlay }: Rebaser): Promise<Rebased> {
+async function rebase(live: KubeObject, input: KubeObject, { config, overlay }: Rebaser): Promise<Rebased> {
   let object = input;
   let lacksYtt = false;
   for (const rule of config.rebaseRules) {

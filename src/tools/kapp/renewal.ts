@@ -1,8 +1,7 @@
 import { parseDuration } from '../../flags/flags.js';
-import { KplanError } from '../../objects/errors.js';
 import { stringAt } from '../../objects/json.js';
-import { describeRef, refOf, withAnnotations, type KubeObject } from '../../objects/object.js';
-import { annotationOf, PREFIX } from './marks.js';
+import { withAnnotations, type KubeObject } from '../../objects/object.js';
+import { annotationOf, invalidAnnotation, PREFIX } from './marks.js';
 
 /** Stamps an object whose `renew-duration` has passed, which makes kapp write it again. */
 export function renewed(input: KubeObject, live: KubeObject | undefined, now: Date): KubeObject {
@@ -10,19 +9,13 @@ export function renewed(input: KubeObject, live: KubeObject | undefined, now: Da
   if (duration === undefined) return input;
   const lifeMs = parseDuration(duration);
   if (lifeMs === undefined) {
-    throw new KplanError(
-      'invalid-manifest',
-      `${describeRef(refOf(input))}: ${PREFIX}renew-duration is not a duration`,
-      {
-        hint: 'Write it like 90m or 24h.',
-      },
-    );
+    throw invalidAnnotation(input, `${PREFIX}renew-duration is not a duration`, 'Write it like 90m or 24h.');
   }
   if (!live) return input;
   const last = annotationOf(live, 'last-renewed-time');
-  const since = Math.max(
-    ...[last, stringAt(live, 'metadata', 'creationTimestamp')].map((time) => Date.parse(time ?? '') || 0),
-  );
-  const stamp = now.getTime() < since + lifeMs ? last : now.toISOString().replace(/\.\d+/, '');
+  const timeOf = (text = ''): number => Date.parse(text) || 0;
+  const since = Math.max(timeOf(last), timeOf(stringAt(live, 'metadata', 'creationTimestamp')));
+  const isDue = now.getTime() >= since + lifeMs;
+  const stamp = isDue ? now.toISOString().replace(/\.\d+/, '') : last;
   return stamp === undefined ? input : withAnnotations(input, { [`${PREFIX}last-renewed-time`]: stamp });
 }

@@ -1,10 +1,11 @@
 // One of kapp's changes, with its strategy, as a step.
+import { CONFIG_MAPS } from '../../cluster/well-known.js';
 import type { Step, Wait, Write } from '../../intent/step.js';
-import { getIn, omit } from '../../objects/json.js';
+import { getIn, omit, type Place } from '../../objects/json.js';
 import { contentOf, groupKindOf, refOf, type KubeObject } from '../../objects/object.js';
 import { findAll, toPointer } from '../../objects/path.js';
 import { problemOf } from '../../plan/problems.js';
-import { CONFIG_MAPS, IS_APP_LABEL, UNKNOWN_LABEL, type App } from './app.js';
+import { newRecordOf, UNKNOWN_LABEL, type App } from './app.js';
 import { subjectOf, type ComparedChange, type KappChange } from './changes.js';
 import { originalOf } from './history.js';
 import { annotationOf, APP_LABEL, PREFIX, withIdentity, withoutKappLabels } from './marks.js';
@@ -123,19 +124,19 @@ function unknownIn({ submitted, live }: Step, app: App): string[] {
   const labels = app.isNew
     ? findAll(submitted, ['**', APP_LABEL]).filter((keys) => getIn(submitted, keys) === UNKNOWN_LABEL)
     : [];
-  const stamps = ['nonce', ...(annotationOf(submitted, 'renew-duration') === undefined ? [] : ['last-renewed-time'])]
-    .map((name) => ['metadata', 'annotations', PREFIX + name])
-    .filter((keys) => ![undefined, getIn(live, keys)].includes(getIn(submitted, keys)));
+  const renews = annotationOf(submitted, 'renew-duration') !== undefined;
+  const isNew = (keys: Place): boolean => {
+    const stamp = getIn(submitted, keys);
+    return stamp !== undefined && stamp !== getIn(live, keys);
+  };
+  const names = renews ? ['nonce', 'last-renewed-time'] : ['nonce'];
+  const stamps = names.map((name) => ['metadata', 'annotations', PREFIX + name]).filter(isNew);
   return [...labels, ...stamps].map(toPointer);
-}
-
-export function recordOf({ name, namespace }: App): KubeObject {
-  return { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, namespace, labels: { [IS_APP_LABEL]: '' } } };
 }
 
 /** A new app's record comes first, so its namespace must exist already, even if the input holds it. */
 export function recordStep(app: App): Step {
-  const record = recordOf(app);
+  const record = newRecordOf(app);
   return {
     ref: refOf(record),
     type: CONFIG_MAPS,

@@ -1,16 +1,16 @@
 // Versioned resources: objects that kapp never updates, but creates anew as <name>-ver-<N>.
-import { KplanError } from '../../objects/errors.js';
 import { goYaml } from '../../objects/go-yaml.js';
 import { addTo, type Group } from '../../objects/grouping.js';
-import { getIn, isObject, objectAt, own, setIn, type JsonObject } from '../../objects/json.js';
+import { isObject, objectAt, own, setIn, type JsonObject } from '../../objects/json.js';
 import { describeRef, refOf, withAnnotations, type KubeObject } from '../../objects/object.js';
 import { parseYaml } from '../../objects/yaml-read.js';
 import type { TemplateRule } from './config.js';
 import { mapsAt } from './field-path.js';
-import { annotationFamily, annotationOf, isTransient, kappKey, PREFIX } from './marks.js';
+import { annotationFamily, annotationOf, invalidAnnotation, isTransient, kappKey, PREFIX } from './marks.js';
 
 const VERSION_SUFFIX = /-ver-(\d+)$/;
 const USUALLY_KEPT = 5;
+const HINT = 'kapp refuses it too.';
 
 export function isVersioned(object: KubeObject): boolean {
   return annotationOf(object, 'versioned') !== undefined;
@@ -46,13 +46,7 @@ export function versionsKept(input: KubeObject): number {
   const text = annotationOf(input, 'num-versions');
   if (text === undefined) return USUALLY_KEPT;
   if (/^\+?\d+$/.test(text) && Number(text) >= 1) return Number(text);
-  throw invalid(input, `${PREFIX}num-versions must be a whole number, 1 or more`);
-}
-
-function invalid(object: KubeObject, fault: string): KplanError {
-  return new KplanError('invalid-manifest', `${describeRef(refOf(object))}: ${fault}`, {
-    hint: 'kapp refuses it too.',
-  });
+  throw invalidAnnotation(input, `${PREFIX}num-versions must be a whole number, 1 or more`, HINT);
 }
 
 /** `object`, with its references to the lineage of `version` pointed at that version. */
@@ -70,13 +64,13 @@ export function referringTo(version: KubeObject, object: KubeObject, rules: read
   let result = object;
   for (const { matches, path, nameKey } of applicable.flatMap(({ references }) => references)) {
     for (const keys of matches(result) ? mapsAt(result, path) : []) {
-      result = setIn(result, keys, pointed(objectAt(getIn(result, keys)), nameKey));
+      result = setIn(result, keys, pointed(objectAt(result, ...keys), nameKey));
     }
   }
   for (const [key, text] of annotationFamily(result, 'versioned-explicit-ref')) {
     const reference = parseYaml(text, `${describeRef(refOf(object))}, ${key}`);
     if (!isObject(reference) || !['apiVersion', 'kind', 'name'].every((field) => field in reference)) {
-      throw invalid(object, `${key} needs an apiVersion, a kind and a name`);
+      throw invalidAnnotation(object, `${key} needs an apiVersion, a kind and a name`, HINT);
     }
     // kapp writes the annotation anew, even one that refers to something else.
     result = withAnnotations(result, { [key]: goYaml(pointed(reference, 'name')) });
