@@ -25,7 +25,7 @@ export function compared(manifests: readonly Manifest[], { hooks }: Pick<ChartCo
 }
 
 /** With no live object to ask, the stored manifest says whether Helm keeps what leaves the release. */
-export function keeping(intent: Intent): Intent {
+export function withKeptObjects(intent: Intent): Intent {
   const steps = intent.steps.map((step) =>
     !step.desired && step.previous?.metadata.annotations?.[POLICY] === 'keep'
       ? { ...step, orphan: true as const }
@@ -63,5 +63,8 @@ export async function chartsIntent(
     charts.map((chart) => (chart === undefined ? undefined : renderOffline(release, chart, comparison, host))),
   );
   const [before = [], after = []] = renders.map((render) => render?.manifests);
-  return { ...keeping(sourceIntent(before, after)), secrets: renders.flatMap((render) => render?.secrets ?? []) };
+  return {
+    ...withKeptObjects(sourceIntent(before, after)),
+    secrets: renders.flatMap((render) => render?.secrets ?? []),
+  };
 }

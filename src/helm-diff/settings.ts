@@ -5,15 +5,19 @@ import type { SubcommandName } from './flags.js';
 import type { HelmDiffOptions } from './formats/options.js';
 import { linePattern } from './line-pattern.js';
 
+function isModeFlagged(args: Arguments): boolean {
+  return valueOf(args, 'mode') !== undefined || isOn(args, 'three-way-merge');
+}
+
 /** Whether the mode was named, as against implied by one of helm-diff's own flags. */
 export function isModeNamed(args: Arguments, env: Environment): boolean {
-  return valueOf(args, 'mode') !== undefined || isOn(args, 'three-way-merge') || !!env.KPLAN_MODE;
+  return isModeFlagged(args) || !!env.KPLAN_MODE;
 }
 
 /** `named` is what kplan's usual options come to. Only an upgrade and a rollback have live objects to compare with. */
 export function diffMode(subcommand: SubcommandName, args: Arguments, env: Environment, named: Mode): Mode {
   if (subcommand !== 'upgrade' && subcommand !== 'rollback') {
-    if (named === 'source' || (valueOf(args, 'mode') === undefined && !isOn(args, 'three-way-merge'))) return 'source';
+    if (named === 'source' || !isModeFlagged(args)) return 'source';
     throw usageError(`diff ${subcommand} compares two sets of manifests, so its only mode is source`);
   }
   if (isModeNamed(args, env)) return named;

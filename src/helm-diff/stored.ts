@@ -11,7 +11,7 @@ import { readHistory, type History } from '../tools/helm/history.js';
 import { manifestReader, type ReleaseName } from '../tools/helm/manifest.js';
 import { releaseState, type ReleaseRecord } from '../tools/helm/record.js';
 import { secretsBehind, storedRevision } from '../tools/helm/secrets.js';
-import { keeping } from './charts.js';
+import { withKeptObjects } from './charts.js';
 
 export function noSuchRelease(
   { name, namespace }: ReleaseName,
@@ -67,7 +67,7 @@ export async function revisionsIntent(name: string, revisions: readonly number[]
   const [lower, higher] = revisions.toSorted((a, b) => a - b);
   const [before, after] = await Promise.all([read(lower), read(higher)]);
   return {
-    ...keeping(sourceIntent(manifestsOf(before), manifestsOf(after))),
+    ...withKeptObjects(sourceIntent(manifestsOf(before), manifestsOf(after))),
     ...(await between(before, after, namespace, session)),
   };
 }
@@ -78,7 +78,7 @@ export async function rollbackIntent(name: string, revision: number, session: Se
   // There is nothing to compare, which for helm-diff is bad input rather than a finding.
   const absence = intent.problems?.find(({ code }) => code === 'release-not-found' || code === 'revision-not-found');
   if (absence) throw new KplanError(absence.code, absence.message, { hint: absence.hint });
-  return session.mode === 'source' ? keeping(intent) : intent;
+  return session.mode === 'source' ? withKeptObjects(intent) : intent;
 }
 
 /** Two releases of one chart name their objects differently, so those are paired by the template that made them. */

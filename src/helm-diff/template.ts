@@ -6,10 +6,14 @@ import { tokenize } from '../sources/go-template/tokens.js';
 
 /** Runs the user's Go template, HELM_DIFF_TPL, through the real engine. */
 export async function renderReportTemplate(file: string, data: Json, host: Host): Promise<string> {
-  return `${await renderTemplate({ text: withOwnLast(await readText(file, host)), data, source: file }, host)}\n`;
+  const text = withOwnLast(await readText(file, host));
+  return `${await renderTemplate({ text, data, source: file }, host)}\n`;
 }
 
-/** helm-diff's `last INDEX LIST` asks whether the index is the list's last. Sprig has another function of that name. */
+/**
+ * helm-diff's `last INDEX LIST` asks whether the index is the list's last. Sprig has another function of that name, so
+ * each call is rewritten to put its two arguments in a list, and to compare them with Sprig's functions.
+ */
 function withOwnLast(template: string): string {
   const ending = ') (eq (add1 (first $kplanLast)) (len (last $kplanLast)))';
   let text = '';

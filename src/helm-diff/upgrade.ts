@@ -13,7 +13,7 @@ import { manifestReader } from '../tools/helm/manifest.js';
 import { inheritedValuesFlag } from '../tools/helm/render/values.js';
 import { secretsBehind, storedRevision } from '../tools/helm/secrets.js';
 import { helmVersion } from '../tools/helm/version.js';
-import { compared, keeping, renderOffline, type ChartComparison } from './charts.js';
+import { compared, renderOffline, withKeptObjects, type ChartComparison } from './charts.js';
 import { historyOf, manifestsOf, noSuchRelease } from './stored.js';
 
 export interface Upgrade extends ChartComparison {
@@ -67,11 +67,11 @@ export async function upgradeIntents(upgrade: Upgrade, session: Session): Promis
 
   const showsCrds = isOn({ ...args, flags: upgrade.flags }, 'include-crds');
   const isInManifest = (step: Step): boolean => isDeployed(step) || (showsCrds && step.setUp === 'definition');
-  // An existing namespace is let be: it was only a guess that the command has --create-namespace.
+  // A namespace that exists is left out: it was only a guess that the command has --create-namespace.
   const liveSteps = intent.steps.filter(({ setUp, live }) => !(setUp === 'namespace' && live));
   return {
     live: { ...intent, problems, steps: liveSteps },
-    sources: keeping({ ...intent, problems, steps: [...intent.steps.filter(isInManifest), ...hooks] }),
+    sources: withKeptObjects({ ...intent, problems, steps: [...intent.steps.filter(isInManifest), ...hooks] }),
     hookKeys: new Set(hooks.map(({ ref }) => keyOf(ref))),
   };
 }
@@ -109,7 +109,7 @@ export async function unvalidatedIntent(upgrade: Upgrade, session: Session): Pro
   const release = { name: upgrade.release, namespace: session.cluster.namespace };
   const rendered = await renderOffline(release, upgrade.chart, { ...upgrade, flags }, session.host);
   const previous = baseline ? compared([...manifestsOf(baseline), ...manifestsOf(baseline, 'hooks')], upgrade) : [];
-  const intent = keeping(sourceIntent(previous, rendered.manifests));
+  const intent = withKeptObjects(sourceIntent(previous, rendered.manifests));
   const stored = leavesOf(baseline?.values).filter((leaf) => leaf.isLabelledSecret);
   const behind = await secretsBehind(baseline ? [storedRevision(baseline, manifestReader())] : [], session);
   return {
@@ -122,12 +122,9 @@ export async function unvalidatedIntent(upgrade: Upgrade, session: Session): Pro
 /** helmfile passes `--disable-validation` for a release whose kinds an earlier one will define. Only sources can be compared. */
 export async function unservedIntent(upgrade: Upgrade, session: Session): Promise<Intent> {
   const intent = await unvalidatedIntent(upgrade, session);
-  const purpose = {
+  const unchecked = {
     what: `whether the upgrade of ${upgrade.release} succeeds, and what it does to live objects`,
     gates: ['unverified', 'drift'],
-  };
-  const unchecked = {
-    ...purpose,
     reason: 'the cluster does not serve all its kinds yet, so only its manifests were compared',
   };
   return { ...intent, unchecked: [unchecked] };

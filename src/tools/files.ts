@@ -22,6 +22,7 @@ export async function filesIntent({ before, after, chart }: FilesRequest, host: 
 async function readManifestSet(location: string, chart: ChartSettings, host: Host): Promise<ManifestSet> {
   const holds = (...names: string[]): boolean =>
     names.some((name) => fs.existsSync(path.resolve(host.cwd, location, name)));
+  // The code for Helm and kustomize is loaded only where needed, so that plain files are compared sooner.
   if (holds('Chart.yaml') || location.endsWith('.tgz')) {
     return (await import('./helm/render/offline.js')).renderChart(location, chart, host);
   }

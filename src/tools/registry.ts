@@ -57,10 +57,11 @@ export function readVerb(
     { ...guests, ...own },
     { command: `${name} ${verb}`, ifUnknown },
   );
-  const unknown = flags.filter((flag) => Object.hasOwn(own, flag.name) && !Object.hasOwn(known, flag.name));
+  const toolFlags = flags.filter((flag) => Object.hasOwn(own, flag.name));
+  const unknown = toolFlags.filter((flag) => !Object.hasOwn(known, flag.name));
   return {
     verb,
-    args: { flags: flags.filter((flag) => Object.hasOwn(own, flag.name)), positionals: positionals.slice(1) },
+    args: { flags: toolFlags, positionals: positionals.slice(1) },
     guests: { flags: flags.filter((flag) => !Object.hasOwn(own, flag.name)), positionals: [] },
     unmodelled: [...new Set(unknown.map((flag) => flag.name))],
   };

@@ -41,18 +41,22 @@ function withRenames(pairs: readonly Pair[], threshold: number): Pair[] {
   const added = new Set(pairs.flatMap(({ before, after }) => (after && !before ? [after] : [])));
   const byKey = new Map([...added].map((shown) => [keyText(shown.identity), shown]));
   const byKind = new Map(groupBy(added, ({ identity }) => identity.kind).map((same) => [same[0].identity.kind, same]));
-  const mostAlike = (before: ShownObject): ShownObject | undefined =>
-    (threshold > 0 ? (byKind.get(before.identity.kind) ?? []) : [])
-      .filter((shown) => added.has(shown))
+  const mostAlike = (before: ShownObject): ShownObject | undefined => {
+    if (threshold === 0) return undefined;
+    const unpaired = (byKind.get(before.identity.kind) ?? []).filter((shown) => added.has(shown));
+    const [best] = unpaired
       .map((shown) => ({ shown, share: changedShare(before, shown) }))
-      .filter(({ share }) => share < threshold)
-      .sort((a, b) => a.share - b.share)[0]?.shown;
+      .sort((a, b) => a.share - b.share);
+    return best && best.share < threshold ? best.shown : undefined;
+  };
   const kept = pairs.flatMap((pair): Pair[] => {
     const { before } = pair;
     if (!before) return [];
     if (pair.after) return [pair];
     const after = byKey.get(keyText(before.identity)) ?? mostAlike(before);
-    return [after && added.delete(after) ? { before, after } : pair];
+    if (!after || !added.has(after)) return [pair];
+    added.delete(after);
+    return [{ before, after }];
   });
   return [...kept, ...[...added].map((after) => ({ after }))];
 }

@@ -13,8 +13,9 @@ export interface HelmDiffOptions {
   /** A removed and an added object are one, renamed, if less than this share of their lines changes. */
   readonly findRenames?: number;
   readonly stripTrailingCr?: boolean;
-  /** Shows a Secret's data as `stringData`. For a plan that is not masked. */
+  /** The plan is not masked. */
   readonly showsSecrets?: boolean;
+  /** Shows a Secret's data as `stringData`. For a plan that is not masked. */
   readonly decodeSecrets?: boolean;
 }
 
