@@ -1,6 +1,7 @@
 // What kapp sends, and in which order, given its input and the app's objects. test/e2e/kapp holds that to the real kapp.
 import { describe, expect, test } from 'vitest';
 import { parseArguments } from '../../../src/flags/flags.js';
+import { planTarget } from '../../../src/planner/target.js';
 import { changesBetween } from '../../../src/tools/kapp/changes.js';
 import { breachesOfFlags } from '../../../src/tools/kapp/checks.js';
 import { joinConfigs, readConfig } from '../../../src/tools/kapp/config.js';
@@ -161,6 +162,15 @@ test.each([
   expect(writesOf(await deploying([map('a', '1', { any: '' })], { live: [live], flags }))).toEqual([`${write} a`]);
 });
 
+test('a record that lacks its type counts as damaged', async () => {
+  const [written] = await deployed([map('a', '1')]);
+  const annotations = { ...written.metadata.annotations, [`${PREFIX}original`]: '{"metadata":{"name":"a"}}' };
+  const live = { ...written, metadata: { ...written.metadata, annotations } };
+  const rules = { rebaseRules: [{ path: ['x'], type: 'remove', resourceMatchers: [{ customResourceMatcher: {} }] }] };
+  const { steps } = await deploying([map('a', '2')], { live: [live], rules });
+  expect(steps).toMatchObject([{ previous: null, write: { mechanism: 'replace' } }]);
+});
+
 describe('which objects are picked', () => {
   const OBJECTS = [
     configMap('web-config', {}, { namespace: 'shop', labels: { tier: 'web' } }),
@@ -261,6 +271,28 @@ describe('what is submitted', () => {
   });
 });
 
+describe('diffMaskRules', () => {
+  const rules = { diffMaskRules: [{ path: ['data'], resourceMatchers: [{ allMatcher: {} }] }] };
+  const sidesOf = async (objects, live) => {
+    const intent = await deploying(objects, { live, rules });
+    const { changes } = await planTarget({ name: { cluster: null }, intent, cluster: null }, { mode: 'source' });
+    return changes.map(({ before, after }) => [before?.data, after?.data]);
+  };
+
+  test.each([
+    ['a short value', { pin: '12' }, { pin: '45' }],
+    ["a value that only kapp's record still has", { licence: 'CANARY-old' }, { other: 'CANARY-new' }],
+  ])('mask %s', async (_, recorded, wanted) => {
+    const original = JSON.stringify(configMap('a', recorded, { namespace: 'shop' }));
+    const [written] = await deployed([configMap('a', {})]);
+    const annotations = { ...written.metadata.annotations, [`${PREFIX}original`]: original };
+    const live = { ...written, metadata: { ...written.metadata, annotations } };
+    const sides = await sidesOf([configMap('a', wanted)], [live]);
+    expect(sides.flat().map(Object.keys)).toEqual([Object.keys(recorded), Object.keys(wanted)]);
+    expect(JSON.stringify(sides)).not.toMatch(/CANARY|12|45/);
+  });
+});
+
 describe('the order', () => {
   const GOES_ON = ['--exit-early-on-apply-error=false'];
   const waitsOf = ({ steps }) =>
@@ -271,6 +303,7 @@ describe('the order', () => {
 
   test.each([
     ['is that of the input without rules', [inGroup('b'), inGroup('a')], GOES_ON, ['b', 'a']],
+    ['takes a null group for an empty one', [map('a', '1', { 'change-group': null })], GOES_ON, ['a']],
     ['puts a namespace first', [map('a', '1'), objectOf('v1', 'Namespace', 'shop')], GOES_ON, ['shop', 'a after shop']],
     [
       'puts a definition first',
@@ -341,6 +374,13 @@ describe('the order', () => {
 
 test.each([
   ['invalid-manifest', 'cannot read the change rule', [map('a', '1', { 'change-rule': 'after b' })], {}],
+  ['invalid-manifest', 'cannot read the change rule ""', [map('a', '1', { 'change-rule': null })], {}],
+  [
+    'invalid-manifest',
+    'needs an apiVersion',
+    [map('a', '1', VERSIONED), map('b', '1', { 'versioned-explicit-ref': null })],
+    {},
+  ],
   ['invalid-manifest', 'stands for nothing', [map('a', '1', { 'change-group': '{team}' })], {}],
   ['invalid-manifest', 'must be a whole number', [map('a', '1', { ...VERSIONED, 'num-versions': '0' })], {}],
   ['invalid-manifest', 'is not a duration', [map('a', '1', { 'renew-duration': 'daily' })], {}],
