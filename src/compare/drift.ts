@@ -20,7 +20,7 @@ import { isForeign, ownersOf, type States } from './states.js';
 /** The server puts it on every namespace, and counts it as its creator's. */
 const NAME_LABEL = 'kubernetes.io/metadata.name';
 
-export interface LastingDrift {
+interface LastingDrift {
   /** The live object as it would be without the edits that will stay. */
   readonly undrifted: KubeObject;
   managerAt(liveKeys: Place | undefined): string | undefined;

@@ -5,7 +5,7 @@ import type { Sides } from '../objects/sides.js';
 import { DATA_KINDS } from '../plan/data-kinds.js';
 import { EFFECTS, type Action, type Effect, type LostData } from '../plan/types.js';
 
-export interface Transition {
+interface Transition {
   readonly action: Action;
   readonly before: KubeObject | null;
   readonly after: KubeObject | null;

@@ -23,7 +23,7 @@ export interface States {
   readonly unknown: readonly string[];
 }
 
-export interface Owners {
+interface Owners {
   /** Some manager of the place; one other than the tool, if there is such. */
   readonly any: string | undefined;
   readonly foreign: string | undefined;

@@ -36,7 +36,7 @@ export function unexamined(name: TargetName, error: unknown): Examined {
   return { ...NOTHING_FOUND, target: incompleteTarget(name, [problemFrom(error)]) };
 }
 
-export type Examination = (opened: OpenedCluster, host: Host) => Promise<Examined[]>;
+type Examination = (opened: OpenedCluster, host: Host) => Promise<Examined[]>;
 
 /** Of several clusters, one that fails costs only itself. */
 export async function examineClusters(choice: ClusterChoice, host: Host, examine: Examination): Promise<Examined[]> {

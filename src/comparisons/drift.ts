@@ -23,7 +23,7 @@ import { leftAloneIntent } from '../tools/helm/left-alone.js';
 import { idOf, type ReleaseName } from '../tools/helm/manifest.js';
 import { examineClusters, NOTHING_FOUND, type ClusterChoice, type Examined } from './clusters.js';
 
-export interface DriftRequest extends ClusterChoice {
+interface DriftRequest extends ClusterChoice {
   /** The context's own by default. */
   readonly namespace?: string;
   readonly allNamespaces?: boolean;

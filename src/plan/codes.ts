@@ -35,7 +35,7 @@ export const FAILURE_CODES = [
   'webhook-unavailable',
 ] as const;
 
-export const WARNING_CODES = [
+const WARNING_CODES = [
   'admission-changes',
   'app-not-found',
   'behind-base',
@@ -89,7 +89,7 @@ export const WARNING_CODES = [
 ] as const;
 
 /** Something will stop working. Each is a warning, unless the command waits for that object. */
-export const BREAK_CODES = [
+const BREAK_CODES = [
   'container-invalid',
   'missing-backend',
   'missing-reference',

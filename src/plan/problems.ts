@@ -3,7 +3,7 @@ import { KplanError, messageOf } from '../objects/errors.js';
 import { FAILURE_CODES, type ProblemCode } from './codes.js';
 import type { Problem } from './types.js';
 
-export type ProblemDetails = Pick<Problem, 'object' | 'path' | 'manager' | 'hint' | 'breaks' | 'lacks'>;
+type ProblemDetails = Pick<Problem, 'object' | 'path' | 'manager' | 'hint' | 'breaks' | 'lacks'>;
 
 const FAILURES: ReadonlySet<string> = new Set(FAILURE_CODES);
 

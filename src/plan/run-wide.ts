@@ -1,7 +1,7 @@
 // What concerns the whole run. Programs read problems from targets, so it is kept in the first.
 import type { Problem, Target, Unchecked } from './types.js';
 
-export interface RunWide {
+interface RunWide {
   readonly problems: readonly Problem[];
   readonly unchecked: readonly Unchecked[];
 }

@@ -2,9 +2,6 @@ import type { Plan } from '../plan/types.js';
 import { asDrawn, drawsComparison } from './drawing.js';
 import type { Format, Renderer, RenderOptions } from './options.js';
 
-// Here too, because importing them from render.ts would load every format.
-export { FORMATS, YAML_STATES, type Format, type RenderOptions, type YamlState } from './options.js';
-
 const LOADERS: Readonly<Record<Format, () => Promise<Renderer>>> = {
   text: async () => (await import('./text/text.js')).renderText,
   diff: async () => (await import('./diff.js')).renderDiff,

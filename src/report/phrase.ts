@@ -2,7 +2,7 @@
 import type { Ref } from '../objects/object.js';
 import { visible } from './visible.js';
 
-export interface Quote {
+interface Quote {
   /** Safe to show. */
   readonly text: string;
   /** The object that it names. */

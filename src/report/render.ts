@@ -14,8 +14,6 @@ import { renderText } from './text/text.js';
 import { renderValues } from './values.js';
 import { renderYaml } from './yaml.js';
 
-export { FORMATS, YAML_STATES, type Format, type RenderOptions, type YamlState } from './options.js';
-
 const RENDERERS: Readonly<Record<Format, Renderer>> = {
   text: renderText,
   diff: renderDiff,

@@ -5,7 +5,7 @@ import { contextOf, type RenderOptions } from './options.js';
 import { hunksOf } from './rows/hunks.js';
 import { yamlLines } from './rows/yaml-lines.js';
 
-export interface DiffFile {
+interface DiffFile {
   /** Follows `---` or `+++`. */
   readonly title: string;
   readonly value: Json | undefined;

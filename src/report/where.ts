@@ -29,7 +29,7 @@ function placesOnOneCluster(targets: readonly Target[]): string[] {
   return (own.length > 0 ? own : targets).map(() => '');
 }
 
-export function allWaitForSync(targets: readonly Target[]): boolean {
+function allWaitForSync(targets: readonly Target[]): boolean {
   return targets.length > 0 && targets.every(({ waitsForSync }) => waitsForSync);
 }
 

@@ -44,7 +44,7 @@ export function refText(ref: Ref): string {
   return visible(`${describeRef({ ...ref, name: nameText(ref) })}${isCustom ? ` (${group})` : ''}`);
 }
 
-export interface Caveat {
+interface Caveat {
   readonly text: string;
   readonly isGrave: boolean;
 }

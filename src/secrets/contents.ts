@@ -9,7 +9,7 @@ import { textOf } from './span.js';
 const SHORTEST_ENCODED = 16;
 const PEM_BLOCK = /^-----BEGIN [A-Z ]+-----\r?\n[A-Za-z\d+/=\r\n]{100,}-----END [A-Z ]+-----\s*$/;
 
-export interface Content {
+interface Content {
   readonly key: string;
   /** Decoded. */
   readonly text: string;
@@ -44,7 +44,7 @@ export function travellingSecretsOf(secret: KubeObject): string[] {
 }
 
 /** Passwords inside a larger value: in a URL, or after a secret-like key in a config file. */
-export function secretsWithin(text: string): string[] {
+function secretsWithin(text: string): string[] {
   // A value that is one key and nothing else is found as a whole, and by its lines.
   if (PEM_BLOCK.test(text)) return [];
   return evidentSecretsIn(text).flatMap((span) => withDecoded(textOf(text, span)));

@@ -14,7 +14,7 @@ import { textOf } from './span.js';
 import { SHORTEST_SKELETON, skeletonOf, spellingsOf } from './spellings.js';
 import { SHORTEST_EMBEDDED } from './text.js';
 
-export interface SecretSources {
+interface SecretSources {
   /** Every state of every object. */
   readonly objects: readonly KubeObject[];
   readonly values: readonly JsonObject[];

@@ -28,7 +28,7 @@ export const NO_MASK: Masker = {
 };
 
 /** Places that are secret for a reason that only the caller knows. */
-export interface ExtraPlaces {
+interface ExtraPlaces {
   readonly inObject: (object: KubeObject) => readonly Place[];
   readonly inValues: (values: JsonObject) => readonly Place[];
 }

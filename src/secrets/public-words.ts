@@ -18,7 +18,7 @@ const READS_AS_NAME = /^(\d{1,5}|[a-z]+\d{0,2}[a-z]*)([._:/-]+(\d{1,5}|[a-z]+\d{
 const LONGEST_NAME = 253;
 const SHORTEST_SOUGHT = 3;
 
-export interface PublicText {
+interface PublicText {
   /** Names are shown whatever they hold. */
   readonly names: readonly Ref[];
   /** The keys of Secrets, which are shown too. */

@@ -2,7 +2,7 @@
 import type { Span } from './span.js';
 
 /** Every place in a text that holds one of the strings; at each start, every one that fits. */
-export type Search = (text: string) => Span[];
+type Search = (text: string) => Span[];
 
 const HASH_BITS = 30;
 const HASH_MASK = 2 ** HASH_BITS - 1;

@@ -83,7 +83,7 @@ export function skeletonOf(text: string): string {
 }
 
 /** The marks before a secret's first letter or digit, and after its last. */
-export interface Margins {
+interface Margins {
   readonly leading: string;
   readonly trailing: string;
 }

@@ -16,12 +16,12 @@ import type { Masker } from '../../secrets/mask.js';
 import { placeholdersIn } from '../placeholders.js';
 import { asPlanned, type Finding } from './overlay.js';
 
-export interface ReadObject {
+interface ReadObject {
   readonly change: Change;
   readonly live: KubeObject | null;
 }
 
-export interface ObjectSetting {
+interface ObjectSetting {
   readonly masker: Masker;
   readonly rules: Rules | undefined;
   readonly mode: Mode;

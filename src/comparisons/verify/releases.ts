@@ -12,7 +12,7 @@ import { secretsBehind, storedRevision } from '../../tools/helm/secrets.js';
 import { placeholdersIn } from '../placeholders.js';
 import { asPlanned, type Finding } from './overlay.js';
 
-export interface ReadRelease {
+interface ReadRelease {
   readonly planned: Release;
   /** The last revision. Undefined if the release is not installed. */
   readonly record: ReleaseRecord | undefined;

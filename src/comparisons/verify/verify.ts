@@ -13,7 +13,7 @@ import { anotherCluster, isSameCluster } from '../identity.js';
 import { verifyFleet } from './fleet.js';
 import { verifyTarget, type SavedTarget } from './target.js';
 
-export interface VerifyRequest extends ClusterChoice {
+interface VerifyRequest extends ClusterChoice {
   readonly plan: Plan;
   /** For the kubeconfigs of a fleet's members. */
   readonly trust: Trust;

@@ -15,11 +15,11 @@ export interface FieldEdit extends Located {
   readonly type: 'field';
   readonly field: FieldChange;
 }
-export interface TextEdit extends Located {
+interface TextEdit extends Located {
   readonly type: 'text';
   readonly inner: JsonEdit;
 }
-export interface SchemaEdit extends Located {
+interface SchemaEdit extends Located {
   readonly type: 'schema';
   readonly inner: SchemaChange;
 }

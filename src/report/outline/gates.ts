@@ -9,7 +9,7 @@ import { refText, someOf, targetText } from '../wording.js';
 
 const MOST_TARGETS = 3;
 
-export interface GateList {
+interface GateList {
   readonly gate: string;
   readonly state: 'tripped' | 'accepted';
   /** Safe to show. */

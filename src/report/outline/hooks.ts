@@ -36,7 +36,7 @@ export function hookTitle({ events }: HookDiff): string {
   return `${visible(events.join(', '))} hook`;
 }
 
-export interface CommandHookList {
+interface CommandHookList {
   readonly title: string;
   /** Safe to show. */
   readonly lines: readonly string[];
@@ -50,6 +50,6 @@ export function commandHookLists({ commandHooks = [] }: Target): CommandHookList
 }
 
 /** `presync of shop/web (migrate): ./migrate.sh up` */
-export function commandHookText({ event, release, name, command }: CommandHook): string {
+function commandHookText({ event, release, name, command }: CommandHook): string {
   return visible(`${event}${release ? ` of ${release}` : ''}${name ? ` (${name})` : ''}: ${command}`);
 }

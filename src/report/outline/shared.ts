@@ -19,7 +19,7 @@ export interface Shared extends SharedText {
   readonly members: readonly Change[];
 }
 
-export interface Sharing {
+interface Sharing {
   /** The families, then from the commonest to the rarest. */
   readonly shared: readonly Shared[];
   readonly sharedBy: ReadonlyMap<Change, readonly Shared[]>;

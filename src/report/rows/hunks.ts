@@ -20,7 +20,7 @@ export function hunksOf(lines: readonly DiffLine[], context: number, bridge = 0)
 }
 
 /** How many characters two texts share at their start, and how many more at their end. */
-export function commonEnds(a: string, b: string): [number, number] {
+function commonEnds(a: string, b: string): [number, number] {
   const shorter = Math.min(a.length, b.length);
   let start = 0;
   let end = 0;

@@ -8,7 +8,8 @@ import MarkdownIt from 'markdown-it';
 import { afterEach, describe, expect, it, onTestFinished } from 'vitest';
 import { splitDocuments } from '../../../src/objects/documents.js';
 import { parseJson } from '../../../src/objects/json-text.js';
-import { FORMATS, render } from '../../../src/report/render.js';
+import { FORMATS } from '../../../src/report/options.js';
+import { render } from '../../../src/report/render.js';
 import { yamlLines } from '../../../src/report/rows/yaml-lines.js';
 import { visible } from '../../../src/report/visible.js';
 import {

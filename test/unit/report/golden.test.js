@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { loadRenderer } from '../../../src/report/load.js';
-import { FORMATS, render } from '../../../src/report/render.js';
+import { FORMATS } from '../../../src/report/options.js';
+import { render } from '../../../src/report/render.js';
 import { failingPlan, fleetPlan, upgradePlan } from './plans.js';
 
 const PLANS = { upgrade: upgradePlan(), failing: failingPlan(), fleet: fleetPlan() };

@@ -3,7 +3,8 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import { describe, expect, it } from 'vitest';
 import { planSchema } from '../../../src/plan/saved-shape.js';
 import { parsePlan } from '../../../src/plan/saved.js';
-import { FORMATS, render } from '../../../src/report/render.js';
+import { FORMATS } from '../../../src/report/options.js';
+import { render } from '../../../src/report/render.js';
 import { awkwardPlan, failingPlan, fleetPlan, planOf, target, upgradePlan } from './plans.js';
 
 const saved = (plan) => render(plan, { format: 'json' });

@@ -25,7 +25,7 @@ export interface PageItem {
   readonly variants: readonly PageVariant[];
 }
 
-export interface PageLink {
+interface PageLink {
   readonly id: string;
   readonly text: string;
 }
