@@ -6,10 +6,11 @@ import type { Host } from '../host/host.js';
 import { withinTimeout } from '../host/time-limit.js';
 import { isInputFault } from '../objects/errors.js';
 import { incompleteTarget, type TargetName } from '../plan/incomplete.js';
+import type { ComparisonPart } from '../plan/join.js';
 import { problemFrom } from '../plan/problems.js';
-import type { Comparison } from '../plan/types.js';
 import { onContexts } from '../planner/contexts.js';
 import type { PlannedTarget } from '../planner/gating.js';
+import { NOTHING_FOUND } from './findings.js';
 
 export interface ClusterChoice {
   readonly connection: ConnectionOptions;
@@ -20,17 +21,13 @@ export interface ClusterChoice {
   readonly timeoutMs?: number;
 }
 
+/** An opened cluster, with the host that carries its time limit. */
+export type ClusterAtHand = OpenedCluster & { readonly host: Host };
+
 /** What was found on one cluster. */
-export interface Examined extends Omit<Comparison, 'kind'> {
+export interface Examined extends ComparisonPart {
   readonly target: PlannedTarget;
 }
-
-export const NOTHING_FOUND: Omit<Comparison, 'kind'> = {
-  departures: [],
-  objects: 0,
-  uncheckedFields: 0,
-  reservations: [],
-};
 
 export function unexamined(name: TargetName, error: unknown): Examined {
   return { ...NOTHING_FOUND, target: incompleteTarget(name, [problemFrom(error)]) };

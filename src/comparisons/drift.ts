@@ -1,6 +1,6 @@
 // What has been changed or deleted by hand in each Helm release, by the release's own record.
 import pLimit from 'p-limit';
-import type { Cluster, OpenedCluster } from '../cluster/cluster.js';
+import type { Cluster } from '../cluster/cluster.js';
 import { rememberingReads } from '../cluster/remembering.js';
 import type { Host } from '../host/host.js';
 import { failedIntent } from '../intent/join.js';
@@ -10,6 +10,8 @@ import { KplanError } from '../objects/errors.js';
 import { groupBy } from '../objects/grouping.js';
 import { keyOf } from '../objects/object.js';
 import { compareText } from '../objects/text.js';
+import { inTarget } from '../plan/about.js';
+import { emptyTarget } from '../plan/empty-target.js';
 import { joinComparisons, mergedTarget } from '../plan/join.js';
 import { problemOf } from '../plan/problems.js';
 import type { Departure, Drift, Plan, Target } from '../plan/types.js';
@@ -21,7 +23,8 @@ import { planTarget } from '../planner/target.js';
 import { historyFrom, storageType, type History } from '../tools/helm/history.js';
 import { leftAloneIntent } from '../tools/helm/left-alone.js';
 import { idOf, type ReleaseName } from '../tools/helm/manifest.js';
-import { examineClusters, NOTHING_FOUND, type ClusterChoice, type Examined } from './clusters.js';
+import { examineClusters, type ClusterAtHand, type ClusterChoice, type Examined } from './clusters.js';
+import { NOTHING_FOUND } from './findings.js';
 
 interface DriftRequest extends ClusterChoice {
   /** The context's own by default. */
@@ -44,34 +47,29 @@ export async function findDrift(request: DriftRequest, given: PlanOptions, host:
   return { ...assemblePlan(targets, options), comparison: joinComparisons('drift', found) };
 }
 
-type Place = OpenedCluster & { readonly host: Host };
-
-async function driftOn(place: Place, request: DriftRequest, options: PlanOptions): Promise<Examined> {
-  const { cluster, host } = place;
+async function driftOn(atHand: ClusterAtHand, request: DriftRequest, options: PlanOptions): Promise<Examined> {
+  const { cluster, host } = atHand;
   const name = { cluster: cluster.context };
   const namespace = request.allNamespaces ? undefined : (request.namespace ?? cluster.namespace);
-  const releases = await releasesIn(namespace, request.releases ?? [], place);
+  const releases = await releasesIn(namespace, request.releases ?? [], atHand);
   // The releases of one namespace are masked by the same Secrets.
   const shared = { ...cluster, list: rememberingReads(cluster).list };
   let done = 0;
   const parts = await pLimit(RELEASES_AT_ONCE).map(releases, async ({ release, history }) => {
-    const own = { ...place, ...options, cluster: { ...shared, namespace: release.namespace } };
+    const own = { ...atHand, ...options, cluster: { ...shared, namespace: release.namespace } };
     const intent = await observedIntent(own, (session) => intentOf(release, history(), session)).catch(
       (error: unknown) => failedIntent(error, host),
     );
     const target = await planTarget({ name, intent, cluster }, options);
     host.progress({ activity: 'Comparing releases', done: ++done, total: releases.length });
     const departures = departuresOf(target, idOf(release));
-    return { target: withoutBulk(target), departures, objects: target.changes.length };
+    return { ...NOTHING_FOUND, target: withoutBulk(target), departures, objects: target.changes.length };
   });
-  const empty: Target = { ...name, complete: true, releases: [], changes: [], drift: [], hooks: [], problems: [] };
-  const hiddenCases = parts.flatMap(({ target }) => target.hiddenCases ?? []);
+  const targets = parts.map(({ target }) => target);
+  const hiddenCases = targets.flatMap((target) => target.hiddenCases ?? []);
   return {
-    ...joinComparisons(
-      'drift',
-      parts.map((part) => ({ ...NOTHING_FOUND, ...part })),
-    ),
-    target: { ...mergedTarget([empty, ...parts.map(({ target }) => target)]), hiddenCases },
+    ...joinComparisons('drift', parts),
+    target: { ...mergedTarget([emptyTarget(name), ...targets]), hiddenCases },
     reservations: releases.length > 0 ? [] : [`there is no Helm release in ${namespace ?? 'any namespace'}`],
   };
 }
@@ -85,7 +83,7 @@ interface FoundRelease {
 async function releasesIn(
   namespace: string | undefined,
   names: readonly string[],
-  { cluster, host }: Place,
+  { cluster, host }: ClusterAtHand,
 ): Promise<FoundRelease[]> {
   const type = storageType(host.env);
   const holders = await cluster.list(type, { namespace, labelSelector: 'owner=helm', metadataOnly: true });
@@ -142,7 +140,7 @@ function withoutBulk(target: PlannedTarget): PlannedTarget {
 }
 
 function departuresOf({ cluster, drift, problems }: Target, release: string): Departure[] {
-  const where = { ...(cluster && { cluster }), release };
+  const where = { ...inTarget({ cluster }), release };
   const edited = ({ fields, ...object }: Drift): Departure => {
     const managers = [...new Set(fields.flatMap(({ manager }) => manager ?? []))];
     return {

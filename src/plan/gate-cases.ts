@@ -1,5 +1,7 @@
 // The gates, and all that would trip each of them.
+import { firstOfEach } from '../objects/grouping.js';
 import type { Ref } from '../objects/object.js';
+import { bareRef, inTarget } from './about.js';
 import { isByHand } from './by-hand.js';
 import { PROBLEM_CODES } from './codes.js';
 import { isChanged } from './summary.js';
@@ -25,9 +27,8 @@ export type Gated = Pick<Target, 'changes' | 'drift' | 'problems' | 'unchecked'>
 export function casesIn({ cluster, profile, changes, drift, problems, unchecked = [] }: Gated, mode: Mode): GateCase[] {
   const caseOf = (gate: string, object: Ref | undefined, runWide?: true): GateCase => ({
     gate,
-    ...(!runWide && cluster && { cluster }),
-    ...(!runWide && profile && { profile }),
-    ...(object && { object: identityOf(object) }),
+    ...(!runWide && inTarget({ cluster, profile })),
+    ...(object && { object: bareRef(object) }),
   });
   const all = [
     ...changes.flatMap((change) => gatesOfChange(change, mode).map((gate) => caseOf(gate, change))),
@@ -39,18 +40,12 @@ export function casesIn({ cluster, profile, changes, drift, problems, unchecked 
       ['unchecked', ...gates].map((gate) => ({ ...caseOf(gate, object, runWide), detail: `not checked: ${what}` })),
     ),
   ];
-  const byKey = new Map<string, GateCase>();
-  for (const one of all) if (!byKey.has(keyOfCase(one))) byKey.set(keyOfCase(one), one);
-  return [...byKey.values()];
+  return firstOfEach(all, keyOfCase);
 }
 
 /** Equal for two records of one case. */
 export function keyOfCase({ gate, cluster, profile, object, code }: GateCase): string {
-  return JSON.stringify([gate, cluster, profile, object && identityOf(object), code]);
-}
-
-function identityOf({ apiVersion, kind, namespace, name }: Ref): Ref {
-  return { apiVersion, kind, ...(namespace && { namespace }), name };
+  return JSON.stringify([gate, cluster, profile, object && bareRef(object), code]);
 }
 
 function gatesOfChange(change: Change, mode: Mode): string[] {

@@ -1,7 +1,8 @@
+import { emptyTarget } from './empty-target.js';
 import type { Problem, Target } from './types.js';
 
 export type TargetName = Pick<Target, 'cluster' | 'profile'>;
 
 export function incompleteTarget(name: TargetName, problems: readonly Problem[]): Target {
-  return { ...name, complete: false, releases: [], changes: [], drift: [], hooks: [], problems };
+  return { ...emptyTarget(name), complete: false, problems };
 }

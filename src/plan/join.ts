@@ -23,8 +23,10 @@ export function joinPlans(plans: readonly Plan[]): Plan {
   };
 }
 
+export type TargetWithMode = Target & { readonly mode: Mode };
+
 /** The plan's targets, each of which says how it was planned. */
-export function targetsOf({ targets, mode, plannedAt, rules }: Plan): (Target & { readonly mode: Mode })[] {
+export function targetsOf({ targets, mode, plannedAt, rules }: Plan): TargetWithMode[] {
   return targets.map((target) => ({ mode, ...(plannedAt && { plannedAt }), ...(rules && { rules }), ...target }));
 }
 
@@ -56,7 +58,10 @@ function joinedComparison(plans: readonly Plan[]): Comparison | undefined {
   return all[0] && joinComparisons(all[0].kind, all);
 }
 
-export function joinComparisons(kind: Comparison['kind'], parts: readonly Omit<Comparison, 'kind'>[]): Comparison {
+/** What a comparison has found in one target, or in one release. */
+export type ComparisonPart = Omit<Comparison, 'kind'>;
+
+export function joinComparisons(kind: Comparison['kind'], parts: readonly ComparisonPart[]): Comparison {
   return {
     kind,
     departures: parts.flatMap(({ departures }) => departures),

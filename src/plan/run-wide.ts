@@ -1,4 +1,5 @@
 // What concerns the whole run. Programs read problems from targets, so it is kept in the first.
+import { emptyTarget } from './empty-target.js';
 import type { Problem, Target, Unchecked } from './types.js';
 
 interface RunWide {
@@ -6,16 +7,7 @@ interface RunWide {
   readonly unchecked: readonly Unchecked[];
 }
 
-const PLACEHOLDER: Target = {
-  cluster: null,
-  complete: true,
-  releases: [],
-  changes: [],
-  drift: [],
-  hooks: [],
-  problems: [],
-  placeholder: true,
-};
+const PLACEHOLDER: Target = { ...emptyTarget({ cluster: null }), placeholder: true };
 
 export function withRunWide<T extends Target>(targets: readonly T[], found: Partial<RunWide>): (T | Target)[] {
   const { problems = [], unchecked = [] } = found;

@@ -1,23 +1,17 @@
 // Is this still the plan that was approved? Pure.
-import { KplanError } from '../../objects/errors.js';
 import { keyOf } from '../../objects/object.js';
-import { isJoined, joinComparisons, targetsOf } from '../../plan/join.js';
-import type { Comparison, Departure, Plan, Target } from '../../plan/types.js';
-import { NOTHING_FOUND } from '../clusters.js';
+import { inTarget } from '../../plan/about.js';
+import { isJoined, joinComparisons, targetsOf, type ComparisonPart } from '../../plan/join.js';
+import type { Plan, Target } from '../../plan/types.js';
+import { refuseReport } from '../deploy-plan.js';
+import { NOTHING_FOUND } from '../findings.js';
 import { anotherCluster, isSameCluster, NO_IDENTITY } from '../identity.js';
+import { idOf } from './releases.js';
 import { compareTargets } from './targets.js';
 
 /** The plan, with its comparison. Throws if the approved one is for another cluster. */
 export function comparedWith(approved: Plan, plan: Plan): Plan {
-  if (approved.comparison && approved.comparison.kind !== 'expect') {
-    throw new KplanError(
-      'invalid-plan',
-      `--expect: that is a report of kplan ${approved.comparison.kind}, and no plan of a deploy`,
-      {
-        hint: 'Give it the file that --out saved when the deploy was planned.',
-      },
-    );
-  }
+  refuseReport(approved, '--expect: ');
   const isReal = ({ placeholder }: Target): boolean => !placeholder;
   const expected = targetsOf(approved).filter(isReal);
   const found = targetsOf(plan).filter(isReal);
@@ -37,7 +31,7 @@ export function comparedWith(approved: Plan, plan: Plan): Plan {
 
   const parts = pairs.map(({ target, partner }) => {
     if (!target.complete) return NOTHING_FOUND;
-    if (!partner) return only(target, 'the approved plan does not cover it');
+    if (!partner) return withoutPartner(target, 'the approved plan does not cover it');
     const compared = compareTargets(partner, target);
     const isUnidentified = target.identity && !partner.identity;
     return isUnidentified ? { ...compared, reservations: [NO_IDENTITY, ...compared.reservations] } : compared;
@@ -45,20 +39,21 @@ export function comparedWith(approved: Plan, plan: Plan): Plan {
   // A joined plan approves several commands, and each is held to its own part.
   const isOfThisCommand = !isJoined(approved) || isJoined(plan);
   const left = isOfThisCommand
-    ? [...unpaired].map((target) => only(target, 'it is in the approved plan, and not in this one'))
+    ? [...unpaired].map((target) => withoutPartner(target, 'it is in the approved plan, and not in this one'))
     : [];
   return { ...plan, comparison: joinComparisons('expect', [...parts, ...left]) };
 }
 
-function only({ cluster, profile }: Target, message: string): Omit<Comparison, 'kind'> {
-  const departure: Departure = { ...(cluster && { cluster }), ...(profile && { profile }), message, fields: [] };
-  return { ...NOTHING_FOUND, departures: [departure] };
+/** For a target that only one of the plans has. */
+function withoutPartner(target: Target, message: string): ComparisonPart {
+  return { ...NOTHING_FOUND, departures: [{ ...inTarget(target), message, fields: [] }] };
 }
 
 /** Contexts may be named otherwise where the deploy runs, so a name counts only where nothing better tells. */
 function mayBeSame(one: Target, other: Target, isOfOneCluster: boolean): boolean {
-  const bothHaveOne = (one.cluster === null) === (other.cluster === null);
-  return isSameCluster(one, other) ?? (one.cluster === other.cluster || (isOfOneCluster && bothHaveOne));
+  const bothOrNeitherHaveOne = (one.cluster === null) === (other.cluster === null);
+  const mayBeRenamed = isOfOneCluster && bothOrNeitherHaveOne;
+  return isSameCluster(one, other) ?? (one.cluster === other.cluster || mayBeRenamed);
 }
 
 function partnerOf<T extends Target>(target: Target, candidates: readonly T[], isOfOneCluster: boolean): T | undefined {
@@ -72,7 +67,7 @@ function partnerOf<T extends Target>(target: Target, candidates: readonly T[], i
 }
 
 function contentsOf({ changes, releases }: Target): string[] {
-  return [...changes.map(keyOf), ...releases.map(({ namespace, name }) => `${namespace}/${name}`)];
+  return [...changes.map(keyOf), ...releases.map(idOf)];
 }
 
 /** A cluster that has joined a fleet is a difference. One in the place of an approved cluster is a mistake. */

@@ -9,16 +9,17 @@ import { KplanError } from '../../objects/errors.js';
 import { groupBy } from '../../objects/grouping.js';
 import { connectionsTo, type MemberConnections } from '../../orchestrators/sveltos/targets/connections.js';
 import { listMembers, LOCAL_SUFFIX, nameOf } from '../../orchestrators/sveltos/targets/inventory.js';
+import type { TargetWithMode } from '../../plan/join.js';
 import { fanOut } from '../../planner/fan-out.js';
 import type { PlanOptions } from '../../planner/options.js';
 import { unexamined, type ClusterChoice, type Examined } from '../clusters.js';
-import { verifyTarget, type SavedTarget } from './target.js';
+import { verifyTarget } from './target.js';
 
 const CLUSTERS_AT_ONCE = 8;
 const TIMEOUT_MS = 300_000;
 
 export async function verifyFleet(
-  targets: readonly SavedTarget[],
+  targets: readonly TargetWithMode[],
   request: ClusterChoice & { readonly trust: Trust },
   options: PlanOptions,
   host: Host,
@@ -47,12 +48,12 @@ export async function verifyFleet(
   }
 }
 
-function memberNameOf({ cluster }: SavedTarget): string {
+function memberNameOf({ cluster }: TargetWithMode): string {
   return (cluster ?? '').replace(LOCAL_SUFFIX, '');
 }
 
 async function verifyMember(
-  target: SavedTarget,
+  target: TargetWithMode,
   connections: MemberConnections | undefined,
   options: PlanOptions,
   host: Host,

@@ -2,14 +2,7 @@
 import { counterpartValue } from '../../objects/counterpart.js';
 import { getIn, isList, isObject, mapChildren, type Json } from '../../objects/json.js';
 import { holdsMask, MASKS } from '../../plan/placeholders.js';
-import type { Departure } from '../../plan/types.js';
 import { couldBe, hasPlaceholder } from '../placeholders.js';
-
-/** What one object or release comes to. */
-export interface Finding {
-  readonly departure?: Departure;
-  readonly uncheckedFields: number;
-}
 
 /** A value that fits its placeholder becomes that. One that does not may still hold the secret, and is masked whole. */
 export function asPlanned<T extends Json>(planned: Json | undefined, live: T): T {

@@ -9,10 +9,11 @@ import { readHistory } from '../../tools/helm/history.js';
 import { idOf, manifestReader } from '../../tools/helm/manifest.js';
 import { releaseState, type ReleaseRecord } from '../../tools/helm/record.js';
 import { secretsBehind, storedRevision } from '../../tools/helm/secrets.js';
+import type { Finding } from '../findings.js';
 import { placeholdersIn } from '../placeholders.js';
-import { asPlanned, type Finding } from './overlay.js';
+import { asPlanned } from './overlay.js';
 
-interface ReadRelease {
+export interface ReadRelease {
   readonly planned: Release;
   /** The last revision. Undefined if the release is not installed. */
   readonly record: ReleaseRecord | undefined;
@@ -40,7 +41,8 @@ export function readReleases(releases: readonly Release[], session: Session): Pr
 export function releaseFindings({ planned, record }: ReadRelease, masker: Masker): Finding {
   const expected = planned.action === 'none' ? planned.before : planned.after;
   const fields = expected && record ? fieldsOf(expected, releaseState(record), masker) : [];
-  const message = verdictOn(planned, expected, record) ?? (fields.length > 0 ? 'it is not the planned one' : undefined);
+  const message =
+    statusMessage(planned, expected, record) ?? (fields.length > 0 ? 'it is not the planned one' : undefined);
   return {
     ...(message && { departure: { release: idOf(planned), message, fields } }),
     uncheckedFields: placeholdersIn(expected?.values),
@@ -48,7 +50,7 @@ export function releaseFindings({ planned, record }: ReadRelease, masker: Masker
 }
 
 /** A later revision with the planned content is a second try that went well. */
-function verdictOn(
+function statusMessage(
   { action }: Release,
   expected: ReleaseState | null,
   record: ReleaseRecord | undefined,

@@ -1,30 +1,31 @@
 // One target of a saved plan, against its cluster.
 import type { OpenedCluster } from '../../cluster/cluster.js';
 import { optionalReads } from '../../cluster/optional-reads.js';
-import type { Host } from '../../host/host.js';
 import { sourceIntent } from '../../intent/from-manifests.js';
 import { KplanError } from '../../objects/errors.js';
 import { firstOfEach } from '../../objects/grouping.js';
 import { hasGeneratedName, keyOf, type KubeObject } from '../../objects/object.js';
 import { counted } from '../../objects/text.js';
+import { inTarget } from '../../plan/about.js';
+import { emptyTarget } from '../../plan/empty-target.js';
+import type { TargetWithMode } from '../../plan/join.js';
 import { isChanged, willFail } from '../../plan/summary.js';
-import type { Change, Mode, Target } from '../../plan/types.js';
+import type { Change, Target } from '../../plan/types.js';
 import { maskerOf } from '../../planner/masking.js';
 import type { PlanOptions } from '../../planner/options.js';
+import type { Masker } from '../../secrets/mask.js';
 import { releaseState } from '../../tools/helm/record.js';
-import type { Examined } from '../clusters.js';
+import type { ClusterAtHand, Examined } from '../clusters.js';
 import { anotherCluster, isSameCluster, NO_IDENTITY } from '../identity.js';
 import { objectFindings } from './objects.js';
-import { readReleases, releaseFindings } from './releases.js';
-
-export type SavedTarget = Target & { readonly mode: Mode };
+import { readReleases, releaseFindings, type ReadRelease } from './releases.js';
 
 export async function verifyTarget(
-  saved: SavedTarget,
-  place: OpenedCluster & { readonly host: Host },
+  saved: TargetWithMode,
+  atHand: ClusterAtHand,
   options: PlanOptions,
 ): Promise<Examined> {
-  const { cluster } = place;
+  const { cluster } = atHand;
   if (!saved.complete) {
     throw new KplanError(
       'invalid-plan',
@@ -35,22 +36,53 @@ export async function verifyTarget(
     );
   }
   const optional = optionalReads();
-  const session = { ...place, optional, mode: 'three-way', showSecrets: options.showSecrets } as const;
-  const changes = firstOfEach(saved.changes.filter((change) => !isNameless(change)).toReversed(), keyOf).toReversed();
+  const session = { ...atHand, optional, mode: 'three-way', showSecrets: options.showSecrets } as const;
+  const changes = lastOfEachObject(saved.changes.filter((change) => !isNameless(change)));
   // A deploy that is foreseen to fail leaves a record that the plan does not describe.
   const [lives, releases, identity] = await Promise.all([
-    readObjects(changes, place),
+    readObjects(changes, atHand),
     readReleases(willFail(saved) ? [] : saved.releases, session),
     cluster.identify(),
   ]);
   const here = { cluster: cluster.context, identity, changes: lives.map((live) => ({ uid: live?.metadata.uid })) };
   if (isAnotherCluster(saved, here)) throw anotherCluster([saved], here);
 
-  const known = {
-    ...sourceIntent(
-      [],
-      lives.flatMap((object) => (object ? [{ object, source: '' }] : [])),
-    ),
+  const masker = liveMasker(lives, releases, atHand, options);
+  const lacksRules = (saved.rules ?? []).some((rule) => !options.ruleTexts?.includes(rule));
+  const hasUnrecordedRules = !saved.plannedAt && saved.hidden !== undefined;
+  const mayHide = lacksRules || hasUnrecordedRules;
+  const objects = changes.map((change, index) => ({ change, live: lives[index] ?? null }));
+  const findings = [
+    ...releases.map((release) => releaseFindings(release, masker)),
+    ...(await objectFindings(objects, { masker, rules: options.rules, mode: saved.mode, mayHide })),
+  ];
+  const name = { cluster: saved.cluster, ...(saved.profile && { profile: saved.profile }) };
+  const where = inTarget(saved);
+  const unchecked = optional.unchecked();
+  return {
+    target: { ...emptyTarget({ ...name, identity }), ...(unchecked.length > 0 && { unchecked }) },
+    departures: findings.flatMap(({ departure }) => (departure ? [{ ...where, ...departure }] : [])),
+    objects: changes.length,
+    uncheckedFields: findings.reduce((sum, { uncheckedFields }) => sum + uncheckedFields, 0),
+    reservations: reservationsOn(saved, mayHide),
+  };
+}
+
+/** A command may write an object twice, and the cluster then holds the later result. */
+function lastOfEachObject(changes: readonly Change[]): Change[] {
+  return firstOfEach(changes.toReversed(), keyOf).toReversed();
+}
+
+/** Knows the secrets of the live objects and of the releases' records. */
+function liveMasker(
+  lives: readonly (KubeObject | null)[],
+  releases: readonly ReadRelease[],
+  { cluster }: OpenedCluster,
+  options: PlanOptions,
+): Masker {
+  const manifests = lives.flatMap((object) => (object ? [{ object, source: '' }] : []));
+  const intent = {
+    ...sourceIntent([], manifests),
     releases: releases.map(({ planned, record }) => ({
       ...planned,
       before: null,
@@ -58,46 +90,8 @@ export async function verifyTarget(
     })),
     secrets: releases.flatMap(({ secrets }) => secrets),
   };
-  const masker = maskerOf(
-    known,
-    known.steps.map((step) => ({ step, predicted: null })),
-    cluster,
-    options,
-  );
-  const lacksRules = (saved.rules ?? []).some((rule) => !options.ruleTexts?.includes(rule));
-  const setting = {
-    masker,
-    rules: options.rules,
-    mode: saved.mode,
-    mayHide: lacksRules || (!saved.plannedAt && !!saved.hidden),
-  };
-  const findings = [
-    ...releases.map((release) => releaseFindings(release, masker)),
-    ...(await objectFindings(
-      changes.map((change, index) => ({ change, live: lives[index] ?? null })),
-      setting,
-    )),
-  ];
-  const name = { cluster: saved.cluster, ...(saved.profile && { profile: saved.profile }) };
-  const where = { ...name, cluster: saved.cluster ?? undefined };
-  const unchecked = optional.unchecked();
-  return {
-    target: {
-      ...name,
-      identity,
-      complete: true,
-      releases: [],
-      changes: [],
-      drift: [],
-      hooks: [],
-      problems: [],
-      ...(unchecked.length > 0 && { unchecked }),
-    },
-    departures: findings.flatMap(({ departure }) => (departure ? [{ ...where, ...departure }] : [])),
-    objects: changes.length,
-    uncheckedFields: findings.reduce((sum, { uncheckedFields }) => sum + uncheckedFields, 0),
-    reservations: reservationsOn(saved, setting.mayHide),
-  };
+  const predictions = intent.steps.map((step) => ({ step, predicted: null }));
+  return maskerOf(intent, predictions, cluster, options);
 }
 
 /** The server makes up its name, and the plan shows only how that starts. */

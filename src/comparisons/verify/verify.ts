@@ -4,14 +4,16 @@ import { contextNames, loadKubeconfig } from '../../cluster/kubeconfig.js';
 import type { Trust } from '../../fleet/access.js';
 import type { Host } from '../../host/host.js';
 import { KplanError } from '../../objects/errors.js';
-import { joinComparisons, targetsOf } from '../../plan/join.js';
+import { joinComparisons, targetsOf, type TargetWithMode } from '../../plan/join.js';
 import type { Plan } from '../../plan/types.js';
 import type { PlanOptions } from '../../planner/options.js';
 import { assemblePlan } from '../../planner/plan.js';
-import { examineClusters, NOTHING_FOUND, unexamined, type ClusterChoice, type Examined } from '../clusters.js';
+import { examineClusters, unexamined, type ClusterChoice, type Examined } from '../clusters.js';
+import { refuseReport, wrongPlan } from '../deploy-plan.js';
+import { NOTHING_FOUND } from '../findings.js';
 import { anotherCluster, isSameCluster } from '../identity.js';
 import { verifyFleet } from './fleet.js';
-import { verifyTarget, type SavedTarget } from './target.js';
+import { verifyTarget } from './target.js';
 
 interface VerifyRequest extends ClusterChoice {
   readonly plan: Plan;
@@ -44,22 +46,17 @@ export async function verifyPlan(request: VerifyRequest, options: PlanOptions, h
   };
 }
 
-function verifiableTargets(plan: Plan): SavedTarget[] {
+function verifiableTargets(plan: Plan): TargetWithMode[] {
   const targets = targetsOf(plan).filter(({ placeholder, waitsForSync }) => !placeholder && !waitsForSync);
-  const hint = 'Give it the file that --out saved when the deploy was planned.';
-  if (plan.comparison && plan.comparison.kind !== 'expect') {
-    throw new KplanError('invalid-plan', `that is a report of kplan ${plan.comparison.kind}, and no plan of a deploy`, {
-      hint,
-    });
-  }
+  refuseReport(plan);
   if (targets.some(({ cluster, identity, mode }) => cluster === null && !identity && mode === 'source')) {
-    throw new KplanError('invalid-plan', 'the plan compares files, and says nothing about a cluster', { hint });
+    throw wrongPlan('the plan compares files, and says nothing about a cluster');
   }
   return targets;
 }
 
 async function verifyContexts(
-  targets: readonly SavedTarget[],
+  targets: readonly TargetWithMode[],
   request: VerifyRequest,
   options: PlanOptions,
   host: Host,
@@ -81,7 +78,7 @@ async function verifyContexts(
   return found;
 }
 
-/** Unless told otherwise: the contexts that the plan names or, where the kubeconfig has none of them, the current one. */
+/** Unless told otherwise: the contexts that the plan names. A plan of one cluster falls back on the current one. */
 async function choiceFor(
   planned: readonly (string | null)[],
   choice: ClusterChoice,
@@ -101,9 +98,9 @@ async function choiceFor(
 /** Several contexts may lead to one cluster, so those of the same name come first. */
 async function targetsOn(
   { cluster }: OpenedCluster,
-  targets: readonly SavedTarget[],
+  targets: readonly TargetWithMode[],
   isTheOnlyOne: boolean,
-): Promise<{ readonly mine: SavedTarget[]; readonly refusal: KplanError }> {
+): Promise<{ readonly mine: TargetWithMode[]; readonly refusal: KplanError }> {
   // A cluster that is out of reach must not pass for another one.
   const [identity] = await Promise.all([cluster.identify(), cluster.discover()]);
   const here = { cluster: cluster.context, identity, changes: [] };
