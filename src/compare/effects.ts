@@ -94,15 +94,17 @@ export function effectsOf(transition: Transition): Effect[] {
 export function effectsLeft(change: Transition & { readonly effects: readonly Effect[] }, ruled: Sides): Effect[] {
   const { action, effects } = change;
   if (ruled.before === change.before && ruled.after === change.after) return [...effects];
-  const [whole, left] = [change, ruled].map(({ before, after }) => effectsOf({ action, before, after }));
+  const effectsBetween = ({ before, after }: Sides): Effect[] => effectsOf({ action, before, after });
+  const whole = effectsBetween(change);
+  const left = effectsBetween(ruled);
   const schemasOf = (definition: Json): readonly Json[] =>
     listAt(definition, 'spec', 'versions').map((version) => own(version, 'schema') ?? null);
   const isLeft = (effect: Effect): boolean => {
     // An effect that even the whole sides do not show rests on a masked value.
-    if (effect !== 'loses-data') return !!left?.includes(effect) || !whole?.includes(effect);
+    if (effect !== 'loses-data') return left.includes(effect) || !whole.includes(effect);
     // To hide what makes a deletion or a scaling down costly does not hide that it happens.
     const isDeletion = action === 'delete' || action === 'replace';
-    return isDeletion || !!left?.includes('scales-down') || !equal(schemasOf(ruled.before), schemasOf(ruled.after));
+    return isDeletion || left.includes('scales-down') || !equal(schemasOf(ruled.before), schemasOf(ruled.after));
   };
   return effects.filter(isLeft);
 }

@@ -2,6 +2,7 @@
 import { counterpart, counterpartValue, satisfies } from '../objects/counterpart.js';
 import { differences, type Difference } from '../objects/differences.js';
 import { entriesOf, equal, getIn, own, type Json, type Place } from '../objects/json.js';
+import type { Ref } from '../objects/object.js';
 import { formatPath } from '../objects/path.js';
 import { isSecret } from '../objects/secret.js';
 import { problemOf } from '../plan/problems.js';
@@ -12,43 +13,35 @@ import { ownersOf, type States } from './states.js';
 export function surprises(states: States, explained: readonly string[]): Problem[] {
   const { ref, previous, desired, before, after } = states;
   if (!desired || !before || !after) return [];
-  const staying = isSecret(ref)
-    ? entriesOf(own(previous, 'data')).filter(
-        ([key]) => own(desired.data, key) === undefined && own(after.data, key) !== undefined,
-      )
-    : [];
-  const keyProblems = staying.map(([key]) =>
-    problemOf('secret-key-stays', `the key "${key}" leaves the manifest, but stays in the Secret with its old value`, {
-      object: ref,
-      path: formatPath(['data', key]),
-      hint: 'Removing a key from stringData does not remove it from data. Delete it by hand, or write the Secret with data.',
-    }),
-  );
+  const stays = (key: string): boolean => own(desired.data, key) === undefined && own(after.data, key) !== undefined;
+  const recordedKeys = isSecret(ref) ? entriesOf(own(previous, 'data')).map(([key]) => key) : [];
+  const stayingKeys = recordedKeys.filter(stays);
 
-  const lastKeys = new Set(explained.map((path) => path.slice(path.lastIndexOf('.') + 1)));
-  const lost = differences(previous ?? before, desired).filter(
-    (edit) =>
-      isLost(edit, states) &&
-      !edit.path.some((key) => lastKeys.has(String(key))) &&
-      !(staying.length > 0 && edit.path[0] === 'data' && edit.after === undefined),
-  );
-  return [
-    ...keyProblems,
-    ...lost.map(({ path, after: wanted }): Problem =>
-      problemOf(
-        'edit-has-no-effect',
-        `the ${wanted == null ? 'removal of' : 'edit to'} ${formatPath(path)} will have no effect`,
-        {
-          object: ref,
-          path: formatPath(path),
-          hint:
-            wanted == null
-              ? 'Another field manager has set it too.'
-              : "The tool's merge or the server discards it. Replace the object, or use server-side apply.",
-        },
-      ),
-    ),
-  ];
+  const explainedKeys = new Set(explained.map((path) => path.slice(path.lastIndexOf('.') + 1)));
+  const isExplained = ({ path, after: wanted }: Difference): boolean =>
+    path.some((key) => explainedKeys.has(String(key))) ||
+    (stayingKeys.length > 0 && path[0] === 'data' && wanted === undefined);
+  const lost = differences(previous ?? before, desired).filter((edit) => isLost(edit, states) && !isExplained(edit));
+  return [...stayingKeys.map((key) => keyStays(ref, key)), ...lost.map((edit) => hasNoEffect(ref, edit))];
+}
+
+function keyStays(object: Ref, key: string): Problem {
+  const message = `the key "${key}" leaves the manifest, but stays in the Secret with its old value`;
+  return problemOf('secret-key-stays', message, {
+    object,
+    path: formatPath(['data', key]),
+    hint: 'Removing a key from stringData does not remove it from data. Delete it by hand, or write the Secret with data.',
+  });
+}
+
+function hasNoEffect(object: Ref, edit: Difference): Problem {
+  const path = formatPath(edit.path);
+  const isRemoval = edit.after == null;
+  const message = `the ${isRemoval ? 'removal of' : 'edit to'} ${path} will have no effect`;
+  const hint = isRemoval
+    ? 'Another field manager has set it too.'
+    : "The tool's merge or the server discards it. Replace the object, or use server-side apply.";
+  return problemOf('edit-has-no-effect', message, { object, path, hint });
 }
 
 function isLost(edit: Difference, states: States): boolean {

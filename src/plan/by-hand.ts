@@ -18,7 +18,7 @@ export function isController(manager: string): boolean {
   return isControlPlane(manager) || CONTROLLER.test(manager);
 }
 
-/** For a drifted field of a plan, which may have been saved when these still counted. */
+/** For a drifted field of a plan. A saved plan may list the control plane's writes, or a restart, as drift. */
 export function isByHand({ path, manager }: { readonly path: string; readonly manager?: string }): boolean {
   return !isControlPlane(manager) && !path.includes(RESTART_ANNOTATION);
 }

@@ -29,7 +29,10 @@ function isNotAsExpected({ comparison }: Plan): boolean {
   return comparison !== undefined && comparison.kind !== 'drift' && comparison.departures.length > 0;
 }
 
-/** 1: a target is missing. 3: the command would fail. 4: a gate tripped, or it is not as expected. 2: changes, if asked for. In that order. */
+/**
+ * The first that applies. 1: a target is incomplete. 3: the command would fail. 4: a gate has tripped, or something is not
+ * as expected. 2: there are changes, and the policy asks to be told.
+ */
 export function exitCodeOf(plan: Plan, policy: ExitPolicy = {}): number {
   if (plan.targets.some(({ complete }) => !complete)) return 1;
   if (plan.targets.some(willFail)) return 3;

@@ -70,7 +70,8 @@ export function summarize(targets: readonly Target[]): Summary {
   const count = (test: (change: Change) => boolean): number => changes.filter(test).length;
   const tally = <K extends string>(keys: readonly K[], keysOf: (change: Change) => readonly K[]): Record<K, number> => {
     const counts = Object.fromEntries(keys.map((key) => [key, 0])) as Record<K, number>;
-    for (const change of changes) for (const key of keysOf(change)) if (keys.includes(key)) counts[key]++;
+    // A plan from a later version may name effects that this one does not know.
+    for (const key of changes.flatMap(keysOf)) if (keys.includes(key)) counts[key]++;
     return counts;
   };
   const sum = (part: (target: Target) => number): number => targets.reduce((total, target) => total + part(target), 0);

@@ -31,7 +31,8 @@ export function rulesFrom({ rules, view }: RuleSet, jq: Jq): Rules {
     const results = await filtered(rule, current, jq);
     // A `select` that keeps everything has matched everything; one that keeps nothing has most likely a slip in it.
     const selects = /\bselect\s*\(/.test(rule.program) && !/^\s*del\s*\(/.test(rule.program);
-    if (results.some((sides, index) => (selects ? sides !== null : sides !== current[index]))) matched.add(rule);
+    const isMatch = (sides: Sides | null, index: number): boolean => sides !== (selects ? null : current[index]);
+    if (results.some(isMatch)) matched.add(rule);
     return results;
   };
 
@@ -48,11 +49,8 @@ export function rulesFrom({ rules, view }: RuleSet, jq: Jq): Rules {
       const kept = new Map<RuledPair, Sides>(pairs.map((pair) => [pair, { before: pair.before, after: pair.after }]));
       for (const rule of ordered) {
         const inScope = [...kept.keys()].filter((pair) => isInScope(rule.scope, pair.ref, [pair.before, pair.after]));
-        const results = await run(
-          rule,
-          inScope,
-          inScope.map((pair) => kept.get(pair) ?? pair),
-        );
+        const current = inScope.map((pair) => kept.get(pair) ?? pair);
+        const results = await run(rule, inScope, current);
         inScope.forEach((pair, index) => {
           const sides = results[index];
           if (sides) kept.set(pair, sides);
@@ -71,7 +69,6 @@ export function rulesFrom({ rules, view }: RuleSet, jq: Jq): Rules {
       return passed.every((tests) => tests.length > 0);
     },
 
-    // It is no slip to ask for deletions where there are none.
     unmatched: () =>
       [...rules, ...viewTests.flat()].flatMap((item) => (matched.has(item) || !item.label ? [] : warning(item.label))),
   };
@@ -111,6 +108,7 @@ function testsOf({ kinds = [], namespaces = [], names = [], actions = [] }: View
     tests('kind', kinds, isKind),
     tests('namespace', namespaces, (pattern, { namespace = '' }) => matchesGlob(pattern, namespace)),
     tests('name', names, (pattern, { name }) => matchesGlob(pattern, name)),
+    // It is no slip to ask for deletions where there are none, so these have no label.
     actions.map((action): ViewTest => ({ fits: (object) => object.action === action })),
   ].filter(({ length }) => length > 0);
 }

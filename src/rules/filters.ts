@@ -20,8 +20,9 @@ export async function filtered(rule: Filter, pairs: readonly Sides[], jq: Jq): P
     const [before = null, after = null] = sides.map((side) => side && outputs.get(side));
     if (!before && !after) return null;
     // Where the program picks one side only, the change is about what it selects by, so all of it is shown.
-    const isSplit = !before !== !pair.before || !after !== !pair.after;
-    return isSplit || (before === sides[0] && after === sides[1]) ? pair : { before, after };
+    const isSplit = Boolean(before) !== Boolean(pair.before) || Boolean(after) !== Boolean(pair.after);
+    const isLeftAlone = before === sides[0] && after === sides[1];
+    return isSplit || isLeftAlone ? pair : { before, after };
   });
 }
 

@@ -51,14 +51,12 @@ export function rulesOf(
 
 export function ruleSetOf(options: RuleOptions): RuleSet {
   const { onlyKind: kinds, onlyNamespace: namespaces, onlyName: names, onlyAction: actions } = options;
-  return {
-    rules: rulesOf(
-      options,
-      {},
-      (instruction) => `--${instruction.replace(/[A-Z]/, (capital) => `-${capital.toLowerCase()}`)}`,
-    ),
-    view: { kinds, namespaces, names, actions },
-  };
+  return { rules: rulesOf(options, {}, flagOf), view: { kinds, namespaces, names, actions } };
+}
+
+/** `--ignore-manager` for `ignoreManager`. */
+function flagOf(instruction: string): string {
+  return `--${instruction.replace(/[A-Z]/, (capital) => `-${capital.toLowerCase()}`)}`;
 }
 
 export function shortened(text: string): string {

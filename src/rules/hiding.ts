@@ -28,10 +28,8 @@ export function tidied(ruled: Sides, original: Sides): Sides {
         isHollow(difference[side]) &&
         !equal(difference[side], valueAt(original[side], difference.path)),
     );
-    return withoutPlaces(
-      ruled[side],
-      emptied.flatMap(({ [`${side}Keys` as const]: keys }) => (keys ? [keys] : [])),
-    );
+    const places = emptied.map((difference) => difference[`${side}Keys`]).filter((keys) => keys !== undefined);
+    return withoutPlaces(ruled[side], places);
   };
   return { before: tidy('before', 'after'), after: tidy('after', 'before') };
 }

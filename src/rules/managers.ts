@@ -11,6 +11,7 @@ import {
   type JsonObject,
   type Place,
 } from '../objects/json.js';
+import type { KubeObject } from '../objects/object.js';
 import { isSecret } from '../objects/secret.js';
 import type { Side, Sides } from '../objects/sides.js';
 import { matchesGlob } from '../objects/text.js';
@@ -34,13 +35,11 @@ function hide(sides: Sides, placesOf: (difference: Difference) => Record<Side, r
   const found = differences(sides.before, sides.after)
     .filter(({ reordered }) => !reordered)
     .map(placesOf);
-  const [before = null, after = null] = SIDES.map((side) =>
-    withoutPlaces(
-      sides[side],
-      found.flatMap((places) => places[side]),
-    ),
-  );
-  return { before, after };
+  const without = (side: Side): KubeObject | null => {
+    const places = found.flatMap((ofDifference) => ofDifference[side]);
+    return withoutPlaces(sides[side], places);
+  };
+  return { before: without('before'), after: without('after') };
 }
 
 function whole({ beforeKeys, afterKeys }: Difference): Record<Side, readonly Place[]> {

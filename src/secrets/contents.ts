@@ -52,8 +52,8 @@ function secretsWithin(text: string): string[] {
 
 /** A password in a URL is escaped there, and may stand elsewhere as it is. */
 export function withDecoded(part: string): string[] {
-  const plain = /%[\dA-F]{2}/i.test(part)
-    ? new URLSearchParams(`s=${part.replace(/[&+]/g, encodeURIComponent)}`).get('s')
-    : null;
+  if (!/%[\dA-F]{2}/i.test(part)) return [part];
+  // Unlike decodeURIComponent, this does not throw at a stray percent sign.
+  const plain = new URLSearchParams(`s=${part.replace(/[&+]/g, encodeURIComponent)}`).get('s');
   return plain ? [part, plain] : [part];
 }

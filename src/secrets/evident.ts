@@ -91,17 +91,23 @@ function manifestSecretsIn(text: string): Span[] {
   const found: Span[] = [];
   let offset = 0;
   for (const document of text.split(/^(?=---)/m)) {
-    const isSecret = /^kind: Secret\s*$/m.test(document);
-    for (const block of isSecret
-      ? document.matchAll(/^(?:data|stringData):[ \t]*\r?\n((?:[ \t].*\r?\n?|\r?\n)*)/dgm)
-      : []) {
-      const start = offset + (block.indices?.[1]?.[0] ?? 0);
-      const values = secretGroups(block[1] ?? '', /^([ \t]+)[^\s:]+: +(?<secret>\S.*(?:\r?\n\1[ \t].*)*)/dgm);
-      for (const value of values) found.push({ start: start + value.start, end: start + value.end });
-    }
+    for (const { start, end } of secretValuesIn(document)) found.push({ start: offset + start, end: offset + end });
     offset += document.length;
   }
   return found.filter((span) => !isPlaceholder(textOf(text, span)));
+}
+
+/** Its group is the indented lines under `data` or `stringData`. */
+const DATA_BLOCK = /^(?:data|stringData):[ \t]*\r?\n((?:[ \t].*\r?\n?|\r?\n)*)/dgm;
+/** A key and its value, which goes on over any lines that are indented further. */
+const DATA_ENTRY = /^([ \t]+)[^\s:]+: +(?<secret>\S.*(?:\r?\n\1[ \t].*)*)/dgm;
+
+function secretValuesIn(document: string): Span[] {
+  if (!/^kind: Secret\s*$/m.test(document)) return [];
+  return [...document.matchAll(DATA_BLOCK)].flatMap(({ 1: lines = '', indices }) => {
+    const offset = indices?.[1]?.[0] ?? 0;
+    return secretGroups(lines, DATA_ENTRY).map(({ start, end }) => ({ start: offset + start, end: offset + end }));
+  });
 }
 
 /** In order, and without overlaps. `names` are those of known objects, which a setting may refer to. */

@@ -9,12 +9,9 @@ function looksGenerated(line: string): boolean {
 
 /** A certificate is public. */
 function linesOf(secret: string): string[] {
-  return secret.includes('\n')
-    ? secret
-        .replace(/-----BEGIN CERTIFICATE-----[^-]*/g, '')
-        .split('\n')
-        .map((line) => line.trim())
-    : [];
+  if (!secret.includes('\n')) return [];
+  const withoutCertificates = secret.replace(/-----BEGIN CERTIFICATE-----[^-]*/g, '');
+  return withoutCertificates.split('\n').map((line) => line.trim());
 }
 
 export function generatedLinesOf(secret: string): string[] {

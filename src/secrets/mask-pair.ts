@@ -133,6 +133,7 @@ function maskChange<T>(old: ChangedValue, next: ChangedValue, { find, style, mea
   return marked[0] === marked[1] ? both(new Set()) : marked;
 }
 
+/** Stands where a secret was. A frame is a line with a gap in it: the words around a secret. */
 const GAP = '\0';
 const MOST_FRAMES = 100;
 

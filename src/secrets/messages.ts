@@ -1,8 +1,8 @@
 // Masks the messages of helm and of the API server.
+import { MASKS } from '../plan/placeholders.js';
 import { seeingThroughBase64 } from './encoded.js';
 import { shapedSecretsIn } from './evident.js';
 import { fragmentsIn } from './fragments.js';
-import { PLAIN_MASK } from './mask-pair.js';
 import { publicAmong } from './public-words.js';
 import { merged, withSpansReplaced } from './span.js';
 import { finderFor, type SecretFinder } from './text.js';
@@ -12,7 +12,7 @@ export function maskMessages(messages: readonly string[], secrets: readonly stri
   const fragments = fragmentsIn(messages, secrets);
   return messages.map((message, index) => {
     const spans = merged([...find(message), ...shapedSecretsIn(message), ...(fragments[index] ?? [])]);
-    return withSpansReplaced(message, spans, () => PLAIN_MASK('same', 0));
+    return withSpansReplaced(message, spans, () => MASKS.same);
   });
 }
 

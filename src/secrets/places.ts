@@ -51,7 +51,9 @@ export function secretPlacesIn(object: KubeObject, names?: ReadonlySet<string>):
         places.push([...keys, key]);
         continue;
       }
-      if (key === 'annotations') for (const name of revealing(child, inSecret)) places.push([...keys, key, name]);
+      if (key === 'annotations') {
+        for (const name of revealingAnnotations(child, inSecret)) places.push([...keys, key, name]);
+      }
       if (isSecretKey(key)) {
         for (const [below, value] of heldBy(key, child)) check(key, value, [...keys, key, ...below]);
       }
@@ -87,7 +89,7 @@ function heldBy(key: string, value: Json): [Place, Json | undefined][] {
 }
 
 /** An unsalted digest of a secret lets a reader test guesses; and some tools keep a packed copy of what they applied. */
-function revealing(annotations: Json, inSecret: boolean): string[] {
+function revealingAnnotations(annotations: Json, inSecret: boolean): string[] {
   return entriesOf(annotations).flatMap(([name, value]) => {
     const isDigest = DIGEST.test(String(value)) && (inSecret || /secret|password|token|credential/i.test(name));
     const isCopy = inSecret && /^(H4sI|\s*\{.*"(data|stringData)")/s.test(String(value));

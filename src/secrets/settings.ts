@@ -80,10 +80,11 @@ function valueSpans(text: string, setting: KeyInText): Span[] {
   const { separator, lead, valueStart } = setting;
   if (separator === '>') return lead.endsWith('<') ? spanAt(text, valueStart, /[^<\n]+(?=<\/)/y) : [];
   if (separator.trim() === '') return afterSpace(text, setting);
+  // The second sign of `==` makes it a comparison.
   if (/^=[ "'~]/.test(text.slice(valueStart, valueStart + 2))) return [];
-  return (
-    quotedAt(text, valueStart) ?? (separator.includes('=') ? afterEquals(text, setting) : afterColon(text, setting))
-  );
+  const quoted = quotedAt(text, valueStart);
+  if (quoted) return quoted;
+  return separator.includes('=') ? afterEquals(text, setting) : afterColon(text, setting);
 }
 
 const QUOTED = [/\\"((?:\\\\\\"|[^\n])*?)\\"/y, /"((?:[^"\\]|\\[^]){0,10000})"/y, /'((?:[^']|''){0,10000})'/y];

@@ -57,7 +57,8 @@ export function spellingsOf(secret: string): string[] {
   const trimmed = secret.trim();
   if (trimmed.length > LONGEST_RESPELLED) return [trimmed];
   const plain = [trimmed, ...numberForms(trimmed)];
-  return [...new Set([...plain, ...escapedForms(trimmed), ...[...new Set([secret, ...plain])].map(toBase64)])];
+  const encoded = [...new Set([secret, ...plain])].map(toBase64);
+  return [...new Set([...plain, ...escapedForms(trimmed), ...encoded])];
 }
 
 const inUrl = (code: string): string => `%(?:25){0,3}${code}`;
