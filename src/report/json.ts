@@ -8,8 +8,12 @@ const ON_ONE_LINE = new Set(['before', 'after', 'submitted', 'desired', 'live', 
 export function renderJson(plan: Plan): string {
   const parts: string[] = [];
   const write = (value: unknown, indent: string): void => {
-    const entries = typeof value === 'object' && value ? Object.entries(value).filter(([, v]) => v !== undefined) : [];
-    if (entries.length === 0) return void parts.push(stringifyJson(value));
+    const all = typeof value === 'object' && value ? Object.entries(value) : [];
+    const entries = all.filter(([, item]) => item !== undefined);
+    if (entries.length === 0) {
+      parts.push(stringifyJson(value));
+      return;
+    }
     const isList = Array.isArray(value);
     parts.push(isList ? '[' : '{');
     entries.forEach(([key, item], index) => {

@@ -6,7 +6,8 @@ import { isError } from '../plan/problems.js';
 import { isChanged, releaseChanges } from '../plan/summary.js';
 import type { Action, Change, Plan, Problem, Release, Target } from '../plan/types.js';
 import { joinLines, problemLines } from './notices.js';
-import { hookDiffs, hookTitle } from './outline/hooks.js';
+import { isNotable } from './outline/alike.js';
+import { hookDiffs, hookNews, hookTitle } from './outline/hooks.js';
 import { verdictOf } from './verdict.js';
 import { clipped, visible } from './visible.js';
 import { byClusterName } from './where.js';
@@ -39,43 +40,31 @@ function notesOn(change: Change): string[] {
 }
 
 function plainTable(targets: readonly Target[]): string[] {
-  const rows = targets.flatMap(({ cluster, releases, changes, hooks }) =>
-    [
-      ...releases
-        .filter(releaseChanges)
-        .map((release) => [release.action, 'helm release', release.namespace, release.name, versionsOf(release)]),
-      ...changes
-        .filter((change) => isChanged(change) || change.outcome === 'rejected')
-        .map((change) => {
-          const fields = change.fields.length > 0 ? [counted(change.fields.length, 'field')] : [];
-          const notes = [...fields, ...notesOn(change)].join(', ');
-          return [change.action, change.kind, change.namespace ?? '-', nameText(change), notes];
-        }),
-      ...hookDiffs(hooks).map((hook) => {
-        const { change } = hook;
-        return [
-          change.before ? 'changed' : 'new',
-          change.kind,
-          change.namespace ?? '-',
-          nameText(change),
-          hookTitle(hook),
-        ];
-      }),
-    ].map((cells) => [cluster ?? '-', ...cells]),
-  );
+  const rows = targets.flatMap((target) => plainRows(target).map((cells) => [target.cluster ?? '-', ...cells]));
   if (rows.length === 0) return [];
-  return aligned([['CLUSTER', 'ACTION', 'KIND', 'NAMESPACE', 'NAME', 'NOTES'], ...rows]).map((cells) =>
-    cells
-      .slice(targets.length > 1 ? 0 : 1)
-      .join('   ')
-      .trimEnd(),
-  );
+  const table = aligned([['CLUSTER', 'ACTION', 'KIND', 'NAMESPACE', 'NAME', 'NOTES'], ...rows]);
+  const shown = targets.length > 1 ? table : table.map((cells) => cells.slice(1));
+  return shown.map((cells) => cells.join('   ').trimEnd());
+}
+
+function plainRows({ releases, changes, hooks }: Target): Cells[] {
+  const objectCells = (change: Change): Cells => [change.kind, change.namespace ?? '-', nameText(change)];
+  const ofChange = (change: Change): Cells => {
+    const fields = change.fields.length > 0 ? [counted(change.fields.length, 'field')] : [];
+    return [change.action, ...objectCells(change), [...fields, ...notesOn(change)].join(', ')];
+  };
+  return [
+    ...releases
+      .filter(releaseChanges)
+      .map((release) => [release.action, 'helm release', release.namespace, release.name, versionsOf(release)]),
+    ...changes.filter(isNotable).map(ofChange),
+    ...hookDiffs(hooks).map((hook) => [hookNews(hook), ...objectCells(hook.change), hookTitle(hook)]),
+  ];
 }
 
 function versionsOf({ before, after }: Release): string {
-  return [...new Set([before, after].flatMap((state) => (state ? [`${state.chart} ${state.version}`] : [])))].join(
-    ' → ',
-  );
+  const charts = [before, after].flatMap((state) => (state ? [`${state.chart} ${state.version}`] : []));
+  return [...new Set(charts)].join(' → ');
 }
 
 function sveltosTable(targets: readonly Target[]): string[] {

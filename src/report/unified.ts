@@ -5,7 +5,7 @@ import { contextOf, type RenderOptions } from './options.js';
 import { hunksOf } from './rows/hunks.js';
 import { yamlLines } from './rows/yaml-lines.js';
 
-interface DiffFile {
+export interface DiffFile {
   /** Follows `---` or `+++`. */
   readonly title: string;
   readonly value: Json | undefined;

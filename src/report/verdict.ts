@@ -7,6 +7,7 @@ import { uncheckedLines } from './outline/gates.js';
 import { hookDiffs } from './outline/hooks.js';
 import { visible } from './visible.js';
 import { reachOf, shareText, whereAndWhen } from './where.js';
+import { presentIn } from './wording.js';
 
 export interface PlanVerdict {
   /** `stopped`: a gate that the plan was made with has tripped. `breaks`: something will stop working. */
@@ -32,14 +33,15 @@ export function verdictOf(plan: Plan): PlanVerdict {
   const isSound = incomplete.length + failing.length === 0;
   const reservations = reservationsOf(plan, summary, changing);
   const ending = `${reservations.length > 0 ? ` (${reservations.join('; ')})` : ''}.`;
-  const tally = changing ? tallyOf(targets) : isSound && nothingText(plan, summary);
-  const sentences = [
+  const noTally = isSound ? nothingText(plan, summary) : '';
+  const tally = changing ? tallyOf(targets) : noTally;
+  const sentences = presentIn([
     incomplete.length > 0 && `The plan is incomplete${whereAndWhen(incomplete, reach)}`,
     failing.length > 0 && `The command will fail${whereAndWhen(failing, reach)}`,
     broken > 0 && `${counted(broken, 'object')} will break${whereAndWhen(breaking, reach)}`,
     tripped.length > 0 && `${tripped.length > 1 ? 'Gates' : 'Gate'} tripped: ${tripped.join(', ')}`,
     tally,
-  ].filter(Boolean);
+  ]);
   const states = {
     incomplete: summary.incomplete > 0,
     fails: failing.length > 0,
@@ -78,10 +80,10 @@ function countsOf(targets: readonly Target[]): string {
     (action) => `${actions[action]} to ${action}`,
   );
   const hooks = targets.reduce((sum, target) => sum + hookDiffs(target.hooks).length, 0);
-  const others = [
+  const others = presentIn([
     actionCounts.length === 0 && releases > 0 && counted(releases, 'release changes', 'releases change'),
     hooks > 0 && counted(hooks, 'new or changed hook'),
-  ].filter((part) => typeof part === 'string');
+  ]);
   return [...actionCounts, ...others].join(', ') + (actionCounts.length > 0 ? '' : ', but no object');
 }
 
@@ -93,7 +95,7 @@ function reservationsOf(plan: Plan, summary: Summary, changing: boolean): string
   const modes = clusterModesOf(plan);
   const ofModes = modes.flatMap((mode) => reservationOfMode(mode, changing) ?? []);
   const hidden = hiddenText(summary);
-  return [
+  return presentIn([
     summary.errors > 0 && counted(summary.errors, 'error'),
     summary.rejected > 0 && `${summary.rejected} rejected`,
     summary.notReached > 0 && `${summary.notReached} not reached`,
@@ -106,7 +108,7 @@ function reservationsOf(plan: Plan, summary: Summary, changing: boolean): string
     !changing && hooks > 0 && `${counted(hooks, 'hook')} to run`,
     summary.warnings > 0 && counted(summary.warnings, 'warning'),
     ...ofModes.map((text) => (modes.length > 1 ? `in part ${text}` : text)),
-  ].filter((part) => typeof part === 'string');
+  ]);
 }
 
 function reservationOfMode(mode: Mode, changing: boolean): string | undefined {
@@ -116,9 +118,9 @@ function reservationOfMode(mode: Mode, changing: boolean): string | undefined {
 }
 
 export function hiddenText({ hiddenObjects, hiddenFields }: Summary): string | undefined {
-  const parts = [
+  const parts = presentIn([
     hiddenObjects > 0 && counted(hiddenObjects, 'changed object'),
     hiddenFields > 0 && counted(hiddenFields, 'changed field'),
-  ].filter(Boolean);
+  ]);
   return parts.length > 0 ? `rules hid ${parts.join(' and ')}` : undefined;
 }

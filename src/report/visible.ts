@@ -27,9 +27,12 @@ export function replaceUnseen(text: string, replacement: (character: string) => 
   return text.replace(UNSEEN_IN_DATA, replacement);
 }
 
+/** The note about what is missing takes about this much room itself. */
+const SPARE_WIDTH = 30;
+
 /** The start of a long line, and how much is missing. */
 export function clipped(text: string, width: number): string {
-  if (text.length <= width + 30) return text;
+  if (text.length <= width + SPARE_WIDTH) return text;
   const start = text.slice(0, width).replace(/[\ud800-\udbff]$/, '');
   return `${start}… (${text.length - start.length} more characters)`;
 }

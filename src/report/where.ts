@@ -14,17 +14,18 @@ export interface Reach {
 
 export function reachOf(all: readonly Target[]): Reach {
   const targets = all.filter(({ placeholder }) => !placeholder);
-  const noun = (['cluster', 'profile'] as const).find((key) => new Set(targets.map((one) => one[key])).size > 1);
-  return { noun: noun ?? 'target', size: placesOf(targets, noun ?? 'target').length };
+  const varies = (key: 'cluster' | 'profile'): boolean => new Set(targets.map((one) => one[key])).size > 1;
+  const noun = (['cluster', 'profile'] as const).find(varies) ?? 'target';
+  return { noun, size: namesOf(targets, noun).length };
 }
 
-function placesOf(targets: readonly Target[], noun: Reach['noun']): string[] {
-  if (noun === 'target') return placesOnOneCluster(targets);
+function namesOf(targets: readonly Target[], noun: Reach['noun']): string[] {
+  if (noun === 'target') return namesOnOneCluster(targets);
   return [...new Set(targets.map((target) => target[noun] ?? `(no ${noun})`))].sort(compareNaturally);
 }
 
-/** What waits for a sync is no place of its own. */
-function placesOnOneCluster(targets: readonly Target[]): string[] {
+/** They have no names, and are only counted. What waits for a sync does not count beside the rest. */
+function namesOnOneCluster(targets: readonly Target[]): string[] {
   const own = targets.filter(({ waitsForSync }) => !waitsForSync);
   return (own.length > 0 ? own : targets).map(() => '');
 }
@@ -35,7 +36,7 @@ function allWaitForSync(targets: readonly Target[]): boolean {
 
 /** `all 33 clusters`, `1 of 33 clusters` */
 export function shareText(targets: readonly Target[], reach: Reach): string {
-  const count = placesOf(targets, reach.noun).length;
+  const count = namesOf(targets, reach.noun).length;
   const { size, noun } = reach;
   if (count < size) return `${count} of ${size} ${noun}s`;
   return size === 2 ? `both ${noun}s` : `all ${size} ${noun}s`;
@@ -53,11 +54,11 @@ export function whereAndWhen(targets: readonly Target[], reach: Reach): string {
 
 /** `, in 1 of 33 clusters (prod-7)`, with the names where they are few. Empty for what holds in all. */
 export function wherePhrase(targets: readonly Target[], reach: Reach): Phrase {
-  return phrase`${placePhrase(targets, reach)}${allWaitForSync(targets) ? `, ${AT_NEXT_SYNC}` : ''}`;
+  return phrase`${sharePhrase(targets, reach)}${allWaitForSync(targets) ? `, ${AT_NEXT_SYNC}` : ''}`;
 }
 
-function placePhrase(targets: readonly Target[], reach: Reach): Phrase {
-  const names = placesOf(targets, reach.noun);
+function sharePhrase(targets: readonly Target[], reach: Reach): Phrase {
+  const names = namesOf(targets, reach.noun);
   if (names.length === 0 || names.length >= reach.size) return [];
   const share = inShare(targets, reach);
   const isNamed = names.length <= MOST_NAMED && reach.noun !== 'target';

@@ -22,13 +22,10 @@ export function renderYaml(plan: Plan, { yamlState = 'submitted' }: RenderOption
 
 function stateOf(change: Change, state: YamlState): KubeObject | null {
   if (change.action === 'delete' || change.action === 'unchanged') return null;
-  const chosen = {
-    desired: () => change.desired ?? change.submitted,
-    submitted: () => change.submitted,
-    predicted: () => shownAfter(change),
-  }[state]();
+  if (state === 'predicted') return shownAfter(change) ?? change.before;
+  const source = state === 'desired' ? (change.desired ?? change.submitted) : change.submitted;
   // An orphan is sent nothing by some tools, and stays as it is.
-  return chosen ?? shownAfter(change) ?? change.before;
+  return source ?? shownAfter(change) ?? change.before;
 }
 
 /** As kapp writes it: `# update: service/web (v1) namespace: shop`. */

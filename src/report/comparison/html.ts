@@ -11,8 +11,10 @@ export function comparisonPage({ state, verdict, legend, items, notices }: Compa
   const styleHash = createHash('sha256').update(style).digest('base64');
   const block = (lines: readonly string[]): string =>
     lines.length > 0 ? `<pre>${escapeHtml(lines.join('\n'))}</pre>` : '';
-  const itemHtml = ({ subject, where, message, rows }: Item): string =>
-    `<div class="problem warning"><b>${escapeHtml(subject)}</b>${escapeHtml(`${where && `, in ${where}`}: ${message}`)}${block(rows.map(rowText))}</div>`;
+  const itemHtml = ({ subject, where, message, rows }: Item): string => {
+    const rest = escapeHtml(`${where && `, in ${where}`}: ${message}`);
+    return `<div class="problem warning"><b>${escapeHtml(subject)}</b>${rest}${block(rows.map(rowText))}</div>`;
+  };
   return `<!doctype html>
 <html lang="en">
 <head>

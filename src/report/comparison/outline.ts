@@ -96,10 +96,8 @@ function subjectOf({ object, release }: Departure, { kind }: Comparison): string
 function rowsOf({ path, expected, found, manager, isBefore }: DepartingField, context: number): Row[] {
   const rows = changedRows(`${visible(path)}:`, [expected, found], context);
   const note = presentIn([isBefore && 'before the deploy', manager && `set by ${visible(manager)}`]).join(', ');
-  const noted = Math.max(
-    0,
-    rows.findIndex(({ sign }) => sign === '+'),
-  );
+  const firstAdded = rows.findIndex(({ sign }) => sign === '+');
+  const noted = Math.max(0, firstAdded);
   return rows.map((row, index) => (note && index === noted ? { ...row, note } : row));
 }
 
@@ -148,13 +146,14 @@ function tallyOf({ targets }: Plan, { kind, departures }: Comparison): string {
     const where = targets.length > 1 ? `, on ${counted(clusters, 'cluster')}` : '';
     return `${counted(departures.length, 'object')} of ${counted(releases, 'release')} changed or deleted by hand${where}`;
   }
-  const moved = new Set(
-    departures.flatMap((one) => (one.moved === 'both' ? (['source', 'cluster'] as const) : (one.moved ?? []))),
-  );
-  const causes =
-    moved.has('source') && moved.has('cluster')
-      ? (['both', 'options'] as const)
-      : (['source', 'cluster', 'options'] as const);
-  const reasons = causes.filter((cause) => cause === 'both' || moved.has(cause)).map((cause) => MOVED_WORDS[cause]);
+  const hasMoved = (part: Moved): boolean => departures.some(({ moved }) => moved === part);
+  const source = hasMoved('source') || hasMoved('both');
+  const cluster = hasMoved('cluster') || hasMoved('both');
+  const reasons = presentIn([
+    source && cluster && MOVED_WORDS.both,
+    source && !cluster && MOVED_WORDS.source,
+    cluster && !source && MOVED_WORDS.cluster,
+    hasMoved('options') && MOVED_WORDS.options,
+  ]);
   return [counted(departures.length, 'difference'), ...reasons].join(', and ');
 }

@@ -2,7 +2,7 @@
 import picocolors from 'picocolors';
 import type { Json } from '../../objects/json.js';
 import { parseJson, stringifyJson } from '../../objects/json-text.js';
-import type { Comparison, Plan } from '../../plan/types.js';
+import type { Comparison, Departure, Plan } from '../../plan/types.js';
 import { exactYaml } from '../exact-yaml.js';
 import { fit, GITHUB_COMMENT_SIZE, type CommentPart } from '../markdown/fit.js';
 import { code, diffBlock, fenced } from '../markdown/markup.js';
@@ -10,7 +10,7 @@ import { joinLines } from '../notices.js';
 import { contextOf, type Format, type RenderOptions } from '../options.js';
 import { aligned } from '../table.js';
 import { paintRows } from '../text/paint.js';
-import { unifiedDiff } from '../unified.js';
+import { unifiedDiff, type DiffFile } from '../unified.js';
 import { visible } from '../visible.js';
 import { presentIn } from '../wording.js';
 import { comparisonPage } from './html.js';
@@ -96,7 +96,7 @@ function commentsOn({ notices, verdict }: ComparisonOutline): string[] {
 function asDiff(outline: ComparisonOutline, options: RenderOptions, comparison: Comparison): string {
   const names = sideNamesOf(comparison);
   const lines = outline.items.flatMap((item) => {
-    const fileOf = (side: 'expected' | 'found'): Parameters<typeof unifiedDiff>[0] => {
+    const fileOf = (side: 'expected' | 'found'): DiffFile => {
       const entries = item.departure.fields.flatMap(({ path, isBefore, [side]: value }): [string, Json][] => {
         const label = isBefore ? `${path} (before the deploy)` : path;
         return value === undefined ? [] : [[visible(label), value]];
@@ -111,9 +111,11 @@ function asDiff(outline: ComparisonOutline, options: RenderOptions, comparison: 
   return joinLines([...lines, ...commentsOn(outline)]);
 }
 
+/** Without the keys whose values are undefined. */
+function asJson(departure: Departure): Json {
+  return parseJson(stringifyJson(departure));
+}
+
 function asYaml(outline: ComparisonOutline, _options: RenderOptions, { departures }: Comparison): string {
-  return joinLines([
-    ...departures.flatMap((one) => ['---', exactYaml(parseJson(stringifyJson(one)))]),
-    ...commentsOn(outline),
-  ]);
+  return joinLines([...departures.flatMap((one) => ['---', exactYaml(asJson(one))]), ...commentsOn(outline)]);
 }

@@ -44,6 +44,7 @@ export function entriesOf({ targets, reach }: Scope, { find, tell, weigh, change
       for (const finding of find(change)) facts.push({ finding, change, target, number });
     }
   }
+  // Objects share an entry if they have the same finding and outcome, in just the same targets.
   const alike = groupBy(facts, ({ finding, change }) => `${change.outcome} ${plainText(finding)}`).flatMap((same) => {
     const byObject = groupBy(same, ({ change }) => keyOf(change));
     return groupBy(byObject, (ofObject) => [...new Set(ofObject.map(({ number }) => number))].join());

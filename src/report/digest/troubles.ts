@@ -1,5 +1,5 @@
 // What fails, breaks or trips a gate, and what is not known.
-import { groupBy } from '../../objects/grouping.js';
+import { groupBy, type Group } from '../../objects/grouping.js';
 import { keyOf, type Ref } from '../../objects/object.js';
 import { counted } from '../../objects/text.js';
 import { isError } from '../../plan/problems.js';
@@ -30,7 +30,7 @@ function ofRun(text: Phrase): Entry {
 }
 
 /** Problems of one code, told by the first. */
-function problemEntry(all: readonly [SharedProblem, ...SharedProblem[]], { reach }: Scope): Entry {
+function problemEntry(all: Group<SharedProblem>, { reach }: Scope): Entry {
   const objectsOf = ({ problem, others }: SharedProblem): Ref[] => (problem.object ? [problem.object, ...others] : []);
   const [first] = all;
   const { problem } = first;
@@ -38,8 +38,9 @@ function problemEntry(all: readonly [SharedProblem, ...SharedProblem[]], { reach
   const targets = [...new Set(all.flatMap((one) => one.targets))];
   const subject = problem.object ? phrase`${countedObjects(objectsOf(first))}: ` : [];
   const others = all.length > 1 ? `, and ${all.length - 1} more like it` : '';
+  const code = quote(`[${problem.code}]`);
   return {
-    phrase: phrase`${subject}${firstLine(problem.message)} ${quote(`[${problem.code}]`)}${others}${wherePhrase(targets, reach)}`,
+    phrase: phrase`${subject}${firstLine(problem.message)} ${code}${others}${wherePhrase(targets, reach)}`,
     hint: isError(problem) && problem.hint ? firstLine(problem.hint) : undefined,
     objects,
     targets,

@@ -1,6 +1,6 @@
 // Images, replicas, resources and restarts.
 import { groupBy } from '../../objects/grouping.js';
-import { entriesOf as entriesIn, isObject, keyedChildren, keysOfBoth, own, type Json } from '../../objects/json.js';
+import { isObject, keyedChildren, keysOfBoth, own, type Json } from '../../objects/json.js';
 import { stringifyJson } from '../../objects/json-text.js';
 import type { Change, FieldChange } from '../../plan/types.js';
 import { containerOf, isChecksum, markKeyOf } from '../fields.js';
@@ -38,13 +38,19 @@ function shortened(image: string): string {
   return image.replace(/(@sha\d+:[\da-f]{12})[\da-f]+$/, '$1…');
 }
 
+/** An image's name, and its tag or digest or both. Undefined if it has neither. */
+function partsOf(image: string): { readonly name: string; readonly version: string } | undefined {
+  const [, name, tag, digest] = /^([^@]+?)(?::([^:/]+(?:@.+)?)|(@.+))$/.exec(shortened(image)) ?? [];
+  return name ? { name, version: tag ?? digest ?? '' } : undefined;
+}
+
 /** `quay.io/shop v1 → v2`, where only the tag or the digest moves. */
 function imageMove(before: string, after: string): Phrase {
-  const [was = [], is = []] = [before, after].map(
-    (image) => /^([^@]+?)(?::([^:/]+(?:@.+)?)|(@.+))$/.exec(shortened(image)) ?? [],
-  );
-  if (!was[1] || was[1] !== is[1]) return phrase`${quote(shortened(before))} ${ARROW} ${quote(shortened(after))}`;
-  return phrase`${quote(was[1])}  ${quote(was[2] ?? was[3] ?? '')} ${ARROW} ${quote(is[2] ?? is[3] ?? '')}`;
+  const was = partsOf(before);
+  const is = partsOf(after);
+  if (was && was.name === is?.name)
+    return phrase`${quote(was.name)}  ${quote(was.version)} ${ARROW} ${quote(is.version)}`;
+  return phrase`${quote(shortened(before))} ${ARROW} ${quote(shortened(after))}`;
 }
 
 function imageFindings(change: Change): Phrase[] {
@@ -87,19 +93,20 @@ export const replicas: Telling = {
   tell: (finding, changes) => phrase`${countedObjects(changes)}: ${finding}`,
 };
 
-/** `requests.cpu 100m → 200m`, for each amount under a place. */
-function amountMoves(place: string, before: Json | undefined, after: Json | undefined): Phrase[] {
+/** `requests.cpu 100m → 200m`, for each amount under a path. */
+function amountMoves(within: string, before: Json | undefined, after: Json | undefined): Phrase[] {
   if (!isObject(before ?? after)) {
-    const isAmount = /^\.(requests|limits)./.test(place);
-    return isAmount ? [phrase`${quote(place.slice(1))} ${valueText(before)} ${ARROW} ${valueText(after)}`] : [];
+    const isAmount = /^\.(requests|limits)./.test(within);
+    return isAmount ? [phrase`${quote(within.slice(1))} ${valueText(before)} ${ARROW} ${valueText(after)}`] : [];
   }
-  const [was = {}, is = {}] = [before, after].map((side) => Object.fromEntries(entriesIn(side)));
-  return keysOfBoth(was, is).flatMap((key) => amountMoves(`${place}.${key}`, own(was, key), own(is, key)));
+  const was = isObject(before) ? before : {};
+  const is = isObject(after) ? after : {};
+  return keysOfBoth(was, is).flatMap((key) => amountMoves(`${within}.${key}`, own(was, key), own(is, key)));
 }
 
 function resourceMoves({ path, before, after }: FieldChange): Phrase[] {
-  const place = RESOURCES.exec(path)?.[1];
-  return place === undefined || path.includes(SCHEMA_KEY) ? [] : amountMoves(place, before, after);
+  const within = RESOURCES.exec(path)?.[1];
+  return within === undefined || path.includes(SCHEMA_KEY) ? [] : amountMoves(within, before, after);
 }
 
 export const resources: Telling = {
@@ -130,7 +137,8 @@ export const restarts: Telling = {
     const reasons = groupBy(changes.filter(restartsOnlyFor), restartsOnlyFor).map((same) => {
       const reason = `only for ${same.length === 1 ? 'its' : 'their'} ${restartsOnlyFor(same[0])}`;
       if (same.length === changes.length) return [reason];
-      return phrase`${same.length === 1 ? quote(nameText(same[0]), same[0]) : `${same.length} of them`} ${reason}`;
+      const which = same.length === 1 ? quote(nameText(same[0]), same[0]) : `${same.length} of them`;
+      return phrase`${which} ${reason}`;
     });
     return joined([countedObjects(changes), ...reasons], '; ');
   },

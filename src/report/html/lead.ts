@@ -2,6 +2,7 @@
 import { firstOfEach, groupBy } from '../../objects/grouping.js';
 import { keyOf, type Ref } from '../../objects/object.js';
 import { counted } from '../../objects/text.js';
+import { isError } from '../../plan/problems.js';
 import type { Target } from '../../plan/types.js';
 import type { Digest } from '../digest/digest.js';
 import type { Entry } from '../digest/entries.js';
@@ -103,7 +104,7 @@ function problemsHtml(outline: Outline, link: LinkMaker): string {
       others.length > 0 ? `, also ${someOpen(others.map((ref) => link(ref, refText(ref), targets)))}` : '',
       whereHtml(targets, outline),
     ];
-    return problemBox(problem.severity === 'error' ? 'error' : 'warning', title.join(''), problemBody(problem));
+    return problemBox(isError(problem) ? 'error' : 'warning', title.join(''), problemBody(problem));
   });
   return section('Problems', items);
 }

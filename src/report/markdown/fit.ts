@@ -88,7 +88,8 @@ function noteOf(maxSize: number, shortened: number, omitted: number): string {
     shortened > 0 && `the details of ${counted(shortened, 'entry', 'entries')}`,
     omitted > 0 && counted(omitted, 'whole entry', 'whole entries'),
   ];
-  return `> Shortened to fit ${maxSize} characters. Omitted: ${losses.filter(Boolean).join(' and ')}. \`-o text\` and \`-o html\` have no limit.`;
+  const lost = losses.filter(Boolean).join(' and ');
+  return `> Shortened to fit ${maxSize} characters. Omitted: ${lost}. \`-o text\` and \`-o html\` have no limit.`;
 }
 
 function cut(text: string, maxSize: number): string {

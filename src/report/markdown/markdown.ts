@@ -1,3 +1,4 @@
+import { isError } from '../../plan/problems.js';
 import type { Plan } from '../../plan/types.js';
 import { titleOf } from '../digest/digest.js';
 import { detailOf, type RenderOptions } from '../options.js';
@@ -51,17 +52,17 @@ function breakParts({ breaks, isFleet }: Outline): CommentPart[] {
 }
 
 function problemForms({ problem, targets, others }: SharedProblem, isFleet: boolean): CommentPart['forms'] {
-  const isError = problem.severity === 'error';
+  const fails = isError(problem);
   const form = (body: readonly string[], most: number): string =>
     [
-      `${isError ? '❌' : '⚠️'} ${code(problemHeading(problem))}`,
+      `${fails ? '❌' : '⚠️'} ${code(problemHeading(problem))}`,
       others.length > 0 ? `, also ${someOf(others.map(refText).map(code), most)}` : '',
       isFleet && targets.length > 0 ? ` in ${someOf(targets.map(targetText).map(code), 5)}` : '',
       `\n\n${fenced('', body)}`,
     ].join('');
   const body = problemBody(problem);
   return [
-    { text: form([clipped(body[0] ?? '', 200)], 3), priority: isError ? 'errors' : 'warnings' },
-    { text: form(body, Infinity), priority: isError ? 'error details' : 'remarks' },
+    { text: form([clipped(body[0] ?? '', 200)], 3), priority: fails ? 'errors' : 'warnings' },
+    { text: form(body, Infinity), priority: fails ? 'error details' : 'remarks' },
   ];
 }

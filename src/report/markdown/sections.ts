@@ -4,7 +4,7 @@ import { hasChanges, stateOfTarget, type TargetState } from '../../plan/summary.
 import { EFFECTS, type Action, type Effect, type Target } from '../../plan/types.js';
 import { codeTag } from '../escape-html.js';
 import { modeSuffix } from '../modes.js';
-import { commandHookLists, hookTitle } from '../outline/hooks.js';
+import { commandHookLists, hookNews, hookTitle } from '../outline/hooks.js';
 import {
   byKindAndAction,
   copiesTitle,
@@ -13,6 +13,7 @@ import {
   relabelledTitle,
   remarkOn,
   unverifiedElsewhere,
+  usualTitle,
   type NameList,
 } from '../outline/lists.js';
 import {
@@ -138,17 +139,15 @@ function copiesForms(copies: Group<ShownChange>): PartForm[] {
 
 function usualForms({ usual }: Section): PartForm[] {
   if (!usual) return [];
-  const summary = `${counted(usual.changes.length, 'object changes', 'objects change')} as in ${codeTag(usual.title)} below`;
+  const summary = usualTitle(usual, codeTag(usual.title));
   return collapsible(summary, listBlock(byKindAndAction(usual.changes)), ['objects', 'bulk']);
 }
 
 function driftForms({ drift }: Target): PartForm[] {
   if (drift.length === 0) return [];
   const lines = drift.flatMap((one) => [refText(one), ...driftRows(one).map(rowText)]);
-  return collapsible(`Drift that stays, in ${counted(drift.length, 'object')}`, fenced('', lines), [
-    'objects',
-    'remarks',
-  ]);
+  const summary = `Drift that stays, in ${counted(drift.length, 'object')}`;
+  return collapsible(summary, fenced('', lines), ['objects', 'remarks']);
 }
 
 function hookOrderForms({ hooks }: Target): PartForm[] {
@@ -159,7 +158,8 @@ function hookOrderForms({ hooks }: Target): PartForm[] {
 
 function hookForms(hook: ShownHook): PartForm[] {
   const { change } = hook;
-  const summary = `${MARKS[change.action]} <b>${change.before ? 'changed' : 'new'}</b> ${codeTag(`${hookTitle(hook)} ${refText(change)}`)}`;
+  const title = codeTag(`${hookTitle(hook)} ${refText(change)}`);
+  const summary = `${MARKS[change.action]} <b>${hookNews(hook)}</b> ${title}`;
   return collapsible(summary, diffOf(hook).join('\n\n'), ['objects', change.before ? 'grave diffs' : 'diffs']);
 }
 
@@ -182,7 +182,8 @@ function changeForms(shown: ShownChange): PartForm[] {
     ...caveatTexts(change),
     ...presentIn([change.unit && `by ${codeTag(visible(change.unit))}`]),
   ];
-  const summary = `${MARKS[action]} <b>${action}</b> ${codeTag(refText(change))}${tags.length > 0 ? ` · ${tags.join(', ')}` : ''}`;
+  const title = `${MARKS[action]} <b>${action}</b> ${codeTag(refText(change))}`;
+  const summary = tags.length > 0 ? `${title} · ${tags.join(', ')}` : title;
   const body = [unverified && `Unverified: ${code(visible(unverified))}`, ...diffOf(shown)];
   const isGrave = effects.length > 0 || outcome === 'rejected' || action === 'delete' || action === 'replace';
   const isBulk = action === 'delete' || (!isGrave && (action === 'create' || kind === 'CustomResourceDefinition'));

@@ -38,8 +38,8 @@ export function changeSignature(change: Change): string {
 }
 
 /** Argo CD's mark names the Application, of which each cluster has its own. */
-function withoutTracking(object: KubeObject | null | undefined): KubeObject | null {
-  return removeIn(object ?? null, ['metadata', 'annotations', 'argocd.argoproj.io/tracking-id']);
+function withoutTracking(object: KubeObject | null = null): KubeObject | null {
+  return removeIn(object, ['metadata', 'annotations', 'argocd.argoproj.io/tracking-id']);
 }
 
 export function releaseSignature(release: Release): unknown {
@@ -51,34 +51,11 @@ function hookSignature({ before, after, ...hook }: Hook): unknown {
   return before ? hook : [hook, withoutTracking(after)];
 }
 
-function targetSignature({
-  profile,
-  waitsForSync,
-  complete,
-  releases,
-  changes,
-  drift,
-  hooks,
-  commandHooks,
-  mode,
-  problems,
-  unchecked,
-  hidden,
-}: Target): string {
-  const told = changes.filter((change) => isNotable(change) || change.unverified !== undefined);
-  const rest = stringifyJson([
-    profile,
-    waitsForSync,
-    complete,
-    releases.map(releaseSignature),
-    drift,
-    hooks.map(hookSignature),
-    commandHooks,
-    mode,
-    problems,
-    unchecked,
-    hidden,
-  ]);
+function targetSignature(target: Target): string {
+  const { profile, waitsForSync, mode, complete, drift, commandHooks, problems, unchecked, hidden } = target;
+  const asTheyAre = [profile, waitsForSync, mode, complete, drift, commandHooks, problems, unchecked, hidden];
+  const rest = stringifyJson([asTheyAre, target.releases.map(releaseSignature), target.hooks.map(hookSignature)]);
+  const told = target.changes.filter((change) => isNotable(change) || change.unverified !== undefined);
   return [rest, ...told.map(changeSignature).sort(compareText)].join('\n');
 }
 
@@ -88,23 +65,15 @@ function targetSignature({
  */
 export function groupAlike(all: readonly Target[]): Group<Target>[] {
   const { targets } = apartFromRunWide(all);
-  const groups = groupBy(targets.toSorted(byClusterName), targets.length > 1 ? targetSignature : () => '').map(
-    (group) => ({
-      group,
-      rank: TARGET_STATES.indexOf(stateOfTarget(group[0])),
-    }),
-  );
-  // Among the targets that succeed, how rare a plan is counts before whether it has changes.
-  const trouble = (rank: number): number => Math.min(rank, TARGET_STATES.indexOf('changes'));
-  const lateness = ({ group }: { group: Group<Target> }): number => (group[0].waitsForSync ? 1 : 0);
-  return groups
-    .sort(
-      (a, b) =>
-        lateness(a) - lateness(b) ||
-        trouble(a.rank) - trouble(b.rank) ||
-        a.group.length - b.group.length ||
-        a.rank - b.rank,
-    )
+  const signatureOf = targets.length > 1 ? targetSignature : () => '';
+  const ranked = groupBy(targets.toSorted(byClusterName), signatureOf).map((group) => {
+    const state = TARGET_STATES.indexOf(stateOfTarget(group[0]));
+    // Among the targets that succeed, how rare a plan is counts before whether it has changes.
+    const trouble = Math.min(state, TARGET_STATES.indexOf('changes'));
+    return { group, state, trouble, waits: group[0].waitsForSync ? 1 : 0 };
+  });
+  return ranked
+    .sort((a, b) => a.waits - b.waits || a.trouble - b.trouble || a.group.length - b.group.length || a.state - b.state)
     .map(({ group }) => group);
 }
 

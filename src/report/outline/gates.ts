@@ -1,11 +1,11 @@
 // What tripped the gates, what is accepted, and what went unchecked: each thing once, for all its targets.
-import { groupBy } from '../../objects/grouping.js';
+import { groupBy, type Group } from '../../objects/grouping.js';
 import { keyOf } from '../../objects/object.js';
 import { compareNaturally } from '../../objects/natural-order.js';
 import { apartFromRunWide } from '../../plan/run-wide.js';
 import type { AcceptedCase, GateCase, Plan, Unchecked } from '../../plan/types.js';
 import { visible } from '../visible.js';
-import { refText, someOf, targetText } from '../wording.js';
+import { presentIn, refText, someOf, targetText } from '../wording.js';
 
 const MOST_TARGETS = 3;
 
@@ -27,24 +27,27 @@ function whereText(cases: readonly InTarget[], { targets }: Plan): string {
   return targets.length > 1 && names.length > 0 ? ` in ${someOf(names, MOST_TARGETS)}` : '';
 }
 
+type AnyCase = GateCase & Partial<AcceptedCase>;
+
 /** The tripped gates first. */
 export function gateLists(plan: Plan): GateList[] {
-  const listsOf = (state: GateList['state'], all: readonly (GateCase & Partial<AcceptedCase>)[]): GateList[] =>
-    groupBy(all, ({ gate }) => gate).map((ofGate) => ({
+  const keyOfLine = ({ object, code, detail, reason }: AnyCase): string =>
+    JSON.stringify([object && keyOf(object), code, detail, reason]);
+  const listsOf = (state: GateList['state']): GateList[] =>
+    groupBy<AnyCase>(plan.gates?.[state] ?? [], ({ gate }) => gate).map((ofGate) => ({
       gate: visible(ofGate[0].gate),
       state,
-      cases: groupBy(ofGate, ({ object, code, detail, reason }) =>
-        JSON.stringify([object && keyOf(object), code, detail, reason]),
-      ).map((same) => {
-        const [{ object, code, gate, detail, reason }] = same;
-        const subject = [code !== gate && code && `[${visible(code)}]`, object && refText(object)]
-          .filter(Boolean)
-          .join(' ');
-        const remarks = [detail, reason].flatMap((text) => (text ? visible(text.trim().replace(/\s+/g, ' ')) : []));
-        return [`${subject || 'this run'}${whereText(same, plan)}`, ...remarks].join(': ');
-      }),
+      cases: groupBy(ofGate, keyOfLine).map((same) => caseText(same, plan)),
     }));
-  return [...listsOf('tripped', plan.gates?.tripped ?? []), ...listsOf('accepted', plan.gates?.accepted ?? [])];
+  return [...listsOf('tripped'), ...listsOf('accepted')];
+}
+
+/** One case, in all the targets that have it. */
+function caseText(same: Group<AnyCase>, plan: Plan): string {
+  const [{ object, code, gate, detail, reason }] = same;
+  const about = presentIn([code !== gate && code && `[${visible(code)}]`, object && refText(object)]).join(' ');
+  const remarks = presentIn([detail, reason]).map((text) => visible(text.trim().replace(/\s+/g, ' ')));
+  return [`${about || 'this run'}${whereText(same, plan)}`, ...remarks].join(': ');
 }
 
 /** `which objects are deleted with X: no permission to list y`. Safe to show. */

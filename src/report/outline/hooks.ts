@@ -31,6 +31,10 @@ export function hookDiffs(hooks: readonly Hook[]): HookDiff[] {
   });
 }
 
+export function hookNews({ change }: HookDiff): 'new' | 'changed' {
+  return change.before ? 'changed' : 'new';
+}
+
 /** `pre-upgrade hook` */
 export function hookTitle({ events }: HookDiff): string {
   return `${visible(events.join(', '))} hook`;

@@ -3,6 +3,7 @@ import { stringifyJson } from '../../objects/json-text.js';
 import type { Ref } from '../../objects/object.js';
 import { compareNaturally } from '../../objects/natural-order.js';
 import { counted } from '../../objects/text.js';
+import { isError } from '../../plan/problems.js';
 import type { Change, Problem, Target } from '../../plan/types.js';
 import { visible } from '../visible.js';
 import { byClusterName } from '../where.js';
@@ -51,6 +52,10 @@ export function kindCounts(changes: readonly Change[]): string[] {
     .map((same) => countedKind(same.length, same[0].kind) + caveatRemark(same[0]));
 }
 
+export function usualTitle({ changes }: NonNullable<Section['usual']>, model: string): string {
+  return `${counted(changes.length, 'object changes', 'objects change')} as in ${model} below`;
+}
+
 export function relabelledTitle(relabelled: readonly Change[]): string {
   return `Nothing else changes in ${counted(relabelled.length, 'object')}`;
 }
@@ -88,18 +93,18 @@ export function distinctProblems(targets: readonly Target[]): SharedProblem[] {
     problem: same[0].problem,
     targets: same[0].problem.runWide ? [] : [...new Set(same.map(({ target }) => target))],
   }));
-  return groupBy(acrossTargets, (one) =>
-    stringifyJson([{ ...one.problem, object: !one.problem.object }, one.targets.map((target) => numbers.get(target))]),
-  )
+  const keyOfAnyObject = ({ problem, targets: holders }: Omit<SharedProblem, 'others'>): string => {
+    const where = holders.map((target) => numbers.get(target));
+    return stringifyJson([{ ...problem, object: problem.object !== undefined }, where]);
+  };
+  return groupBy(acrossTargets, keyOfAnyObject)
     .map(([first, ...rest]) => ({ ...first, others: rest.flatMap(({ problem }) => problem.object ?? []) }))
-    .sort((a, b) => Number(b.problem.severity === 'error') - Number(a.problem.severity === 'error'));
+    .sort((a, b) => Number(isError(b.problem)) - Number(isError(a.problem)));
 }
 
 /** The unverified objects that have no lines of their own to say so, by reason. */
-export function unverifiedElsewhere({
-  targets,
-  shownChanges,
-}: Section): { readonly reason: string; readonly lists: NameList[] }[] {
+export function unverifiedElsewhere(section: Section): { readonly reason: string; readonly lists: NameList[] }[] {
+  const { targets, shownChanges } = section;
   const shown = new Set(shownChanges.map(({ change }) => change));
   const unverified = targets[0].changes.filter((change) => change.unverified !== undefined && !shown.has(change));
   return groupBy(unverified, (change) => change.unverified).map((same) => ({

@@ -34,14 +34,14 @@ function familyOf(edit: Edit): Family | undefined {
 }
 
 /** Cheap, and equal for edits that may be the same. */
-function placeOf(edit: Edit): string {
+function roughKeyOf(edit: Edit): string {
   if (edit.type === 'field') return pathInAnyContainer(edit.field);
   return edit.type === 'text' ? edit.inner.signature : `schema ${edit.inner.field}`;
 }
 
 function contentOf(edit: Edit): string {
   if (edit.type === 'field') return stringifyJson({ ...edit.field, path: undefined });
-  return edit.type === 'text' ? '' : stringifyJson({ ...edit.inner });
+  return edit.type === 'text' ? '' : stringifyJson(edit.inner);
 }
 
 function membersOf(edits: readonly Edit[]): Change[] {
@@ -57,9 +57,9 @@ export function findShared(changes: readonly Change[], context: number): Sharing
   const families = groupBy(edits.filter(familyOf), familyOf).filter(isCommon);
   const inFamilies = new Set(families.flat());
   const others = edits.filter((edit) => !inFamilies.has(edit));
-  const same = groupBy(others, placeOf)
+  const same = groupBy(others, roughKeyOf)
     .filter(isCommon)
-    .flatMap((atOnePlace) => groupBy(atOnePlace, contentOf))
+    .flatMap((candidates) => groupBy(candidates, contentOf))
     .filter(isCommon);
   const numbers = new Map(changes.map((change, index) => [change, index]));
   const together = groupBy(same, (one) => [one[0].type, ...membersOf(one).map((member) => numbers.get(member))].join());

@@ -35,23 +35,24 @@ export function isDescription({ keyword }: SchemaChange): boolean {
 }
 
 /**
- * What can break a resource is all shown: removed fields and changed
- * constraints. Descriptions, and new fields beyond the first few, are counted.
+ * What can break a resource is all shown: removed fields and changed constraints. Descriptions, and new fields beyond
+ * the first few, are counted.
  */
 export function schemaRows(changes: readonly SchemaChange[]): Row[] {
   const removed = changes.filter((change) => !change.keyword && change.after === undefined);
   const added = changes.filter((change) => !change.keyword && change.after !== undefined);
   const descriptions = changes.filter(isDescription).length;
   const constraints = changes.filter((change) => change.keyword && !isDescription(change));
+  const alikeConstraints = groupBy(constraints, ({ keyword, before, after }) =>
+    stringifyJson({ keyword, before, after }),
+  );
   const unshown = [
     added.length > MOST_NEW_FIELDS && counted(added.length - MOST_NEW_FIELDS, 'more new field'),
     descriptions > 0 && counted(descriptions, 'changed description'),
   ].filter(Boolean);
   return [
     ...removed.map((change): Row => ({ sign: '-', text: `${change.field}: ${typeOf(change.before)}` })),
-    ...groupBy(constraints, (change) =>
-      stringifyJson({ k: change.keyword, b: change.before, a: change.after }),
-    ).flatMap((same) => constraintRows(same[0], same.length - 1)),
+    ...alikeConstraints.flatMap((same) => constraintRows(same[0], same.length - 1)),
     ...added
       .slice(0, MOST_NEW_FIELDS)
       .map((change): Row => ({ sign: '+', text: `${change.field}: ${typeOf(change.after)}` })),

@@ -83,17 +83,21 @@ function drawChildren(
     addContext(index, -1, lines);
     addContext(index, 1, lines);
   });
+  const isSole = shown.filter(Boolean).length === 1;
+  return { rows: withGaps(shown, children), distance, chain: isSole ? drawn.find(Boolean)?.chain : undefined };
+}
+
+/** Joins the rows of the children that are shown. In a list, position has a meaning, so skipped items leave a gap. */
+function withGaps(shown: readonly (readonly Row[] | undefined)[], children: readonly Child[]): Row[] {
   const rows: Row[] = [];
   let last = -1;
   shown.forEach((part, index) => {
     if (!part) return;
-    // In a list, position has a meaning, so items that are skipped must show.
     if (last >= 0 && index > last + 1 && typeof children[index]?.segment === 'number') rows.push(gapRow(''));
     for (const row of part) rows.push(row);
     last = index;
   });
-  const isSole = shown.filter(Boolean).length === 1;
-  return { rows, distance, chain: isSole ? drawn.find(Boolean)?.chain : undefined };
+  return rows;
 }
 
 /** An item that changes just as the one drawn before it keeps only its first line, which names it. */
@@ -131,11 +135,13 @@ function labelFor({ segment }: Child): string {
 function drawChild(child: Child, parent: Path, options: TreeOptions): Drawn | undefined {
   const path = [...parent, child.segment];
   const drawn = equal(child.before, child.after) ? undefined : drawChange(child, path, options);
-  const changed = child.move && ({ path: formatPath(parent), reordered: true } as const);
-  if (!child.move || !changed || options.shows?.(changed) === false) return drawn;
+  if (!child.move) return drawn;
+  const changed = { path: formatPath(parent), reordered: true } as const;
+  if (options.shows?.(changed) === false) return drawn;
   const [first, ...rest] = drawn?.rows ?? asItem(keyRows(child));
-  const note = [`reordered: was item ${child.move[0] + 1}, now ${child.move[1] + 1}`, options.noteOn?.(changed)];
-  return first && { rows: [{ ...first, sign: '~', note: note.filter(Boolean).join('; ') }, ...rest], distance: 0 };
+  const [from, to] = child.move;
+  const note = presentIn([`reordered: was item ${from + 1}, now ${to + 1}`, options.noteOn?.(changed)]).join('; ');
+  return first && { rows: [{ ...first, sign: '~', note }, ...rest], distance: 0 };
 }
 
 function drawChange(child: Child, path: Path, options: TreeOptions): Drawn | undefined {

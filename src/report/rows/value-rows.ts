@@ -11,6 +11,8 @@ import { blockOf, flowText, isBlock, ITEM_LABEL, lineCount, scalarText, yamlLine
 /** How much is shown of a value that comes or goes whole. A larger context raises these. */
 const MOST_LINES = { '+': 200, '-': 20 };
 const MOST_BLOCK_LINES = 40;
+/** So few lines over a limit are shown, since a note about them would save little. */
+const SPARE_LINES = 5;
 const WIDTH = { changed: CHANGED_WIDTH, unchanged: 100 };
 
 /** A value that is added or removed whole. */
@@ -24,12 +26,12 @@ export function wholeRows(sign: '+' | '-', label: string, value: Json, context: 
       isLargeSchema(key, child, context) ? `{…}  # ${counted(lineCount(child) - 1, 'line')} ${SEE_ALL}` : undefined,
     // One long text must not use up the room of what follows it.
     abridge: (lines) =>
-      isBlock(value) || lines.length <= mostInBlock + 5
+      isBlock(value) || lines.length <= mostInBlock + SPARE_LINES
         ? lines
         : [...lines.slice(0, mostInBlock), `… ${lines.length - mostInBlock} more lines ${SEE_ALL}`],
   };
   const lines = yamlLines(label, value, layout);
-  const shown = lines.length <= most + 5 ? lines : lines.slice(0, most);
+  const shown = lines.length <= most + SPARE_LINES ? lines : lines.slice(0, most);
   const rows = shown.map((text): Row => ({ sign, text: clipped(text, WIDTH.changed) }));
   return shown === lines ? rows : [...rows, gapRow('', `${lines.length - most} more lines ${SEE_ALL}`)];
 }

@@ -1,9 +1,8 @@
 import { groupBy, type Group } from '../../objects/grouping.js';
-import { counted } from '../../objects/text.js';
 import { hasChanges, stateOfTarget, type TargetState } from '../../plan/summary.js';
 import type { Action, Change, Mode, Target } from '../../plan/types.js';
 import { modeSuffix } from '../modes.js';
-import { commandHookLists, hookTitle } from '../outline/hooks.js';
+import { commandHookLists, hookNews, hookTitle } from '../outline/hooks.js';
 import {
   byKindAndAction,
   copiesTitle,
@@ -13,6 +12,7 @@ import {
   relabelledTitle,
   remarkOn,
   unverifiedElsewhere,
+  usualTitle,
   type NameList,
 } from '../outline/lists.js';
 import {
@@ -85,36 +85,52 @@ function listed(title: string, lists: readonly NameList[]): Block {
 }
 
 export function sectionBlocks(section: Section, colors: Colors): Block[] {
-  const { targets, releases, shared, shownChanges, copies, usual } = section;
+  const { targets, releases, shared, shownChanges, copies, hooks } = section;
   const { bold } = colors;
-  const [{ drift, hooks }] = targets;
+  const [target] = targets;
   return [
     ...releases.map((release) => releaseBlock(release, colors)),
     ...shared.map((one) => sharedBlock(one, section, colors)),
     ...inBlocks(shownChanges).map((alike) => changesBlock(alike, ({ change }) => titleOf(change, colors), colors)),
-    ...copies.map((all) => {
-      const { action } = all[0].change;
-      const [mark, color] = MARKS[action];
-      const title = `${colors[color](`${mark} ${action}`)} ${bold(copiesTitle(all))}`;
-      return listed(title, memberLists(all.map(({ change }) => change)));
-    }),
-    usual
-      ? listed(
-          bold(`${counted(usual.changes.length, 'object changes', 'objects change')} as in ${usual.title} below`),
-          byKindAndAction(usual.changes),
-        )
-      : [],
+    ...copies.map((all) => copiesBlock(all, colors)),
+    usualBlock(section, colors),
     ...unverifiedElsewhere(section).map(({ reason, lists }) => listed(`${bold('Unverified:')} ${reason}`, lists)),
-    drift.length > 0
-      ? [
-          bold('Drift that stays: edits in the cluster that this command leaves in place'),
-          ...drift.flatMap((one) => [`  ${refText(one)}`, ...paintRows(driftRows(one), { ...colors, dim: String })]),
-        ]
-      : [],
-    ...inBlocks(section.hooks).map((alike) => changesBlock(alike, (hook) => titleOfHook(hook, colors), colors)),
-    hooks.length > 0 ? [bold('Hooks that will run'), ...hooks.map((hook, at) => `  ${at + 1}. ${hookText(hook)}`)] : [],
-    ...commandHookLists(targets[0]).map(({ title, lines }) => [bold(title), ...lines.map((line) => `  ${line}`)]),
+    driftBlock(target, colors),
+    ...inBlocks(hooks).map((alike) => changesBlock(alike, (hook) => titleOfHook(hook, colors), colors)),
+    hookOrderBlock(target, colors),
+    ...commandHookLists(target).map(({ title, lines }) => [bold(title), ...lines.map((line) => `  ${line}`)]),
   ];
+}
+
+/** `+ create`, in the action's colour. */
+function marked(action: Action, words: string, colors: Colors): string {
+  const [mark, color] = MARKS[action];
+  return colors[color](`${mark} ${words}`);
+}
+
+function copiesBlock(copies: Group<ShownChange>, colors: Colors): Block {
+  const { action } = copies[0].change;
+  const title = `${marked(action, action, colors)} ${colors.bold(copiesTitle(copies))}`;
+  return listed(title, memberLists(copies.map(({ change }) => change)));
+}
+
+function usualBlock({ usual }: Section, { bold }: Colors): Block {
+  return usual ? listed(bold(usualTitle(usual, usual.title)), byKindAndAction(usual.changes)) : [];
+}
+
+function driftBlock({ drift }: Target, colors: Colors): Block {
+  if (drift.length === 0) return [];
+  // These rows have no signs, and would otherwise be dimmed like lines that stay.
+  const undimmed = { ...colors, dim: String };
+  return [
+    colors.bold('Drift that stays: edits in the cluster that this command leaves in place'),
+    ...drift.flatMap((one) => [`  ${refText(one)}`, ...paintRows(driftRows(one), undimmed)]),
+  ];
+}
+
+function hookOrderBlock({ hooks }: Target, { bold }: Colors): Block {
+  if (hooks.length === 0) return [];
+  return [bold('Hooks that will run'), ...hooks.map((hook, index) => `  ${index + 1}. ${hookText(hook)}`)];
 }
 
 function releaseBlock({ rows, asIn, ...release }: ShownRelease, colors: Colors): Block {
@@ -154,20 +170,19 @@ function changesBlock<T extends ShownChange>(alike: Group<T>, title: (shown: T) 
 
 function titleOf(change: Change, colors: Colors): string {
   const { bold, red, yellow } = colors;
-  const [mark, color] = MARKS[change.action];
   const maker = change.unit ? colors.dim(`  by ${visible(change.unit)}`) : '';
   const tags = [
     ...change.effects.map((effect) => (effect === 'loses-data' ? red : yellow)(effectOfChangeText(effect, change))),
     ...caveatsOf(change).map(({ text, isGrave }) => (isGrave ? red(text) : text)),
   ];
-  return `${colors[color](`${mark} ${change.action}`)} ${bold(refText(change))}${tags.length > 0 ? `  (${tags.join(', ')})` : ''}${maker}`;
+  const brackets = tags.length > 0 ? `  (${tags.join(', ')})` : '';
+  return `${marked(change.action, change.action, colors)} ${bold(refText(change))}${brackets}${maker}`;
 }
 
 function titleOfHook(hook: ShownHook, colors: Colors): string {
   const { change } = hook;
-  const [mark, color] = MARKS[change.action];
-  const title = `${mark} ${change.before ? 'changed' : 'new'} ${hookTitle(hook)}`;
-  return `${colors[color](title)} ${colors.bold(refText(change))}`;
+  const title = marked(change.action, `${hookNews(hook)} ${hookTitle(hook)}`, colors);
+  return `${title} ${colors.bold(refText(change))}`;
 }
 
 function bodyOf(shown: ShownChange, colors: Colors): Block {
