@@ -48,8 +48,9 @@ function partsOf(image: string): { readonly name: string; readonly version: stri
 function imageMove(before: string, after: string): Phrase {
   const was = partsOf(before);
   const is = partsOf(after);
-  if (was && was.name === is?.name)
+  if (was && was.name === is?.name) {
     return phrase`${quote(was.name)}  ${quote(was.version)} ${ARROW} ${quote(is.version)}`;
+  }
   return phrase`${quote(shortened(before))} ${ARROW} ${quote(shortened(after))}`;
 }
 
