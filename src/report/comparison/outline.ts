@@ -94,6 +94,8 @@ function subjectOf({ object, release }: Departure, { kind }: Comparison): string
 }
 
 function rowsOf({ path, expected, found, manager, isBefore }: DepartingField, context: number): Row[] {
+  // The field was to be removed, and what it holds now is not known.
+  if (expected === undefined && found === undefined) return [];
   const rows = changedRows(`${visible(path)}:`, [expected, found], context);
   const note = presentIn([isBefore && 'before the deploy', manager && `set by ${visible(manager)}`]).join(', ');
   const firstAdded = rows.findIndex(({ sign }) => sign === '+');

@@ -1,5 +1,6 @@
 // A comparison in each format but JSON.
 import picocolors from 'picocolors';
+import { groupBy } from '../../objects/grouping.js';
 import type { Json } from '../../objects/json.js';
 import { parseJson, stringifyJson } from '../../objects/json-text.js';
 import type { Comparison, Departure, Plan } from '../../plan/types.js';
@@ -93,19 +94,26 @@ function commentsOn({ notices, verdict }: ComparisonOutline): string[] {
   return [...notices, verdict].map((line) => `# ${line}`);
 }
 
+/** Undefined if the side has no values. Fields with one path, as several new rules have, become a list. */
+function valuesByPath({ fields }: Departure, side: 'expected' | 'found'): Json | undefined {
+  const present = fields.flatMap(({ path, isBefore, [side]: value }) => {
+    const label = visible(isBefore ? `${path} (before the deploy)` : path);
+    return value === undefined ? [] : [{ label, value }];
+  });
+  const entries = groupBy(present, ({ label }) => label).map((same): [string, Json] => {
+    const [{ label, value }] = same;
+    return [label, same.length > 1 ? same.map((one) => one.value) : value];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
 function asDiff(outline: ComparisonOutline, options: RenderOptions, comparison: Comparison): string {
   const names = sideNamesOf(comparison);
   const lines = outline.items.flatMap((item) => {
-    const fileOf = (side: 'expected' | 'found'): DiffFile => {
-      const entries = item.departure.fields.flatMap(({ path, isBefore, [side]: value }): [string, Json][] => {
-        const label = isBefore ? `${path} (before the deploy)` : path;
-        return value === undefined ? [] : [[visible(label), value]];
-      });
-      return {
-        title: `${item.subject} (${names[side]})`,
-        value: entries.length > 0 ? Object.fromEntries(entries) : undefined,
-      };
-    };
+    const fileOf = (side: 'expected' | 'found'): DiffFile => ({
+      title: `${item.subject} (${names[side]})`,
+      value: valuesByPath(item.departure, side),
+    });
     return [`# ${titleOf(item)}: ${item.message}`, ...unifiedDiff(fileOf('expected'), fileOf('found'), options)];
   });
   return joinLines([...lines, ...commentsOn(outline)]);

@@ -148,6 +148,18 @@ describe('--expect', () => {
     expect([inMode('three-way'), inMode('source')]).toEqual([[], ['options']]);
   });
 
+  test('a diff lists each rule that is new', () => {
+    const answer = comparedWith(of(), planOf([target()], { rules: ['ignore spec.a', 'ignore spec.b'] }));
+    expect(render(answer, { format: 'diff' })).toContain('+rule:\n+  - ignore spec.a\n+  - ignore spec.b\n');
+  });
+
+  test('an approved removal that no longer happens is not drawn as a new null', () => {
+    const approved = change({ a: '1', k: '1' }, { a: '2' }, { resourceVersion: '1' });
+    const text = render(comparedWith(of(approved), of(unchanged({ resourceVersion: '2' }))));
+    expect(text).toContain('- data.a:');
+    expect(text).not.toContain('null');
+  });
+
   test("every format draws the answer, keeps users' text as text, and the answer can be saved", () => {
     const answer = comparedWith(of(change(null, { k: '1' })), of(change(null, { k: '<b>\u001b[2J' })));
     for (const format of FORMATS) {
