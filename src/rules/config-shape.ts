@@ -99,15 +99,18 @@ export type AcceptanceEntry = z.infer<typeof ACCEPTANCE>;
 /** The keys that make a rule do something. */
 export const INSTRUCTION_KEYS = Object.keys({ ...INSTRUCTIONS, ...ARGO_INSTRUCTIONS });
 
-const SHAPES: Readonly<Record<Key, { readonly shape: object }>> = {
+/** By the key that holds the map, or the list of such maps. */
+const SHAPES: Readonly<Record<string, { readonly shape: object }>> = {
   rules: ENTRY,
   ignoreDifferences: ARGO_ENTRY,
   show: SHOW,
   accept: ACCEPTANCE,
+  object: OBJECT,
 };
 
 /** The keys that the map at a place in the file may have. */
 export function keysAllowedAt(keys: readonly Key[]): string[] {
-  const { shape } = SHAPES[keys[0] ?? ''] ?? CONFIG;
+  const key = keys.findLast((one) => typeof one === 'string');
+  const { shape } = SHAPES[key ?? ''] ?? CONFIG;
   return Object.keys(shape).filter((key) => key !== '$schema');
 }

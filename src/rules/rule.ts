@@ -66,7 +66,7 @@ export function isInScope(scope: RuleScope, ref: Ref, sides: readonly (KubeObjec
 
 /** As people write a kind: `Deployment`, `deployments`, `deployment.apps`, `*Role*`. */
 export function isKind(pattern: string, ref: Ref): boolean {
-  const plural = ref.kind.replace(/(?<![aeiou])y$/, 'ie').replace(/(ss|x|ch|sh)$/, '$1e') + 's';
+  const plural = ref.kind.replace(/(?<![aeiou])y$/, 'ie').replace(/(s|x|ch|sh)$/, '$1e') + 's';
   const spellings = [ref.kind, plural, groupKindOf(ref), groupKindOf({ ...ref, kind: plural })];
   return spellings.some((spelling) => matchesGlob(pattern.toLowerCase(), spelling.toLowerCase()));
 }

@@ -113,6 +113,24 @@ describe('a fault is named with its place', () => {
   });
 });
 
+test('an unknown key in an accepted object is answered with the keys of an object', async () => {
+  const text = 'accept: [{gate: delete, reason: fine, object: {kind: Pod, name: a, ns: shop}}]';
+  await expect(load(text)).rejects.toMatchObject({
+    message: 'kplan.yaml: accept[0].object: unknown key "ns"',
+    hint: 'The keys here are: group, kind, namespace, name.',
+  });
+});
+
+test.each([
+  ['prometheuses', 'Prometheus'],
+  ['ingresses', 'Ingress'],
+  ['endpoints', 'Endpoints'],
+  ['gateways', 'Gateway'],
+])('%s names the kind %s', async (plural, kind) => {
+  const rules = await load(`show: {kinds: [${plural}]}`);
+  expect(rules.shows({ ...PAIR.ref, kind })).toBe(true);
+});
+
 describe('schemas/config.schema.json', () => {
   test("takes the manual's examples, and refuses a slip", async () => {
     const isValid = new Ajv().compile(configSchema());
