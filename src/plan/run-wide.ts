@@ -1,21 +1,13 @@
 // What concerns the whole run. Programs read problems from targets, so it is kept in the first.
+import { emptyTarget } from './empty-target.js';
 import type { Problem, Target, Unchecked } from './types.js';
 
-export interface RunWide {
+interface RunWide {
   readonly problems: readonly Problem[];
   readonly unchecked: readonly Unchecked[];
 }
 
-const PLACEHOLDER: Target = {
-  cluster: null,
-  complete: true,
-  releases: [],
-  changes: [],
-  drift: [],
-  hooks: [],
-  problems: [],
-  placeholder: true,
-};
+const PLACEHOLDER: Target = { ...emptyTarget({ cluster: null }), placeholder: true };
 
 export function withRunWide<T extends Target>(targets: readonly T[], found: Partial<RunWide>): (T | Target)[] {
   const { problems = [], unchecked = [] } = found;

@@ -31,12 +31,16 @@ export function hookDiffs(hooks: readonly Hook[]): HookDiff[] {
   });
 }
 
+export function hookNews({ change }: HookDiff): 'new' | 'changed' {
+  return change.before ? 'changed' : 'new';
+}
+
 /** `pre-upgrade hook` */
 export function hookTitle({ events }: HookDiff): string {
   return `${visible(events.join(', '))} hook`;
 }
 
-export interface CommandHookList {
+interface CommandHookList {
   readonly title: string;
   /** Safe to show. */
   readonly lines: readonly string[];
@@ -50,6 +54,6 @@ export function commandHookLists({ commandHooks = [] }: Target): CommandHookList
 }
 
 /** `presync of shop/web (migrate): ./migrate.sh up` */
-export function commandHookText({ event, release, name, command }: CommandHook): string {
+function commandHookText({ event, release, name, command }: CommandHook): string {
   return visible(`${event}${release ? ` of ${release}` : ''}${name ? ` (${name})` : ''}: ${command}`);
 }
