@@ -9,6 +9,7 @@ import type { Step } from '../intent/step.js';
 import { managedFieldsOf, readOwners } from '../merge/ownership.js';
 import { equal, getIn, omit } from '../objects/json.js';
 import { contentOf, groupKindOf, withoutRecords, type KubeObject } from '../objects/object.js';
+import { toPointer } from '../objects/path.js';
 import { foldStringData } from '../objects/secret.js';
 import type { Sides } from '../objects/sides.js';
 import type { Change, FieldChange, Mode, Problem } from '../plan/types.js';
@@ -95,7 +96,7 @@ function comparisonOf(prediction: Prediction, states: States, masker: Masker, { 
   const sides = { before: masked.before, after: withUnknown(masked.after, unknown) };
 
   const asEdit: Explain = ({ afterKeys = [] }) => ({
-    cause: unknown.includes(`/${afterKeys.join('/')}`) ? 'unknown' : 'edit',
+    cause: unknown.includes(toPointer(afterKeys)) ? 'unknown' : 'edit',
   });
   // What a tool does to an object as it lets go of it is in no manifest, but is the tool's doing.
   const isAllEdits = mode === 'source' || action === 'orphan';
