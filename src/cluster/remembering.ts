@@ -26,7 +26,8 @@ export function rememberingReads(cluster: Cluster): Cluster {
   const lists = new Map<string, ReturnType<Cluster['list']>>();
   return {
     ...cluster,
-    get: (type, name) => once(objects, keyOf({ ...name, ...type }), () => cluster.get(type, name)),
+    get: (type, name) =>
+      once(objects, `${type.apiVersion} ${keyOf({ ...name, ...type })}`, () => cluster.get(type, name)),
     list: (type, query) =>
       once(lists, JSON.stringify([type.apiVersion, type.kind, query]), () => cluster.list(type, query)),
   };
