@@ -1,6 +1,6 @@
 // Which credential plugins the user lets run.
-import fs from 'node:fs';
 import path from 'node:path';
+import { statsOf } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { KplanError } from '../objects/errors.js';
 import type { PluginPolicy } from './cluster.js';
@@ -22,7 +22,7 @@ export function checkPlugin({ command }: ExecPlugin, { source, allowed }: Plugin
 function locate(program: string, { env, cwd }: LocalHost): string | undefined {
   const folders = path.basename(program) === program ? (env.PATH ?? '').split(path.delimiter) : ['.'];
   const isProgram = (file: string): boolean => {
-    const stats = fs.statSync(file, { throwIfNoEntry: false });
+    const stats = statsOf(file);
     return stats !== undefined && stats.isFile() && (stats.mode & 0o111) !== 0;
   };
   return folders.map((folder) => path.resolve(cwd, folder, program)).find(isProgram);

@@ -6,12 +6,16 @@ import { decodeText } from '../objects/text.js';
 import type { Host } from './host.js';
 
 /** Collects a stream, refusing one that passes the limit on a file's size. */
-export async function readAll(stream: AsyncIterable<Uint8Array>, source: string): Promise<Buffer> {
+export async function readAll(
+  stream: AsyncIterable<Uint8Array>,
+  source: string,
+  mostBytes: number = LIMITS.fileBytes,
+): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of stream) {
     bytes += chunk.length;
-    if (bytes > LIMITS.fileBytes) throw limitExceeded(source, `${mebibytes(LIMITS.fileBytes)} for one file`);
+    if (bytes > mostBytes) throw limitExceeded(source, `${mebibytes(mostBytes)} for one file`);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
@@ -28,7 +32,7 @@ export async function readBytes(
     const stats = fs.statSync(absolute);
     if (stats.size > mostBytes) throw limitExceeded(file, `${mebibytes(mostBytes)} for one file`);
     if (stats.isFile()) return fs.readFileSync(absolute);
-    return await readAll(fs.createReadStream(absolute), file);
+    return await readAll(fs.createReadStream(absolute), file, mostBytes);
   } catch (error) {
     throw error instanceof KplanError ? error : fileError(file, error);
   }
@@ -36,6 +40,15 @@ export async function readBytes(
 
 export async function readText(file: string, host: Pick<Host, 'cwd'>): Promise<string> {
   return decodeText(await readBytes(file, host));
+}
+
+/** Undefined for a path that leads nowhere, whatever the reason: `throwIfNoEntry` covers only a missing file. */
+export function statsOf(file: string): fs.Stats | undefined {
+  try {
+    return fs.statSync(file, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
 }
 
 const REASONS: Readonly<Record<string, string>> = { EISDIR: 'is a folder, not a file', EACCES: 'permission denied' };

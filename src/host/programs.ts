@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import os from 'node:os';
 import { KplanError, messageOf, systemCodeOf } from '../objects/errors.js';
 import { limitExceeded, LIMITS, mebibytes } from '../objects/limits.js';
@@ -32,11 +32,7 @@ const GRACE_MS = 300;
 export function runProgram(program: Program, host: ProgramHost): Promise<Finished> {
   return new Promise((resolve, reject) => {
     host.signal.throwIfAborted();
-    const child = spawn(program.command, program.args, {
-      cwd: host.cwd,
-      env: { ...host.env, ...program.env },
-      stdio: [program.terminal === 'both' ? 'inherit' : 'pipe', 'pipe', program.terminal ? 'inherit' : 'pipe'],
-    });
+    const child = start(program, host);
     if (child.pid !== undefined && host.noteLeftover) child.on('exit', host.noteLeftover({ pid: child.pid }));
     if (child.pid !== undefined && host.runsInBackground) lowerPriority(child.pid);
     let failure: unknown;
@@ -75,6 +71,19 @@ export function runProgram(program: Program, host: ProgramHost): Promise<Finishe
   });
 }
 
+function start(program: Program, host: ProgramHost): ChildProcess {
+  try {
+    return spawn(program.command, program.args, {
+      cwd: host.cwd,
+      env: { ...host.env, ...program.env },
+      stdio: [program.terminal === 'both' ? 'inherit' : 'pipe', 'pipe', program.terminal ? 'inherit' : 'pipe'],
+    });
+  } catch (error) {
+    // Node reports the commonest failures as an event, and throws the others.
+    throw cannotStart(program, error);
+  }
+}
+
 function lowerPriority(pid: number): void {
   try {
     os.setPriority(pid, os.getPriority() + 5);
@@ -83,7 +92,7 @@ function lowerPriority(pid: number): void {
   }
 }
 
-function cannotStart({ command, ifMissing }: Program, cause: Error): KplanError {
+function cannotStart({ command, ifMissing }: Program, cause: unknown): KplanError {
   return systemCodeOf(cause) === 'ENOENT'
     ? new KplanError('program-not-found', `${command} was not found`, { hint: ifMissing, cause })
     : new KplanError('program-failed', `cannot start ${command}: ${messageOf(cause)}`, { hint: ifMissing, cause });

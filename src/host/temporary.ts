@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { KplanError, messageOf } from '../objects/errors.js';
 import type { Host } from './host.js';
 
 type TemporaryHost = Pick<Host, 'env' | 'noteLeftover'>;
@@ -10,11 +11,22 @@ function temporaryPath({ env }: TemporaryHost): string {
   return path.resolve(env.TMPDIR || os.tmpdir(), `kplan-${crypto.randomUUID().slice(-12)}`);
 }
 
+function creating<T>(create: () => T): T {
+  try {
+    return create();
+  } catch (cause) {
+    throw new KplanError('file-unreadable', `cannot make a temporary file: ${messageOf(cause)}`, {
+      hint: 'Set TMPDIR to a folder that you can write to.',
+      cause,
+    });
+  }
+}
+
 /** Lends a folder, and removes it however `use` ends. */
 export async function withTempFolder<T>(host: TemporaryHost, use: (folder: string) => Promise<T>): Promise<T> {
   const folder = temporaryPath(host);
   const cleared = host.noteLeftover?.({ path: folder });
-  fs.mkdirSync(folder, { mode: 0o700 });
+  creating(() => fs.mkdirSync(folder, { mode: 0o700 }));
   try {
     return await use(folder);
   } finally {
@@ -31,7 +43,7 @@ export async function withCredentialFile<T>(host: TemporaryHost, use: (file: str
   if (process.platform !== 'linux') return withTempFolder(host, (folder) => use(path.join(folder, 'credentials')));
   const file = temporaryPath(host);
   const cleared = host.noteLeftover?.({ path: file });
-  const descriptor = fs.openSync(file, 'wx', 0o600);
+  const descriptor = creating(() => fs.openSync(file, 'wx', 0o600));
   try {
     fs.unlinkSync(file);
     cleared?.();

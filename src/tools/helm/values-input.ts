@@ -1,8 +1,7 @@
 // The values on a helm command line: made safe to read twice, and kept out of error text.
-import fs from 'node:fs';
 import path from 'node:path';
 import type { GivenFlag } from '../../flags/flags.js';
-import { readBytes, readText } from '../../host/files.js';
+import { readBytes, readText, statsOf } from '../../host/files.js';
 import type { Host } from '../../host/host.js';
 import { withTempFolder, writePrivate } from '../../host/temporary.js';
 import { decodeText } from '../../objects/text.js';
@@ -16,11 +15,8 @@ export interface LoadedFlag extends GivenFlag {
 }
 
 function isStream(file: string, host: Host): boolean {
-  return (
-    file === '-' ||
-    /^\/(dev|proc)\//.test(file) ||
-    !!fs.statSync(path.resolve(host.cwd, file), { throwIfNoEntry: false })?.isFIFO()
-  );
+  if (file === '-' || /^\/(dev|proc)\//.test(file)) return true;
+  return statsOf(path.resolve(host.cwd, file))?.isFIFO() ?? false;
 }
 
 /** `key=file`, or `key={file}` for a list of one. */

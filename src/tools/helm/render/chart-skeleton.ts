@@ -1,7 +1,7 @@
 // The files of a chart, and of its subcharts, that decide what an install takes from `crds/`.
 import fs from 'node:fs';
 import path from 'node:path';
-import { readBytes } from '../../../host/files.js';
+import { readBytes, statsOf } from '../../../host/files.js';
 import { limitExceeded } from '../../../objects/limits.js';
 import { readArchive } from '../../../sources/archive.js';
 
@@ -31,7 +31,7 @@ async function inFolder(root: string, folder: string): Promise<ChartEntry[]> {
     const name = path.posix.join(folder, entry);
     const isDeciding = DECIDING.test(name) || name === '.helmignore';
     if (!isDeciding && !LEADING_TO_THOSE.test(name)) return [];
-    const stats = fs.statSync(path.join(root, name), { throwIfNoEntry: false });
+    const stats = statsOf(path.join(root, name));
     if (stats?.isDirectory()) return inFolder(root, name);
     return isDeciding && stats?.isFile() ? unpacked([name, await readBytes(name, { cwd: root })], root) : [];
   });
