@@ -85,10 +85,10 @@ export function withStreamFiles<T>(
   );
 }
 
-/** Passwords for repositories, as a flag or inside a URL. */
+/** Passwords for repositories, as a flag or inside a URL. Go ends a URL's login at its last `@`. */
 export function credentialsIn(flags: readonly GivenFlag[], chart: string): string[] {
   const inUrls = [chart, ...flags.map(({ value }) => value)].flatMap(
-    (text) => /^\w+:\/\/[^/:@]*:([^/@]+)@/.exec(text)?.[1] ?? [],
+    (text) => /^\w+:\/\/[^/:]*:([^/]+)@/.exec(text)?.[1] ?? [],
   );
   return [...flags.filter(({ name }) => name === 'password').map(({ value }) => value), ...inUrls];
 }

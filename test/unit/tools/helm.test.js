@@ -4,6 +4,7 @@ import { parseHelmCommand } from '../../../src/tools/helm/command.js';
 import { POLICY, updateSteps } from '../../../src/tools/helm/decide.js';
 import { methodOf } from '../../../src/tools/helm/method.js';
 import { flagProblems, historyProblems, ownershipProblems } from '../../../src/tools/helm/preflight.js';
+import { credentialsIn } from '../../../src/tools/helm/values-input.js';
 import { configMap } from '../../support/objects.js';
 import { observed, widget, writeOf } from '../../support/steps.js';
 
@@ -95,4 +96,14 @@ test.each([
   const last = status && { number: 1, status };
   const history = { last, baseline: status === 'deployed' ? last : undefined };
   expect(codesOf(historyProblems(commandOf(line), 'app', history))).toEqual(codes);
+});
+
+test.each([
+  ['https://me:hunter2@charts.example/app.tgz', ['hunter2']],
+  ['https://me:hunter@two@charts.example/app.tgz', ['hunter@two']],
+  ['https://me@example.com:hunter2@charts.example/app.tgz', ['hunter2']],
+  ['https://me@charts.example:8443/app.tgz', []],
+  ['oci://charts.example:5000/app@sha256:0', []],
+])('the password in %s', (chart, passwords) => {
+  expect(credentialsIn([], chart)).toEqual(passwords);
 });
