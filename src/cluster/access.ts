@@ -1,4 +1,5 @@
 // Asks whether the credentials may make a request. A SelfSubjectAccessReview stores nothing.
+import { once } from '../objects/grouping.js';
 import { own } from '../objects/json.js';
 import { groupOf } from '../objects/object.js';
 import type { Cluster, ResourceType } from './cluster.js';
@@ -27,12 +28,8 @@ export type AccessReviews = (access: Access) => Promise<boolean | undefined>;
 /** Each question is asked once. One about a named object is asked only where its whole kind is not allowed. */
 export function accessReviews(cluster: Cluster): AccessReviews {
   const answers = new Map<string, Promise<boolean | undefined>>();
-  const ask: AccessReviews = (access) => {
-    const key = `${describeAccess(access)} ${access.name ?? ''}`;
-    const answer = answers.get(key) ?? review(access, cluster);
-    answers.set(key, answer);
-    return answer;
-  };
+  const ask: AccessReviews = (access) =>
+    once(answers, `${describeAccess(access)} ${access.name ?? ''}`, () => review(access, cluster));
   return async (access) => {
     const forAll = await ask({ ...access, name: undefined });
     return forAll === false && access.name ? ask(access) : forAll;

@@ -1,4 +1,5 @@
 import type { Host } from '../host/host.js';
+import { once } from '../objects/grouping.js';
 import { stringAt } from '../objects/json.js';
 import { stringifyJson } from '../objects/json-text.js';
 import type { ClusterIdentity } from '../plan/types.js';
@@ -29,9 +30,8 @@ export function connector(kubeconfig: Kubeconfig, host: Host): Connector {
   const cache = schemaCache(host);
   return (options, signal = host.signal) => {
     const settings = resolveSettings(kubeconfig, options, host);
-    const user = stringifyJson(settings.identity);
-    const credentials = logins.get(user) ?? credentialsFor(settings.identity, host);
-    logins.set(user, credentials);
+    const { identity } = settings;
+    const credentials = once(logins, stringifyJson(identity), () => credentialsFor(identity, host));
     const { requestTimeoutMs } = options;
     const transport = openTransport({ settings, credentials, requestTimeoutMs, host: { ...host, signal } });
     return clusterOver(transport, settings, cache);

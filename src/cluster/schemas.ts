@@ -1,3 +1,4 @@
+import { once } from '../objects/grouping.js';
 import { isObject, own, stringAt, type Json } from '../objects/json.js';
 import type { Cluster, TypeSchema } from './cluster.js';
 import { rootOf } from './discovery.js';
@@ -29,8 +30,8 @@ export function schemaReader(transport: Transport, cache: SchemaCache): Cluster[
   };
 
   return (type) =>
-    remembered(schemas, `${type.apiVersion} ${type.kind}`, async () => {
-      const document = await remembered(documents, type.apiVersion, () => readDocument(type.apiVersion));
+    once(schemas, `${type.apiVersion} ${type.kind}`, async () => {
+      const document = await once(documents, type.apiVersion, () => readDocument(type.apiVersion));
       return document === undefined ? undefined : publishedSchema(document, type);
     });
 }
@@ -39,10 +40,4 @@ function published(reply: Reply, what: string): Json | undefined {
   if (reply.code === 404) return undefined;
   if (isSuccess(reply) && isObject(reply.json) && own(reply.json, 'paths') !== undefined) return reply.json;
   throw failureOf(reply, `read ${what}`);
-}
-
-function remembered<T>(memory: Map<string, T>, key: string, make: () => T): T {
-  const value = memory.get(key) ?? make();
-  memory.set(key, value);
-  return value;
 }

@@ -1,6 +1,7 @@
 // The objects of a release, and what Helm adds to them.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { documentTexts, parseDocument } from '../../objects/documents.js';
+import { once } from '../../objects/grouping.js';
 import { entriesOf, stringAt } from '../../objects/json.js';
 import { manifestsIn, type Manifest } from '../../objects/manifests.js';
 import { withAnnotations, withLabels, type KubeObject, type StringMap } from '../../objects/object.js';
@@ -36,9 +37,9 @@ export function manifestParser(): ManifestParser {
     for (const document of documentTexts(text, source)) {
       // In `crds/`, only the first document of a file is headed with its name.
       template = /^# Source: (.+)/.exec(document.text)?.[1] ?? template;
-      const manifests =
-        parsed.get(document.text) ?? parseDocument(document, source).flatMap((one) => manifestsIn(one, source));
-      parsed.set(document.text, manifests);
+      const manifests = once(parsed, document.text, () =>
+        parseDocument(document, source).flatMap((one) => manifestsIn(one, source)),
+      );
       yield manifests.map((manifest) => ({ ...manifest, source: template }));
     }
   }

@@ -1,5 +1,6 @@
 // Whether a program of the user's takes part in a render. Helm tells it the context, so it may answer by cluster.
 import { isOn, valueOf, valuesOf } from '../../../flags/flags.js';
+import { once } from '../../../objects/grouping.js';
 import { listAt, stringAt } from '../../../objects/json.js';
 import { parseJson } from '../../../objects/json-text.js';
 import type { Deploy } from '../command.js';
@@ -25,9 +26,7 @@ export async function involvesPrograms(
   if (namesPrograms(request.command)) return true;
   const repository = /^([^/:]+)\//.exec(chart)?.[1];
   if (repository === undefined || localChart(request)) return false;
-  const answer = repositories.get(repository) ?? needsDownloader(repository, request);
-  repositories.set(repository, answer);
-  return answer;
+  return once(repositories, repository, () => needsDownloader(repository, request));
 }
 
 /** True also where Helm does not say. */

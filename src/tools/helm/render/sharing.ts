@@ -1,6 +1,7 @@
 // Clusters that would give a chart the same answers share one render of it.
 import { createHash } from 'node:crypto';
 import { untilAborted } from '../../../host/time-limit.js';
+import { once } from '../../../objects/grouping.js';
 import { stringifyJson } from '../../../objects/json-text.js';
 import { isSameAnswer } from '../window/answers.js';
 import type { Readings } from '../window/readings.js';
@@ -25,8 +26,7 @@ export async function rendering(request: RenderRequest): Promise<Rendering> {
   const { fanOut, signal } = request.session.host;
   const readings = readingsFor(request);
   if (!fanOut) return render(request, readings);
-  const shared: Shared = sharedByFanOut.get(fanOut) ?? { needsDownloader: new Map(), renderings: new Map() };
-  sharedByFanOut.set(fanOut, shared);
+  const shared = once(sharedByFanOut, fanOut, (): Shared => ({ needsDownloader: new Map(), renderings: new Map() }));
   if (await involvesPrograms(request, shared.needsDownloader)) return render(request, readings);
 
   const key = await startingPointOf(request, readings);

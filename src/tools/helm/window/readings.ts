@@ -1,5 +1,6 @@
 // What the window passes on to the cluster. Each read is made once, so every render sees the same, and is kept.
 import type { Cluster, RawAnswer, RawRead } from '../../../cluster/cluster.js';
+import { once } from '../../../objects/grouping.js';
 import { isObject, listAt, own, type Json } from '../../../objects/json.js';
 import { parseJson } from '../../../objects/json-text.js';
 import type { KubeObject } from '../../../objects/object.js';
@@ -29,12 +30,7 @@ export function readingsOf(cluster: Cluster, held: (read: RawRead) => Promise<Ku
     return answer;
   };
   return {
-    read(read) {
-      const key = JSON.stringify(read);
-      const answer = answers.get(key) ?? ask(read);
-      answers.set(key, answer);
-      return answer;
-    },
+    read: (read) => once(answers, JSON.stringify(read), () => ask(read)),
     made: () => [...made],
   };
 }
