@@ -7,7 +7,7 @@ import { refOf, type KubeObject } from '../../objects/object.js';
 import { baseStep } from './decide.js';
 import { storageType, type History, type Revision } from './history.js';
 import type { WriteMethod } from './method.js';
-import { RECORD_TYPE } from './record.js';
+import { RECORD_TYPE, recordMetadata } from './record.js';
 
 const USUAL_HISTORY_MAX = 10;
 
@@ -48,11 +48,10 @@ export function recordDeletion(type: ResourceType, revision: number, method: Wri
 function recordStep(type: ResourceType, revision: number, method: WriteMethod): Step {
   const { name } = method.release;
   const namespace = method.storageNamespace ?? method.release.namespace;
-  const labels = { owner: 'helm', name, status: 'pending-upgrade', version: String(revision) };
   const object: KubeObject = {
     apiVersion: 'v1',
     kind: type.kind,
-    metadata: { name: `sh.helm.release.v1.${name}.v${revision}`, namespace, labels },
+    metadata: recordMetadata({ name, namespace }, revision, 'pending-upgrade'),
     ...(type.kind === 'Secret' && { type: RECORD_TYPE }),
     data: { release: '' },
   };

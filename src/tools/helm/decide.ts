@@ -57,7 +57,8 @@ export function updateSteps(update: ReleaseUpdate): Step[] {
   const writes = desired.map((item): Step => {
     const key = keyOf(item.ref);
     const submitted = withOwnership(item.object, method.release);
-    // Of several manifests for one object, Helm patches from the first. For an adopted object, it takes the new one for the old.
+    // Of several manifests for one object, Helm patches from the first.
+    // For an adopted object, it takes the new manifest for the old.
     const isAdopted = item.live !== null && update.operation !== 'rollback';
     const adopted = isAdopted ? withOwnership((rendered.get(key)?.[0] ?? item).object, method.release) : undefined;
     const old = recorded.get(key)?.[0].object ?? adopted;

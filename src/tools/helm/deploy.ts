@@ -64,7 +64,8 @@ function decide(command: Deploy, found: ObservedDeploy, session: Session): Inten
   const revision = (history.last?.number ?? 0) + 1;
   const { opening, closing } = bookkeepingOf({ history, args: command.args, env: session.host.env }, method);
   // An install trims no history, and succeeds even if it cannot close its record.
-  const [opened, last] = operation === 'install' ? [opening.slice(-1), []] : [opening, [closing]];
+  const opened = operation === 'install' ? opening.slice(-1) : opening;
+  const last = operation === 'install' ? [] : [closing];
   // The dry run of a first record would meet the one that is yet to be deleted.
   const first = session.isReleaseGone ? [] : opened;
   const preHooks = hookSteps(hooks, `pre-${operation}`, method, (hook) => isServed(hook, [...definitions, ...hooks]));

@@ -1,11 +1,12 @@
 // What a failed deploy goes back to, under `--rollback-on-failure` or `--atomic`.
-import { isOn, type Arguments } from '../../flags/flags.js';
+import type { Arguments } from '../../flags/flags.js';
 import type { Session } from '../../intent/tool.js';
 import type { Manifest } from '../../objects/manifests.js';
+import { rollsBackOnFailure } from './flags.js';
 import type { History, Revision } from './history.js';
 import type { ObservedHook } from './hooks.js';
 import type { ReleaseObject } from './observe.js';
-import { storedManifests, type ReleaseRecord } from './record.js';
+import { storedHooks, storedManifests, type ReleaseRecord } from './record.js';
 import type { StoredRelease } from './render/request.js';
 import { secretsBehind, storedRevision } from './secrets.js';
 
@@ -23,23 +24,19 @@ export async function observeFallback(
   { history, baseline, reader }: StoredRelease,
   rendered: readonly Manifest[],
 ): Promise<Fallback | undefined> {
-  if (!rollsBack(args)) return undefined;
+  if (!rollsBackOnFailure(args)) return undefined;
   if (!baseline) {
     const hooks = await reader.observeHooks({ recorded: rendered, rendered }, ['pre-delete', 'post-delete']);
     return { record: undefined, objects: [], hooks };
   }
   const record = await lastGood(history)?.read();
   if (!record) return undefined;
-  const recorded = reader.read(record.hooks, `the hooks of ${record.name}`);
+  const recorded = storedHooks(record, reader.read);
   const [objects, hooks] = await Promise.all([
     reader.observe(storedManifests(record, reader.read)),
     reader.observeHooks({ recorded, rendered: recorded }, ['pre-rollback', 'post-rollback']),
   ]);
   return { record, objects, hooks };
-}
-
-function rollsBack(args: Arguments): boolean {
-  return isOn(args, 'atomic') || isOn(args, 'rollback-on-failure');
 }
 
 function lastGood({ revisions }: History): Revision | undefined {

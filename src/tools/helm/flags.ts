@@ -1,5 +1,5 @@
 // The flags of Helm 3.19 and 4.2 together. Each is passed on, so the user's helm refuses those that it lacks.
-import { defineFlags, type Flags, type GivenFlag } from '../../flags/flags.js';
+import { defineFlags, isOn, type Arguments, type Flags, type GivenFlag } from '../../flags/flags.js';
 import { DURATION, INTEGER, NUMBER } from '../../flags/values.js';
 
 export const CONNECTION_FLAGS =
@@ -56,6 +56,11 @@ export const HELM_VERBS: Readonly<Record<string, Flags>> = {
   del: UNINSTALL,
   delete: UNINSTALL,
 };
+
+/** Helm 4 has a new name for `--atomic`. */
+export function rollsBackOnFailure(args: Arguments): boolean {
+  return isOn(args, 'atomic') || isOn(args, 'rollback-on-failure');
+}
 
 export function valueFlagsIn<F extends GivenFlag>(flags: readonly F[]): F[] {
   return flags.filter(({ name }) => Object.hasOwn(VALUE_FLAGS, name));

@@ -2,7 +2,6 @@ import { unreadableValues } from '../../flags/values.js';
 import { refusedCommand } from '../../intent/join.js';
 import { amended, type Intent } from '../../intent/step.js';
 import type { Session, Tool } from '../../intent/tool.js';
-import { leavesOf } from '../../secrets/leaves.js';
 import { helmCommand, type Deploy, type HelmCommand } from './command.js';
 import { deployIntent, type DeployIntent } from './deploy.js';
 import { HELM_VERBS, VALUE_SYNTAXES } from './flags.js';
@@ -12,20 +11,26 @@ import { HelmFailure } from './render/output.js';
 import { rollbackIntent } from './rollback.js';
 import { helmError } from './secrets.js';
 import { uninstallIntent } from './uninstall.js';
-import { credentialsIn, loadStreams, possibleSecretsIn, type LoadedFlag } from './values-input.js';
+import {
+  credentialsIn,
+  loadStreams,
+  possibleSecretsAmong,
+  possibleSecretsIn,
+  type LoadedFlag,
+} from './values-input.js';
 
 export const helm: Tool = {
   verbs: HELM_VERBS,
   command(verb, args, host) {
     const command = helmCommand(verb, args, host.env);
-    let flags: Promise<readonly LoadedFlag[]> | undefined;
+    let loading: Promise<readonly LoadedFlag[]> | undefined;
     return {
       connection: command.connection,
-      intent: async (session) =>
-        provisionalIntent(
-          { ...command, args: { ...args, flags: await (flags ??= loadStreams(args.flags, host)) } },
-          session,
-        ),
+      async intent(session) {
+        // A stream can be read only once, however many clusters are planned.
+        loading ??= loadStreams(args.flags, host);
+        return provisionalIntent({ ...command, args: { ...args, flags: await loading } }, session);
+      },
     };
   },
 };
@@ -68,9 +73,7 @@ export async function provisionalIntent(
 async function secretsAtRisk({ args, release, chart }: Deploy, session: Session): Promise<string[]> {
   const { cluster, host } = session;
   const history = release ? await historyIn(release, session) : undefined;
-  const inherited = leavesOf((await history?.baseline?.read())?.values).filter(
-    ({ text, isLabelledSecret }) => isLabelledSecret || text.length >= 6,
-  );
+  const baseline = await history?.baseline?.read();
   const given = await possibleSecretsIn(args.flags, chart, host);
-  return [...inherited.map(({ text }) => text), ...given, ...cluster.secrets()];
+  return [...possibleSecretsAmong(baseline?.values), ...given, ...cluster.secrets()];
 }

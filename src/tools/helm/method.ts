@@ -3,7 +3,6 @@ import { isOn, valueOf, type Arguments } from '../../flags/flags.js';
 import type { Manifest } from '../../objects/manifests.js';
 import type { ReleaseName, RenderedObjects } from './manifest.js';
 
-/** How this command writes. */
 export interface WriteMethod {
   readonly release: ReleaseName;
   /** Where the records go, if not to the release's namespace. */

@@ -19,23 +19,27 @@ export interface Observer {
   readonly alreadyRead: (ref: Ref) => Promise<KubeObject | undefined>;
 }
 
+/** Tells apart the API versions of one object, which `keyOf` does not. */
+export function versionedKeyOf(ref: Ref): string {
+  return `${ref.apiVersion} ${keyOf(ref)}`;
+}
+
 /** Reads each object once, so that the old manifest's can be read while the new one is still being rendered. */
 export function observer(cluster: Cluster): Observer {
   const reads = new Map<string, Promise<KubeObject | null>>();
-  const idOf = (ref: Ref): string => `${ref.apiVersion} ${keyOf(ref)}`;
   return {
     observe(resolved) {
-      const fresh = resolved.filter(({ ref }) => !reads.has(idOf(ref)));
+      const fresh = resolved.filter(({ ref }) => !reads.has(versionedKeyOf(ref)));
       const batch = readLive(fresh, cluster);
-      fresh.forEach(({ ref }, index) =>
-        reads.set(
-          idOf(ref),
-          batch.then((found) => found[index] ?? null),
-        ),
+      fresh.forEach(({ ref }, index) => {
+        const read = batch.then((found) => found[index] ?? null);
+        reads.set(versionedKeyOf(ref), read);
+      });
+      return Promise.all(
+        resolved.map(async (item) => ({ ...item, live: (await reads.get(versionedKeyOf(item.ref))) ?? null })),
       );
-      return Promise.all(resolved.map(async (item) => ({ ...item, live: (await reads.get(idOf(item.ref))) ?? null })));
     },
-    alreadyRead: async (ref) => (await reads.get(idOf(ref))) ?? undefined,
+    alreadyRead: async (ref) => (await reads.get(versionedKeyOf(ref))) ?? undefined,
   };
 }
 

@@ -1,12 +1,12 @@
 // Reasons for which Helm gives up before it writes any of the release's objects.
 import { isOn } from '../../flags/flags.js';
-import { keyOf } from '../../objects/object.js';
 import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import type { Deploy } from './command.js';
 import { isPlainInstall, type ReleaseUpdate } from './decide.js';
 import type { History } from './history.js';
 import { belongsTo, ownerOf } from './manifest.js';
+import { versionedKeyOf } from './observe.js';
 
 export function historyProblems({ verb, args }: Deploy, name: string, { last, baseline }: History): Problem[] {
   if (verb === 'install') {
@@ -26,10 +26,10 @@ export function historyProblems({ verb, args }: Deploy, name: string, { last, ba
 
 /** An object that is new to the release, or to this API version, must be absent or already marked as the release's. */
 export function ownershipProblems({ desired, previous, method, takesOwnership }: ReleaseUpdate): Problem[] {
-  const recorded = new Set(previous.map(({ ref }) => `${ref.apiVersion} ${keyOf(ref)}`));
   if (takesOwnership) return [];
+  const recorded = new Set(previous.map(({ ref }) => versionedKeyOf(ref)));
   return desired.flatMap(({ ref, live }) => {
-    if (!live || recorded.has(`${ref.apiVersion} ${keyOf(ref)}`) || belongsTo(live, method.release)) return [];
+    if (!live || recorded.has(versionedKeyOf(ref)) || belongsTo(live, method.release)) return [];
     const owner = ownerOf(live);
     const reason = owner ? `it is marked as part of ${owner}` : 'Helm does not manage it';
     const hint = 'Adopt it with --take-ownership, delete it, or give yours another name.';

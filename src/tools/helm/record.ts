@@ -2,11 +2,23 @@ import { KplanError } from '../../objects/errors.js';
 import { gunzip, isGzip } from '../../objects/gzip.js';
 import { getIn, isObject, listAt, objectAt, stringAt, type Json, type JsonObject } from '../../objects/json.js';
 import { parseJson } from '../../objects/json-text.js';
+import type { Manifest } from '../../objects/manifests.js';
 import type { KubeObject } from '../../objects/object.js';
 import type { ReleaseState } from '../../plan/types.js';
+import type { ManifestReader, ReleaseName } from './manifest.js';
 
 /** Of a Secret that holds a revision. */
 export const RECORD_TYPE = 'helm.sh/release.v1';
+
+/** The name and the labels by which Helm finds the Secret or ConfigMap of a revision. */
+export function recordMetadata(
+  { name, namespace }: ReleaseName,
+  revision: number,
+  status: string,
+): KubeObject['metadata'] {
+  const labels = { owner: 'helm', name, status, version: String(revision) };
+  return { name: `sh.helm.release.v1.${name}.v${revision}`, namespace, labels };
+}
 
 export interface ChartFile {
   readonly name: string;
@@ -114,4 +126,8 @@ export function storedManifests<T>(
   read: (text: string, source: string) => T,
 ): T {
   return read(manifest, `revision ${revision} of ${name}`);
+}
+
+export function storedHooks({ hooks, name }: ReleaseRecord, read: ManifestReader): Manifest[] {
+  return read(hooks, `the hooks of ${name}`);
 }

@@ -2,7 +2,6 @@ import { isOn, refuseFlags } from '../../flags/flags.js';
 import { blocked } from '../../intent/join.js';
 import type { Intent, Recovery } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
-import type { Manifest } from '../../objects/manifests.js';
 import { problemOf } from '../../plan/problems.js';
 import { cleanUpSteps, undoable } from './aftermath.js';
 import { bookkeepingOf } from './bookkeeping.js';
@@ -14,12 +13,16 @@ import { idOf } from './manifest.js';
 import { methodOf } from './method.js';
 import { withSchemas } from './observe.js';
 import { flagProblems } from './preflight.js';
-import { releaseState, storedManifests, type ReleaseRecord } from './record.js';
+import { releaseState, storedHooks, storedManifests } from './record.js';
 import { deployedKeys, releaseReader } from './release-reader.js';
 import { secretsBehind, storedRevision } from './secrets.js';
 import { isServed, kindProblems } from './served-kinds.js';
 import { helmVersion, writesOverStrays } from './version.js';
 import { withWaits } from './waiting.js';
+
+const NEEDS_HELM_4 = 'Only Helm 4 has that flag.';
+/** helm is not given a rollback's flags, so it cannot refuse these itself. */
+const HELM_4_FLAGS = { 'force-conflicts': NEEDS_HELM_4, 'force-replace': NEEDS_HELM_4, 'server-side': NEEDS_HELM_4 };
 
 /** A rollback renders nothing: it goes from the last revision's manifest, whatever its status, to a stored one. */
 export async function rollbackIntent({ args, release: name, revision }: Rollback, session: Session): Promise<Intent> {
@@ -31,23 +34,11 @@ export async function rollbackIntent({ args, release: name, revision }: Rollback
     helmVersion(host),
   ]);
   const { major } = version;
-  const needsHelm4 = 'Only Helm 4 has that flag.';
-  if (major === 3) {
-    refuseFlags(args, 'helm rollback', {
-      'force-conflicts': needsHelm4,
-      'force-replace': needsHelm4,
-      'server-side': needsHelm4,
-    });
-  }
+  if (major === 3) refuseFlags(args, 'helm rollback', HELM_4_FLAGS);
   if (!history.last) {
-    return {
-      steps: [],
-      problems: [
-        problemOf('release-not-found', `there is no release ${name} in ${release.namespace}`, {
-          hint: 'Check the namespace and the context.',
-        }),
-      ],
-    };
+    const message = `there is no release ${name} in ${release.namespace}`;
+    const hint = 'Check the namespace and the context.';
+    return { steps: [], problems: [problemOf('release-not-found', message, { hint })] };
   }
   const wanted = revision || history.last.number - 1;
   const [last, target] = await Promise.all([
@@ -56,22 +47,18 @@ export async function rollbackIntent({ args, release: name, revision }: Rollback
   ]);
   if (!target) {
     const kept = history.revisions.map(({ number }) => number).join(', ');
-    return {
-      steps: [],
-      problems: [
-        problemOf('revision-not-found', `${name} has no revision ${wanted}`, { hint: `Its revisions are: ${kept}.` }),
-      ],
-    };
+    const hint = `Its revisions are: ${kept}.`;
+    return { steps: [], problems: [problemOf('revision-not-found', `${name} has no revision ${wanted}`, { hint })] };
   }
 
   const method = methodOf(args, { release, major, auto: target.serverSide, migrates: true }, undefined);
-  const hooksOf = (record: ReleaseRecord): Manifest[] => reader.read(record.hooks, `the hooks of ${name}`);
+  const hookRenders = { recorded: storedHooks(last, reader.read), rendered: storedHooks(target, reader.read) };
   const [previous, desired, hooks] = await Promise.all([
     reader.observe(storedManifests(last, reader.read)),
     reader
       .observe(storedManifests(target, reader.read))
       .then((items) => (method.serverSide ? items : withSchemas(items, cluster))),
-    reader.observeHooks({ recorded: hooksOf(last), rendered: hooksOf(target) }, ['pre-rollback', 'post-rollback']),
+    reader.observeHooks(hookRenders, ['pre-rollback', 'post-rollback']),
   ]);
   const update: ReleaseUpdate = {
     method,
@@ -109,9 +96,6 @@ export async function rollbackIntent({ args, release: name, revision }: Rollback
       },
     ],
     problems: [...unwritten, ...foreignDeletions(objects)],
-    secrets: await secretsBehind(
-      [last, target].map((record) => storedRevision(record, reader.read)),
-      session,
-    ),
+    secrets: await secretsBehind([storedRevision(last, reader.read), storedRevision(target, reader.read)], session),
   };
 }

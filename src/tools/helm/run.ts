@@ -1,4 +1,4 @@
-// Runs helm with the user's own flags, pointed at a window or at no cluster. It is never given the way to a real one.
+// Runs helm with the user's own flags, pointed at a window or at no cluster. It is never pointed at a real one.
 import os from 'node:os';
 import type { Cluster } from '../../cluster/cluster.js';
 import { runHelm, type HelmRun } from '../../host/helm.js';

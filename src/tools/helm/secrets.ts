@@ -1,4 +1,5 @@
 // Secrets that can reach a release's objects, or helm's error text, without being in any of its Secrets.
+import { SECRETS } from '../../cluster/well-known.js';
 import type { Session } from '../../intent/tool.js';
 import { KplanError } from '../../objects/errors.js';
 import type { Manifest } from '../../objects/manifests.js';
@@ -7,9 +8,8 @@ import { fromBase64 } from '../../objects/text.js';
 import { travellingSecretsOf } from '../../secrets/contents.js';
 import { isTellingSecret, leavesOf } from '../../secrets/leaves.js';
 import { maskMessage } from '../../secrets/messages.js';
-import { storageType } from './history.js';
 import type { ManifestReader } from './manifest.js';
-import { RECORD_TYPE, type ReleaseRecord } from './record.js';
+import { RECORD_TYPE, storedHooks, type ReleaseRecord } from './record.js';
 import type { HelmFailure } from './render/output.js';
 
 export interface RevisionContents {
@@ -18,7 +18,7 @@ export interface RevisionContents {
 }
 
 export function storedRevision(record: ReleaseRecord, read: ManifestReader): RevisionContents {
-  return { record, hooks: read(record.hooks, `the hooks of ${record.name}`) };
+  return { record, hooks: storedHooks(record, read) };
 }
 
 /** The secrets in a revision's chart defaults, and in its hooks. */
@@ -36,7 +36,7 @@ export async function secretsBehind(revisions: readonly RevisionContents[], sess
   // Helm's own records are large, and hold nothing that a chart would copy.
   const query = { fieldSelector: `type!=${RECORD_TYPE}` };
   const lists = [...namespaces].map((namespace) =>
-    optional.ifAllowed(cluster.list(storageType({}), { ...query, namespace }), {
+    optional.ifAllowed(cluster.list(SECRETS, { ...query, namespace }), {
       what: 'the Secrets that the chart may look up, so a value that it copies from one may be unmasked',
       gates: [],
     }),

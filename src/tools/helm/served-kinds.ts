@@ -5,6 +5,10 @@ import type { Manifest } from '../../objects/manifests.js';
 import { groupKindOf } from '../../objects/object.js';
 import type { Problem } from '../../plan/types.js';
 
+const IF_STORED =
+  'It is in the stored release. Put the definition back, or rewrite the record with the mapkubeapis plugin.';
+const IF_TOO_LATE = 'Its definition is under templates/, which is too late. Move it to crds/, or install it first.';
+
 export function definitionOf({ object }: Manifest, definitions: readonly Manifest[]): Manifest | undefined {
   return definitions.find(
     ({ object: crd }) =>
@@ -22,18 +26,9 @@ export function kindProblems(
   desired: readonly ResolvedManifest[],
   definitions: readonly Manifest[] = [],
 ): Problem[] {
-  const stored =
-    'It is in the stored release. Put the definition back, or rewrite the record with the mapkubeapis plugin.';
+  const isUnserved = (item: ResolvedManifest): boolean => !isServed(item, definitions);
   return [
-    ...previous.filter((item) => !isServed(item, definitions)).map(({ ref }) => missingKind(ref, stored)),
-    ...desired
-      .filter((item) => !isServed(item, definitions))
-      .map((item) =>
-        missingKind(
-          item.ref,
-          definitionOf(item, desired) &&
-            'Its definition is under templates/, which is too late. Move it to crds/, or install it first.',
-        ),
-      ),
+    ...previous.filter(isUnserved).map(({ ref }) => missingKind(ref, IF_STORED)),
+    ...desired.filter(isUnserved).map((item) => missingKind(item.ref, definitionOf(item, desired) && IF_TOO_LATE)),
   ];
 }

@@ -14,7 +14,7 @@ import { historyIn, storageType } from './history.js';
 import { hookSteps, type ObservedHook } from './hooks.js';
 import { methodOf, type Embedding, type WriteMethod } from './method.js';
 import type { ReleaseObject } from './observe.js';
-import { releaseState, storedManifests } from './record.js';
+import { releaseState, storedHooks, storedManifests } from './record.js';
 import { releaseReader } from './release-reader.js';
 import { secretsBehind, storedRevision } from './secrets.js';
 import { isServed, kindProblems } from './served-kinds.js';
@@ -52,15 +52,13 @@ async function uninstallOne(
   // Only its records are left.
   if (last.status === 'uninstalled') return { steps: purge, releases };
 
-  const recorded = reader.read(last.hooks, `the hooks of ${name}`);
+  const recorded = storedHooks(last, reader.read);
   const [observed, hooks] = await Promise.all([
     reader.observe(storedManifests(last, reader.read)),
     reader.observeHooks({ recorded, rendered: recorded }, ['pre-delete', 'post-delete']),
   ]);
-  const unfit = kindProblems(
-    observed.filter((item) => !isKept(item)),
-    [],
-  );
+  const deleted = observed.filter((item) => !isKept(item));
+  const unfit = kindProblems(deleted, []);
   const steps = uninstallSteps({ objects: observed, hooks, definitions: [] }, method, unfit);
   return {
     steps: [...steps, ...purge.map((step): Step => ({ ...step, needsSuccess: true }))],

@@ -4,6 +4,7 @@ import type { GivenFlag } from '../../flags/flags.js';
 import { readBytes, readText, statsOf } from '../../host/files.js';
 import type { Host } from '../../host/host.js';
 import { withTempFolder, writePrivate } from '../../host/temporary.js';
+import type { Json } from '../../objects/json.js';
 import { decodeText } from '../../objects/text.js';
 import { parseYaml } from '../../objects/yaml-read.js';
 import { isTellingSecret, leavesOf } from '../../secrets/leaves.js';
@@ -21,6 +22,7 @@ function isStream(file: string, host: Host): boolean {
 
 /** `key=file`, or `key={file}` for a list of one. */
 const FILE_SETTING = /^((?:\\.|[^=\\])*=\{?)(.*?)(\}?)$/s;
+const UNESCAPED_COMMA = /(?<!\\),/;
 
 /** Of a flag that names one file. */
 function fileOf({ name, value }: GivenFlag): string | undefined {
@@ -28,23 +30,22 @@ function fileOf({ name, value }: GivenFlag): string | undefined {
   return name === 'set-file' ? FILE_SETTING.exec(value)?.[2] : undefined;
 }
 
-/** The same, as one flag for each file. */
+/** A flag that names several files, as one flag for each. */
 function oneFileEach(flag: GivenFlag): GivenFlag[] {
   const withValues = (values: readonly string[]): GivenFlag[] => values.map((value) => ({ ...flag, value }));
   if (flag.name === 'values' && !flag.value.includes('"')) return withValues(flag.value.split(','));
   if (flag.name !== 'set-file') return [flag];
   const settings = flag.value.match(/(?:\\.|=\{[^}]*\}|[^,])+/gs) ?? [flag.value];
-  return withValues(
-    settings.flatMap((setting) => {
-      const [, key, files] = /^(.*?)=\{(.+)\}$/s.exec(setting) ?? [];
-      // The first starts the list anew, and the others add to it.
-      return (
-        files
-          ?.split(/(?<!\\),/)
-          .map((file, index) => (index === 0 ? `${key}={${file}}` : `${key}[${index}]=${file}`)) ?? setting
-      );
-    }),
-  );
+  return withValues(settings.flatMap(oneSettingEach));
+}
+
+/** `key={a,b}` as `key={a}`, which starts the list anew, and `key[1]=b`, which adds to it. */
+function oneSettingEach(setting: string): string[] {
+  const [, key, list] = /^(.*?)=\{(.+)\}$/s.exec(setting) ?? [];
+  if (list === undefined) return [setting];
+  return list
+    .split(UNESCAPED_COMMA)
+    .map((file, index) => (index === 0 ? `${key}={${file}}` : `${key}[${index}]=${file}`));
 }
 
 export async function loadStreams(flags: readonly GivenFlag[], host: Host): Promise<LoadedFlag[]> {
@@ -68,21 +69,16 @@ export function withStreamFiles<T>(
 ): Promise<T> {
   if (!flags.some(({ content }) => content)) return use(flags);
   return withTempFolder(host, (folder) =>
-    use(
-      flags.map(({ name, value, content }, index) => {
-        if (!content) return { name, value };
-        // In `--set-file`, Helm would take a backslash for an escape.
-        const file = writePrivate(path.join(folder, `values-${index}.yaml`), content).replaceAll(path.sep, '/');
-        return {
-          name,
-          value:
-            name === 'values'
-              ? file
-              : value.replace(FILE_SETTING, (_, key: string, __, end: string) => key + file + end),
-        };
-      }),
-    ),
+    use(flags.map((flag, index) => withContentIn(path.join(folder, `values-${index}.yaml`), flag))),
   );
+}
+
+function withContentIn(file: string, { name, value, content }: LoadedFlag): GivenFlag {
+  if (!content) return { name, value };
+  // In `--set-file`, Helm would take a backslash for an escape.
+  const written = writePrivate(file, content).replaceAll(path.sep, '/');
+  if (name === 'values') return { name, value: written };
+  return { name, value: value.replace(FILE_SETTING, (_all, key: string, _file, end: string) => key + written + end) };
 }
 
 /** Passwords for repositories, as a flag or inside a URL. Go ends a URL's login at its last `@`. */
@@ -99,9 +95,8 @@ export async function possibleSecretsIn(flags: readonly LoadedFlag[], chart: str
     const file = fileOf(flag);
     if (file === undefined) return flag.name.startsWith('set') ? assignedIn(flag) : [];
     const bytes = flag.content ?? (await readBytes(file, host).catch(() => undefined));
-    return flag.name === 'values'
-      ? valuesIn(decodeText(bytes ?? new Uint8Array()))
-      : [decodeText(bytes ?? new Uint8Array())];
+    const text = bytes ? decodeText(bytes) : '';
+    return flag.name === 'values' ? valuesIn(text) : [text];
   });
   return (await Promise.all([...found, defaultSecretsOf(chart, host)])).flat();
 }
@@ -118,11 +113,16 @@ export async function defaultSecretsOf(chart: string, host: Host): Promise<strin
   }
 }
 
+/** A short value counts only under a secret-like key, or masking it would blot out ordinary words. */
+export function possibleSecretsAmong(values: Json | undefined): string[] {
+  return leavesOf(values)
+    .filter(({ text, isLabelledSecret }) => isLabelledSecret || text.length >= SHORTEST_EMBEDDED)
+    .map(({ text }) => text);
+}
+
 function valuesIn(text: string): string[] {
   try {
-    return leavesOf(parseYaml(text, 'values'))
-      .filter((leaf) => leaf.isLabelledSecret || leaf.text.length >= SHORTEST_EMBEDDED)
-      .map((leaf) => leaf.text);
+    return possibleSecretsAmong(parseYaml(text, 'values'));
   } catch {
     // Helm names the fault; it may also quote any part of the file.
     return text
@@ -136,6 +136,6 @@ function assignedIn({ name, value }: GivenFlag): string[] {
   const whole = value.slice(value.indexOf('=') + 1);
   if (name === 'set-json') return [whole, ...valuesIn(whole), ...valuesIn(value)];
   // An unescaped comma cuts a password in two, and Helm then quotes the second half as a key with no value.
-  const parts = value.split(/(?<!\\),/).map((part) => part.slice(part.indexOf('=') + 1).replace(/^\{|\}$/g, ''));
+  const parts = value.split(UNESCAPED_COMMA).map((part) => part.slice(part.indexOf('=') + 1).replace(/^\{|\}$/g, ''));
   return [whole, ...parts, ...parts.map((part) => part.replaceAll('\\', ''))].filter((part) => part.length >= 4);
 }

@@ -16,13 +16,8 @@ export async function helmVersion(host: Host): Promise<HelmVersion> {
   const [, major = NaN, minor = NaN, patch] = (/^v?(\d+)\.(\d+)(?:\.(\d+))?/m.exec(stdout) ?? []).map(Number);
   if (major >= 4 || (major === 3 && minor >= OLDEST_MINOR)) return { major, minor, patch: patch || 0 };
   const found = (stdout || stderr).trim().split('\n')[0];
-  throw new KplanError(
-    'unsupported-helm',
-    `kplan needs Helm 3.${OLDEST_MINOR} or later, but "helm version" says: ${found}`,
-    {
-      hint: 'Upgrade Helm, or name another in HELM_BIN.',
-    },
-  );
+  const message = `kplan needs Helm 3.${OLDEST_MINOR} or later, but "helm version" says: ${found}`;
+  throw new KplanError('unsupported-helm', message, { hint: 'Upgrade Helm, or name another in HELM_BIN.' });
 }
 
 /** Whether Helm goes on over an object that exists, though the last revision lacks it. 4.0.5 was ahead of 4.1. */

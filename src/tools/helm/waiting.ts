@@ -2,6 +2,7 @@
 import { isOn, valueOf, type Arguments } from '../../flags/flags.js';
 import type { Step, Wait } from '../../intent/step.js';
 import { groupKindOf, type Ref } from '../../objects/object.js';
+import { rollsBackOnFailure } from './flags.js';
 
 const AWAITED = [
   'Deployment.apps',
@@ -23,7 +24,7 @@ export function waitForHook(ref: Ref): Wait | undefined {
 export function withWaits(steps: readonly Step[], args: Arguments, major: number): readonly Step[] {
   const strategy = valueOf(args, 'wait');
   const isAsked = isOn(args, 'wait') || strategy === 'watcher' || strategy === 'legacy';
-  if (!isAsked && !isOn(args, 'atomic') && !isOn(args, 'rollback-on-failure')) return steps;
+  if (!isAsked && !rollsBackOnFailure(args)) return steps;
   const isLegacy = major === 3 || strategy === 'legacy';
   const wait: Wait = { begins: 'after-writes', needs: isLegacy ? 'available-pods' : 'all-pods' };
   const kinds = isOn(args, 'wait-for-jobs') ? [...AWAITED, JOB] : AWAITED;

@@ -19,7 +19,8 @@ export function isExplainedBy(baseline: Render, render: Render): boolean {
   });
   let old = textOf(baseline);
   let now = textOf(render);
-  if (old === now || edits.length > MOST_EDITS) return old === now;
+  if (old === now) return true;
+  if (edits.length > MOST_EDITS) return false;
   for (const { before, after } of edits) {
     old = old.replaceAll(before, '\0');
     now = now.replaceAll(after, '\0');

@@ -71,11 +71,8 @@ async function sceneWith(fromCrds: readonly Manifest[], request: RenderRequest, 
     .filter(({ type }) => type)
     .map(({ object }) => object);
   const isLeftAlone = coming.some(altersExisting) && !(await appliesDefinitions(request));
-  return sceneOf(
-    discovery.versions,
-    isLeftAlone ? coming.filter((object) => !altersExisting(object)) : coming,
-    readings,
-  );
+  const written = isLeftAlone ? coming.filter((object) => !altersExisting(object)) : coming;
+  return sceneOf(discovery.versions, written, readings);
 }
 
 /** A server-side apply gives an existing definition its new versions. A POST lets it be. */

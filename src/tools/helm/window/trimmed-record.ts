@@ -4,7 +4,7 @@ import { stringifyJson } from '../../../objects/json-text.js';
 import type { KubeObject } from '../../../objects/object.js';
 import { toBase64 } from '../../../objects/text.js';
 import type { ReleaseName } from '../manifest.js';
-import { RECORD_TYPE, type ReleaseRecord } from '../record.js';
+import { RECORD_TYPE, recordMetadata, type ReleaseRecord } from '../record.js';
 
 export interface Upgraded {
   /** Gives the values. */
@@ -32,8 +32,7 @@ export function trimmedRecord(release: ReleaseName, storage: ResourceType, upgra
     config: baseline.values,
   };
   const encoded = toBase64(stringifyJson(record));
-  const labels = { owner: 'helm', name, status: 'deployed', version: String(version) };
-  const metadata = { name: `sh.helm.release.v1.${name}.v${version}`, namespace, labels };
+  const metadata = recordMetadata(release, version, 'deployed');
   const content =
     storage.kind === 'Secret'
       ? { type: RECORD_TYPE, data: { release: toBase64(encoded) } }
