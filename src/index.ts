@@ -6,8 +6,7 @@ import type { Host, Progress } from './host/host.js';
 import { MODES, type Mode, type Plan } from './plan/types.js';
 import { planCommandLine } from './planner/command-line.js';
 import type { PlanOptions } from './planner/options.js';
-import { assemblePlan } from './planner/plan.js';
-import { planTarget } from './planner/target.js';
+import { planWithoutCluster } from './planner/without-cluster.js';
 import type { RuleOptions } from './rules/from-options.js';
 import { loadRules, type ConfigText } from './rules/load.js';
 import { filesIntent } from './tools/files.js';
@@ -157,9 +156,7 @@ async function planWords(
     throw usageError('the command cannot be planned', `Start it with ${names}, or give files OLD NEW.`);
   }
   const chart = { release: 'release', namespace: undefined, flags: [], showSecrets: planning.showSecrets ?? false };
-  const intent = await filesIntent({ before, after, chart }, host);
-  const ofSources = { ...planning, mode: 'source' } as const;
-  return assemblePlan([await planTarget({ name: { cluster: null }, intent, cluster: null }, ofSources)], ofSources);
+  return planWithoutCluster(await filesIntent({ before, after, chart }, host), planning);
 }
 
 function hostFor(

@@ -1,6 +1,5 @@
 import { usageError, valueOf, type Flags } from '../../flags/flags.js';
-import { assemblePlan } from '../../planner/plan.js';
-import { planTarget } from '../../planner/target.js';
+import { planWithoutCluster } from '../../planner/without-cluster.js';
 import { filesIntent } from '../../tools/files.js';
 import type { Command } from '../command.js';
 import { readInvocation, readOptions } from '../options.js';
@@ -43,15 +42,13 @@ export const filesCommand: Command = {
       throw usageError('kplan files has no cluster, so its only mode is source');
     }
     const options = await readOptions(args, io);
-    const planning = { ...options.plan, mode: 'source' } as const;
     const chart = {
       release: valueOf(args, 'release') ?? 'release',
       namespace: valueOf(args, 'namespace'),
       flags: args.flags.filter(({ name }) => Object.hasOwn(HELM_FLAGS, name)),
-      showSecrets: planning.showSecrets ?? false,
+      showSecrets: options.plan.showSecrets ?? false,
     };
     const intent = await filesIntent({ before, after, chart }, io);
-    const target = await planTarget({ name: { cluster: null }, intent, cluster: null }, planning);
-    return present(assemblePlan([target], planning), options, io);
+    return present(await planWithoutCluster(intent, options.plan), options, io);
   },
 };

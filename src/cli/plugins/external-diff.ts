@@ -4,8 +4,7 @@ import { parseArguments, usageError } from '../../flags/flags.js';
 import { fileError, readText } from '../../host/files.js';
 import { sourceIntent } from '../../intent/from-manifests.js';
 import { parseManifests, type Manifest } from '../../objects/manifests.js';
-import { assemblePlan } from '../../planner/plan.js';
-import { planTarget } from '../../planner/target.js';
+import { planWithoutCluster } from '../../planner/without-cluster.js';
 import type { Io } from '../command.js';
 import { PLAN_FLAGS, readOptions } from '../options.js';
 import { present } from '../present.js';
@@ -24,10 +23,9 @@ export async function externalDiff(argv: readonly string[], io: Io): Promise<num
     );
   }
   const options = await readOptions(args, io);
-  const planning = { ...options.plan, mode: 'source' } as const;
   const intent = sourceIntent(await objectsIn(live, io), await objectsIn(merged, io));
-  const target = await planTarget({ name: { cluster: null }, intent, cluster: null }, planning);
-  const code = await present(assemblePlan([target], planning), { ...options, detailedExitcode: true }, io);
+  const plan = await planWithoutCluster(intent, options.plan);
+  const code = await present(plan, { ...options, detailedExitcode: true }, io);
   return DIFF_EXIT_CODES[code] ?? code;
 }
 
