@@ -19,16 +19,19 @@ export const COMMANDS: CommandList = {
   },
   flux: {
     summary: 'Preview a merge to a Flux repository',
-    load: async () =>
-      (await import('./commands/merge.js')).mergeCommand('flux', (await import('../orchestrators/flux/flux.js')).flux),
+    load: async () => {
+      const { mergeCommand } = await import('./commands/merge.js');
+      const { flux } = await import('../orchestrators/flux/flux.js');
+      return mergeCommand('flux', flux);
+    },
   },
   argocd: {
     summary: 'Preview a merge to an Argo CD repository',
-    load: async () =>
-      (await import('./commands/merge.js')).mergeCommand(
-        'argocd',
-        (await import('../orchestrators/argocd/argocd.js')).argocd,
-      ),
+    load: async () => {
+      const { mergeCommand } = await import('./commands/merge.js');
+      const { argocd } = await import('../orchestrators/argocd/argocd.js');
+      return mergeCommand('argocd', argocd);
+    },
   },
   fleet: {
     summary: 'Preview Sveltos profiles on all their clusters',

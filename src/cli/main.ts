@@ -3,7 +3,7 @@ import { KplanError, messageOf } from '../objects/errors.js';
 import { suggest } from '../objects/suggest.js';
 import { visibleLines } from '../report/visible.js';
 import { VERSION } from '../version.js';
-import type { Io } from './command.js';
+import type { Command, Io } from './command.js';
 import { COMMANDS } from './commands.js';
 import { PLAN_FLAGS } from './options.js';
 import { isExternalDiff } from './plugins/arguments.js';
@@ -34,26 +34,19 @@ async function dispatch(argv: readonly string[], io: Io): Promise<number> {
   const ifUnknown = (): string => "A tool's own flags go after its name. For kplan's, see: kplan --help";
   const leading = parseArguments(argv, flags, { command: 'kplan', ifUnknown, stopAtPositional: true });
   const [first, ...rest] = leading.positionals;
-  if (isOn(leading, 'version') || first === 'version') return io.stdout(`${VERSION}\n`).then(() => 0);
+  if (isOn(leading, 'version') || first === 'version') return print(`${VERSION}\n`, io);
   const [name, ...words] = first === 'help' ? rest : leading.positionals;
   const ownWords = words.slice(0, words.includes('--') ? words.indexOf('--') : undefined);
   const wantsHelp = first === 'help' || isOn(leading, 'help') || ownWords.includes('--help') || ownWords.includes('-h');
   if (name === undefined) {
     const help = (await import('./help.js')).overallHelp();
-    if (wantsHelp) await io.stdout(help);
-    else io.stderr(help);
-    return wantsHelp ? 0 : 1;
+    if (wantsHelp) return print(help, io);
+    io.stderr(help);
+    return 1;
   }
 
-  const command = await (Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined)?.load();
-  if (!command) {
-    const meant = suggest(name, Object.keys(COMMANDS));
-    throw usageError(
-      `there is no command ${JSON.stringify(name)}`,
-      meant ? `Did you mean "kplan ${meant}"?` : 'List them with: kplan --help',
-    );
-  }
-  if (wantsHelp) return io.stdout((await import('./help.js')).commandHelp(command)).then(() => 0);
+  const command = await loadCommand(name);
+  if (wantsHelp) return print((await import('./help.js')).commandHelp(command), io);
   const stray = leading.flags.find(
     (flag) => !Object.hasOwn(command.flags, flag.name) && !(command.plans && Object.hasOwn(PLAN_FLAGS, flag.name)),
   );
@@ -64,4 +57,17 @@ async function dispatch(argv: readonly string[], io: Io): Promise<number> {
     );
   }
   return command.run({ leading: { flags: leading.flags, positionals: [] }, words }, io);
+}
+
+function loadCommand(name: string): Promise<Command> {
+  const listed = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
+  if (listed) return listed.load();
+  const meant = suggest(name, Object.keys(COMMANDS));
+  const hint = meant ? `Did you mean "kplan ${meant}"?` : 'List them with: kplan --help';
+  throw usageError(`there is no command ${JSON.stringify(name)}`, hint);
+}
+
+async function print(text: string, io: Io): Promise<number> {
+  await io.stdout(text);
+  return 0;
 }

@@ -115,10 +115,11 @@ export async function readOptions(args: Arguments, io: Io, reviewed?: ConfigText
 
 function modeOf(args: Arguments, env: Host['env']): Mode {
   const flagged = valueOf(args, 'mode');
-  if (isOn(args, 'three-way-merge') && (flagged ?? 'three-way') !== 'three-way') {
+  if (isOn(args, 'three-way-merge')) {
+    if (flagged === undefined || flagged === 'three-way') return 'three-way';
     throw usageError(`--three-way-merge contradicts --mode ${flagged}`);
   }
-  const name = isOn(args, 'three-way-merge') ? 'three-way' : (flagged ?? (env.KPLAN_MODE || 'server'));
+  const name = flagged ?? (env.KPLAN_MODE || 'server');
   const mode = MODES.find((known) => known === name);
   if (mode) return mode;
   throw usageError(`KPLAN_MODE cannot be ${JSON.stringify(name)}`, `Use one of: ${MODES.join(', ')}.`);
@@ -126,7 +127,6 @@ function modeOf(args: Arguments, env: Host['env']): Mode {
 
 function usesColor(args: Arguments, { env, stdoutIsTerminal }: Io): boolean {
   const asked = isOn(args, 'no-color') ? 'never' : (valueOf(args, 'color') ?? 'auto');
-  return asked === 'auto'
-    ? stdoutIsTerminal && !env.NO_COLOR && env.TERM !== 'dumb'
-    : asked === 'always' || asked === 'true';
+  if (asked === 'auto') return stdoutIsTerminal && !env.NO_COLOR && env.TERM !== 'dumb';
+  return asked === 'always' || asked === 'true';
 }

@@ -17,6 +17,8 @@ type Signal = keyof typeof SIGNAL_EXITS;
 const WIND_UP_MS = 500;
 const HALT_MS = 150;
 
+const ERASE_PROGRESS: readonly ToSupervisor['type'][] = ['write-stdout', 'write-stderr', 'finished'];
+
 /** `worker` runs process.ts. */
 export function supervise(worker: Worker): void {
   const start: Start = {
@@ -33,15 +35,29 @@ export function supervise(worker: Worker): void {
   let signalled: Signal | undefined;
 
   const receive = (message: ToSupervisor): void => {
-    if (message.type === 'progress') return progress?.update(message.progress);
-    if (message.type === 'leftover') return void leftovers.set(message.id, message.leftover);
-    if (message.type === 'cleared') return void leftovers.delete(message.id);
-    if (message.type !== 'read-stdin') progress?.clear();
-    if (message.type === 'write-stderr') return void stderr.write(message.text);
-    if (message.type !== 'finished') return void answer(message, message.id, ending.signal).then(tell);
-    // A command that ends well on a signal, as the controller does, has not failed.
-    process.exitCode = signalled && message.code !== 0 ? SIGNAL_EXITS[signalled] : message.code;
-    ending.abort();
+    if (ERASE_PROGRESS.includes(message.type)) progress?.clear();
+    switch (message.type) {
+      case 'progress':
+        progress?.update(message.progress);
+        break;
+      case 'leftover':
+        leftovers.set(message.id, message.leftover);
+        break;
+      case 'cleared':
+        leftovers.delete(message.id);
+        break;
+      case 'write-stderr':
+        stderr.write(message.text);
+        break;
+      case 'write-stdout':
+      case 'read-stdin':
+        void answer(message, message.id, ending.signal).then(tell);
+        break;
+      case 'finished':
+        // A command that ends well on a signal, as the controller does, has not failed.
+        process.exitCode = signalled && message.code !== 0 ? SIGNAL_EXITS[signalled] : message.code;
+        ending.abort();
+    }
   };
   worker.on('message', receive);
   worker.stderr.on('data', (chunk: Buffer) => stderr.write(chunk));

@@ -38,13 +38,8 @@ export function credentialsFor(identity: Identity, host: Host): Credentials {
     const { token, certificate, expires = Infinity } = await issue(identity, host);
     secrets.add(token).add(certificate?.key);
     if (token && /[^\x20-\x7e]/.test(token)) {
-      throw new KplanError(
-        'credentials-failed',
-        'the token holds a line break or another character that HTTP forbids',
-        {
-          hint: 'Check how it was pasted or decoded.',
-        },
-      );
+      const message = 'the token holds a line break or another character that HTTP forbids';
+      throw new KplanError('credentials-failed', message, { hint: 'Check how it was pasted or decoded.' });
     }
     const authorization = token ? `Bearer ${token}` : basicToken && `Basic ${basicToken}`;
     held = { credential: { authorization, certificate }, expires: Math.max(expires, Date.now() + SHORTEST_LIFE_MS) };

@@ -89,8 +89,11 @@ function versionOver(apiVersion: string, all: readonly ResourceType[]): ServedVe
 }
 
 function commonFields(resource: Json): Pick<ResourceType, 'verbs' | 'shortNames' | 'categories'> {
-  const [verbs = [], shortNames, categories] = ['verbs', 'shortNames', 'categories'].map((at) => texts(resource, at));
-  return { verbs, shortNames, categories };
+  return {
+    verbs: texts(resource, 'verbs'),
+    shortNames: texts(resource, 'shortNames'),
+    categories: texts(resource, 'categories'),
+  };
 }
 
 function legacyVersions(group: Json): string[] {

@@ -117,12 +117,10 @@ function readCredential(output: string, plugin: ExecPlugin): Issued {
   const [token, cert, key, expiry] = ['token', 'clientCertificateData', 'clientKeyData', 'expirationTimestamp'].map(
     (field) => stringAt(credential, 'status', field) || undefined,
   );
-  if (!cert !== !key || !(token || cert)) throw failure(plugin, 'gave neither a token nor a certificate with its key');
-  return {
-    token,
-    certificate: cert && key ? { cert, key } : undefined,
-    expires: Date.parse(expiry ?? '') || undefined,
-  };
+  const certificate = cert && key ? { cert, key } : undefined;
+  const isUsable = cert || key ? certificate !== undefined : token !== undefined;
+  if (!isUsable) throw failure(plugin, 'gave neither a token nor a certificate with its key');
+  return { token, certificate, expires: Date.parse(expiry ?? '') || undefined };
 }
 
 function failure({ command }: ExecPlugin, fault: string, hint = 'Run it by hand to see why.'): KplanError {

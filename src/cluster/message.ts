@@ -24,15 +24,14 @@ export function messageFor(request: Request, { endpoint, actAs }: Settings, time
   if (write && !['POST', 'PUT', 'PATCH'].includes(write.method)) throw new Error(`${write.method} is never sent`);
   const parameters = Object.entries({ ...query, ...(write && { dryRun: 'All' }) });
   const search = new URLSearchParams(parameters.filter((entry): entry is [string, string] => !!entry[1])).toString();
+  const path = [endpoint.server.pathname.replace(/\/+$/, ''), ...segments.map(escapeSegment)].join('/');
   const body = write && Buffer.from(stringifyJson(write.body));
   // On one machine, compressing costs more than it saves.
   const compress = !endpoint.disableCompression && (!!endpoint.proxy || !isLoopback(endpoint.server));
   const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
   return {
     method: write?.method ?? 'GET',
-    path:
-      [endpoint.server.pathname.replace(/\/+$/, ''), ...segments.map(escapeSegment)].join('/') +
-      (search && `?${search}`),
+    path: search ? `${path}?${search}` : path,
     headers: {
       accept,
       'user-agent': 'kplan',

@@ -44,7 +44,7 @@ export function schemaCache(host: Pick<Host, 'env' | 'noteLeftover'>): SchemaCac
         writeAtomically(fileFor(hash), text, host);
         removeOld(folder);
       } catch {
-        // See above.
+        // The next run fetches the document again.
       }
     },
   };

@@ -31,6 +31,9 @@ export interface TransportOptions {
 
 const IN_FLIGHT = 64;
 const DIAL_MS = 10_000;
+/** A shorter credential would match ordinary words in the server's messages. */
+const SHORTEST_REDACTED = 6;
+/** After one of these errors, no other request can succeed. */
 const LOSSES = ['cluster-unreachable', 'unauthorized'];
 
 export function openTransport({ settings, credentials, requestTimeoutMs, host }: TransportOptions): Transport {
@@ -53,7 +56,9 @@ export function openTransport({ settings, credentials, requestTimeoutMs, host }:
     ...[endpoint.server, endpoint.proxy].flatMap((url) => loginOf(url)?.[1] || []),
   ];
   const redact = (text: string): string =>
-    secrets().reduce((rest, secret) => (secret.length < 6 ? rest : rest.replaceAll(secret, MASKS.same)), text);
+    secrets()
+      .filter((secret) => secret.length >= SHORTEST_REDACTED)
+      .reduce((rest, secret) => rest.replaceAll(secret, MASKS.same), text);
 
   const sendOnce = async (message: Message, credential: Credential): Promise<Reply> => {
     const authorization = credential.authorization ?? basicAuthorizationOf(endpoint.server);

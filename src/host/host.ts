@@ -1,6 +1,6 @@
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-/** All that planning knows of the process around it. Nothing outside `bin/` and `index.ts` reads `process` for these. */
+/** All that planning knows of the process around it. Nothing outside `bin/`, `cli/` and `index.ts` reads `process` for these. */
 export interface Host {
   /** Programs that are started leave the processors to work that is needed sooner. */
   readonly runsInBackground?: boolean;

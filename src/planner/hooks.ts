@@ -54,10 +54,8 @@ function withUnknownAsIn(
   pointers: readonly string[],
 ): KubeObject | null {
   const places = pointers.map((pointer) => counterpart(after, parsePointer(pointer), before));
-  return withUnknown(
-    before,
-    places.flatMap((keys) => (keys ? [toPointer(keys)] : [])),
-  );
+  const inBefore = places.flatMap((keys) => (keys ? [toPointer(keys)] : []));
+  return withUnknown(before, inBefore);
 }
 
 function withChange(hook: Hook, change: Change | undefined): Hook {

@@ -74,12 +74,8 @@ export function maskedUnchecked(unchecked: readonly Unchecked[], masker: Masker)
 /** A server that fails, rather than refuses, may quote the request too. */
 export function maskedError(error: unknown, intent: Intent, options: PlanOptions): unknown {
   if (!(error instanceof KplanError)) return error;
-  const masker = maskerOf(
-    intent,
-    intent.steps.map((step) => ({ step, predicted: null })),
-    null,
-    options,
-  );
+  const unpredicted = intent.steps.map((step) => ({ step, predicted: null }));
+  const masker = maskerOf(intent, unpredicted, null, options);
   const message = masker.messages([error.message])(error.message);
   return message === error.message ? error : new KplanError(error.code, message, { hint: error.hint });
 }

@@ -9,6 +9,7 @@ export function managedElsewhere({ steps }: Intent, { changes }: Target): Proble
   const changed = new Set(changes.filter((change) => isChanged(change) && change.outcome === 'applied').map(keyOf));
   return steps.flatMap(({ ref, live }) => {
     const manager = live && managerOf(live);
+    // Taking the key out warns only once of an object that several steps write.
     if (!manager || !changed.delete(keyOf(ref))) return [];
     const hint = 'Make the change where that reads it from, or suspend it first.';
     return [problemOf('managed-elsewhere', `${manager} manages it, and may undo this change`, { object: ref, hint })];

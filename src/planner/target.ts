@@ -110,7 +110,8 @@ async function planIntent(request: TargetRequest, given: PlanOptions): Promise<S
 function consequencesOf({ ifFailing = [], recoveries = [] }: Intent, { stepwise }: Forecast): Problem[] {
   const failing = stepwise.filter((one) => failsCommand(one) || one.step.isRecovery);
   const releases = new Set(failing.map(({ step }) => step.release));
-  return [...ifFailing, ...recoveries.flatMap(({ release, warning }) => (releases.has(release) && warning) || [])];
+  const started = recoveries.filter(({ release }) => releases.has(release));
+  return [...ifFailing, ...started.flatMap(({ warning }) => warning ?? [])];
 }
 
 async function forecastOf(

@@ -40,9 +40,12 @@ export function mergeCommand(name: keyof typeof HELP, merge: MergeCommand): Comm
         concurrency: integerOf(args, 'concurrency', 1),
         timeoutMs: durationOf(args, 'timeout') || undefined,
       };
+      // The options come from kplan.yaml at the base, so they can be read only once the merge has opened that.
       let reading: Promise<CommandOptions> | undefined;
-      const loadOptions = async (config: ConfigText): Promise<PlanOptions> =>
-        (await (reading ??= readOptions(args, io, config))).plan;
+      const loadOptions = async (config: ConfigText): Promise<PlanOptions> => {
+        reading ??= readOptions(args, io, config);
+        return (await reading).plan;
+      };
       const plan = await merge.plan(args, extent, loadOptions, io);
       return present(plan, await (reading ?? readOptions(args, io)), io);
     },

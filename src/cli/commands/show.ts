@@ -7,8 +7,19 @@ import { readSavedPlan } from '../saved-plans.js';
 import { showDryrunCommand as dryrun } from './show-dryrun.js';
 
 /** The options that act on a finished plan. Any other would need the cluster again, and must not pass unheeded. */
-const DRAWING_FLAGS =
-  /^(output|raw-diff|context-lines|color|no-color|yaml-state|max-size|out|expect|fail-on|detailed-exitcode)$/;
+const DRAWING_FLAGS = [
+  'output',
+  'raw-diff',
+  'context-lines',
+  'color',
+  'no-color',
+  'yaml-state',
+  'max-size',
+  'out',
+  'expect',
+  'fail-on',
+  'detailed-exitcode',
+];
 
 export const showCommand: Command = {
   usage: ['[options] show PLAN.json...', ...dryrun.usage],
@@ -32,7 +43,7 @@ async function showSaved(invocation: Invocation, io: Io): Promise<number> {
   const args = readInvocation(invocation, 'show', {});
   const files = [...new Set(args.positionals)];
   if (files.length === 0) throw usageError('kplan show needs a saved plan', 'Write: kplan show PLAN.json');
-  const idle = args.flags.find(({ name }) => !DRAWING_FLAGS.test(name));
+  const idle = args.flags.find(({ name }) => !DRAWING_FLAGS.includes(name));
   if (idle) {
     throw usageError(`--${idle.name} cannot change a saved plan`, 'Pass it to the command that makes the plan.');
   }

@@ -38,13 +38,9 @@ export async function installHelmPlugin(
     const inTheWay = roots.flatMap(foldersIn).filter((other) => other === folder || nameIn(other) === plugin.name);
     const foreign = inTheWay.filter((other) => !isKplans(other));
     if (foreign.length > 0 && !force) {
-      throw new KplanError(
-        'plugin-exists',
-        `another plugin is already installed as "helm ${plugin.name}", in ${foreign[0]}`,
-        {
-          hint: `Remove it with "helm plugin uninstall ${plugin.name}", or pass --force to replace it.`,
-        },
-      );
+      const message = `another plugin is already installed as "helm ${plugin.name}", in ${foreign[0]}`;
+      const hint = `Remove it with "helm plugin uninstall ${plugin.name}", or pass --force to replace it.`;
+      throw new KplanError('plugin-exists', message, { hint });
     }
     // Of a linked plugin, this removes only the link.
     for (const other of inTheWay) fs.rmSync(other, { recursive: true });
