@@ -27,7 +27,7 @@ export interface Command {
   run(invocation: Invocation, io: Io): Promise<number>;
 }
 
-export interface ListedCommand {
+interface ListedCommand {
   readonly summary: string;
   /** A command's code is loaded only when it is used. */
   readonly load: () => Promise<Command>;

@@ -7,7 +7,7 @@ const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const BAR_WIDTH = 24;
 const ERASE_LINE = '\r\x1b[K';
 
-export interface ProgressLine {
+interface ProgressLine {
   update(progress: Progress): void;
   /** Erases the line until the next update. */
   clear(): void;

@@ -2,7 +2,7 @@
 import { Stalled, Unprocessed } from './link.js';
 import type { Reply } from './reply.js';
 
-export type Setback = 'fault' | 'throttled' | 'unprocessed' | 'stalled' | 'unauthorized';
+type Setback = 'fault' | 'throttled' | 'unprocessed' | 'stalled' | 'unauthorized';
 
 const BACKOFF_MS = [100, 300, 900, 1800];
 const THROTTLED_MS = 1000;

@@ -22,7 +22,7 @@ export interface Transport {
   close(): void;
 }
 
-export interface TransportOptions {
+interface TransportOptions {
   readonly settings: Settings;
   readonly credentials: Credentials;
   readonly requestTimeoutMs: number | undefined;

@@ -13,7 +13,7 @@ import type { Compared, Finding } from './findings.js';
 import type { HiddenCase } from './gating.js';
 import type { PlanOptions } from './options.js';
 
-export interface Found {
+interface Found {
   readonly findings: readonly Finding[];
   /** Each hook against the last revision's. Rules act on these too, but gates do not. */
   readonly hookFindings: readonly Finding[];
@@ -21,14 +21,14 @@ export interface Found {
 }
 
 /** What the rules leave. In each list, undefined stands for a finding that they leave out. */
-export interface Left {
+interface Left {
   readonly changes: readonly (Change | undefined)[];
   readonly hookChanges: readonly (Change | undefined)[];
   readonly drift: readonly Drift[];
   readonly unchecked: readonly Unchecked[];
 }
 
-export interface Ruled extends Left {
+interface Ruled extends Left {
   readonly hidden?: Hidden;
   readonly hiddenCases?: readonly HiddenCase[];
 }

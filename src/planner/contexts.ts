@@ -36,7 +36,7 @@ export function planContexts(
   });
 }
 
-export interface ContextToOpen {
+interface ContextToOpen {
   readonly context: string;
   /** Whoever opens it closes it. */
   open(): OpenedCluster;

@@ -6,7 +6,7 @@ import { incompleteTarget, type TargetName } from '../plan/incomplete.js';
 import { problemFrom } from '../plan/problems.js';
 import type { PlannedTarget } from './gating.js';
 
-export interface FanOutLimits {
+interface FanOutLimits {
   /** Clusters planned at once. */
   readonly concurrency: number;
   /** For each cluster. */
@@ -46,7 +46,7 @@ export async function asOneOfMany<R>(host: Host, timeLimit: TimeLimit, plan: (ho
   return result;
 }
 
-export interface FailureHandling {
+interface FailureHandling {
   /** For an error that every cluster would meet alike, and that so ends the run. */
   readonly endsRun?: (error: unknown) => boolean;
   readonly maskMessage?: (message: string) => string;

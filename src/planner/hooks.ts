@@ -11,7 +11,7 @@ import { findingOf, type Finding } from './findings.js';
 import type { PlanOptions } from './options.js';
 import { predictionFromSources } from './source-mode.js';
 
-export interface RunningHooks {
+interface RunningHooks {
   /** One for each hook, however many events it runs for. */
   readonly findings: readonly Finding[];
   /** In the order in which they run, given what the rules have left of each finding. */

@@ -23,7 +23,7 @@ import type { PlanOptions } from './options.js';
 import { problemList } from './problem-list.js';
 import { forecastFromSources } from './source-mode.js';
 
-export interface TargetRequest {
+interface TargetRequest {
   readonly name: TargetName;
   readonly intent: Intent;
   /** With none, only sources are compared. */

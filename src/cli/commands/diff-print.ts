@@ -11,7 +11,7 @@ import type { Io } from '../command.js';
 import type { CommandOptions } from '../options.js';
 import { reportTripped, savePlan } from '../present.js';
 
-export interface Printing {
+interface Printing {
   readonly format: string | undefined;
   readonly report: HelmDiffOptions;
   readonly options: CommandOptions;

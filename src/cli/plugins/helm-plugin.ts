@@ -18,7 +18,7 @@ export interface HelmPlugin {
   readonly entry: readonly [file: string, ...words: string[]];
 }
 
-export interface Installation {
+interface Installation {
   /** Node, and kplan's dist/ folder. */
   readonly program: readonly [node: string, dist: string];
   /** Whether to remove another plugin of the same name. */

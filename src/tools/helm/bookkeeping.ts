@@ -11,7 +11,7 @@ import { RECORD_TYPE, recordMetadata } from './record.js';
 
 const USUAL_HISTORY_MAX = 10;
 
-export interface Bookkeeping {
+interface Bookkeeping {
   /** Trims the history, and stores the revision as pending. */
   readonly opening: readonly Step[];
   /** Marks the revision as deployed. */

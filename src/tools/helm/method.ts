@@ -36,7 +36,7 @@ export interface Embedding {
   readonly inputs?: string;
 }
 
-export interface MethodFacts extends Pick<WriteMethod, 'release' | 'storageNamespace'> {
+interface MethodFacts extends Pick<WriteMethod, 'release' | 'storageNamespace'> {
   readonly major: number;
   /** What `--server-side=auto` comes to. */
   readonly auto: boolean;

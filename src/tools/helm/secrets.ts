@@ -12,7 +12,7 @@ import type { ManifestReader } from './manifest.js';
 import { RECORD_TYPE, storedHooks, type ReleaseRecord } from './record.js';
 import type { HelmFailure } from './render/output.js';
 
-export interface RevisionContents {
+interface RevisionContents {
   readonly record: ReleaseRecord;
   readonly hooks: readonly Manifest[];
 }

@@ -2,7 +2,7 @@ import { runHelm } from '../../host/helm.js';
 import type { Host } from '../../host/host.js';
 import { KplanError } from '../../objects/errors.js';
 
-export interface HelmVersion {
+interface HelmVersion {
   readonly major: number;
   readonly minor: number;
   readonly patch: number;

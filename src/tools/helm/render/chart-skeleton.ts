@@ -6,7 +6,7 @@ import { limitExceeded } from '../../../objects/limits.js';
 import { readArchive } from '../../../sources/archive.js';
 
 /** A path from the chart's root, and the content. */
-export type ChartEntry = readonly [name: string, content: Buffer];
+type ChartEntry = readonly [name: string, content: Buffer];
 
 const DECIDING = /^(charts\/[^/]+\/)*(Chart\.yaml|values\.yaml|requirements\.yaml|crds\/.+|charts\/[^/]+\.tgz)$/;
 const LEADING_TO_THOSE = /^(charts\/[^/]+\/)*(charts|charts\/[^/]+|crds|crds\/.+)$/;

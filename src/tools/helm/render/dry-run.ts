@@ -10,7 +10,7 @@ import { failureOf, jsonIn } from './output.js';
 import type { RenderRequest } from './request.js';
 
 /** What an earlier run has shown that this one needs, to get past Helm's own refusals. kplan reports those itself. */
-export interface Allowances {
+interface Allowances {
   /** Kinds that Helm could not map. */
   readonly missed?: Mapping['missed'];
   /** For an upgrade of no release. */

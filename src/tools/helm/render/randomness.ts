@@ -4,7 +4,7 @@ import type { Manifest } from '../../../objects/manifests.js';
 import { keyOfObject, withNamespace, type KubeObject } from '../../../objects/object.js';
 import { toPointer } from '../../../objects/path.js';
 
-export interface Randomness {
+interface Randomness {
   /** Pointers to the values that another render draws anew. */
   randomIn(object: KubeObject): readonly string[];
   /** Another render gives other objects altogether. */

@@ -9,7 +9,7 @@ import type { RenderRequest } from './request.js';
 import type { Stage } from './staging.js';
 import { bearsOut, witness } from './witness.js';
 
-export interface SecondRender {
+interface SecondRender {
   /** For when a run of the first is past its templates. */
   readonly begin: () => void;
   readonly cancel: () => void;

@@ -17,7 +17,7 @@ export function withTypes(versions: readonly ServedVersion[], added: readonly Re
   return [...byName.values()];
 }
 
-export interface GroupsRequest {
+interface GroupsRequest {
   readonly root: 'api' | 'apis';
   /** Of the document: `v2`, or `v2beta1` for an older client. */
   readonly format: string;

@@ -4,7 +4,7 @@ import type { ResourceType, ServedVersion } from '../../../cluster/cluster.js';
 import type { Ref } from '../../../objects/object.js';
 import { withTypes } from './kinds.js';
 
-export type Kind = Pick<Ref, 'apiVersion' | 'kind'>;
+type Kind = Pick<Ref, 'apiVersion' | 'kind'>;
 
 export interface Mapping {
   /** The API versions that the render is likely to use. All, if there is no telling. */

@@ -15,7 +15,7 @@ export interface Asker {
 
 export type Answerer = (question: RawRead, asker: Asker) => Promise<Answer>;
 
-export interface Window {
+interface Window {
   /** Its path is the only key to it. */
   readonly url: string;
   /** Takes that path out of a text. */

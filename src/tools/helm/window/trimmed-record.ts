@@ -6,7 +6,7 @@ import { toBase64 } from '../../../objects/text.js';
 import type { ReleaseName } from '../manifest.js';
 import { RECORD_TYPE, recordMetadata, type ReleaseRecord } from '../record.js';
 
-export interface Upgraded {
+interface Upgraded {
   /** Gives the values. */
   readonly baseline: ReleaseRecord;
   /** Gives the next revision its number. */
