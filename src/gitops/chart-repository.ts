@@ -58,7 +58,11 @@ async function inIndex(
   const versions = entries.map((entry) => String(own(entry, 'version')));
   const version = highestIn(range, versions);
   if (version === undefined) throw noSuchChart(repository, name, range);
-  const address = new URL(stringAt(entries[versions.indexOf(version)], 'urls', 0) ?? '', folder).href;
+  const location = stringAt(entries[versions.indexOf(version)], 'urls', 0);
+  if (!location || !URL.canParse(location, folder)) {
+    throw missingDependency(`${publicUrl(url)} lists the chart ${name} ${version} without a usable URL`);
+  }
+  const address = new URL(location, folder).href;
   const sent = passCredentials || hostOf(address) === hostOf(url) ? login : {};
   return { version, archive: () => shared(['archive', address, sent], () => download(address, host, sent)) };
 }

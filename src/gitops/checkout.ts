@@ -1,8 +1,8 @@
 // The checkout that is being merged, uncommitted edits included, and its base.
-import fs from 'node:fs';
 import path from 'node:path';
 import type { Host } from '../host/host.js';
 import { KplanError } from '../objects/errors.js';
+import { isFolder } from '../sources/folders.js';
 import { askGit, gitError, repositoryOf, runGit } from './git.js';
 import { treeOfFolder, type Tree } from './tree.js';
 
@@ -37,7 +37,7 @@ function namesIn(output: string | undefined): string[] {
 
 export async function openCheckout(location: string, host: Host): Promise<Checkout> {
   const cwd = path.resolve(host.cwd, location);
-  if (!fs.statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+  if (!isFolder(cwd)) {
     throw new KplanError('file-not-found', `${location}: there is no such folder`, {
       hint: 'Name the checkout, or run kplan inside it.',
     });

@@ -1,5 +1,4 @@
 // From a checkout to a plan: what does the cluster do if this is merged?
-import fs from 'node:fs';
 import path from 'node:path';
 import pLimit from 'p-limit';
 import type { Cluster, ConnectionOptions, OpenedCluster } from '../cluster/cluster.js';
@@ -21,6 +20,7 @@ import type { PlanOptions } from '../planner/options.js';
 import { assemblePlan } from '../planner/plan.js';
 import { CONFIG_NAME, type ConfigText } from '../rules/load.js';
 import { sharedDownloads } from '../sources/download-cache.js';
+import { isFolder } from '../sources/folders.js';
 import { nearestAtBase, openBase, openCheckout, type Base, type Checkout } from './checkout.js';
 import { askGit } from './git.js';
 import { memo, type Run } from './run.js';
@@ -143,7 +143,7 @@ function mappingOf(
     throw usageError(`--source cannot be ${JSON.stringify(mapping)}`, `Write: --source ${form}=PATH`);
   }
   const folder = path.resolve(cwd, written);
-  if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+  if (!isFolder(folder)) {
     throw usageError(`--source ${name}: there is no folder ${written}`);
   }
   return [name, folder];

@@ -5,6 +5,7 @@ import type { Host } from '../host/host.js';
 import { KplanError } from '../objects/errors.js';
 import { parseManifests, type Manifest } from '../objects/manifests.js';
 import { compareText, decodeText, matchesGlob } from '../objects/text.js';
+import { isFolder } from './folders.js';
 
 export interface InputText {
   readonly text: string;
@@ -43,15 +44,22 @@ export async function readManifests(inputs: readonly string[], options: InputOpt
 /** As kubectl expands `*` and `?`: only in a path that does not exist as written. */
 export function expandPattern(input: string, cwd: string): string[] {
   if (!/[*?]/.test(input) || fs.existsSync(path.resolve(cwd, input))) return [input];
-  const list = (folder: string): string[] =>
-    fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? fs.readdirSync(folder) : [];
   const matches = expandPattern(path.dirname(input), cwd).flatMap((folder) =>
-    list(path.resolve(cwd, folder))
+    namesIn(path.resolve(cwd, folder))
       .filter((name) => matchesGlob(path.basename(input), name))
       .sort(compareText)
       .map((name) => path.join(folder, name)),
   );
   return matches.length > 0 ? matches : [input];
+}
+
+function namesIn(folder: string): string[] {
+  if (!isFolder(folder)) return [];
+  try {
+    return fs.readdirSync(folder);
+  } catch (error) {
+    throw fileError(folder, error);
+  }
 }
 
 function filesAt(input: string, options: InputOptions, cwd: string): string[] {

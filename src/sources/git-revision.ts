@@ -7,6 +7,7 @@ import type { Host } from '../host/host.js';
 import { runProgram } from '../host/programs.js';
 import { withTempFolder } from '../host/temporary.js';
 import { KplanError } from '../objects/errors.js';
+import { isFolder } from './folders.js';
 
 export type InputReader<T> = (inputs: readonly string[], host: Host) => Promise<T>;
 
@@ -70,6 +71,5 @@ function readAtRevision<T>(input: string, revision: string, read: InputReader<T>
 }
 
 function nearestFolder(location: string): string {
-  const isFolder = fs.statSync(location, { throwIfNoEntry: false })?.isDirectory();
-  return isFolder ? location : nearestFolder(path.dirname(location));
+  return isFolder(location) ? location : nearestFolder(path.dirname(location));
 }

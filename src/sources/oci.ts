@@ -1,7 +1,7 @@
 // Reads tags, manifests and layers from an OCI registry.
 import { createHash } from 'node:crypto';
 import type { Host } from '../host/host.js';
-import { download, HttpRefusal, type Login } from '../host/net/download.js';
+import { download, HttpRefusal, publicUrl, type Login } from '../host/net/download.js';
 import { KplanError } from '../objects/errors.js';
 import { listAt, stringAt, type Json } from '../objects/json.js';
 import { parseJson } from '../objects/json-text.js';
@@ -32,6 +32,9 @@ const MANIFEST_TYPES =
 const TAGS_IN_A_PAGE = 1000;
 
 export function ociClient({ url, plainHttp, login }: OciRepository, host: Host): OciClient {
+  if (!URL.canParse(url)) {
+    throw new KplanError('source-unreachable', `${publicUrl(url)} is not a URL`, { hint: 'Write oci://HOST/PATH.' });
+  }
   const { host: registry, pathname } = new URL(url);
   const server = registry === 'docker.io' ? 'registry-1.docker.io' : registry;
   const root = `${plainHttp ? 'http' : 'https'}://${server}/v2${pathname.replace(/\/$/, '')}`;

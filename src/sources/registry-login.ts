@@ -1,4 +1,5 @@
 // The name and password for a chart repository or a registry.
+import { unescape } from 'node:querystring';
 import { KplanError } from '../objects/errors.js';
 import { entriesOf, own, stringAt, type Json } from '../objects/json.js';
 import { parseJson } from '../objects/json-text.js';
@@ -11,8 +12,9 @@ export interface RegistryLogin {
   readonly password: string;
 }
 
+/** A `%` that begins no escape stands for itself. */
 export function loginOfUrl({ username, password }: URL): RegistryLogin | undefined {
-  return username ? { username: decodeURIComponent(username), password: decodeURIComponent(password) } : undefined;
+  return username ? { username: unescape(username), password: unescape(password) } : undefined;
 }
 
 /** As HTTP's basic authentication and a Docker config write it. */
