@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileError } from '../host/files.js';
+import { KplanError } from '../objects/errors.js';
 import { limitExceeded, LIMITS, mebibytes } from '../objects/limits.js';
 import type { Files } from '../sources/archive.js';
 import type { ReviewedText } from './hosts.js';
@@ -51,16 +52,19 @@ export function treeOfFolder(folder: string, candidates: readonly string[]): Tre
 /** Every file under a folder, but Git's own. */
 export function wholeFolder(folder: string): Tree {
   try {
-    const all = fs
-      .readdirSync(folder, { recursive: true, encoding: 'utf8' })
-      .map((name) => name.split(path.sep).join('/'));
-    return treeOfFolder(
-      folder,
-      all.filter((name) => !/(^|\/)\.git(\/|$)/.test(name)),
-    );
+    return treeOfFolder(folder, namesUnder(folder, '.'));
   } catch (error) {
-    throw fileError(folder, error);
+    throw error instanceof KplanError ? error : fileError(folder, error);
   }
+}
+
+/** Node's own recursive listing enters linked folders, which may form a circle or lead anywhere on this machine. */
+function namesUnder(root: string, folder: string): string[] {
+  return fs.readdirSync(path.join(root, folder), { withFileTypes: true }).flatMap((entry) => {
+    if (entry.name === '.git') return [];
+    const name = path.posix.join(folder, entry.name);
+    return entry.isDirectory() ? namesUnder(root, name) : [name];
+  });
 }
 
 function readFile(root: string, name: string): Buffer {
