@@ -129,9 +129,10 @@ async function kustomized(
   const spec = kustomizationSpecOf(object);
   const { tree } = await source.open();
   const root = editedRootOf(tree, spec, scope);
+  const refusesRemotes = flagValues(scope.installation.kustomize, 'no-remote-bases').includes('true');
   const build = async (): Promise<string> => {
     const gathered = gather(tree, root);
-    if (gathered.remotes.length > 0 && flagValues(scope.installation.kustomize, 'no-remote-bases').includes('true')) {
+    if (gathered.remotes.length > 0 && refusesRemotes) {
       throw buildFailure('it has a remote base, and kustomize-controller runs with --no-remote-bases');
     }
     const files = await withRemotes(gathered, { ...scope, reviewedText: reviewedIn(tree, source.moves && scope.base) });
@@ -144,5 +145,5 @@ async function kustomized(
     return scope.inTurn(() => outputOfFiles({ files, folder: root.folder, source: spec.path }, scope.host));
   };
   const remember = source.isCheckout && !decrypter ? scope.shared : scope.once;
-  return remember(['build', source.key, root, decrypter && idOf(object)], build);
+  return remember(['build', source.key, root, refusesRemotes, decrypter && idOf(object)], build);
 }
