@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { KplanError } from '../objects/errors.js';
-import { listAt, stringAt } from '../objects/json.js';
+import { listAt, own, stringAt, type Json } from '../objects/json.js';
 import { limitExceeded } from '../objects/limits.js';
 import { escapeRegExp } from '../objects/text.js';
 import { isUnder, pathWithin, readArchive, writeFiles, type Files } from '../sources/archive.js';
@@ -27,11 +27,43 @@ export interface WrittenChart {
   readonly readsElsewhere: boolean;
 }
 
+const MOST_LEVELS = 10;
+
+/** Looks at the schemas among these files only. `writtenWithSubcharts` also looks into the archives under `charts/`. */
 export function writtenChart(files: Files, scratch: string): WrittenChart {
   const folder = fs.mkdtempSync(path.join(scratch, 'chart-'));
   writeFiles(files, folder);
-  const schemas = [...files].filter(([name]) => name.endsWith('values.schema.json'));
-  return { folder, readsElsewhere: schemas.some(([, content]) => /"\$ref"\s*:\s*"[^#]/.test(content.toString())) };
+  return { folder, readsElsewhere: hasOutwardSchema(files) };
+}
+
+export async function writtenWithSubcharts(files: Files, scratch: string): Promise<WrittenChart> {
+  const { folder, readsElsewhere } = writtenChart(files, scratch);
+  return { folder, readsElsewhere: readsElsewhere || (await packsOutwardSchema(files)) };
+}
+
+const OUTWARD_REFERENCE = /"\$(ref|dynamicRef|recursiveRef)"\s*:\s*"[^#]/;
+/** Helm has the standard dialects built in, and loads any other. */
+const OWN_DIALECT = /"\$schema"\s*:\s*"(?!https?:\\?\/\\?\/json-schema\.org\\?\/)/;
+
+function hasOutwardSchema(files: Files): boolean {
+  return [...files].some(([name, content]) => {
+    if (!name.endsWith('values.schema.json')) return false;
+    // JSON lets any letter of a keyword be written as an escape.
+    const text = content
+      .toString()
+      .replace(/\\u([\da-f]{4})/gi, (_, code: string) => String.fromCharCode(parseInt(code, 16)));
+    return OUTWARD_REFERENCE.test(text) || OWN_DIALECT.test(text);
+  });
+}
+
+/** An archive that cannot be looked into may hold anything. If it is damaged, Helm says so. */
+async function packsOutwardSchema(files: Files, level = 1): Promise<boolean> {
+  for (const [name, content] of files) {
+    if (!/(^|\/)charts\/[^/]+\.tgz$/.test(name)) continue;
+    const subchart = level > MOST_LEVELS ? undefined : await unpacked(content, name).catch(() => undefined);
+    if (!subchart || hasOutwardSchema(subchart) || (await packsOutwardSchema(subchart, level + 1))) return true;
+  }
+  return false;
 }
 
 /** By their paths in the chart. */
@@ -40,17 +72,16 @@ export async function unpacked(archive: Buffer, source: string): Promise<Files> 
   return new Map(files.map(([name, content]) => [name.slice(name.indexOf('/') + 1), content]));
 }
 
-const MOST_LEVELS = 10;
-
 function dependenciesIn(tree: Tree, folder: string): Omit<Dependency, 'namedIn'>[] {
-  const read = (name: string): ReturnType<typeof listAt> => {
+  const read = (name: string): readonly Json[] => {
     const file = path.posix.join(folder, name);
     return tree.names.has(file) ? listAt(documentsOf(tree.read(file))[0], 'dependencies') : [];
   };
   const locked = read('Chart.lock');
   return (locked.length > 0 ? locked : read('Chart.yaml')).map((entry) => ({
     name: stringAt(entry, 'name') ?? '',
-    version: stringAt(entry, 'version') ?? '*',
+    // YAML reads a range such as 1.2 as a number.
+    version: String(own(entry, 'version') ?? '*'),
     repository: stringAt(entry, 'repository') ?? '',
   }));
 }
