@@ -24,6 +24,9 @@ export interface Fault {
   readonly isEstimate?: true;
 }
 
+/** A fault, before the check gives it its code. */
+export type Finding = Omit<Fault, 'code'>;
+
 export function problemAbout(object: Ref, fault: Fault, breaks: Breaks | undefined): Problem {
   const { code, message, doubt, path, hint, lacks } = fault;
   if (doubt) return problemOf(code, `${message}; but ${doubt}`, { object, path, hint });

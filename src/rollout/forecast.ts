@@ -38,8 +38,8 @@ export async function predictWithRollouts(intent: Deploy, given: PredictSetting)
   const failed = await predict({ ...intent, steps: timingOut(intent.steps, timeouts) }, setting);
   const errors = errorsReached(timeouts, failed);
   const afterwards = await problemsIn(scenesOf(failed.stepwise, past, reads).final());
-  const said = new Set(errors.map(subjectOf));
-  return completed(failed, [...errors, ...afterwards.filter((problem) => !said.has(subjectOf(problem)))]);
+  const said = new Set(errors.map(identityOf));
+  return completed(failed, [...errors, ...afterwards.filter((problem) => !said.has(identityOf(problem)))]);
 }
 
 function timingOut(steps: readonly Step[], timeouts: readonly Timeout[]): Step[] {
@@ -53,6 +53,6 @@ function errorsReached(timeouts: readonly Timeout[], { applied }: Forecast): Pro
   return timeouts.filter(({ step }) => reached.has(waitKeyOf(step))).flatMap(({ problems }) => problems);
 }
 
-function subjectOf({ object, code, path }: Problem): string {
+function identityOf({ object, code, path }: Problem): string {
   return JSON.stringify([object && keyOf(object), code, path]);
 }

@@ -1,7 +1,7 @@
 // What every check has to go by: the cluster before the command, and as it is at one point of the command.
 import type { DryRunResult } from '../cluster/cluster.js';
 import { equal, getIn, type Place } from '../objects/json.js';
-import type { KubeObject, Ref } from '../objects/object.js';
+import { refOf, type KubeObject, type Ref } from '../objects/object.js';
 import type { Selector } from '../objects/selector.js';
 import { isOneOf, type Kind } from './kinds.js';
 
@@ -60,6 +60,17 @@ export function changesOf({ changes }: Scene, ...kinds: readonly Kind[]): Transi
 
 export function differsAt({ before, after }: Transition, ...place: Place): boolean {
   return !equal(getIn(before, place), getIn(after, place));
+}
+
+/** The objects that these changes create or update, as they leave them. */
+export function resultsOf(changes: readonly Transition[]): KubeObject[] {
+  return changes.flatMap(({ after }) => after ?? []);
+}
+
+/** An object of `after` as it was before the command. Null if the command creates it. */
+export function formerSelfOf(object: KubeObject, scene: Scene): KubeObject | null {
+  const change = scene.changeTo(refOf(object));
+  return change ? change.before : object;
 }
 
 /** The distinct namespaces of these objects. */

@@ -1,5 +1,5 @@
 // The workloads that a command can affect: its own, and those that use what it takes away.
-import { entriesOf, equal, own } from '../objects/json.js';
+import { entriesOf, equal, listAt, own } from '../objects/json.js';
 import { keyOf, type KubeObject } from '../objects/object.js';
 import {
   CLAIM,
@@ -82,7 +82,7 @@ export async function subjectsIn(scene: Scene): Promise<Subject[]> {
 
 /** An operator will rewrite it, in a way that cannot be foreseen. */
 export function followsChangedOwner({ metadata }: KubeObject, { changes }: Scene): boolean {
-  const owners = Array.isArray(metadata.ownerReferences) ? metadata.ownerReferences : [];
+  const owners = listAt(metadata, 'ownerReferences');
   return owners.some((owner) => changes.some(({ before }) => before?.metadata.uid === own(owner, 'uid')));
 }
 

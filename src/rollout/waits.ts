@@ -15,14 +15,14 @@ import { gathered, type Scene } from './scene.js';
 import type { Scenes } from './scenes.js';
 import { maxUnavailable, recreates, updatesOnDelete } from './strategy.js';
 import { standing, subjectOf, type Subject } from './subjects.js';
-import { healthOf, replicasOf, workloadOf } from './workload.js';
+import { healthOf, replicasOf, workloadOf, type Workload } from './workload.js';
 
 export interface Timeout {
   readonly step: Step;
   readonly problems: readonly Problem[];
 }
 
-interface Awaited {
+interface AwaitedStep {
   readonly prediction: Prediction;
   readonly wait: Wait;
   /** The index of the first step that comes after the wait. */
@@ -49,7 +49,7 @@ function batchOf(step: Step): string {
   return `${step.wave} ${fateOf(step)}`;
 }
 
-function awaitedAmong(stepwise: readonly Prediction[]): Awaited[] {
+function awaitedAmong(stepwise: readonly Prediction[]): AwaitedStep[] {
   const lastWrite = new Map<string, number>();
   const firstFailure = new Map<string | undefined, number>();
   for (const [index, one] of stepwise.entries()) {
@@ -78,8 +78,8 @@ function subjectAwaited({ step, predicted, recreated }: Prediction): Subject | u
     : undefined;
 }
 
-async function workloadTimeouts(awaited: readonly Awaited[], scene: Scene): Promise<Timeout[]> {
-  const waits = new Map<Subject, Awaited>();
+async function workloadTimeouts(awaited: readonly AwaitedStep[], scene: Scene): Promise<Timeout[]> {
+  const waits = new Map<Subject, AwaitedStep>();
   for (const one of awaited) {
     const subject = subjectAwaited(one.prediction);
     if (subject) waits.set(subject, one);
@@ -87,8 +87,9 @@ async function workloadTimeouts(awaited: readonly Awaited[], scene: Scene): Prom
   return gathered(await assess([...waits.keys()], scene), async (assessment) => {
     const { subject, faults } = assessment;
     const one = waits.get(subject);
-    const fatal = one ? await fatalFaults(assessment, one.wait, scene) : [];
-    if (!one || fatal.length === 0) return [];
+    if (!one) return [];
+    const fatal = await fatalFaults(assessment, one.wait, scene);
+    if (fatal.length === 0) return [];
     const problems = fatal.map((fault) =>
       faults.includes(fault)
         ? problemAbout(subject.workload.ref, fault, 'now')
@@ -106,14 +107,16 @@ async function fatalFaults(assessment: Assessment, { needs }: Wait, scene: Scene
   if (faults.length === 0 || updatesOnDelete(workload)) return [];
   const isDaemon = isOneOf(workload.ref, DAEMON_SET);
   const pods = isDaemon ? ((await podCountOf(workload, scene.after)) ?? 0) : replicasOf(workload);
-  const spared = {
-    'all-pods': 0,
-    'available-pods':
-      isOneOf(workload.ref, DEPLOYMENT, DAEMON_SET) && !recreates(workload) ? maxUnavailable(workload, pods) : 0,
-    'any-pod': pods - 1,
-  }[needs];
+  const spared = podsSpared(workload, pods, needs);
   // Every pod of a DaemonSet must at least be made.
   return faults.filter(({ stalledPods = pods, preventsPods }) => stalledPods > (isDaemon && preventsPods ? 0 : spared));
+}
+
+/** How many of its `pods` may be missing when the wait ends. */
+function podsSpared(workload: Workload, pods: number, needs: Wait['needs']): number {
+  if (needs === 'any-pod') return pods - 1;
+  const rollsGradually = isOneOf(workload.ref, DEPLOYMENT, DAEMON_SET) && !recreates(workload);
+  return needs === 'available-pods' && rollsGradually ? maxUnavailable(workload, pods) : 0;
 }
 
 function timeoutOn({ step }: Prediction, faults: readonly Fault[]): Timeout[] {
@@ -121,13 +124,13 @@ function timeoutOn({ step }: Prediction, faults: readonly Fault[]): Timeout[] {
   return problems.length > 0 ? [{ step, problems }] : [];
 }
 
-async function claimTimeouts({ prediction }: Awaited, scene: Scene): Promise<Timeout[]> {
+async function claimTimeouts({ prediction }: AwaitedStep, scene: Scene): Promise<Timeout[]> {
   const { step, predicted } = prediction;
   if (!predicted || step.live || !isOneOf(predicted, CLAIM)) return [];
   return timeoutOn(prediction, await unboundClaimFaults(predicted, scene));
 }
 
-async function apiTimeouts({ prediction }: Awaited, scene: Scene): Promise<Timeout[]> {
+async function apiTimeouts({ prediction }: AwaitedStep, scene: Scene): Promise<Timeout[]> {
   const { step, predicted } = prediction;
   if (!predicted || !isOneOf(predicted, API_SERVICE) || !scene.changeTo(step.ref)) return [];
   return timeoutOn(prediction, await backendFaults(predicted, scene));

@@ -99,6 +99,10 @@ export function replicasOf({ object }: Workload): number {
   return isHeld ? 0 : 1;
 }
 
+export function hasReplicas(workload: Workload): boolean {
+  return replicasOf(workload) > 0;
+}
+
 /** By what its controller last reported. */
 export function healthOf(workload: Workload): 'healthy' | 'unhealthy' | 'unknown' {
   const { ref, object } = workload;
@@ -115,6 +119,10 @@ export function healthOf(workload: Workload): 'healthy' | 'unhealthy' | 'unknown
 
 function isUpToDate(status: Json | undefined, wanted: number): boolean {
   return ['replicas', 'updatedReplicas'].every((field) => (numberAt(status, field) ?? wanted) === wanted);
+}
+
+export function hasEnded(pod: KubeObject): boolean {
+  return ['Succeeded', 'Failed'].includes(stringAt(pod, 'status', 'phase') ?? '');
 }
 
 /** Whether the live pod is one of the workload's. */

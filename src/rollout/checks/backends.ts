@@ -6,7 +6,17 @@ import { findAll, formatPath } from '../../objects/path.js';
 import type { Problem } from '../../plan/types.js';
 import { isAmong, problemAbout, type Fault } from '../fault.js';
 import { API_SERVICE, INGRESS, isOneOf, JOB, NAMESPACE, refTo, ROUTES, SERVICE, WEBHOOKS } from '../kinds.js';
-import { changesOf, gathered, namespacesOf, unchanged, whyAbsent, type Scene, type Transition } from '../scene.js';
+import {
+  changesOf,
+  formerSelfOf,
+  gathered,
+  namespacesOf,
+  resultsOf,
+  unchanged,
+  whyAbsent,
+  type Scene,
+  type Transition,
+} from '../scene.js';
 import { followsChangedOwner } from '../subjects.js';
 import { changedOperated, operatorDoubt } from './suppliers.js';
 
@@ -83,16 +93,15 @@ function losesPort({ before, after }: Transition): boolean {
 }
 
 export async function lostBackends(scene: Scene): Promise<Problem[]> {
-  const edited = changesOf(scene, INGRESS, ...ROUTES, ...OF_THE_SERVER).flatMap(({ after }) => after ?? []);
+  const edited = resultsOf(changesOf(scene, INGRESS, ...ROUTES, ...OF_THE_SERVER));
   const senders = firstOfEach([...edited, ...(await sendersToLost(scene))], keyOfObject);
   return gathered(senders, async (sender) => {
     const ref = refOf(sender);
     const faults = await backendFaults(sender, scene);
     if (faults.length === 0) return [];
-    const change = scene.changeTo(ref);
-    const previous = change ? change.before : sender;
+    const previous = formerSelfOf(sender, scene);
     const earlier = previous ? await backendFaults(previous, unchanged(scene)) : [];
-    const doubt = change ? undefined : cleanUpDoubt(sender, scene);
+    const doubt = scene.changeTo(ref) ? undefined : cleanUpDoubt(sender, scene);
     return faults
       .filter((fault) => !isAmong(earlier, fault))
       .map((fault) => problemAbout(ref, { ...fault, doubt: fault.doubt ?? doubt }, 'now'));

@@ -1,12 +1,11 @@
 // A claim that is deleted while a pod mounts it stays until that pod goes. Its data is lost then, long after the deploy.
-import { stringAt } from '../../objects/json.js';
 import { describeRef, keyOf, type Ref } from '../../objects/object.js';
 import { firstAndCount } from '../../objects/text.js';
 import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import { CLAIM, POD } from '../kinds.js';
 import { changesOf, gathered, type Scene } from '../scene.js';
-import { owns, replicasOf, workloadsAmong, workloadsIn, type Workload } from '../workload.js';
+import { hasEnded, hasReplicas, owns, workloadsAmong, workloadsIn, type Workload } from '../workload.js';
 import { volumeNeeds } from './needs.js';
 
 export function claimsInUse(scene: Scene): Promise<Problem[]> {
@@ -22,15 +21,15 @@ export function claimsInUse(scene: Scene): Promise<Problem[]> {
 async function usersOf(claim: Ref, scene: Scene): Promise<Workload[]> {
   const { namespace } = claim;
   const mounts = (workload: Workload): boolean => volumeNeeds(workload).some(({ ref }) => keyOf(ref) === keyOf(claim));
-  const workloads = (await workloadsIn(scene.after, namespace)).filter(replicasOf).filter(mounts);
+  const workloads = (await workloadsIn(scene.after, namespace)).filter(hasReplicas).filter(mounts);
   if (workloads.length > 0) return workloads;
 
   // The pods of a StatefulSet mount claims that its template does not name. They stay while it does.
   const leaving = scene.changes.flatMap(({ before, after }) =>
-    workloadsAmong([before]).filter((previous) => mounts(previous) || !workloadsAmong([after]).some(replicasOf)),
+    workloadsAmong([before]).filter((previous) => mounts(previous) || !workloadsAmong([after]).some(hasReplicas)),
   );
   const pods = (await scene.after.list(POD, { namespace })) ?? [];
-  const running = pods.filter((pod) => !['Succeeded', 'Failed'].includes(stringAt(pod, 'status', 'phase') ?? ''));
+  const running = pods.filter((pod) => !hasEnded(pod));
   return workloadsAmong(running)
     .filter(mounts)
     .filter(({ object }) => !leaving.some((workload) => owns(workload, object)));

@@ -7,9 +7,18 @@ import { counted } from '../../objects/text.js';
 import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import { AUTOSCALER, DEPLOYMENT, DISRUPTION_BUDGET, STATEFUL_SET } from '../kinds.js';
-import { changesOf, differsAt, gathered, namespacesOf, type Moment, type Scene } from '../scene.js';
+import {
+  changesOf,
+  differsAt,
+  formerSelfOf,
+  gathered,
+  namespacesOf,
+  resultsOf,
+  type Moment,
+  type Scene,
+} from '../scene.js';
 import { scaled } from '../strategy.js';
-import { numberAt, replicasOf, workloadsIn } from '../workload.js';
+import { hasReplicas, numberAt, replicasOf, workloadsIn } from '../workload.js';
 import { scaleTargetOf } from './scale-targets.js';
 
 const COUNTED = [DEPLOYMENT, STATEFUL_SET];
@@ -20,13 +29,12 @@ export async function blockedEvictions(scene: Scene): Promise<Problem[]> {
   const nearby = await gathered(namespacesOf(rescaled), (namespace) =>
     scene.after.list(DISRUPTION_BUDGET, { namespace }),
   );
-  const budgets = firstOfEach([...edited.flatMap(({ after }) => after ?? []), ...nearby], keyOfObject);
+  const budgets = firstOfEach([...resultsOf(edited), ...nearby], keyOfObject);
   return gathered(budgets, async (budget) => {
     const ref = refOf(budget);
     const pods = await podsHeldBy(budget, scene.after);
     if (pods === 0) return [];
-    const change = scene.changeTo(ref);
-    const previous = change ? change.before : budget;
+    const previous = formerSelfOf(budget, scene);
     if (previous && (await podsHeldBy(previous, scene.before)) > 0) return [];
     const field = own(budget.spec, 'maxUnavailable') === undefined ? 'minAvailable' : 'maxUnavailable';
     const message = `with ${counted(pods, 'pod')} and ${field}: ${own(budget.spec, field)}, it will allow no eviction, so their nodes cannot be drained`;
@@ -47,7 +55,7 @@ async function podsHeldBy(budget: KubeObject, moment: Moment): Promise<number> {
   const floors = new Map(autoscalers.map((one) => [keyOf(scaleTargetOf(one)), numberAt(one, 'spec', 'minReplicas')]));
   const pods = workloads
     .filter(({ pod }) => matchesSelector(requirementsOf(selector), pod.labels))
-    .filter(replicasOf)
+    .filter(hasReplicas)
     .reduce((sum, workload) => sum + Math.max(replicasOf(workload), floors.get(keyOf(workload.ref)) ?? 0), 0);
   const unavailable = getIn(budget, ['spec', 'maxUnavailable']);
   const spare =

@@ -6,7 +6,7 @@ import { firstAndCount } from '../../objects/text.js';
 import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import { NETWORK_POLICY, POD } from '../kinds.js';
-import { changesOf, differsAt, gathered, type Scene } from '../scene.js';
+import { changesOf, differsAt, gathered, resultsOf, type Scene } from '../scene.js';
 import { owns, replicasOf, workloadsAmong, workloadsIn } from '../workload.js';
 
 const DIRECTIONS = [
@@ -39,8 +39,7 @@ export function newIsolation(scene: Scene): Promise<Problem[]> {
   const edited = changesOf(scene, NETWORK_POLICY).filter(
     (change) => differsAt(change, 'spec', 'podSelector') || differsAt(change, 'spec', 'policyTypes') || !change.before,
   );
-  const policies = edited.flatMap(({ after }) => after ?? []);
-  return gathered(policies, (policy) => isolationBy(policy, scene));
+  return gathered(resultsOf(edited), (policy) => isolationBy(policy, scene));
 }
 
 async function isolationBy(policy: KubeObject, scene: Scene): Promise<Problem[]> {

@@ -3,22 +3,14 @@ import { stringAt } from '../../objects/json.js';
 import type { KubeObject } from '../../objects/object.js';
 import { CONFIG_MAP, DAEMON_SET, isOneOf, refTo } from '../kinds.js';
 import { changesOf, type Scene } from '../scene.js';
-import type { Subject } from '../subjects.js';
-import { containersOf, workloadsAmong, workloadsIn, type Pod, type Workload } from '../workload.js';
-import { requestsOf } from './nodes.js';
+import { containersOf, workloadsAmong, workloadsIn, type Workload } from '../workload.js';
+import { requestsOf, type Scheduling } from './nodes.js';
 
 const AUTOSCALER_GROUPS = ['karpenter.sh', 'autoscaling.x-k8s.io', 'autoscaling.openshift.io', 'auto.gke.io'];
 const AUTOSCALER_MARK = /^karpenter\.sh\/|cluster-autoscaler|^eks\.amazonaws\.com\/compute-type|virtual-kubelet/;
 const AUTOSCALER_STATUS = refTo(CONFIG_MAP, 'cluster-autoscaler-status', 'kube-system');
 
-interface Setting {
-  readonly subject: Subject;
-  readonly pod: Pod;
-  readonly nodes: readonly KubeObject[];
-  readonly scene: Scene;
-}
-
-export async function whyNodesMayCome({ subject, pod, nodes, scene }: Setting): Promise<string | undefined> {
+export async function whyNodesMayCome({ subject, pod, nodes, scene }: Scheduling): Promise<string | undefined> {
   const { workload } = subject;
   const isWithoutRuntimeClass = pod === workload.pod || !stringAt(pod.spec, 'runtimeClassName');
   if (stringAt(workload.pod.spec, 'runtimeClassName') && isWithoutRuntimeClass) {

@@ -98,7 +98,7 @@ export function volumeNeeds(workload: Workload): Need[] {
 }
 
 /** Without these the server refuses the pod. */
-export function admissionNeeds({ pod }: Workload): Need[] {
+function admissionNeeds({ pod }: Workload): Need[] {
   const named = (field: string, use: string, kind: Kind, namespace?: string): Need[] => {
     const name = stringAt(pod.spec, field);
     return name ? [{ ref: refTo(kind, name, namespace), path: [field], use, isOptional: false }] : [];

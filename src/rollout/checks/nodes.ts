@@ -7,9 +7,19 @@ import { matchesSelector, requirementsOf } from '../../objects/selector.js';
 import { firstAndCount } from '../../objects/text.js';
 import { podUsage } from '../../predict/quota-usage.js';
 import { DAEMON_SET, isOneOf, NODE } from '../kinds.js';
-import type { Moment } from '../scene.js';
+import type { Moment, Scene } from '../scene.js';
+import type { Subject } from '../subjects.js';
 import { containersOf, replicasOf, type Pod, type Workload } from '../workload.js';
 import { withResourceDefaults } from './limit-ranges.js';
+
+/** One workload's pod, and the nodes among which it needs a place. */
+export interface Scheduling {
+  readonly subject: Subject;
+  /** As admission leaves it. */
+  readonly pod: Pod;
+  readonly nodes: readonly KubeObject[];
+  readonly scene: Scene;
+}
 
 export interface NodeFilter {
   /** In the pod's spec. */
@@ -42,8 +52,10 @@ export function selectionFilters({ spec }: Pod): NodeFilter[] {
       path: ['nodeSelector'],
       hint,
       allows: ({ metadata }) => labels.every(([key, value]) => own(metadata.labels, key) === value),
-      explain: () =>
-        `no node has ${labels.length > 1 ? 'the labels' : 'the label'} ${labels.map((label) => label.join('=')).join(', ')}`,
+      explain() {
+        const pairs = labels.map((label) => label.join('=')).join(', ');
+        return `no node has ${labels.length > 1 ? 'the labels' : 'the label'} ${pairs}`;
+      },
     },
     {
       path: required,

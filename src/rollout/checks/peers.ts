@@ -4,57 +4,50 @@ import { stringAt } from '../../objects/json.js';
 import { describeRef, refOf, type KubeObject } from '../../objects/object.js';
 import { formatSelector } from '../../objects/selector.js';
 import { POD } from '../kinds.js';
-import { gathered, type Scene } from '../scene.js';
-import type { Subject } from '../subjects.js';
-import { owns, podOf, workloadsAmong, type Pod } from '../workload.js';
-import type { NodeFilter } from './nodes.js';
+import { gathered } from '../scene.js';
+import { hasEnded, owns, podOf, workloadsAmong } from '../workload.js';
+import type { NodeFilter, Scheduling } from './nodes.js';
 import { affinitiesOf, antiAffinitiesOf, domainOf, hostPortsOf, selects, takes, type Term } from './placement.js';
 import { changedOperated } from './suppliers.js';
 
-interface Setting {
-  readonly subject: Subject;
-  readonly pod: Pod;
-  readonly nodes: readonly KubeObject[];
-  readonly scene: Scene;
-}
-
-export async function peerFilters(setting: Setting): Promise<NodeFilter[]> {
+export async function peerFilters(scheduling: Scheduling): Promise<NodeFilter[]> {
   const filters = await Promise.all([
-    gathered(affinitiesOf(setting.pod), (term) => affinityFilter(term, setting)),
-    gathered(antiAffinitiesOf(setting.pod), (term) => antiAffinityFilter(term, setting)),
-    hostPortFilters(setting),
+    gathered(affinitiesOf(scheduling.pod), (term) => affinityFilter(term, scheduling)),
+    gathered(antiAffinitiesOf(scheduling.pod), (term) => antiAffinityFilter(term, scheduling)),
+    hostPortFilters(scheduling),
   ]);
   return filters.flat();
 }
 
 function nodeOf(pod: KubeObject): string | undefined {
-  const hasEnded = ['Succeeded', 'Failed'].includes(stringAt(pod, 'status', 'phase') ?? '');
-  return hasEnded ? undefined : stringAt(pod, 'spec', 'nodeName');
+  return hasEnded(pod) ? undefined : stringAt(pod, 'spec', 'nodeName');
 }
 
-function staying(pods: readonly KubeObject[], { subject, scene }: Setting): KubeObject[] {
+function staying(pods: readonly KubeObject[], { subject, scene }: Scheduling): KubeObject[] {
   const moving = [subject.workload, ...workloadsAmong(scene.changes.map(({ before }) => before))];
   return pods.filter((pod) => nodeOf(pod) && !moving.some((workload) => owns(workload, pod)));
 }
 
 /** The domains that hold a pod which the term selects. Undefined if some pods may not be read. */
-async function domainsOf(term: Term, setting: Setting): Promise<Set<string | undefined> | undefined> {
+async function domainsOf(term: Term, scheduling: Scheduling): Promise<Set<string | undefined> | undefined> {
   const { selector, namespaces = [undefined] } = term;
   const lists = await Promise.all(
-    namespaces.map((namespace) => setting.scene.after.list(POD, { namespace, selector })),
+    namespaces.map((namespace) => scheduling.scene.after.list(POD, { namespace, selector })),
   );
   if (lists.includes(undefined)) return undefined;
   const pods = lists.flatMap((list) => list ?? []);
-  const taken = new Set(staying(pods, setting).map(nodeOf));
-  const domains = setting.nodes.filter(({ metadata }) => taken.has(metadata.name)).map((node) => domainOf(node, term));
+  const taken = new Set(staying(pods, scheduling).map(nodeOf));
+  const domains = scheduling.nodes
+    .filter(({ metadata }) => taken.has(metadata.name))
+    .map((node) => domainOf(node, term));
   return new Set(domains.filter((domain) => domain !== undefined));
 }
 
-async function affinityFilter(term: Term, setting: Setting): Promise<NodeFilter[]> {
-  const { pod, scene } = setting;
+async function affinityFilter(term: Term, scheduling: Scheduling): Promise<NodeFilter[]> {
+  const { pod, scene } = scheduling;
   const coming = [pod, ...workloadsAmong(scene.deployed).map((workload) => workload.pod)];
   if (coming.some((other) => selects(term, other)) || changedOperated(scene, undefined)) return [];
-  const domains = await domainsOf(term, setting);
+  const domains = await domainsOf(term, scheduling);
   if (!domains) return [];
   return [
     {
@@ -67,8 +60,8 @@ async function affinityFilter(term: Term, setting: Setting): Promise<NodeFilter[
   ];
 }
 
-async function antiAffinityFilter(term: Term, setting: Setting): Promise<NodeFilter[]> {
-  const domains = term.isPerRevision ? undefined : await domainsOf(term, setting);
+async function antiAffinityFilter(term: Term, scheduling: Scheduling): Promise<NodeFilter[]> {
+  const domains = term.isPerRevision ? undefined : await domainsOf(term, scheduling);
   if (!domains) return [];
   return [
     {
@@ -81,11 +74,11 @@ async function antiAffinityFilter(term: Term, setting: Setting): Promise<NodeFil
 }
 
 /** No query finds pods by their ports. So all are listed, but only for a port that is new to the workload. */
-async function hostPortFilters(setting: Setting): Promise<NodeFilter[]> {
-  const { subject, pod, scene } = setting;
+async function hostPortFilters(scheduling: Scheduling): Promise<NodeFilter[]> {
+  const { subject, pod, scene } = scheduling;
   const { previous, starts } = subject;
   const ports = hostPortsOf(pod).filter((port) => !previous || !takes(previous.pod, port));
-  const pods = starts && ports.length > 0 ? staying((await scene.after.list(POD)) ?? [], setting) : [];
+  const pods = starts && ports.length > 0 ? staying((await scene.after.list(POD)) ?? [], scheduling) : [];
   return ports.map((port) => {
     const holders = new Map(pods.filter((other) => takes(podOf(other), port)).map((other) => [nodeOf(other), other]));
     return {

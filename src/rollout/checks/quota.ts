@@ -56,8 +56,8 @@ export async function quotaFaults(subjects: readonly Subject[], scene: Scene): P
 }
 
 /** A controller counts what is in use. A quota that is new has no count yet, so only the subjects are counted. */
-async function usedOf({ apiVersion, kind, metadata }: KubeObject, { before }: Scene): Promise<Json | undefined> {
-  const quotas = await before.list({ apiVersion, kind }, { namespace: metadata.namespace });
+async function usedOf({ metadata }: KubeObject, { before }: Scene): Promise<Json | undefined> {
+  const quotas = await before.list(QUOTA, { namespace: metadata.namespace });
   const stored = quotas?.find((quota) => quota.metadata.name === metadata.name);
   return getIn(stored, ['status', 'used']);
 }
@@ -123,19 +123,19 @@ function overdrawn(allowance: Allowance, demands: readonly Demand[]): [Subject, 
       wanted,
       oldPod,
       newPod,
-      was: oldPod * BigInt(held.count),
-      is: newPod * BigInt(wanted.count),
+      oldTotal: oldPod * BigInt(held.count),
+      newTotal: newPod * BigInt(wanted.count),
     };
   });
   const sum = (amounts: readonly bigint[]): bigint => amounts.reduce((a, b) => a + b, 0n);
-  const inUse = larger(parseQuantity(used) ?? 0n, sum(shares.map(({ was }) => was)));
-  let level = inUse - sum(shares.map(({ was, is }) => larger(was - is, 0n)));
+  const inUse = larger(parseQuantity(used) ?? 0n, sum(shares.map(({ oldTotal }) => oldTotal)));
+  let level = inUse - sum(shares.map(({ oldTotal, newTotal }) => larger(oldTotal - newTotal, 0n)));
 
   const found: [Subject, Fault][] = [];
-  for (const { subject, held, wanted, oldPod, newPod, was, is } of shares) {
-    if (!subject || is === 0n) continue;
-    const ofOthers = level - (was < is ? was : is);
-    const needed = ofOthers + is;
+  for (const { subject, held, wanted, oldPod, newPod, oldTotal, newTotal } of shares) {
+    if (!subject || newTotal === 0n) continue;
+    const ofOthers = level - smaller(oldTotal, newTotal);
+    const needed = ofOthers + newTotal;
     if (needed > hard) {
       const fitting = Number(larger(hard - ofOthers, 0n) / newPod);
       const fault = overQuota(allowance, subject, `with its ${counted(wanted.count, 'pod')}`, needed);
@@ -147,7 +147,7 @@ function overdrawn(allowance: Allowance, demands: readonly Demand[]): [Subject, 
     }
     // A rolling update is at its largest as the first new pod comes, or the last.
     const first = oldPod * BigInt(Math.min(held.count, wanted.count)) + newPod;
-    const peak = ofOthers + larger(first, is + oldPod);
+    const peak = ofOthers + larger(first, newTotal + oldPod);
     if (surgesFrom(subject) && peak > hard) {
       const fault = overQuota(allowance, subject, 'with the extra pod that its rolling update needs', peak);
       found.push([subject, { ...fault, hint: 'Raise the quota, or let the update go ahead with maxUnavailable: 1.' }]);
@@ -155,6 +155,10 @@ function overdrawn(allowance: Allowance, demands: readonly Demand[]): [Subject, 
     if (!runsBriefly(subject.workload)) level = needed;
   }
   return found;
+}
+
+function smaller(a: bigint, b: bigint): bigint {
+  return a < b ? a : b;
 }
 
 function larger(a: bigint, b: bigint): bigint {

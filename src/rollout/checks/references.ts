@@ -1,6 +1,6 @@
 // A pod names an object, or a key of one, that will not be there.
 import { describeRef, keyOf, type KubeObject, type Ref } from '../../objects/object.js';
-import type { Fault } from '../fault.js';
+import type { Fault, Finding } from '../fault.js';
 import { isOneOf, PRIORITY_CLASS, RUNTIME_CLASS, SECRET, SERVICE_ACCOUNT } from '../kinds.js';
 import { changesOf, gathered, whyAbsent, type Scene } from '../scene.js';
 import { SECRET_MAKERS, secretsMadeBy } from '../secret-makers.js';
@@ -33,11 +33,9 @@ async function unmet(need: Need, workload: Workload, scene: Scene): Promise<Faul
   return [{ code: 'missing-reference', path: podPath(workload, ...need.path), doubt: supply.doubt, ...found }];
 }
 
-type Found = Omit<Fault, 'code'>;
-
 const TOO_LATE = 'Create it earlier, as a hook of a lower weight, or run this later.';
 
-async function missing({ ref, use }: Need, scene: Scene): Promise<Found> {
+async function missing({ ref, use }: Need, scene: Scene): Promise<Finding> {
   const isLate = Boolean(await scene.final.get(ref));
   return {
     about: keyOf(ref),
@@ -48,7 +46,7 @@ async function missing({ ref, use }: Need, scene: Scene): Promise<Found> {
   };
 }
 
-async function missingKey({ ref, use }: Need, key: string, object: KubeObject, scene: Scene): Promise<Found> {
+async function missingKey({ ref, use }: Need, key: string, object: KubeObject, scene: Scene): Promise<Finding> {
   const [before, final] = await Promise.all([scene.before.get(ref), scene.final.get(ref)]);
   const isLate = entriesIn(final).has(key);
   const why = isLate ? 'which this command adds only later' : whyKeyAbsent(key, before, object);

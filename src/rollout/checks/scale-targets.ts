@@ -5,7 +5,7 @@ import { describeRef, keyOf, keyOfObject, refOf, type KubeObject, type Ref } fro
 import type { Problem } from '../../plan/types.js';
 import { problemAbout } from '../fault.js';
 import { AUTOSCALER, isOneOf, refTo } from '../kinds.js';
-import { changesOf, gathered, namespacesOf, whyAbsent, type Scene } from '../scene.js';
+import { changesOf, formerSelfOf, gathered, namespacesOf, resultsOf, whyAbsent, type Scene } from '../scene.js';
 import { followsChangedOwner } from '../subjects.js';
 import { REPLICATED } from '../workload.js';
 import { changedOperated, operatedAmong } from './suppliers.js';
@@ -24,7 +24,7 @@ export async function lostScaleTargets(scene: Scene): Promise<Problem[]> {
   const keys = new Set(deleted.map(({ ref }) => keyOf(ref)));
   const nearby = await gathered(namespacesOf(deleted), (namespace) => scene.after.list(AUTOSCALER, { namespace }));
   const bereft = nearby.filter((one) => keys.has(keyOf(scaleTargetOf(one))) && !followsChangedOwner(one, scene));
-  const edited = changesOf(scene, AUTOSCALER).flatMap(({ after }) => after ?? []);
+  const edited = resultsOf(changesOf(scene, AUTOSCALER));
   return gathered(firstOfEach([...edited, ...bereft], keyOfObject), (one) => problemsOfAutoscaler(one, scene));
 }
 
@@ -32,8 +32,7 @@ async function problemsOfAutoscaler(autoscaler: KubeObject, scene: Scene): Promi
   const ref = refOf(autoscaler);
   const target = scaleTargetOf(autoscaler);
   if ((await scene.after.get(target)) !== null) return [];
-  const change = scene.changeTo(ref);
-  const previous = change ? change.before : autoscaler;
+  const previous = formerSelfOf(autoscaler, scene);
   if (previous && (await scene.before.get(scaleTargetOf(previous))) === null) return [];
   if (changedOperated(scene, ref.namespace) && !(await scene.before.get(target))) return [];
   const fault = {

@@ -2,35 +2,34 @@
 import { listAt, stringAt } from '../../objects/json.js';
 import type { KubeObject } from '../../objects/object.js';
 import { counted } from '../../objects/text.js';
-import type { Fault } from '../fault.js';
+import type { Fault, Finding } from '../fault.js';
 import { DAEMON_SET, isOneOf, NODE } from '../kinds.js';
 import type { Scene } from '../scene.js';
 import { changesNode, surgesFrom, type Subject } from '../subjects.js';
 import { podPath, replicasOf, type Pod, type Workload } from '../workload.js';
 import { whyNodesMayCome } from './more-nodes.js';
-import { allowedBy, daemonNodes, selectionFilters, sizeFilters, taintFilter, type NodeFilter } from './nodes.js';
+import {
+  allowedBy,
+  daemonNodes,
+  selectionFilters,
+  sizeFilters,
+  taintFilter,
+  type NodeFilter,
+  type Scheduling,
+} from './nodes.js';
 import { peerFilters } from './peers.js';
 import { domainOf, spreadsOf } from './placement.js';
 import { roomFor, type Nodes, type Room } from './room.js';
-
-type Found = Omit<Fault, 'code'>;
-
-interface Setting {
-  readonly subject: Subject;
-  readonly pod: Pod;
-  readonly nodes: readonly KubeObject[];
-  readonly scene: Scene;
-}
 
 /** `admitted` is the pod as admission leaves it, which may have gained tolerations or a selector. */
 export async function schedulingFaults(subject: Subject, admitted: Promise<Pod>, scene: Scene): Promise<Fault[]> {
   if (!subject.isCheckedInFull && !scene.changes.some(changesNode)) return [];
   const [nodes, pod] = await Promise.all([scene.after.list(NODE), admitted]);
   if (!nodes?.length || isPlacedByOthers(pod)) return [];
-  const setting = { subject, pod, nodes, scene };
-  const found = await (isOneOf(subject.workload.ref, DAEMON_SET) ? daemonFault(setting) : replicaFault(setting));
+  const scheduling = { subject, pod, nodes, scene };
+  const found = await (isOneOf(subject.workload.ref, DAEMON_SET) ? daemonFault(scheduling) : replicaFault(scheduling));
   if (!found) return [];
-  const doubt = await whyNodesMayCome(setting);
+  const doubt = await whyNodesMayCome(scheduling);
   return [{ ...found, code: 'pod-unschedulable', doubt, isEstimate: true }];
 }
 
@@ -52,12 +51,12 @@ function filtersOf(pod: Pod): NodeFilter[] {
   return [...selectionFilters(pod), taintFilter(pod), ...sizeFilters(pod), ...spreadFilters(pod)];
 }
 
-function refusal({ path, hint, explain }: NodeFilter, nodes: readonly KubeObject[], workload: Workload): Found {
+function refusal({ path, hint, explain }: NodeFilter, nodes: readonly KubeObject[], workload: Workload): Finding {
   return { about: 'no node', message: explain(nodes), path: podPath(workload, ...path), hint };
 }
 
 /** The first filter that leaves no node. */
-function noNode(filters: readonly NodeFilter[], { subject, nodes }: Setting): Found | undefined {
+function noNode(filters: readonly NodeFilter[], { subject, nodes }: Scheduling): Finding | undefined {
   let left = nodes;
   for (const filter of filters) {
     const allowed = left.filter(filter.allows);
@@ -67,15 +66,15 @@ function noNode(filters: readonly NodeFilter[], { subject, nodes }: Setting): Fo
   return undefined;
 }
 
-async function replicaFault(setting: Setting): Promise<Found | undefined> {
-  const { subject, pod, nodes: all } = setting;
-  const filters = [...filtersOf(pod), ...(await peerFilters(setting))];
+async function replicaFault(scheduling: Scheduling): Promise<Finding | undefined> {
+  const { subject, pod, nodes: all } = scheduling;
+  const filters = [...filtersOf(pod), ...(await peerFilters(scheduling))];
   const usable = allowedBy(filters, all);
-  if (usable.length === 0) return noNode(filters, setting);
+  if (usable.length === 0) return noNode(filters, scheduling);
 
   const replicas = replicasOf(subject.workload);
   const room = roomFor(pod, { usable, all });
-  if (room.pods >= replicas) return surgeFault(setting, { usable, all });
+  if (room.pods >= replicas) return surgeFault(scheduling, { usable, all });
   return {
     about: 'too few nodes',
     message: `${room.cause} leaves room for only ${room.pods} of its ${replicas} pods, on the ${counted(usable.length, 'node')} that it may use`,
@@ -86,7 +85,7 @@ async function replicaFault(setting: Setting): Promise<Found | undefined> {
 }
 
 /** The last new pod comes while one old pod is left, and the first while all are. Any place for the odd one will do. */
-function surgeFault({ subject, pod }: Setting, nodes: Nodes): Found | undefined {
+function surgeFault({ subject, pod }: Scheduling, nodes: Nodes): Finding | undefined {
   const previous = surgesFrom(subject);
   if (!previous) return undefined;
   const before = { ...nodes, usable: allowedBy(filtersOf(previous.pod), nodes.all) };
@@ -105,7 +104,7 @@ function surgeFault({ subject, pod }: Setting, nodes: Nodes): Found | undefined 
   return noRoomToSurge(fitsLast ? besideNew(node) : besideOld(node));
 }
 
-function noRoomToSurge({ cause }: Room, path = 'spec.strategy'): Found {
+function noRoomToSurge({ cause }: Room, path = 'spec.strategy'): Finding {
   return {
     about: 'no room to surge',
     message: `its rolling update must start a new pod before it stops an old one, and ${cause} leaves no room for that`,
@@ -115,26 +114,27 @@ function noRoomToSurge({ cause }: Room, path = 'spec.strategy'): Found {
 }
 
 /** A DaemonSet picks its nodes, and each of those must then take its pod. */
-async function daemonFault(setting: Setting): Promise<Found | undefined> {
-  const { subject, pod, nodes, scene } = setting;
+async function daemonFault(scheduling: Scheduling): Promise<Finding | undefined> {
+  const { subject, pod, nodes, scene } = scheduling;
   const { workload, previous } = subject;
   const picked = daemonNodes(pod, nodes);
   if (picked.length === 0) {
     // One that never had a node waits for a kind of node that this cluster does without.
     const hadNodes = previous && daemonNodes(previous.pod, (await scene.before.list(NODE)) ?? []).length > 0;
-    const found = hadNodes ? noNode([...selectionFilters(pod), taintFilter(pod)], setting) : undefined;
+    const found = hadNodes ? noNode([...selectionFilters(pod), taintFilter(pod)], scheduling) : undefined;
     return found && { ...found, stalledPods: 0 };
   }
-  for (const filter of [...sizeFilters(pod), ...(await peerFilters(setting))]) {
+  for (const filter of [...sizeFilters(pod), ...(await peerFilters(scheduling))]) {
     const barred = picked.filter((node) => !filter.allows(node));
     if (barred.length === 0) continue;
     const message = `on ${barred.length} of its ${counted(picked.length, 'node')}, ${filter.explain(barred)}`;
     return { ...refusal(filter, barred, workload), message, stalledPods: barred.length };
   }
   const old = surgesFrom(subject);
-  const rooms = old
-    ? daemonNodes(old.pod, picked).map((node) => roomFor(pod, { usable: [node], all: [node] }, { pod: old.pod, node }))
-    : [];
+  if (!old) return undefined;
+  const rooms = daemonNodes(old.pod, picked).map((node) =>
+    roomFor(pod, { usable: [node], all: [node] }, { pod: old.pod, node }),
+  );
   const full = rooms.find(({ pods }) => pods === 0);
   return full && noRoomToSurge(full, 'spec.updateStrategy');
 }

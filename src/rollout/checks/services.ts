@@ -8,9 +8,18 @@ import type { Problem } from '../../plan/types.js';
 import type { Assessment } from '../assessment.js';
 import { isAmong, problemAbout, type Fault } from '../fault.js';
 import { POD, SERVICE } from '../kinds.js';
-import { changesOf, differsAt, gathered, namespacesOf, type Scene } from '../scene.js';
+import {
+  changesOf,
+  differsAt,
+  formerSelfOf,
+  gathered,
+  namespacesOf,
+  resultsOf,
+  type Moment,
+  type Scene,
+} from '../scene.js';
 import { followsChangedOwner } from '../subjects.js';
-import { podOf, replicasOf, workloadsAmong, workloadsIn, type Pod, type Workload } from '../workload.js';
+import { hasReplicas, podOf, replicasOf, workloadsAmong, workloadsIn, type Pod, type Workload } from '../workload.js';
 import { endpointsAfter, namedPortsOf, offeringLess, portName, type Endpoints } from './endpoints.js';
 import { grantsWriting, podMakerAmong } from './powers.js';
 import { changedOperated, operatedAmong, operatorDoubt } from './suppliers.js';
@@ -37,9 +46,10 @@ export async function emptyServices(scene: Scene, assessing: Promise<readonly As
   const edited = changesOf(scene, SERVICE).filter((change) => differsAt(change, 'spec'));
   const nearby = await servicesAround(endpoints.altered);
   const exposed = nearby.filter(
-    (service) => !followsChangedOwner(service, scene) && endpoints.altered.some(({ pod }) => finds(service, pod, true)),
+    (service) =>
+      !followsChangedOwner(service, scene) && endpoints.altered.some(({ pod }) => mayComeToFind(service, pod)),
   );
-  const services = firstOfEach([...edited.flatMap(({ after }) => after ?? []), ...exposed], keyOfObject);
+  const services = firstOfEach([...resultsOf(edited), ...exposed], keyOfObject);
   return gathered(services.filter(selectsPods), (service) => problemsOfService(service, setting));
 }
 
@@ -51,11 +61,18 @@ function selectorOf({ spec }: KubeObject): Selector {
   return requirementsOf({ matchLabels: own(spec, 'selector') });
 }
 
-/** With `mayGainLabels`, a label that the pod lacks is one that it may be given as it runs. */
-function finds(service: KubeObject, pod: Pod, mayGainLabels = false): boolean {
+function finds(service: KubeObject, pod: Pod): boolean {
+  return matchesBut(service, pod, (key) => CONTROLLER_LABEL.test(key));
+}
+
+/** A label that the pod lacks is one that it may be given as it runs. */
+function mayComeToFind(service: KubeObject, pod: Pod): boolean {
+  return matchesBut(service, pod, (key) => !(key in pod.labels));
+}
+
+function matchesBut(service: KubeObject, pod: Pod, isExcused: (key: string) => boolean): boolean {
   if (pod.namespace !== service.metadata.namespace) return false;
   const wanted = objectAt(service, 'spec', 'selector');
-  const isExcused = (key: string): boolean => (mayGainLabels ? !(key in pod.labels) : CONTROLLER_LABEL.test(key));
   return Object.keys(wanted).every((key) => own(pod.labels, key) === wanted[key] || isExcused(key));
 }
 
@@ -105,7 +122,7 @@ async function faultsIn(
   return faultsAmong(service, pods);
 }
 
-function livePods(service: KubeObject, moment: Scene['after']): Promise<readonly KubeObject[] | undefined> {
+function livePods(service: KubeObject, moment: Moment): Promise<readonly KubeObject[] | undefined> {
   const namesPort = listAt(service, 'spec', 'ports').some((port) => typeof own(port, 'targetPort') === 'string');
   const { namespace } = service.metadata;
   return moment.list(POD, { namespace, selector: selectorOf(service), metadataOnly: !namesPort });
@@ -115,8 +132,7 @@ async function problemsOfService(service: KubeObject, setting: Setting): Promise
   const { scene, endpoints, workloads } = setting;
   const { namespace } = service.metadata;
   const ref = refOf(service);
-  const change = scene.changeTo(ref);
-  const previous = change ? change.before : service;
+  const previous = formerSelfOf(service, scene);
   // A new Service for a workload with no replicas was meant so.
   const podsOf = (workload: Workload): Pod[] =>
     !previous && replicasOf(workload) === 0 ? [workload.pod] : endpoints.ofWorkload(workload);
@@ -137,7 +153,7 @@ async function notBefore(
 ): Promise<Fault[]> {
   const { namespace } = previous.metadata;
   const running = async (): Promise<Pod[]> =>
-    (await workloadsIn(scene.before, namespace)).filter(replicasOf).map(({ pod }) => pod);
+    (await workloadsIn(scene.before, namespace)).filter(hasReplicas).map(({ pod }) => pod);
   const live = async (): Promise<Pod[] | undefined> =>
     (await livePods(previous, scene.before))?.map((pod) => podOf(pod));
   const earlier = selectsPods(previous) ? await faultsIn(previous, [running, live]) : [];
@@ -156,7 +172,7 @@ function ofNewService(faults: readonly Fault[], service: KubeObject, { scene, wo
   if (beside.length === 0 || operatedAmong(scene.deployed, namespace).length > 0) return [];
   const sharesLabel = ({ labels }: Pod): boolean =>
     Object.keys(objectAt(service, 'spec', 'selector')).some((key) => key in labels);
-  const mayLabelItself = beside.some(({ pod }) => sharesLabel(pod) && finds(service, pod, true));
+  const mayLabelItself = beside.some(({ pod }) => sharesLabel(pod) && mayComeToFind(service, pod));
   const isAboutSelector = faults.some(({ about }) => about === 'selector');
   if (isAboutSelector && mayLabelItself && grantsWriting('pods', scene)) return [];
   if (isAboutSelector) return faults.map((fault) => ({ ...fault, doubt: makerDoubt(workloads, scene) }));

@@ -4,7 +4,7 @@ import { isBuiltIn } from '../../merge/built-in.js';
 import { isObject, isList, listAt, own, type Json } from '../../objects/json.js';
 import { describeRef, keyOf, refOf, type KubeObject, type Ref } from '../../objects/object.js';
 import { CONFIG_MAP, isOneOf, JOB, POD, PRIORITY_CLASS, SECRET, SERVICE_ACCOUNT } from '../kinds.js';
-import { gathered, type Scene } from '../scene.js';
+import { gathered, resultsOf, type Scene } from '../scene.js';
 import { SECRET_MAKERS, secretsMadeBy } from '../secret-makers.js';
 import { entriesIn } from '../subjects.js';
 import { containersOf, workloadsAmong, type Workload } from '../workload.js';
@@ -46,8 +46,7 @@ export function operatedAmong(objects: readonly (KubeObject | null)[], namespace
 
 /** The first custom resource that the command creates or changes, and for which an operator may make anything. */
 export function changedOperated({ changes }: Scene, namespace: string | undefined): KubeObject | undefined {
-  const written = changes.map(({ after }) => after);
-  return operatedAmong(written, namespace).at(0);
+  return operatedAmong(resultsOf(changes), namespace).at(0);
 }
 
 export function operatorDoubt(operated: KubeObject | undefined, made: string): string | undefined {

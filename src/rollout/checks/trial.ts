@@ -15,7 +15,10 @@ export interface Trial {
   readonly refusal?: Status;
 }
 
-/** What a pod is refused for naming before anything else is asked. The command may yet bring it, so the trial does without. */
+/**
+ * The server looks these up before it checks anything else, and refuses a pod that names a missing one. The command may yet
+ * create that, so the trial is made again without the field.
+ */
 const LOOKUPS = [
   {
     refusal: /error looking up service account/,
@@ -51,12 +54,9 @@ async function tried(pod: KubeObject, scene: Scene): Promise<Trial> {
 const STAND_IN_UID = '00000000-0000-4000-8000-000000000000';
 const STAND_IN_HASH = '5c8d7f6b94';
 
-export function podMadeBy(workload: Workload): KubeObject {
-  const { ref, object, template } = workload;
-  const name = ref.name || (stringAt(object, 'metadata', 'generateName') ?? '').replace(/-$/, '');
-  let owner = { apiVersion: ref.apiVersion, kind: ref.kind, name, uid: object.metadata.uid ?? STAND_IN_UID };
-  if (isOneOf(ref, DEPLOYMENT)) owner = { ...REPLICA_SET, name: `${name}-${STAND_IN_HASH}`, uid: STAND_IN_UID };
-  if (isOneOf(ref, CRON_JOB)) owner = { ...JOB, name: `${name}-1`, uid: STAND_IN_UID };
+function podMadeBy(workload: Workload): KubeObject {
+  const { ref, template } = workload;
+  const owner = podOwnerOf(workload);
   const labels = Object.entries(workload.pod.labels).map(([key, value]) => [
     key,
     value === UNKNOWN ? STAND_IN_UID : value,
@@ -73,6 +73,14 @@ export function podMadeBy(workload: Workload): KubeObject {
     },
     spec: withClaims(workload),
   };
+}
+
+/** A Deployment makes its pods through a ReplicaSet, and a CronJob through a Job. */
+function podOwnerOf({ ref, object }: Workload): Record<'apiVersion' | 'kind' | 'name' | 'uid', string> {
+  const name = ref.name || (stringAt(object, 'metadata', 'generateName') ?? '').replace(/-$/, '');
+  if (isOneOf(ref, DEPLOYMENT)) return { ...REPLICA_SET, name: `${name}-${STAND_IN_HASH}`, uid: STAND_IN_UID };
+  if (isOneOf(ref, CRON_JOB)) return { ...JOB, name: `${name}-1`, uid: STAND_IN_UID };
+  return { apiVersion: ref.apiVersion, kind: ref.kind, name, uid: object.metadata.uid ?? STAND_IN_UID };
 }
 
 function controllerLabels({ ref }: Workload, owner: string): StringMap {
