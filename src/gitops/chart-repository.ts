@@ -22,7 +22,7 @@ export interface ListedChart {
   archive(): Promise<Buffer>;
 }
 
-export const CHART_LAYER = 'application/vnd.cncf.helm.chart.content.v1.tar+gzip';
+const CHART_LAYER = 'application/vnd.cncf.helm.chart.content.v1.tar+gzip';
 
 /** The highest version in the range. */
 export function chartIn(
@@ -75,14 +75,10 @@ async function inRegistry(
 ): Promise<ListedChart> {
   const url = `${repository.url.replace(/\/$/, '')}/${name}`;
   const client = ociClient({ url, plainHttp: repository.insecure, login: repository.login }, host);
-  // A tag cannot hold a plus.
+  // A tag cannot hold a plus, so Helm writes an underscore for it.
+  const listVersions = async (): Promise<string[]> => (await client.tags()).map((tag) => tag.replace('_', '+'));
   const isExact = /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/.test(range);
-  const version = isExact
-    ? range
-    : highestIn(
-        range,
-        (await client.tags()).map((tag) => tag.replace('_', '+')),
-      );
+  const version = isExact ? range : highestIn(range, await listVersions());
   if (version === undefined) throw noSuchChart(repository, name, range);
   const fetch = async (): Promise<Buffer> => (await client.artifact(version.replace('+', '_'))).layer(CHART_LAYER);
   return { version, archive: () => shared(['archive', url, version, repository.login], fetch) };

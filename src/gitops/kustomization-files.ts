@@ -1,7 +1,7 @@
 // The files that a kustomization is built from. kustomize is given these and no others, and never reaches the network.
 import path from 'node:path';
 import { KplanError } from '../objects/errors.js';
-import { isList, isObject, listAt, mapChildren, own, type Json } from '../objects/json.js';
+import { isList, isObject, listAt, own, type Json } from '../objects/json.js';
 import { decodeText } from '../objects/text.js';
 import { parseYamlDocuments } from '../objects/yaml-read.js';
 import { toYaml } from '../objects/yaml-write.js';
@@ -126,7 +126,7 @@ function pathsOfPlugin(configuration: Json): string[] {
   mapFields(configuration, note);
   for (const field of ['paths', 'targetFilePath']) {
     const value = own(configuration, field) ?? [];
-    mapChildren(isList(value) ? value : [value], (item) => note(String(item)));
+    paths.push(...(isList(value) ? value : [value]).map(String));
   }
   return paths;
 }
@@ -144,6 +144,7 @@ export function parseRemote(address: string): Remote {
     return { type: 'file', url: address, entry: 'objects.yaml' };
   }
   const url = location.replace(/^github\.com[/:]/, 'https://github.com/');
+  // What ends the repository and begins the folder: `//`, `.git`, Azure's `_git/NAME`, or else OWNER/NAME.
   const forms = [
     /^(.+?[^:/])\/\/(.*)$/,
     /^(.+?\.git)\/(.*)$/,

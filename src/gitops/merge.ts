@@ -74,6 +74,8 @@ export interface ClusterRequest<Observed> extends AccessSetting {
 /** Builds and renders. A render also waits for the clock, so this is well above the number of cores. */
 const PROGRAMS_AT_ONCE = 16;
 
+const NO_CONFIG: ConfigText = { name: CONFIG_NAME, text: '' };
+
 export function mergePlan<Observed>(
   orchestrator: Orchestrator<Observed>,
   request: MergeRequest,
@@ -85,6 +87,7 @@ export function mergePlan<Observed>(
   const mapped = new Map(request.sources.map((mapping) => mappingOf(mapping, orchestrator.sourceName, given)));
   return withTempFolder(given, async (scratch) => {
     const opening = openCheckout(request.path, given);
+    // Its failure is thrown where it is awaited, and must not count as unhandled until then.
     opening.catch(() => {});
     const kubeconfig = await loadKubeconfig(connection, given);
     const own = { connect: connector(kubeconfig, given), options: connection };
@@ -112,7 +115,7 @@ export function mergePlan<Observed>(
           planOn({ cluster: own.connect(connection, host.signal), connection }, host),
         );
     const run = await starting;
-    const options = run?.options ?? (await loadOptions({ name: CONFIG_NAME, text: '' }));
+    const options = run?.options ?? (await loadOptions(NO_CONFIG));
     return assemblePlan(withRunWide(targets, { problems: run ? baseWarnings(run.base) : [] }), options);
   });
 }
@@ -162,9 +165,7 @@ async function runOf(
   const { checkout } = start;
   const usual = checkout.usualBranch ?? (await likeliestBranch(followed, checkout, host));
   const base = await openBase(checkout, request.base ?? `origin/${usual}`, host);
-  const options = await loadOptions(
-    (await nearestAtBase(CONFIG_NAME, checkout, base)) ?? { name: CONFIG_NAME, text: '' },
-  );
+  const options = await loadOptions((await nearestAtBase(CONFIG_NAME, checkout, base)) ?? NO_CONFIG);
   if (options.mode === 'source') {
     throw usageError(
       'a merge is planned against the live objects, so there is no source mode',

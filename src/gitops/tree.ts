@@ -93,17 +93,20 @@ const listings = new WeakMap<Tree, Map<string, Set<string>>>();
 
 /** The paths of the files and folders right under a folder. Undefined if it holds nothing. */
 export function entriesIn(tree: Tree, folder: string): string[] | undefined {
-  let listing = listings.get(tree);
-  if (!listing) {
-    listing = new Map();
-    for (const name of tree.names) {
-      for (let entry = name; entry !== '.'; entry = path.posix.dirname(entry)) {
-        const parent = path.posix.dirname(entry);
-        listing.set(parent, (listing.get(parent) ?? new Set<string>()).add(entry));
-      }
-    }
-    listings.set(tree, listing);
-  }
+  const listing = listings.get(tree) ?? listingOf(tree);
+  listings.set(tree, listing);
   const entries = listing.get(folder);
   return entries && [...entries].sort();
+}
+
+/** The entries of each folder. */
+function listingOf({ names }: Tree): Map<string, Set<string>> {
+  const listing = new Map<string, Set<string>>();
+  for (const name of names) {
+    for (let entry = name; entry !== '.'; entry = path.posix.dirname(entry)) {
+      const parent = path.posix.dirname(entry);
+      listing.set(parent, (listing.get(parent) ?? new Set<string>()).add(entry));
+    }
+  }
+  return listing;
 }

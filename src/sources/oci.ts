@@ -30,6 +30,8 @@ export interface OciClient {
 const MANIFEST_TYPES =
   'application/vnd.oci.image.manifest.v1+json, application/vnd.docker.distribution.manifest.v2+json';
 const TAGS_IN_A_PAGE = 1000;
+/** Registries cut a page at sizes of their own, but none below this. */
+const SHORTEST_FULL_PAGE = 100;
 
 export function ociClient({ url, plainHttp, login }: OciRepository, host: Host): OciClient {
   if (!URL.canParse(url)) {
@@ -55,8 +57,7 @@ export function ociClient({ url, plainHttp, login }: OciRepository, host: Host):
     const last = known.length > 0 ? `&last=${encodeURIComponent(known.at(-1) ?? '')}` : '';
     const page = listAt(jsonIn(await get(`tags/list?n=${TAGS_IN_A_PAGE}${last}`), url), 'tags').map(String);
     const all = [...new Set([...known, ...page])];
-    // Registries cut a page at sizes of their own, but none below this.
-    return page.length >= 100 && all.length > known.length ? tagsAfter(all) : all;
+    return page.length >= SHORTEST_FULL_PAGE && all.length > known.length ? tagsAfter(all) : all;
   };
   return {
     tags: () => tagsAfter([]),
@@ -66,10 +67,8 @@ export function ociClient({ url, plainHttp, login }: OciRepository, host: Host):
       return {
         digest: `sha256:${createHash('sha256').update(manifest).digest('hex')}`,
         layer(mediaType) {
-          const digest = stringAt(
-            layers.find((one) => !mediaType || stringAt(one, 'mediaType') === mediaType),
-            'digest',
-          );
+          const layer = layers.find((one) => !mediaType || stringAt(one, 'mediaType') === mediaType);
+          const digest = stringAt(layer, 'digest');
           if (digest) return get(`blobs/${encodeURI(digest)}`);
           throw new KplanError('source-unreachable', `${url}:${reference} has no layer of the type ${mediaType}`);
         },
@@ -79,11 +78,8 @@ export function ociClient({ url, plainHttp, login }: OciRepository, host: Host):
 }
 
 async function tokenFor(challenge: string, login: Login, host: Host): Promise<string> {
-  const parts = [...challenge.matchAll(/(\w+)="([^"]*)"/g)].map(([, name = '', value = '']): [string, string] => [
-    name,
-    value,
-  ]);
-  const { realm = '', service = '', scope = '' } = Object.fromEntries(parts);
+  const parameters = new Map([...challenge.matchAll(/(\w+)="([^"]*)"/g)].map(([, name, value]) => [name, value]));
+  const [realm = '', service = '', scope = ''] = ['realm', 'service', 'scope'].map((name) => parameters.get(name));
   const answer = jsonIn(await download(`${realm}?${new URLSearchParams({ service, scope })}`, host, login), realm);
   return `Bearer ${stringAt(answer, 'token') ?? stringAt(answer, 'access_token')}`;
 }

@@ -1,5 +1,8 @@
 import semver from 'semver';
 
+/** npm's semver has no `!=`, so such terms are taken out and checked apart. */
+const EXCLUSION = /!=\s*([^\s,]+)/g;
+
 /** The highest of the versions within a range, as Go's Masterminds/semver reads both. Undefined if there is none. */
 export function highestIn(range: string, versions: readonly string[]): string | undefined {
   if (versions.includes(range)) return range;
@@ -19,5 +22,3 @@ export function highestIn(range: string, versions: readonly string[]): string | 
   });
   return candidates.sort((a, b) => semver.compareBuild(b.version, a.version))[0]?.text;
 }
-
-const EXCLUSION = /!=\s*([^\s,]+)/g;
