@@ -17,7 +17,6 @@ import { emptyLedger } from '../../secrets/ledger.js';
 import { sourceNameOf } from './kustomization/unit.js';
 import { NEWEST_MINOR } from './model/installation.js';
 import type { Scope, Unit } from './model/scope.js';
-import { sourceSpecOf } from './model/specs.js';
 import { idOf } from './model/world.js';
 import { destinationsFrom, type ObservedFlux } from './observe.js';
 import { joinedParts } from './reconcile/join.js';
@@ -25,7 +24,7 @@ import { partsInOrder } from './reconcile/order.js';
 import { setbacksOf, type Setbacks } from './reconcile/setbacks.js';
 import { settle, type Settled } from './reconcile/settle.js';
 import { hostsNamedBy } from './sources/access.js';
-import { branchOf, isOfCheckout } from './sources/source.js';
+import { followsMerge } from './sources/source.js';
 
 /** Each finds the failures that the last one's have uncovered. */
 const MOST_PASSES = 10;
@@ -54,13 +53,9 @@ export function planCluster(
   });
 }
 
-function isMerged(source: KubeObject, { checkout, branch }: Run): boolean {
-  return isOfCheckout(source, checkout) && branchOf(sourceSpecOf(source)) === branch;
-}
-
 /** A check that passes because it has looked at the wrong cluster is worse than none. */
 function checkSources({ live }: ObservedFlux, run: Run): void {
-  if (run.mapped.size > 0 || [...live.values()].some((object) => isMerged(object, run))) return;
+  if (run.mapped.size > 0 || [...live.values()].some((object) => followsMerge(object, run))) return;
   const remotes = run.checkout.remotes.join(' or ') || 'this checkout, which has no remote';
   throw new KplanError('no-source', `no GitRepository of the cluster follows the branch ${run.branch} of ${remotes}`, {
     hint: 'Check the context and --base. For a mirror or an OCIRepository, pass --source NAMESPACE/NAME=PATH.',
@@ -74,7 +69,7 @@ async function planInPasses(scope: Scope): Promise<PlannedTarget[]> {
     const stages = await predicted(settled, scope);
     const sharesNewRevision = (one: KubeObject, other: KubeObject): boolean => {
       const source = one.kind === 'Kustomization' ? settled.world.find(sourceNameOf(one)) : undefined;
-      return source !== undefined && idOf(source) === idOf(sourceNameOf(other)) && isMerged(source, scope);
+      return source !== undefined && idOf(source) === idOf(sourceNameOf(other)) && followsMerge(source, scope);
     };
     const found = setbacksOf({ ...settled, stages, earlier: setbacks, sharesNewRevision }, scope);
     if (stringifyJson([...found]) === stringifyJson([...setbacks]) || pass === MOST_PASSES) {

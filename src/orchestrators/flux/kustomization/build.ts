@@ -1,4 +1,5 @@
 // A Kustomization's objects: built by the real kustomize, then decrypted, substituted and labelled.
+import { buildFailure } from '../../../gitops/failure.js';
 import { gather } from '../../../gitops/kustomization-files.js';
 import { withRemotes } from '../../../gitops/remote-bases.js';
 import { reviewedIn, type Tree } from '../../../gitops/tree.js';
@@ -11,7 +12,6 @@ import { fromBase64 } from '../../../objects/text.js';
 import { toYaml } from '../../../objects/yaml-write.js';
 import { noteLeaves } from '../../../secrets/ledger.js';
 import { outputOfFiles } from '../../../sources/kustomize-archive.js';
-import { buildFailure } from '../../../gitops/failure.js';
 import { featureGate, flagValues, isAtLeast } from '../model/installation.js';
 import { hasMark, KUSTOMIZE, ownerLabels } from '../model/kinds.js';
 import type { Scope } from '../model/scope.js';
@@ -136,7 +136,7 @@ async function kustomized(
       throw buildFailure('it has a remote base, and kustomize-controller runs with --no-remote-bases');
     }
     const files = await withRemotes(gathered, { ...scope, reviewedText: reviewedIn(tree, source.moves && scope.base) });
-    for (const [name, content] of decrypter ? files : []) {
+    for (const [name, content] of files) {
       // An object is decrypted after the build. A generator's file or a patch is decrypted before it.
       if (decrypter && gathered.ingredients.has(name) && isEncryptedText(content.toString())) {
         files.set(name, await decrypter.file(name, content));

@@ -1,5 +1,6 @@
 // From a Kustomization's objects to its steps.
 import type { Cluster } from '../../../cluster/cluster.js';
+import { buildFailure } from '../../../gitops/failure.js';
 import { readLive } from '../../../intent/resolve.js';
 import type { Intent, Step } from '../../../intent/step.js';
 import { groupKindOf, keyOf, refOf, withNamespace, type KubeObject, type Ref } from '../../../objects/object.js';
@@ -8,7 +9,6 @@ import { formatPath } from '../../../objects/path.js';
 import { isSecret } from '../../../objects/secret.js';
 import { problemOf } from '../../../plan/problems.js';
 import type { Problem } from '../../../plan/types.js';
-import { buildFailure } from '../../../gitops/failure.js';
 import type { Scope, Unit } from '../model/scope.js';
 import { kustomizationSpecOf, type KustomizationSpec } from '../model/specs.js';
 import { idOf } from '../model/world.js';
@@ -44,23 +44,19 @@ export async function appliedParts(
   });
   const wanted = located.filter((one) => !isLeftAlone(one.object));
   const staying = new Set(located.map(({ ref }) => keyOf(ref)));
+  const leaving = inventory.filter((ref) => !staying.has(keyOf(ref)));
+  // Without a namespace, the read would go to the context's.
+  const readable = wanted.map(({ ref, type }) => ({
+    ref,
+    type: type?.namespaced && !ref.namespace ? undefined : type,
+  }));
+  const goSchemas = wanted.map(async ({ object: one, type }) =>
+    type && hasGoType(one) ? (await cluster.schemaOf(type))?.schema : undefined,
+  );
   const [lives, schemas, prunes] = await Promise.all([
-    // Without a namespace, the read would go to the context's.
-    readLive(
-      wanted.map(({ ref, type }) => ({ ref, type: type?.namespaced && !ref.namespace ? undefined : type })),
-      cluster,
-    ),
-    Promise.all(
-      wanted.map(async ({ object: one, type }) =>
-        type && hasGoType(one) ? (await cluster.schemaOf(type))?.schema : undefined,
-      ),
-    ),
-    pruned(
-      inventory.filter((ref) => !staying.has(keyOf(ref))),
-      object,
-      spec.prune,
-      cluster,
-    ),
+    readLive(readable, cluster),
+    Promise.all(goSchemas),
+    pruned(leaving, object, spec.prune, cluster),
   ]);
 
   const applied = new Set(inventory.map(keyOf));
@@ -92,7 +88,7 @@ function droppedField(object: Ref, path: string): Problem {
   });
 }
 
-export function isAwaited(ref: Ref, { metadata }: KubeObject, { wait, healthChecks }: KustomizationSpec): boolean {
+function isAwaited(ref: Ref, { metadata }: KubeObject, { wait, healthChecks }: KustomizationSpec): boolean {
   return (
     wait ||
     healthChecks.some(({ kind, name, namespace = metadata.namespace }) => idOf({ kind, namespace, name }) === idOf(ref))

@@ -1,10 +1,10 @@
 // The kustomization that Flux builds: the folder's own or a generated one, with the spec edited into it. Pure.
 import path from 'node:path';
+import { buildFailure } from '../../../gitops/failure.js';
 import { documentsOf, kustomizationIn, type Root } from '../../../gitops/kustomization-files.js';
 import { entriesIn, type Tree } from '../../../gitops/tree.js';
 import { isObject, listAt, omit, own, type Json, type JsonObject } from '../../../objects/json.js';
 import { pathWithin } from '../../../sources/archive.js';
-import { buildFailure } from '../../../gitops/failure.js';
 import type { KustomizationSpec } from '../model/specs.js';
 
 export interface EditedRoot extends Root {

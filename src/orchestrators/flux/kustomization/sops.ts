@@ -31,10 +31,17 @@ export function isEncryptedText(text: string): boolean {
 
 /** Where an object holds ciphertext, as it is or in a Secret's base64. */
 export function encryptedPlaces(object: KubeObject): Place[] {
-  if (!hasSopsField(object) && !isSecret(object)) return [];
+  return hasSopsField(object) || isSecret(object) ? ciphertextPlaces(object) : [];
+}
+
+function isInBase64(object: KubeObject, [field]: Place): boolean {
+  return isSecret(object) && field === 'data';
+}
+
+function ciphertextPlaces(object: KubeObject): Place[] {
   return leafKeysOf(omit(object, ['sops'])).filter((keys) => {
     const text = String(getIn(object, keys));
-    return isEncryptedText(text) || (isSecret(object) && keys[0] === 'data' && isEncryptedText(fromBase64(text)));
+    return isEncryptedText(text) || (isInBase64(object, keys) && isEncryptedText(fromBase64(text)));
   });
 }
 
@@ -48,18 +55,15 @@ export interface Undecrypted {
 export function withLiveValues(encrypted: KubeObject, live: KubeObject | null): Undecrypted {
   let object = foldStringData(omit(encrypted, ['sops']));
   const unknown: string[] = [];
-  // A generator takes the lines in which SOPS describes an env file for keys.
+  // SOPS keeps its own data in an env file's `sops_` lines, which a generator has turned into keys.
   for (const [key] of isSecret(object) ? entriesOf(object.data) : []) {
     if (key.startsWith('sops_')) object = removeIn(object, ['data', key]);
   }
-  for (const keys of encryptedPlaces({ ...object, sops: { mac: '' } })) {
+  for (const keys of ciphertextPlaces(object)) {
     const stored = counterpartValue(object, keys, live);
     if (stored === undefined) unknown.push(toPointer(keys));
-    object = setIn(
-      object,
-      keys,
-      stored ?? (isSecret(object) && keys[0] === 'data' ? toBase64(UNDECRYPTED) : UNDECRYPTED),
-    );
+    const placeholder = isInBase64(object, keys) ? toBase64(UNDECRYPTED) : UNDECRYPTED;
+    object = setIn(object, keys, stored ?? placeholder);
   }
   return { object, unknown };
 }

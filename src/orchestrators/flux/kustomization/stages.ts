@@ -20,6 +20,7 @@ export function stageOf({ apiVersion, kind }: Ref, controller: Controller): numb
   return custom.includes(`${groupOf(apiVersion)}/${kind}`) || custom.includes(kind) ? 3 : 4;
 }
 
+/** Below 0 for the first kinds, above it for the last, and 0 for all others. */
 function rankOf({ kind }: Ref): number {
   return FIRST.includes(kind) ? FIRST.indexOf(kind) - FIRST.length : LAST.indexOf(kind) + 1;
 }

@@ -1,6 +1,6 @@
 // `postBuild` substitution, as Flux's envsubst does it on an object's text. Pure.
-import { escapeRegExp, matchesGlob } from '../../../objects/text.js';
 import { buildFailure } from '../../../gitops/failure.js';
+import { escapeRegExp, matchesGlob } from '../../../objects/text.js';
 
 export interface Variables {
   /** Undefined for one that is not set. */
@@ -23,7 +23,9 @@ interface Expansion {
 
 /** Reads up to the first of the `stops` that is not within a variable. */
 function expandedUntil(text: string, start: number, stops: string, variables: Variables): Expansion {
-  const special = new RegExp(`\\$[$\\{]${stops && `|\\\\[/\\\\]|[${escapeRegExp(stops)}]`}`, 'g');
+  // `$$` and `${` count everywhere. Within an argument, so do the escapes `\/` and `\\`, and the stops.
+  const inArgument = stops && `|\\\\[/\\\\]|[${escapeRegExp(stops)}]`;
+  const special = new RegExp(`\\$[$\\{]${inArgument}`, 'g');
   let value = '';
   for (let at = start; ;) {
     special.lastIndex = at;

@@ -56,21 +56,20 @@ async function hasMovedInput(object: KubeObject, world: World, scope: Scope): Pr
 }
 
 async function readsChangedFile({ changes, open }: Source, spec: KustomizationSpec, scope: Scope): Promise<boolean> {
-  if (changes === 'all' || changes.size === 0) return changes === 'all';
+  if (changes === 'all') return true;
+  if (changes.size === 0) return false;
   const isUnderPath = (folder: string): boolean => [...changes].some((name) => isUnder(name, folder));
   try {
     const { tree } = await open();
     const root = editedRootOf(tree, spec, scope);
     const { sought } = gather(tree, root);
-    const hasLeft = (name: string): boolean => !tree.names.has(name) && /\.ya?ml$|Kustomization$/.test(name);
+    // A generated kustomization no longer names a file that is gone, so that is not among those sought.
+    const wasResource = (name: string): boolean =>
+      root.isGenerated && isUnder(name, root.folder) && !tree.names.has(name) && /\.ya?ml$|Kustomization$/.test(name);
     const optional = spec.ignoreMissingComponents
       ? spec.components.flatMap((one) => pathWithin(one, root.folder) ?? [])
       : [];
-    return (
-      [...changes].some(
-        (name) => sought.has(name) || (root.isGenerated && isUnder(name, root.folder) && hasLeft(name)),
-      ) || optional.some(isUnderPath)
-    );
+    return [...changes].some((name) => sought.has(name) || wasResource(name)) || optional.some(isUnderPath);
   } catch (error) {
     if (!(error instanceof KplanError)) throw error;
     // There is no telling what it reads. A path that is missing is the merge's doing only if that has emptied it.

@@ -138,7 +138,6 @@ const generator = z.object({
   artifacts: listOf(z.object({ name: z.string(), copy: listOf(copyRule) })),
 });
 
-export type Reference = z.output<typeof reference>;
 export type CommonSpec = z.output<typeof common>;
 export type KustomizationSpec = z.output<typeof kustomization>;
 export type HelmReleaseSpec = z.output<typeof helmRelease>;
@@ -150,8 +149,10 @@ export type IgnoreRules = z.output<typeof ignored>;
 function reader<T>(schema: z.ZodType<T>): (object: KubeObject) => T {
   const read = new WeakMap<KubeObject, T>();
   return (object) => {
+    const known = read.get(object);
+    if (known) return known;
     const where = `the spec of ${describeRef(refOf(object))}`;
-    const spec = read.get(object) ?? checked(schema, object.spec ?? {}, { code: 'invalid-manifest', where });
+    const spec = checked(schema, object.spec ?? {}, { code: 'invalid-manifest', where });
     read.set(object, spec);
     return spec;
   };

@@ -1,10 +1,10 @@
 // What Kustomizations and HelmReleases have in common: a destination, an account, and errors that cost only themselves.
 import { rightsOf } from '../../../gitops/accounts.js';
 import type { Destination } from '../../../gitops/destination.js';
+import { intentOfError } from '../../../gitops/failure.js';
 import type { Step } from '../../../intent/step.js';
 import { refOf, type KubeObject } from '../../../objects/object.js';
 import { problemOf } from '../../../plan/problems.js';
-import { intentOfError } from '../../../gitops/failure.js';
 import { flagValues, type Controller } from './installation.js';
 import type { Scope, Unit } from './scope.js';
 import { commonSpecOf } from './specs.js';

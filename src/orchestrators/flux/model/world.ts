@@ -1,11 +1,11 @@
 // Flux's objects, and the ConfigMaps and Secrets that they read, as they will be once the merge has been reconciled.
 import type { Cluster, ResourceType } from '../../../cluster/cluster.js';
 import { CONFIG_MAPS, SECRETS } from '../../../cluster/well-known.js';
+import { missingDependency } from '../../../gitops/failure.js';
 import { KplanError } from '../../../objects/errors.js';
 import { equal } from '../../../objects/json.js';
 import { describeRef, refOf, type KubeObject } from '../../../objects/object.js';
 import { secretsMadeBy } from '../../../rollout/secret-makers.js';
-import { missingDependency } from '../../../gitops/failure.js';
 import { isFluxKind } from './kinds.js';
 
 /** A kind, a namespace and a name. Among the kinds that Flux reads, no two groups share one. */

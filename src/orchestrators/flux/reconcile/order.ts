@@ -2,7 +2,7 @@
 import type { Intent, Step } from '../../../intent/step.js';
 import { CRD, kindDefinedBy } from '../../../merge/definitions.js';
 import { addTo, type Group } from '../../../objects/grouping.js';
-import { groupKindOf, keyOf } from '../../../objects/object.js';
+import { groupKindOf, keyOf, type Ref } from '../../../objects/object.js';
 import type { Unit } from '../model/scope.js';
 import { idOf, type World } from '../model/world.js';
 import { allDependenciesOf } from './readiness.js';
@@ -42,8 +42,10 @@ export function partsInOrder(units: readonly Unit[], world: World): Part[] {
     const first = [...(prerequisites.get(unit) ?? [])];
     first.forEach(visit);
     // What its dependencies bring through their own children, and whatever else it has a use for.
-    const nephews = units.filter((other) => first.some((one) => one !== parentOf(unit) && parentOf(other) === one));
-    const helpers = [...needsOf(unit).flatMap((name) => providers.get(name) ?? []), ...nephews];
+    const theirChildren = units.filter((other) =>
+      first.some((one) => one !== parentOf(unit) && parentOf(other) === one),
+    );
+    const helpers = [...needsOf(unit).flatMap((name) => providers.get(name) ?? []), ...theirChildren];
     const canComeFirst = (helper: Unit): boolean =>
       ![...(prerequisites.get(helper) ?? [])].some((one) => underWay.has(one));
     helpers.filter(canComeFirst).forEach(visit);
@@ -62,12 +64,17 @@ export function partsInOrder(units: readonly Unit[], world: World): Part[] {
   return parts;
 }
 
+/** Names the object's going, which one unit offers and another may need. */
+function removalOf(ref: Ref): string {
+  return `freed ${keyOf(ref)}`;
+}
+
 /** Ids of objects, and names of kinds, that a unit makes, changes or removes. */
 function offersOf({ intent, prunes, isRemoved }: Unit): string[] {
   const ofStep = ({ ref, submitted }: Step): string[] => [
     idOf(ref),
     ...(submitted && groupKindOf(ref) === CRD ? [kindDefinedBy(submitted)] : []),
-    ...(isRemoved || !submitted ? [`freed ${keyOf(ref)}`] : []),
+    ...(isRemoved || !submitted ? [removalOf(ref)] : []),
   ];
   return [...intent.steps, ...prunes].filter(({ isBookkeeping }) => !isBookkeeping).flatMap(ofStep);
 }
@@ -77,7 +84,7 @@ function needsOf({ intent, inputs, object }: Unit): string[] {
     groupKindOf(ref),
     idOf({ kind: 'Namespace', name: ref.namespace ?? '' }),
     // A release was rendered on a cluster from which these had gone.
-    ...(object.kind === 'HelmRelease' ? [`freed ${keyOf(ref)}`] : []),
+    ...(object.kind === 'HelmRelease' ? [removalOf(ref)] : []),
   ];
   return [...new Set([...inputs, ...intent.steps.flatMap(ofStep)])];
 }

@@ -9,12 +9,17 @@ import type { Unit } from '../model/scope.js';
 import { idOf, type Named, type World } from '../model/world.js';
 
 /** Read without the spec's schema, so that one which is refused for another field costs only itself. */
-export function dependenciesOf({ kind, metadata, spec }: KubeObject): Named[] {
+function dependenciesNamedBy({ kind, metadata, spec }: KubeObject): Named[] {
   return listAt(spec, 'dependsOn').map((entry) => ({
     kind,
     namespace: stringAt(entry, 'namespace') ?? metadata.namespace,
     name: stringAt(entry, 'name') ?? '',
   }));
+}
+
+/** Those of its direct dependencies that will be there. */
+export function dependenciesOf(object: KubeObject, world: World): KubeObject[] {
+  return dependenciesNamedBy(object).flatMap((named) => world.find(named) ?? []);
 }
 
 export interface Troubles {
@@ -27,67 +32,49 @@ export interface Troubles {
 }
 
 /** Gives the reason for which an object is not reconciled, if there is one. */
-export function blockersIn({
-  world,
-  units,
-  failed,
-  sharesNewRevision,
-}: Troubles): (object: KubeObject) => Problem | undefined {
-  const awaited = new Map(
-    units.map(({ id, intent }) => [
-      id,
-      intent.steps.flatMap(({ ref, wait }) =>
-        wait && isFluxKind(ref) && idOf(ref) !== id ? (world.find(ref) ?? []) : [],
-      ),
-    ]),
-  );
+export function blockersIn(troubles: Troubles): (object: KubeObject) => Problem | undefined {
+  const { world, units, failed } = troubles;
+  const awaited = new Map(units.map((unit) => [unit.id, awaitedBy(unit, world)]));
   const causes = new Map<string, string>();
   /** The id of the failure that keeps it from being ready. Empty if it will be. */
   const causeOf = (object: KubeObject): string =>
     once(causes, idOf(object), () => {
       const id = idOf(object);
+      // A circle ends here.
       causes.set(id, '');
-      if (failed.has(id) || flawOf(object)) return id;
-      const others = [
-        ...dependenciesOf(object).flatMap((named) => world.find(named) ?? []),
-        ...(awaited.get(id) ?? []),
-      ];
+      if (failed.has(id) || flawInDependencies(object, troubles)) return id;
+      const others = [...dependenciesOf(object, world), ...(awaited.get(id) ?? [])];
       return others.map(causeOf).find(Boolean) ?? '';
     });
-  const flawOf = (object: KubeObject): Problem | undefined => {
-    const details = { object: refOf(object), hint: 'Correct its dependsOn.' };
-    const dependencies = dependenciesOf(object);
-    const absent = dependencies.find((named) => !world.find(named));
-    if (absent) {
-      return problemOf('missing-dependency', `it depends on ${idOf(absent)}, which will not be there`, details);
-    }
-    if (dependsOnItself(object, world)) {
-      return problemOf('missing-dependency', 'it depends on itself, through others', details);
-    }
-    const paused = dependencies
-      .flatMap((named) => world.find(named) ?? [])
-      .find((other) => isSuspended(other) && sharesNewRevision(object, other));
-    return (
-      paused &&
-      problemOf(
-        'reconciliation-stops',
-        `it waits for ${idOf(paused)}, which is suspended and so never gets to the new revision`,
-        { object: refOf(object) },
-      )
-    );
-  };
   return (object) => {
-    const cause = dependenciesOf(object)
-      .flatMap((named) => world.find(named) ?? [])
-      .map(causeOf)
-      .find(Boolean);
-    const waiting = cause
-      ? problemOf('reconciliation-stops', `it is not reconciled, since ${cause} will not be ready`, {
-          object: refOf(object),
-        })
-      : undefined;
-    return flawOf(object) ?? waiting;
+    const cause = dependenciesOf(object, world).map(causeOf).find(Boolean);
+    const flaw = flawInDependencies(object, troubles);
+    if (flaw || !cause) return flaw;
+    const message = `it is not reconciled, since ${cause} will not be ready`;
+    return problemOf('reconciliation-stops', message, { object: refOf(object) });
   };
+}
+
+/** The other objects of Flux's whose health the unit waits for. */
+function awaitedBy({ id, intent }: Unit, world: World): KubeObject[] {
+  const steps = intent.steps.filter(({ ref, wait }) => wait && isFluxKind(ref) && idOf(ref) !== id);
+  return steps.flatMap(({ ref }) => world.find(ref) ?? []);
+}
+
+/** What keeps the object waiting even if nothing fails. */
+function flawInDependencies(object: KubeObject, { world, sharesNewRevision }: Troubles): Problem | undefined {
+  const details = { object: refOf(object), hint: 'Correct its dependsOn.' };
+  const absent = dependenciesNamedBy(object).find((named) => !world.find(named));
+  if (absent) {
+    return problemOf('missing-dependency', `it depends on ${idOf(absent)}, which will not be there`, details);
+  }
+  if (allDependenciesOf(object, world).has(object)) {
+    return problemOf('missing-dependency', 'it depends on itself, through others', details);
+  }
+  const paused = dependenciesOf(object, world).find((other) => isSuspended(other) && sharesNewRevision(object, other));
+  if (!paused) return undefined;
+  const message = `it waits for ${idOf(paused)}, which is suspended and so never gets to the new revision`;
+  return problemOf('reconciliation-stops', message, { object: refOf(object) });
 }
 
 function isSuspended({ spec }: KubeObject): boolean {
@@ -96,13 +83,8 @@ function isSuspended({ spec }: KubeObject): boolean {
 
 /** All that an object depends on, directly or not. */
 export function allDependenciesOf(object: KubeObject, world: World): Set<KubeObject> {
-  const directOf = (one: KubeObject): KubeObject[] => dependenciesOf(one).flatMap((named) => world.find(named) ?? []);
-  const all = new Set(directOf(object));
+  const all = new Set(dependenciesOf(object, world));
   // Iterating a set also visits what is added to it.
-  for (const one of all) for (const other of directOf(one)) all.add(other);
+  for (const one of all) for (const other of dependenciesOf(one, world)) all.add(other);
   return all;
-}
-
-function dependsOnItself(object: KubeObject, world: World): boolean {
-  return allDependenciesOf(object, world).has(object);
 }

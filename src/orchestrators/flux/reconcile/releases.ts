@@ -20,10 +20,8 @@ export async function releaseUnits(world: World, kustomizations: readonly Unit[]
   const units = await Promise.all(world.removed('HelmRelease').map((object) => removedRelease(object, asItIs, scope)));
 
   const depthOf = depthsIn(world);
-  for (const wave of groupBy(
-    reached.sort((a, b) => depthOf(a) - depthOf(b)),
-    depthOf,
-  )) {
+  const shallowFirst = reached.toSorted((a, b) => depthOf(a) - depthOf(b));
+  for (const wave of groupBy(shallowFirst, depthOf)) {
     const surroundings = surroundingsAfter([...kustomizations, ...units], 'first', scope);
     units.push(...(await Promise.all(wave.map((object) => releaseUnit(object, world, surroundings, scope)))));
   }
@@ -42,13 +40,17 @@ function depthsIn(world: World): (object: KubeObject) => number {
     once(depths, idOf(object), () => {
       // A circle is reported elsewhere.
       depths.set(idOf(object), 0);
-      const needed = dependenciesOf(object).flatMap((named) => world.find(named) ?? []);
+      const needed = dependenciesOf(object, world);
       return Math.max(0, ...needed.map((other) => depthOf(other) + 1));
     });
   return depthOf;
 }
 
-function surroundingsAfter(earlier: readonly Unit[], round: string, { options, host }: Scope): Surroundings {
+function surroundingsAfter(
+  earlier: readonly Unit[],
+  round: Surroundings['round'],
+  { options, host }: Scope,
+): Surroundings {
   const settings = new Map<Destination, SessionSetting>();
   const settingOn = (destination: Destination): SessionSetting => {
     const soFar = joinIntents(earlier.filter((unit) => unit.destination === destination).map(({ intent }) => intent));

@@ -10,8 +10,11 @@ import { stageOf } from '../kustomization/stages.js';
 import type { Scope, Unit } from '../model/scope.js';
 import { blockersIn, type Troubles } from './readiness.js';
 
+const BEFORE_ALL_STAGES = 0;
+const AFTER_ALL_STAGES = Infinity;
+
 export interface Setback {
-  /** The first stage that is not applied. 0 stands for all of them. */
+  /** The first stage that is not applied. */
   readonly stage: number;
   /** The keys of the objects that are refused. */
   readonly refused: readonly string[];
@@ -31,12 +34,11 @@ export interface Outcome extends Omit<Troubles, 'failed'> {
 
 export function setbacksOf(outcome: Outcome, { installation }: Scope): Setbacks {
   const { units, stages, earlier } = outcome;
-  const failures = new Map(
-    groupBy(
-      stages.flatMap(({ failed }) => failed),
-      ({ step }) => step.unit,
-    ).map((group) => [group[0].step.unit, group]),
+  const byUnit = groupBy(
+    stages.flatMap(({ failed }) => failed),
+    ({ step }) => step.unit,
   );
+  const failures = new Map(byUnit.map((group) => [group[0].step.unit, group]));
   const isOwnError = (unit: Unit, problem: Problem): boolean =>
     isError(problem) && problem !== earlier.get(unit.id)?.problem;
   const failing = units.filter(
@@ -49,12 +51,12 @@ export function setbacksOf(outcome: Outcome, { installation }: Scope): Setbacks 
 
   const setbackOf = ({ id, object, isRemoved }: Unit): Setback | undefined => {
     const blocker = isRemoved ? undefined : blockerOf(object);
-    if (blocker) return { stage: 0, refused: [], forced: [], problem: blocker };
+    if (blocker) return { stage: BEFORE_ALL_STAGES, refused: [], forced: [], problem: blocker };
     const refusals = (failures.get(id) ?? []).filter(isRefused).map(({ step }) => step);
     const writes = refusals.filter(({ submitted }) => submitted);
     if (object.kind !== 'Kustomization' || writes.length === 0) {
       return refusals.length > 0
-        ? { stage: Infinity, refused: refusals.map(({ ref }) => keyOf(ref)), forced: [] }
+        ? { stage: AFTER_ALL_STAGES, refused: refusals.map(({ ref }) => keyOf(ref)), forced: [] }
         : undefined;
     }
     const stage = Math.min(...writes.map(stageIn));
@@ -63,7 +65,8 @@ export function setbacksOf(outcome: Outcome, { installation }: Scope): Setbacks 
     const remade = stages
       .flatMap(({ applied }) => applied)
       .filter(({ step, recreated }) => recreated && step.unit === id && stageIn(step) === stage);
-    const carried = earlier.get(id)?.stage === stage ? (earlier.get(id)?.forced ?? []) : [];
+    const last = earlier.get(id);
+    const carried = last?.stage === stage ? last.forced : [];
     const message = `${describeRef(refused[0]?.ref ?? refOf(object))} is refused, so Flux applies nothing of that stage or after it, and prunes nothing`;
     return {
       stage,
@@ -81,25 +84,19 @@ export function setbacksOf(outcome: Outcome, { installation }: Scope): Setbacks 
 }
 
 export function withSetback(unit: Unit, setback: Setback | undefined, { installation }: Scope): Unit {
-  if (!setback || setback.stage === Infinity) return unit;
+  if (!setback || setback.stage === AFTER_ALL_STAGES) return unit;
   const { stage, refused, forced, problem } = setback;
   const block = (step: Step): Step => ({ ...step, blocked: true });
   const steps = unit.intent.steps.flatMap((step): Step[] => {
     const key = keyOf(step.ref);
     if (stageOf(step.ref, installation.kustomize) < stage || refused.includes(key)) return [step];
-    if (!forced.includes(key)) return [block(step)];
-    return [
-      {
-        ...step,
-        desired: null,
-        submitted: null,
-        write: { mechanism: 'delete' },
-        decideOver: undefined,
-        wait: undefined,
-      },
-      block(step),
-    ];
+    return forced.includes(key) ? [asDeletion(step), block(step)] : [block(step)];
   });
   const problems = [...(unit.intent.problems ?? []), ...(problem ? [problem] : [])];
   return { ...unit, intent: { ...unit.intent, steps, problems }, prunes: unit.prunes.map(block) };
+}
+
+function asDeletion(step: Step): Step {
+  const write = { mechanism: 'delete' } as const;
+  return { ...step, desired: null, submitted: null, write, decideOver: undefined, wait: undefined };
 }

@@ -79,8 +79,13 @@ export function upgrades({ object, live, chart, values }: Wanted, last: ReleaseR
 
 export type Operation = 'install' | 'upgrade';
 
+/** Flux has Helm 4 inside it from 2.8 on. */
+export function helmMajorOf(controller: Controller): 3 | 4 {
+  return isAtLeast(controller, 8) ? 4 : 3;
+}
+
 function hasHelm4Defaults(controller: Controller): boolean {
-  return isAtLeast(controller, 8) && featureGate(controller, 'UseHelm3Defaults') !== true;
+  return helmMajorOf(controller) === 4 && featureGate(controller, 'UseHelm3Defaults') !== true;
 }
 
 /** What Flux does after the last of its tries. */
@@ -120,14 +125,14 @@ export function flagsFor(spec: HelmReleaseSpec, operation: Operation): GivenFlag
 }
 
 export function embeddingFor(spec: HelmReleaseSpec, operation: Operation, controller: Controller): Embedding {
-  const isHelm4 = isAtLeast(controller, 8);
+  const major = helmMajorOf(controller);
   const ofUpgrade = { enabled: true, disabled: false }[spec.upgrade.serverSideApply ?? ''] ?? 'auto';
   const serverSide =
     operation === 'install' ? (spec.install.serverSideApply ?? hasHelm4Defaults(controller)) : ofUpgrade;
   return {
     manager: MANAGER,
-    major: isHelm4 ? 4 : 3,
-    serverSide: isHelm4 && serverSide,
+    major,
+    serverSide: major === 4 && serverSide,
     upgradeCrds: true,
     replacesCrds: crdPolicyOf(spec, operation) === 'CreateReplace',
     unlocksPending: true,

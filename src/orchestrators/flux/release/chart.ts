@@ -7,100 +7,31 @@ import {
   unpacked,
   type DependencyFinder,
 } from '../../../gitops/charts.js';
-import { buildFailure, missingDependency } from '../../../gitops/failure.js';
-import { reviewedIn } from '../../../gitops/tree.js';
-import { KplanError } from '../../../objects/errors.js';
+import { reviewedIn, type Tree } from '../../../gitops/tree.js';
 import { getIn, stringAt } from '../../../objects/json.js';
 import type { KubeObject } from '../../../objects/object.js';
 import { isUnder, pathWithin, type Files } from '../../../sources/archive.js';
 import { featureGate } from '../model/installation.js';
 import type { Scope } from '../model/scope.js';
-import { chartTemplateOf, helmReleaseSpecOf, sourceSpecOf, type ChartTemplate } from '../model/specs.js';
-import { idOf, type Named, type World } from '../model/world.js';
+import { chartTemplateOf, sourceSpecOf, type ChartTemplate } from '../model/specs.js';
+import { idOf, type World } from '../model/world.js';
 import { accessTo } from '../sources/access.js';
 import { heldArtifactOf, heldRevisionOf, ociArtifactOf } from '../sources/remote.js';
 import { isRedefined, mappedFolderOf, sourceOf } from '../sources/source.js';
 import { metadataIn, withValuesFiles, withVersion } from './chart-files.js';
+import { chartFolderOf, definedIn, originOf, type Origin } from './chart-origin.js';
 
 export interface Chart {
   readonly name: string;
   /** As Helm will see it. */
   readonly version: string;
-  /** That holds something that is known only once the merge is made. */
+  /** The version holds a revision that is known only once the merge is made. */
   readonly isProvisional?: boolean;
   /** The merge edits its files. */
   readonly hasEdits?: boolean;
   /** Equal for charts with the same files. */
   readonly key: unknown;
   files(): Promise<Files>;
-}
-
-/** Where a HelmRelease takes its chart from: by a template, or from a source that is the chart. */
-interface Origin {
-  readonly source: Named;
-  readonly template?: ChartTemplate;
-  /** The HelmChart, which helm-controller makes unless `chartRef` names one. */
-  readonly helmChart?: Named;
-}
-
-function originOf(object: KubeObject, world: World): Origin {
-  const { chart, chartRef } = helmReleaseSpecOf(object);
-  const { namespace, name } = object.metadata;
-  if (chart) {
-    const source = { ...chart.spec.sourceRef, namespace: chart.spec.sourceRef.namespace ?? namespace };
-    return {
-      source,
-      template: chart.spec,
-      helmChart: { kind: 'HelmChart', namespace: source.namespace, name: `${namespace}-${name}` },
-    };
-  }
-  if (!chartRef) throw buildFailure('it has neither chart nor chartRef');
-  const named = { ...chartRef, namespace: chartRef.namespace ?? namespace };
-  if (named.kind !== 'HelmChart') return { source: named };
-  const template = chartTemplateOf(definedIn(world, named));
-  return { source: { ...template.sourceRef, namespace: named.namespace }, template, helmChart: named };
-}
-
-function definedIn(world: World, named: Named): KubeObject {
-  const object = world.find(named);
-  if (object) return object;
-  throw missingDependency(
-    `its chart comes from ${idOf(named)}, which will not be there`,
-    'Add it, or correct the reference.',
-  );
-}
-
-export function chartInputsOf(object: KubeObject, world: World): string[] {
-  const { source, helmChart } = originOf(object, world);
-  return [source, ...(helmChart ? [helmChart] : [])].map(idOf);
-}
-
-function chartFolderOf(template: ChartTemplate | undefined): string {
-  return pathWithin((template?.chart ?? '.').replace(/^\/+/, '')) ?? '.';
-}
-
-/** Whether the merge can give the release another chart, other than by its own spec. */
-export async function hasMovedChart(object: KubeObject, world: World, scope: Scope): Promise<boolean> {
-  const { chartRef } = helmReleaseSpecOf(object);
-  if (chartRef && world.isMoved({ ...chartRef, namespace: chartRef.namespace ?? object.metadata.namespace })) {
-    return true;
-  }
-  try {
-    const { source: named, template } = originOf(object, world);
-    if (world.isMoved(named) || named.kind === 'HelmRepository') return world.isMoved(named);
-    const { changes, moves, open } = sourceOf(named, world, scope);
-    if (changes === 'all' || (moves && template?.reconcileStrategy === 'Revision')) return true;
-    if (changes.size === 0) return false;
-    const paths = [
-      ...foldersOfChart((await open()).tree, chartFolderOf(template)),
-      ...(template?.valuesFiles ?? []).flatMap((file) => pathWithin(file) ?? []),
-    ];
-    return [...changes].some((name) => paths.some((one) => isUnder(name, one)));
-  } catch (error) {
-    // Its source was missing before the merge.
-    if (error instanceof KplanError && error.code === 'missing-dependency') return false;
-    throw error;
-  }
 }
 
 export async function chartOf(object: KubeObject, world: World, scope: Scope): Promise<Chart> {
@@ -133,7 +64,8 @@ function buildMetadataOf({ template, helmChart }: Origin, world: World): string[
   const essenceOf = ({ sourceRef, ...rest }: ChartTemplate): string =>
     JSON.stringify([rest, sourceRef.kind, sourceRef.name]);
   const isEdited = !live || essenceOf(chartTemplateOf(live)) !== essenceOf(template);
-  return [String(Number(getIn(live, ['metadata', 'generation']) ?? 0) + Number(isEdited))];
+  const generation = Number(getIn(live, ['metadata', 'generation']) ?? 0);
+  return [String(isEdited ? generation + 1 : generation)];
 }
 
 function withBuild(version: string, build: readonly string[]): string {
@@ -166,6 +98,12 @@ async function fromRegistry(source: KubeObject, world: World, scope: Scope): Pro
   };
 }
 
+/** A source that is the chart may hold it in a folder of its name. */
+function folderOfWholeChart({ names }: Tree): string {
+  const [first = '.'] = names;
+  return names.has('Chart.yaml') ? '.' : (first.split('/')[0] ?? '.');
+}
+
 async function fromTree(
   { source: named, template }: Origin,
   build: readonly string[],
@@ -174,9 +112,7 @@ async function fromTree(
 ): Promise<Chart> {
   const source = sourceOf(named, world, scope);
   const { tree, revision } = await source.open();
-  const written = chartFolderOf(template);
-  // A source that is the chart may hold it in a folder of its name.
-  const folder = template || tree.names.has('Chart.yaml') ? written : ([...tree.names][0]?.split('/')[0] ?? written);
+  const folder = template ? chartFolderOf(template) : folderOfWholeChart(tree);
   const folders = foldersOfChart(tree, folder);
   const hasEdits =
     source.changes !== 'all' && [...source.changes].some((name) => folders.some((one) => isUnder(name, one)));
@@ -185,12 +121,12 @@ async function fromTree(
     await checkDependency(dependency, reviewedIn(tree, source.moves && scope.base), scope.policy);
     return chartIn({ url, login: {}, insecure: false, passCredentials: false }, name, range, scope);
   };
-  const file = pathWithin('Chart.yaml', folder) ?? '';
+  const read = (name: string): Buffer | undefined => (tree.names.has(name) ? tree.read(name) : undefined);
   const isPacked = tree.names.has(folder);
   const content = isPacked
     ? (await chartInTree(tree, folder, finder)).get('Chart.yaml')
-    : tree.names.has(file) && tree.read(file);
-  const metadata = metadataIn(content || undefined, `${folder} in ${idOf(named)}`);
+    : read(pathWithin('Chart.yaml', folder) ?? '');
+  const metadata = metadataIn(content, `${folder} in ${idOf(named)}`);
   const hasRevision = !template || template.reconcileStrategy === 'Revision';
   const known = source.moves ? revision : (revision ?? heldRevisionOf(world.live(named)));
   const version = withBuild(String(metadata.version), [
@@ -199,7 +135,6 @@ async function fromTree(
   ]);
   const files = async (): Promise<Files> => {
     const whole = await chartInTree(tree, folder, finder);
-    const read = (name: string): Buffer | undefined => (tree.names.has(name) ? tree.read(name) : undefined);
     return withVersion(template ? withValuesFiles(whole, template, read) : whole, version);
   };
   const isProvisional = hasRevision && source.moves && (source.isCheckout || revision === undefined);

@@ -20,13 +20,13 @@ import { HOOK, withOwnership, type RenderedObjects } from '../../../tools/helm/m
 import type { ReleaseRecord } from '../../../tools/helm/record.js';
 import { withCommonMetadata } from '../kustomization/build.js';
 import { withIgnoredAsLive } from '../kustomization/steps.js';
-import { isAtLeast } from '../model/installation.js';
 import { hasMark, HELM, ownerLabels } from '../model/kinds.js';
 import type { Scope } from '../model/scope.js';
 import { helmReleaseSpecOf } from '../model/specs.js';
 import {
   embeddingFor,
   flagsFor,
+  helmMajorOf,
   MANAGER,
   placeOf,
   postRendersHooks,
@@ -59,7 +59,7 @@ export function uninstalled(
     ...(keepHistory ? ['keep-history'] : []),
   ].map(switchedOn);
   const command = helmCommand('uninstall', { flags, positionals: [name] }, {});
-  return helmIntent(command, session, { manager: MANAGER, major: isAtLeast(installation.helm, 8) ? 4 : 3 });
+  return helmIntent(command, session, { manager: MANAGER, major: helmMajorOf(installation.helm) });
 }
 
 export async function deployed(wanted: Wanted, operation: Operation, session: Session, scope: Scope): Promise<Intent> {
@@ -72,11 +72,8 @@ export async function deployed(wanted: Wanted, operation: Operation, session: Se
     path.join(fs.mkdtempSync(path.join(scope.scratch, 'values-')), 'values.json'),
     stringifyJson(values),
   );
-  const flags = [
-    ...flagsFor(spec, operation),
-    ...(readsElsewhere ? [switchedOn('skip-schema-validation')] : []),
-    { name: 'values', value: valuesFile },
-  ];
+  const settings = [...flagsFor(spec, operation), ...(readsElsewhere ? [switchedOn('skip-schema-validation')] : [])];
+  const flags = [...settings, { name: 'values', value: valuesFile }];
   const command = helmCommand('upgrade', { flags, positionals: [placeOf(object).name, folder] }, {});
   const labelled = (manifest: Manifest): Manifest => ({
     ...manifest,
@@ -87,7 +84,7 @@ export async function deployed(wanted: Wanted, operation: Operation, session: Se
       ...embeddingFor(spec, operation, scope.installation.helm),
       postRender: (objects) => postRendered(objects, object, scope),
       markDefinitions: (definitions) => definitions.map(labelled),
-      inputs: stringifyJson([chart.key, flags.slice(0, -1), values]),
+      inputs: stringifyJson([chart.key, settings, values]),
     }),
   );
   const steps = intent.steps.map((given) => {

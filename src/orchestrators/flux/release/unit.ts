@@ -1,5 +1,6 @@
 // Whether the merge reaches a HelmRelease, and what that then does.
 import { rememberingReads } from '../../../cluster/remembering.js';
+import type { Destination } from '../../../gitops/destination.js';
 import { joinIntents } from '../../../intent/join.js';
 import type { Intent } from '../../../intent/step.js';
 import type { Session } from '../../../intent/tool.js';
@@ -10,19 +11,20 @@ import { observedIntent, type SessionSetting } from '../../../planner/observing.
 import { sessionAfter } from '../../../planner/session-after.js';
 import { historyIn } from '../../../tools/helm/history.js';
 import type { ReleaseRecord } from '../../../tools/helm/record.js';
-import type { Destination } from '../../../gitops/destination.js';
 import type { Scope, Unit } from '../model/scope.js';
 import { helmReleaseSpecOf } from '../model/specs.js';
 import { suspendedUnit, unitOf } from '../model/units.js';
 import { idOf, worldOf, type World } from '../model/world.js';
 import { isAnotherRelease, madeBy, placeOf, upgrades, type Wanted } from './action.js';
-import { chartInputsOf, chartOf, hasMovedChart } from './chart.js';
+import { chartInputsOf, hasMovedChart } from './chart-origin.js';
+import { chartOf } from './chart.js';
 import { deployed, sessionAt, uninstalled, untouched } from './deploy.js';
 import { valueSourcesOf, valuesOf, type Values } from './values.js';
 
-/** The cluster as a release will find it. `round` tells one such state from another. */
+/** The cluster as a release will find it. */
 export interface Surroundings {
-  readonly round: string;
+  /** A release that lacks a kind is planned again, after all the others. */
+  readonly round: 'first' | 'again';
   settingOn(destination: Destination): SessionSetting;
 }
 

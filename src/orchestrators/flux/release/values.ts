@@ -71,7 +71,7 @@ type Setting = readonly [Place, Json];
 function layerOf({ kind, targetPath, literal }: ValuesReference, text: string, source: string): Layer {
   const isSecret = kind === 'Secret';
   if (targetPath) {
-    return { isSecret, settings: literal ? [[placeOf(targetPath), text]] : settingsOf(targetPath, text, source) };
+    return { isSecret, settings: literal ? [[keysOf(targetPath), text]] : settingsOf(targetPath, text, source) };
   }
   try {
     const values = parseYaml(text, source) ?? {};
@@ -91,8 +91,12 @@ export function mergedValues(layers: readonly Layer[], given: JsonObject): JsonO
   const inline = structuredClone(given);
   let result: Draft = {};
   for (const layer of layers) {
-    result = sharingMerge(result, 'values' in layer ? structuredClone(layer.values) : inline);
-    for (const [place, value] of 'settings' in layer ? layer.settings : []) assign(result, place, value);
+    if ('values' in layer) {
+      result = sharingMerge(result, structuredClone(layer.values));
+    } else {
+      result = sharingMerge(result, inline);
+      for (const [place, value] of layer.settings) assign(result, place, value);
+    }
   }
   return sharingMerge(result, inline) as JsonObject;
 }
@@ -107,18 +111,19 @@ function sharingMerge(under: Draft, over: JsonObject): Draft {
 }
 
 function assign(container: Draft, [key = '', ...rest]: Place, value: Json): void {
+  if (rest.length === 0) return put(container, String(key), value);
   const old = Object.hasOwn(container, key) ? container[key] : undefined;
   const fresh = typeof rest[0] === 'number' ? [] : {};
   const child = typeof old === 'object' && old !== null ? old : fresh;
-  put(container, String(key), rest.length === 0 ? value : child);
-  if (rest.length > 0) assign(child as Draft, rest, value);
+  put(container, String(key), child);
+  assign(child as Draft, rest, value);
 }
 
 function unescaped(text: string): string {
   return text.replace(/\\(.)/gs, '$1');
 }
 
-function placeOf(path: string): Key[] {
+function keysOf(path: string): Key[] {
   const parts = path.match(/\[\d+\]|(?:\\.|[^.[\\])+/gs) ?? [];
   return parts.map((part) => (/^\[\d+\]$/.test(part) ? Number(part.slice(1, -1)) : unescaped(part)));
 }
@@ -138,7 +143,7 @@ export function settingsOf(path: string, text: string, source: string): Setting[
       );
     }
     const items = /^\{(.*)\}$/s.exec(value)?.[1]?.split(/(?<!\\),/);
-    return [placeOf(key), items ? items.map(typed) : typed(value)];
+    return [keysOf(key), items ? items.map(typed) : typed(value)];
   });
 }
 

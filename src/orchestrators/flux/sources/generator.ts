@@ -1,13 +1,13 @@
 // The copy rules of an ArtifactGenerator, which work as `cp -r` does.
 import path from 'node:path';
 import picomatch from 'picomatch';
+import { buildFailure } from '../../../gitops/failure.js';
 import { documentsOf } from '../../../gitops/kustomization-files.js';
 import type { Tree } from '../../../gitops/tree.js';
 import { overlay } from '../../../merge/merge-patch.js';
 import { objectAt } from '../../../objects/json.js';
 import { toYaml } from '../../../objects/yaml-write.js';
 import { isUnder, pathWithin, readArchive } from '../../../sources/archive.js';
-import { buildFailure } from '../../../gitops/failure.js';
 import type { CopyRule } from '../model/specs.js';
 
 export function aliasOf({ from }: CopyRule): string {

@@ -14,14 +14,10 @@ const USUAL = `*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip .github/ .cir
 
 export function withoutIgnored(tree: Tree, ofSpec: string | undefined): Tree {
   const files = [...tree.names].filter((name) => path.posix.basename(name) === IGNORE_FILE);
-  const own = [
-    ...files
-      .sort((a, b) => a.length - b.length)
-      .flatMap((file) =>
-        patternsIn(decodeText(tree.read(file))).map((pattern) => under(path.posix.dirname(file), pattern)),
-      ),
-    ...patternsIn(ofSpec ?? ''),
-  ];
+  const patternsOf = (file: string): string[] =>
+    patternsIn(decodeText(tree.read(file))).map((pattern) => under(path.posix.dirname(file), pattern));
+  const outermostFirst = files.toSorted((a, b) => a.length - b.length);
+  const own = [...outermostFirst.flatMap(patternsOf), ...patternsIn(ofSpec ?? '')];
   // Unlike Git, it lets a pattern bring back a file whose folder is left out. So the last that matches decides.
   const rules = [...OF_GIT, ...(own.length > 0 ? own : USUAL)].toReversed().map((pattern) => ({
     keeps: pattern.startsWith('!'),

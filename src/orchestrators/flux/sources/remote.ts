@@ -1,6 +1,7 @@
 // Sources other than the checkout. One that the merge leaves alone is read at the revision that the cluster has.
-import { hostOf } from '../../../gitops/hosts.js';
+import { missingDependency } from '../../../gitops/failure.js';
 import { repositoryOf } from '../../../gitops/git.js';
+import { hostOf } from '../../../gitops/hosts.js';
 import { fetchedOnce, foundInClone, tagsOf, type FetchedRevision, type GitRemote } from '../../../gitops/remote-git.js';
 import { treeOfFiles, type Tree } from '../../../gitops/tree.js';
 import { KplanError } from '../../../objects/errors.js';
@@ -11,7 +12,6 @@ import { readArchive } from '../../../sources/archive.js';
 import { fetchArtifact } from '../../../sources/artifact.js';
 import { ociClient, type OciArtifact } from '../../../sources/oci.js';
 import { highestIn } from '../../../sources/versions.js';
-import { missingDependency } from '../../../gitops/failure.js';
 import type { Scope } from '../model/scope.js';
 import { sourceSpecOf, type SourceSpec } from '../model/specs.js';
 import { idOf } from '../model/world.js';
@@ -75,10 +75,8 @@ async function gitReferenceOf(ref: SourceSpec['ref'], remote: GitRemote, scope: 
 
 function highestTag({ semver = '*', semverFilter = '' }: SourceSpec['ref'], tags: readonly string[]): string {
   const filter = goPattern(semverFilter);
-  const tag = highestIn(
-    semver,
-    tags.filter((one) => filter?.test(one)),
-  );
+  const candidates = tags.filter((one) => filter?.test(one));
+  const tag = highestIn(semver, candidates);
   if (tag === undefined) throw missingDependency(`its source has no tag in the range ${semver}`, 'Check the range.');
   return tag;
 }
@@ -92,9 +90,8 @@ export async function ociArtifactOf(source: KubeObject, held: string | undefined
     const client = ociClient(repository, scope.host);
     const pinned = held ?? ref.digest;
     const isRange = pinned === undefined && ref.semver !== undefined;
-    const artifact = await client.artifact(
-      isRange ? highestTag(ref, await client.tags()) : (pinned ?? ref.tag ?? 'latest'),
-    );
+    const reference = isRange ? highestTag(ref, await client.tags()) : (pinned ?? ref.tag ?? 'latest');
+    const artifact = await client.artifact(reference);
     return { ...artifact, layer: (type) => scope.shared(['layer', artifact.digest, type], () => artifact.layer(type)) };
   });
 }

@@ -1,12 +1,12 @@
 // A source as a Kustomization or a chart will find it: its files, and which of them the merge changes.
 import path from 'node:path';
+import { missingDependency } from '../../../gitops/failure.js';
 import { repositoryOf } from '../../../gitops/git.js';
+import type { Run } from '../../../gitops/run.js';
 import { assembled, NO_CHANGES, wholeFolder, type Changes, type Tree } from '../../../gitops/tree.js';
 import { limitExceeded } from '../../../objects/limits.js';
 import type { KubeObject } from '../../../objects/object.js';
 import { isUnder, pathWithin } from '../../../sources/archive.js';
-import { missingDependency } from '../../../gitops/failure.js';
-import type { Run } from '../../../gitops/run.js';
 import type { Scope } from '../model/scope.js';
 import { generatorSpecOf, sourceSpecOf, type SourceSpec } from '../model/specs.js';
 import { idOf, type Named, type World } from '../model/world.js';
@@ -42,6 +42,11 @@ export function branchOf({ ref }: SourceSpec): string | undefined {
 
 export function isOfCheckout(source: KubeObject, { remotes }: Run['checkout']): boolean {
   return source.kind === 'GitRepository' && remotes.includes(repositoryOf(sourceSpecOf(source).url));
+}
+
+/** Whether it follows the branch that is being merged into. */
+export function followsMerge(source: KubeObject, { checkout, branch }: Run): boolean {
+  return isOfCheckout(source, checkout) && branchOf(sourceSpecOf(source)) === branch;
 }
 
 export function mappedFolderOf({ namespace, name }: Named, { mapped }: Run): string | undefined {
@@ -85,8 +90,7 @@ function definedSource(named: Named, lookup: Lookup): Source {
   if (!object) {
     throw missingDependency(`its source, ${idOf(named)}, will not be there`, 'Add it, or correct the reference.');
   }
-  const spec = sourceSpecOf(object);
-  const isMerged = isOfCheckout(object, scope.checkout) && branchOf(spec) === scope.branch && !spec.suspend;
+  const isMerged = followsMerge(object, scope) && !sourceSpecOf(object).suspend;
   const own = isMerged ? checkoutSource(object, lookup) : otherSource(object, lookup);
   return withIncluded(own, object, lookup);
 }
