@@ -22,7 +22,7 @@ export interface ListedChart {
   archive(): Promise<Buffer>;
 }
 
-export const CHART_LAYER = 'application/vnd.cncf.helm.chart.content.v1.tar+gzip';
+const CHART_LAYER = 'application/vnd.cncf.helm.chart.content.v1.tar+gzip';
 
 /** The highest version in the range. */
 export function chartIn(
@@ -58,7 +58,11 @@ async function inIndex(
   const versions = entries.map((entry) => String(own(entry, 'version')));
   const version = highestIn(range, versions);
   if (version === undefined) throw noSuchChart(repository, name, range);
-  const address = new URL(stringAt(entries[versions.indexOf(version)], 'urls', 0) ?? '', folder).href;
+  const location = stringAt(entries[versions.indexOf(version)], 'urls', 0);
+  if (!location || !URL.canParse(location, folder)) {
+    throw missingDependency(`${publicUrl(url)} lists the chart ${name} ${version} without a usable URL`);
+  }
+  const address = new URL(location, folder).href;
   const sent = passCredentials || hostOf(address) === hostOf(url) ? login : {};
   return { version, archive: () => shared(['archive', address, sent], () => download(address, host, sent)) };
 }
@@ -71,14 +75,10 @@ async function inRegistry(
 ): Promise<ListedChart> {
   const url = `${repository.url.replace(/\/$/, '')}/${name}`;
   const client = ociClient({ url, plainHttp: repository.insecure, login: repository.login }, host);
-  // A tag cannot hold a plus.
+  // A tag cannot hold a plus, so Helm writes an underscore for it.
+  const listVersions = async (): Promise<string[]> => (await client.tags()).map((tag) => tag.replace('_', '+'));
   const isExact = /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/.test(range);
-  const version = isExact
-    ? range
-    : highestIn(
-        range,
-        (await client.tags()).map((tag) => tag.replace('_', '+')),
-      );
+  const version = isExact ? range : highestIn(range, await listVersions());
   if (version === undefined) throw noSuchChart(repository, name, range);
   const fetch = async (): Promise<Buffer> => (await client.artifact(version.replace('+', '_'))).layer(CHART_LAYER);
   return { version, archive: () => shared(['archive', url, version, repository.login], fetch) };

@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileError } from '../host/files.js';
+import { KplanError } from '../objects/errors.js';
 import { limitExceeded, LIMITS, mebibytes } from '../objects/limits.js';
 import type { Files } from '../sources/archive.js';
 import type { ReviewedText } from './hosts.js';
@@ -51,16 +52,19 @@ export function treeOfFolder(folder: string, candidates: readonly string[]): Tre
 /** Every file under a folder, but Git's own. */
 export function wholeFolder(folder: string): Tree {
   try {
-    const all = fs
-      .readdirSync(folder, { recursive: true, encoding: 'utf8' })
-      .map((name) => name.split(path.sep).join('/'));
-    return treeOfFolder(
-      folder,
-      all.filter((name) => !/(^|\/)\.git(\/|$)/.test(name)),
-    );
+    return treeOfFolder(folder, namesUnder(folder, '.'));
   } catch (error) {
-    throw fileError(folder, error);
+    throw error instanceof KplanError ? error : fileError(folder, error);
   }
+}
+
+/** Node's own recursive listing enters linked folders, which may form a circle or lead anywhere on this machine. */
+function namesUnder(root: string, folder: string): string[] {
+  return fs.readdirSync(path.join(root, folder), { withFileTypes: true }).flatMap((entry) => {
+    if (entry.name === '.git') return [];
+    const name = path.posix.join(folder, entry.name);
+    return entry.isDirectory() ? namesUnder(root, name) : [name];
+  });
 }
 
 function readFile(root: string, name: string): Buffer {
@@ -89,17 +93,20 @@ const listings = new WeakMap<Tree, Map<string, Set<string>>>();
 
 /** The paths of the files and folders right under a folder. Undefined if it holds nothing. */
 export function entriesIn(tree: Tree, folder: string): string[] | undefined {
-  let listing = listings.get(tree);
-  if (!listing) {
-    listing = new Map();
-    for (const name of tree.names) {
-      for (let entry = name; entry !== '.'; entry = path.posix.dirname(entry)) {
-        const parent = path.posix.dirname(entry);
-        listing.set(parent, (listing.get(parent) ?? new Set<string>()).add(entry));
-      }
-    }
-    listings.set(tree, listing);
-  }
+  const listing = listings.get(tree) ?? listingOf(tree);
+  listings.set(tree, listing);
   const entries = listing.get(folder);
   return entries && [...entries].sort();
+}
+
+/** The entries of each folder. */
+function listingOf({ names }: Tree): Map<string, Set<string>> {
+  const listing = new Map<string, Set<string>>();
+  for (const name of names) {
+    for (let entry = name; entry !== '.'; entry = path.posix.dirname(entry)) {
+      const parent = path.posix.dirname(entry);
+      listing.set(parent, (listing.get(parent) ?? new Set<string>()).add(entry));
+    }
+  }
+  return listing;
 }

@@ -1,4 +1,5 @@
 // A Kustomization's objects: built by the real kustomize, then decrypted, substituted and labelled.
+import { buildFailure } from '../../../gitops/failure.js';
 import { gather } from '../../../gitops/kustomization-files.js';
 import { withRemotes } from '../../../gitops/remote-bases.js';
 import { reviewedIn, type Tree } from '../../../gitops/tree.js';
@@ -11,7 +12,6 @@ import { fromBase64 } from '../../../objects/text.js';
 import { toYaml } from '../../../objects/yaml-write.js';
 import { noteLeaves } from '../../../secrets/ledger.js';
 import { outputOfFiles } from '../../../sources/kustomize-archive.js';
-import { buildFailure } from '../../../gitops/failure.js';
 import { featureGate, flagValues, isAtLeast } from '../model/installation.js';
 import { hasMark, KUSTOMIZE, ownerLabels } from '../model/kinds.js';
 import type { Scope } from '../model/scope.js';
@@ -129,13 +129,14 @@ async function kustomized(
   const spec = kustomizationSpecOf(object);
   const { tree } = await source.open();
   const root = editedRootOf(tree, spec, scope);
+  const refusesRemotes = flagValues(scope.installation.kustomize, 'no-remote-bases').includes('true');
   const build = async (): Promise<string> => {
     const gathered = gather(tree, root);
-    if (gathered.remotes.length > 0 && flagValues(scope.installation.kustomize, 'no-remote-bases').includes('true')) {
+    if (gathered.remotes.length > 0 && refusesRemotes) {
       throw buildFailure('it has a remote base, and kustomize-controller runs with --no-remote-bases');
     }
     const files = await withRemotes(gathered, { ...scope, reviewedText: reviewedIn(tree, source.moves && scope.base) });
-    for (const [name, content] of decrypter ? files : []) {
+    for (const [name, content] of files) {
       // An object is decrypted after the build. A generator's file or a patch is decrypted before it.
       if (decrypter && gathered.ingredients.has(name) && isEncryptedText(content.toString())) {
         files.set(name, await decrypter.file(name, content));
@@ -144,5 +145,5 @@ async function kustomized(
     return scope.inTurn(() => outputOfFiles({ files, folder: root.folder, source: spec.path }, scope.host));
   };
   const remember = source.isCheckout && !decrypter ? scope.shared : scope.once;
-  return remember(['build', source.key, root, decrypter && idOf(object)], build);
+  return remember(['build', source.key, root, refusesRemotes, decrypter && idOf(object)], build);
 }
