@@ -29,16 +29,10 @@ export interface WrittenChart {
 
 const MOST_LEVELS = 10;
 
-/** Looks at the schemas among these files only. `writtenWithSubcharts` also looks into the archives under `charts/`. */
-export function writtenChart(files: Files, scratch: string): WrittenChart {
+export async function writtenChart(files: Files, scratch: string): Promise<WrittenChart> {
   const folder = fs.mkdtempSync(path.join(scratch, 'chart-'));
   writeFiles(files, folder);
-  return { folder, readsElsewhere: hasOutwardSchema(files) };
-}
-
-export async function writtenWithSubcharts(files: Files, scratch: string): Promise<WrittenChart> {
-  const { folder, readsElsewhere } = writtenChart(files, scratch);
-  return { folder, readsElsewhere: readsElsewhere || (await packsOutwardSchema(files)) };
+  return { folder, readsElsewhere: hasOutwardSchema(files) || (await packsOutwardSchema(files)) };
 }
 
 const OUTWARD_REFERENCE = /"\$(ref|dynamicRef|recursiveRef)"\s*:\s*"[^#]/;

@@ -5,7 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { Header } from 'tar';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { chartIn } from '../../../src/gitops/chart-repository.js';
-import { chartInTree, writtenWithSubcharts } from '../../../src/gitops/charts.js';
+import { chartInTree, writtenChart } from '../../../src/gitops/charts.js';
 import { treeOfFiles, wholeFolder } from '../../../src/gitops/tree.js';
 
 let scratch;
@@ -50,7 +50,7 @@ describe('a values schema', () => {
     ['two archives deep', { 'charts/a.tgz': packed({ 'charts/b.tgz': packed(outward) }) }, true],
     ['in an archive that cannot be read', { 'charts/a.tgz': 'no archive' }, true],
   ])('%s', async (_, texts, readsElsewhere) => {
-    expect(await writtenWithSubcharts(filesOf(texts), scratch)).toMatchObject({ readsElsewhere });
+    expect(await writtenChart(filesOf(texts), scratch)).toMatchObject({ readsElsewhere });
   });
 });
 

@@ -92,7 +92,7 @@ export function chartAt(
       all.flatMap(([name, content]) => (pattern.test(name) ? [content] : []));
     const defaults = leavesOf(named(/(^|\/)values\.yaml$/).flatMap(documentsOf));
     return {
-      ...writtenChart(files, scope.scratch),
+      ...(await writtenChart(files, scope.scratch)),
       mayVary: named(/(^|\/)(templates\/|values\.yaml$)/).some(callsAnythingRandom),
       secrets: defaults.filter(isTellingSecret).map(({ text }) => text),
     };

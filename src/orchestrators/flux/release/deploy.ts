@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { switchedOn } from '../../../flags/flags.js';
-import { writtenWithSubcharts } from '../../../gitops/charts.js';
+import { writtenChart } from '../../../gitops/charts.js';
 import { writePrivate } from '../../../host/temporary.js';
 import { isDeployed, type Intent, type Step } from '../../../intent/step.js';
 import type { Session } from '../../../intent/tool.js';
@@ -66,7 +66,7 @@ export async function deployed(wanted: Wanted, operation: Operation, session: Se
   const { object, chart, values } = wanted;
   const spec = helmReleaseSpecOf(object);
   const { folder, readsElsewhere } = await scope.once(['folder', chart.key], async () =>
-    writtenWithSubcharts(await chart.files(), scope.scratch),
+    writtenChart(await chart.files(), scope.scratch),
   );
   const valuesFile = writePrivate(
     path.join(fs.mkdtempSync(path.join(scope.scratch, 'values-')), 'values.json'),
