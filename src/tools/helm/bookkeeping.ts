@@ -24,7 +24,9 @@ export function bookkeepingOf(
 ): Bookkeeping {
   const type = storageType(env);
   const record = recordStep(type, (history.last?.number ?? 0) + 1, method);
-  const most = Number(valueOf(args, 'history-max') ?? (env.HELM_MAX_HISTORY || USUAL_HISTORY_MAX));
+  // Helm passes over a variable that is no whole number.
+  const fromVariable = /^[-+]?\d+$/.exec(env.HELM_MAX_HISTORY ?? '')?.[0];
+  const most = Number(valueOf(args, 'history-max') ?? fromVariable ?? USUAL_HISTORY_MAX);
   const trimmed = outdated(history, most).map(({ number }) => recordDeletion(type, number, method));
   // An empty record meets the same missing namespace, quota and admission.
   const creation: Step = { ...record, desired: record.submitted, write: { mechanism: 'create' } };
