@@ -1,6 +1,7 @@
 // What kapp would PUT for an object that exists, and whether it would bother.
 import { equal, getIn, removeIn, setIn } from '../../objects/json.js';
 import type { KubeObject } from '../../objects/object.js';
+import { isSecret } from '../../objects/secret.js';
 import type { KappConfig, RebaseRule } from './config.js';
 import { placesOf, type FieldPath } from './field-path.js';
 import { fingerprint, originalOf, withoutHistory } from './history.js';
@@ -9,8 +10,12 @@ import { annotationOf } from './marks.js';
 /** The objects that a rule may read, under kapp's names for them. */
 export type Sources = Readonly<Record<'new' | 'existing' | '_current', KubeObject>>;
 
-/** Evaluates a ytt rule; undefined where there is no ytt. */
-export type Overlay = (rule: Extract<RebaseRule, { type: 'ytt' }>, sources: Sources) => Promise<KubeObject | undefined>;
+/** Evaluates a ytt rule; undefined where there is no ytt. `isMasked` says that the object holds secrets. */
+export type Overlay = (
+  rule: Extract<RebaseRule, { type: 'ytt' }>,
+  sources: Sources,
+  isMasked: boolean,
+) => Promise<KubeObject | undefined>;
 
 export interface Rebaser {
   readonly config: KappConfig;
@@ -55,10 +60,11 @@ export function without(object: KubeObject, paths: readonly FieldPath[]): KubeOb
 async function rebase(live: KubeObject, input: KubeObject, { config, overlay }: Rebaser): Promise<Rebased> {
   let object = input;
   let lacksYtt = false;
+  const isMasked = isSecret(input) || config.maskRules.some(({ matches }) => matches(input) || matches(live));
   for (const rule of config.rebaseRules) {
     if (!rule.matches(object)) continue;
     const sources = { new: input, existing: live, _current: object };
-    const edited = rule.type === 'ytt' ? await overlay(rule, sources) : applyRule(rule, sources);
+    const edited = rule.type === 'ytt' ? await overlay(rule, sources, isMasked) : applyRule(rule, sources);
     lacksYtt ||= edited === undefined;
     object = edited ?? object;
   }

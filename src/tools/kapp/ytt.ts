@@ -6,7 +6,6 @@ import { withTempFolder, writePrivate } from '../../host/temporary.js';
 import { hasCode, KplanError } from '../../objects/errors.js';
 import { parseManifests } from '../../objects/manifests.js';
 import { describeRef, refOf } from '../../objects/object.js';
-import { isSecret } from '../../objects/secret.js';
 import { toYaml } from '../../objects/yaml-write.js';
 import type { Overlay } from './rebase.js';
 
@@ -16,7 +15,7 @@ const AT_ONCE = 4;
 export function yttOverlay(host: Host): Overlay {
   const limit = pLimit(AT_ONCE);
   let isMissing = false;
-  const evaluate: Overlay = ({ overlay, where }, sources) =>
+  const evaluate: Overlay = ({ overlay, where }, sources, isMasked) =>
     withTempFolder(host, async (folder) => {
       const file = (name: string, text: string): string => writePrivate(path.join(folder, name), text);
       const args = [
@@ -28,15 +27,15 @@ export function yttOverlay(host: Host): Overlay {
       const [result] = status === 0 ? parseManifests(stdout, `the result of ${where}`) : [];
       if (result) return result.object;
       // ytt quotes the values that it trips over.
-      const said = isSecret(sources.new) ? '' : `: ${stderr.trim() || 'it gave no object'}`;
+      const said = isMasked ? '' : `: ${stderr.trim() || 'it gave no object'}`;
       throw new KplanError('ytt-failed', `${where}: ytt failed on ${describeRef(refOf(sources.new))}${said}`, {
         hint: 'kapp runs the same overlay, and would stop here too.',
       });
     });
-  return (rule, sources) =>
+  return (rule, sources, isMasked) =>
     limit(async () => {
       try {
-        return isMissing ? undefined : await evaluate(rule, sources);
+        return isMissing ? undefined : await evaluate(rule, sources, isMasked);
       } catch (error) {
         isMissing = hasCode(error, 'program-not-found');
         if (!isMissing) throw error;

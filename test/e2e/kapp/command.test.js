@@ -65,6 +65,10 @@ test('without ytt, what a ytt rule matches is unverified; with a failing one the
   expect((await work.kplan(DEPLOY, { env: { PATH } })).stderr).toMatch(
     /rebaseRules\[0\]: ytt failed on ConfigMap .*no such key/,
   );
+  // ytt quotes the values that it trips over.
+  const diffMaskRules = [{ path: ['data'], resourceMatchers: ALL }];
+  work.write({ 'new/all.yaml': [config({ rebaseRules: [rule], diffMaskRules }), configMap('one', { a: '2' })] });
+  expect((await work.kplan(DEPLOY, { env: { PATH } })).stderr).toMatch(/ytt failed on ConfigMap \S+\n/);
 });
 
 test('diffMaskRules mask, a missing `exists` object is waited for, and files are found at any depth', async () => {
