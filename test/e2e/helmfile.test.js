@@ -264,12 +264,18 @@ test('a reference is masked however a values file is named or written, in a fold
       '    set:',
       '      - name: e',
       '        value: {{ fetchSecretValue "ref+echo://CANARY/set" }}',
+      '    hooks:',
+      '      - events: [presync]',
+      '        command: notify',
+      '        args:',
+      '          - {{ fetchSecretValue "ref+echo://CANARY/hook" }}',
     ].join('\n'),
   };
   const { stdout, changes } = await (await workspace(cluster, { files })).plan(['helmfile', 'sync']);
   expect(changes.filter(isOwn).map(({ name }) => name)).toEqual(['named', 'matched', 'listed']);
   expect(stdout).not.toContain('CANARY');
   expect(stdout).toContain('in-the-open');
+  expect(JSON.parse(stdout).targets[0].commandHooks).toMatchObject([{ command: 'notify (sensitive value)' }]);
 });
 
 test("apply goes by the user's diff plugin", async () => {

@@ -32,7 +32,14 @@ function eventsOn({ verb, release, isReached, stateChanges }: Occasion): string[
   return ['prepare', ...first, ...(isDeployed ? own : []), 'cleanup'];
 }
 
-export function commandHooksOf(hooks: readonly StateHook[], occasion: Occasion, env: Environment): CommandHook[] {
+/** What may have put a secret into a hook's arguments. */
+export interface Secrecy {
+  readonly env: Environment;
+  /** A template fetches one into some hook's arguments, and there is no telling which. */
+  readonly hidesArguments: boolean;
+}
+
+export function commandHooksOf(hooks: readonly StateHook[], occasion: Occasion, secrecy: Secrecy): CommandHook[] {
   const { release } = occasion;
   return eventsOn(occasion).flatMap((event) =>
     hooks
@@ -40,7 +47,7 @@ export function commandHooksOf(hooks: readonly StateHook[], occasion: Occasion, 
       .map((hook) => ({
         event,
         ...(hook.name && { name: hook.name }),
-        command: commandOf(hook, env),
+        command: commandOf(hook, secrecy),
         ...(release && { release: `${release.namespace}/${release.name}` }),
         ran: RUN_FOR_PLANS.includes(event),
       })),
@@ -48,7 +55,8 @@ export function commandHooksOf(hooks: readonly StateHook[], occasion: Occasion, 
 }
 
 /** A state's templates can put any variable into an argument, and there is no telling which of those are secret. */
-function commandOf({ command, args, kubectlApply }: StateHook, env: Environment): string {
+function commandOf({ command, args, kubectlApply }: StateHook, { env, hidesArguments }: Secrecy): string {
+  if (hidesArguments && !kubectlApply && args.length > 0) return `${command} ${MASKS.same}`;
   const applied = kubectlApply?.filename ? ['-f', kubectlApply.filename] : ['-k', kubectlApply?.kustomize ?? ''];
   const program = kubectlApply ? 'kubectl apply' : command;
   const words = kubectlApply ? applied : args;

@@ -32,6 +32,11 @@ export async function storeKeysOfState(state: State): Promise<StoreKeys> {
   return { ofEnvironment, ofReleases: [...ofEnvironment, ...stateTexts.flatMap((text) => keysMarkedBy(signs, text))] };
 }
 
+export async function fetchesIntoHooks(state: State): Promise<boolean> {
+  const hasHooks = [state, ...state.releases].some(({ hooks }) => hooks.length > 0);
+  return hasHooks && (await storeKeysOfState(state)).ofReleases.includes('args');
+}
+
 export async function storeKeysOfRelease(spec: ReleaseSpec, state: State, ofState: StoreKeys): Promise<Set<string>> {
   const cwd = path.dirname(state.file);
   const files = filesAmong(spec.values, cwd, spec.valuesPathPrefix);

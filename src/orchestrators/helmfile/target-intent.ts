@@ -10,9 +10,11 @@ import type { CommandHook, Problem } from '../../plan/types.js';
 import { idOf } from '../../tools/helm/manifest.js';
 import type { DecidedRelease } from './decide.js';
 import type { HelmfileVerb } from './flags.js';
-import { commandHooksOf, uncheckedHooks } from './hooks.js';
+import { commandHooksOf, uncheckedHooks, type Secrecy } from './hooks.js';
 import type { WantedRelease } from './releases.js';
 import { ledgerOf } from './secrets.js';
+import type { State } from './state.js';
+import { fetchesIntoHooks } from './store-keys.js';
 
 export interface TargetSetting {
   readonly verb: HelmfileVerb;
@@ -32,7 +34,7 @@ export async function targetIntent(own: readonly DecidedRelease[], setting: Targ
     if (!stopped.has(wanted) || !acts(intent)) return intent;
     return { ...intent, steps: intent.steps.map((step) => ({ ...step, blocked: true })), ifFailing: [] };
   });
-  const commandHooks = hooksOf(own, setting);
+  const commandHooks = await hooksOf(own, setting);
   const problems = unreachedWarnings(own, stopped);
   const joined = joinIntents([...parts, { steps: [], problems, unchecked: uncheckedHooks(commandHooks) }]);
   const rendered = own.flatMap(({ wanted, intent: { releases = [] } }) =>
@@ -45,17 +47,21 @@ function acts({ releases = [] }: Intent): boolean {
   return releases.some(({ action }) => action !== 'none');
 }
 
-function hooksOf(own: readonly DecidedRelease[], { verb, all, stopped, env }: TargetSetting): CommandHook[] {
+async function hooksOf(own: readonly DecidedRelease[], setting: TargetSetting): Promise<CommandHook[]> {
+  const { verb, all, stopped, env } = setting;
   const states = firstOfEach(own, ({ wanted }) => wanted.state).map(({ wanted }) => wanted.state);
+  const fetching = await Promise.all(states.map(fetchesIntoHooks));
+  const secrecyOf = (state: State): Secrecy => ({ env, hidesArguments: fetching[states.indexOf(state)] === true });
   const changing = new Set(all.flatMap(({ wanted, intent }) => (acts(intent) ? [wanted.state] : [])));
   return [
-    ...states.flatMap(({ hooks }) => commandHooksOf(hooks, { verb }, env)),
+    ...states.flatMap((state) => commandHooksOf(state.hooks, { verb }, secrecyOf(state))),
     ...own.flatMap(({ wanted, intent }) => {
       const { spec, state } = wanted;
       const release = intent.releases?.[0] ?? { name: spec.name, namespace: spec.namespace, action: 'none' };
       const occasion = { verb, release, isReached: !stopped.has(wanted), stateChanges: changing.has(state) };
+      const hooks = commandHooksOf(spec.hooks, occasion, secrecyOf(state));
       // helmfile prepares no chart for a release that is not to be installed.
-      return commandHooksOf(spec.hooks, occasion, env).filter(({ event }) => spec.installed || event !== 'prepare');
+      return hooks.filter(({ event }) => spec.installed || event !== 'prepare');
     }),
   ];
 }
