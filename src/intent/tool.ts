@@ -4,7 +4,7 @@ import type { Arguments, Flags } from '../flags/flags.js';
 import type { Host } from '../host/host.js';
 import type { Manifest } from '../objects/manifests.js';
 import type { Mode } from '../plan/types.js';
-import type { Intent } from './step.js';
+import type { Intent, Step } from './step.js';
 
 /** A deploy tool that kplan can stand in front of. */
 export interface Tool {
@@ -37,6 +37,8 @@ export interface Session extends OpenedCluster {
   readonly isReleaseGone?: boolean;
   /** As in `Step`. */
   readonly preparedBy?: string;
+  /** Dry-runs a step that the intent will probably have. It never throws, and is absent where it would gain nothing. */
+  readonly headStart?: (likely: Step) => Promise<void>;
 }
 
 export interface CommandLine {

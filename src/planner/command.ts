@@ -2,6 +2,7 @@ import type { OpenedCluster } from '../cluster/cluster.js';
 import { connect } from '../cluster/connect.js';
 import type { Host } from '../host/host.js';
 import type { ToolCommand } from '../intent/tool.js';
+import { headStartOn } from '../predict/head-start.js';
 import { untilSettled } from '../predict/staleness.js';
 import type { PlannedTarget } from './gating.js';
 import { observedIntent } from './observing.js';
@@ -28,13 +29,21 @@ export async function planOn(
   try {
     return await untilSettled(async () => {
       host.progress({ activity: 'Reading the cluster' });
-      const intent = await observedIntent(setting, (session) => command.intent(session));
+      const early = headStartOn(cluster);
+      const headStart = gainsFromHeadStart(options, host) ? early.begin : undefined;
+      const intent = await observedIntent({ ...setting, headStart }, (session) => command.intent(session));
       host.progress({ activity: `Checking ${intent.steps.length} objects` });
-      const request = { name: { cluster: cluster.context }, intent, cluster, connection: opened.connection };
+      const name = { cluster: cluster.context };
+      const request = { name, intent, cluster: early.clusterFor(intent.steps), connection: opened.connection };
       const target = await planTarget(request, options);
       return { ...target, problems: [...target.problems, ...managedElsewhere(intent, target)] };
     });
   } finally {
     cluster.close();
   }
+}
+
+/** With many clusters, the others fill the time that one spends waiting. */
+function gainsFromHeadStart({ mode }: PlanOptions, { fanOut }: Host): boolean {
+  return (mode === 'server' || mode === 'full') && !fanOut;
 }

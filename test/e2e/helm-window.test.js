@@ -279,6 +279,40 @@ test('a helm that reads more than its ownership checks in their way leaves the o
   expect((await work.plan(INSTALL, spy)).changes[0].unverified).toMatch(/lookup may have found too little/);
 });
 
+describe.each([3, 4])('a large definition under Helm %i', (helm) => {
+  /** Helm's dry run is held back until the server has had one of the definition. */
+  async function upgraded(group, note) {
+    const large = (description) => [definition(group, { size: { type: 'string', description } })];
+    const padding = 'x'.repeat(100_000);
+    const files = { ...chartFiles('old', large(padding)), ...chartFiles('new', large(`${note} ${padding}`)) };
+    const work = await workspace(cluster, { helm, files });
+    await work.helm(['install', 'app', './old']);
+    const isOfDefinition = ({ method, url }) => method === 'PATCH' && url.includes(group);
+    const proxy = await proxyBefore(cluster, (request) => {
+      if (isOfDefinition(request)) work.write({ begun: '' });
+      return false;
+    });
+    const spy = spyHelm(`if [ "$1" = upgrade ]; then
+      for _ in $(seq 600); do [ -e begun ] || sleep 0.1; done
+      [ -e begun ] || exit 1
+    fi`);
+    const env = { ...spy.env, KUBECONFIG: proxy.kubeconfig({ context: { namespace: work.namespace } }) };
+    const { changes } = await work.plan(UPGRADE, { env });
+    const { description } = changes[0].after.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.size;
+    const dryRuns = proxy.requests.filter(isOfDefinition).length;
+    return { evidence: changes[0].evidence, note: description.split(' ')[0], dryRuns };
+  }
+
+  test('is dry-run once, before Helm has ended', async () => {
+    expect(await upgraded(`early${helm}.kplan.test`, 'new')).toEqual({ evidence: 'server', note: 'new', dryRuns: 1 });
+  });
+
+  test('is dry-run again where helm template has rendered it otherwise', async () => {
+    const found = await upgraded(`unlike${helm}.kplan.test`, 'revision-{{ .Release.Revision }}');
+    expect(found).toEqual({ evidence: 'server', note: 'revision-2', dryRuns: 2 });
+  });
+});
+
 describe('with --contexts', () => {
   /** Three contexts of one cluster. The first two answer alike; the third gives another ConfigMap "settings". */
   async function planned(template, ...flags) {

@@ -9,6 +9,7 @@ import type { Problem } from '../../plan/types.js';
 import type { Deploy } from './command.js';
 import type { ReleaseUpdate } from './decide.js';
 import { observeFallback, secretsOfFallback, type Fallback } from './fallback.js';
+import { headStartFor } from './head-start.js';
 import { historyIn, type History } from './history.js';
 import type { ObservedHook } from './hooks.js';
 import type { ReleaseName, RenderedObjects } from './manifest.js';
@@ -148,7 +149,8 @@ async function renderRelease(
 ): Promise<RenderedRelease> {
   session.host.progress({ activity: `Rendering ${command.release ?? 'the chart'}` });
   const reading = readRelease(command, session);
-  const renderingSoon = rendering({ command, session, embedding, stored: reading });
+  const request = { command, session, embedding, stored: reading };
+  const renderingSoon = rendering({ ...request, onLikelyDefinition: headStartFor(request) });
   renderingSoon.catch(() => {});
   const stored = await reading;
   const { reader, baseline } = stored;

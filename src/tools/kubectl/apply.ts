@@ -2,7 +2,7 @@
 import type { FieldValidation, TypeSchema } from '../../cluster/cluster.js';
 import { isOn, usageError, valueOf, type Arguments } from '../../flags/flags.js';
 import { patchWrite, strategicWrite } from '../../intent/patch-write.js';
-import { duplicateWarnings } from '../../intent/resolve.js';
+import { duplicateWarnings, resolveManifest } from '../../intent/resolve.js';
 import type { Intent, Step, Write } from '../../intent/step.js';
 import type { Session } from '../../intent/tool.js';
 import { threeWayMergePatch } from '../../merge/merge-patch.js';
@@ -13,7 +13,7 @@ import { hasGeneratedName, LAST_APPLIED, type KubeObject } from '../../objects/o
 import { applySetOf } from './apply-set.js';
 import { validationOf } from './flags.js';
 import { lastApplied, withLastApplied } from './last-applied.js';
-import { baseStep, decisionIn, observe, refusing, type InputObject } from './observe.js';
+import { baseStep, decisionIn, observe, refusalOf, refusing, type InputObject } from './observe.js';
 import { pruneByLabel } from './prune.js';
 
 interface ApplyOptions {
@@ -65,6 +65,7 @@ export async function applyIntent(manifests: readonly Manifest[], args: Argument
   const { serverSide } = options;
   const name = valueOf(args, 'applyset');
   const applySet = name ? await applySetOf(name, session) : undefined;
+  if (serverSide && !applySet) await giveHeadStart(manifests, options, session);
   const objects = await observe(manifests, session, options.fieldValidation);
   const problems = duplicateWarnings(objects);
   const steps = await Promise.all(
@@ -85,6 +86,21 @@ export async function applyIntent(manifests: readonly Manifest[], args: Argument
   if (applySet) return applySet.around({ steps: applied, problems });
   const pruned = isOn(args, 'prune') ? await pruneByLabel(applied, args, session) : [];
   return { steps: [...applied, ...pruned], problems };
+}
+
+/** Beyond this many objects, one round trip is little beside the server's work on them. */
+const MOST_WITH_HEAD_START = 32;
+
+/** What a server-side apply sends does not depend on the live object, so its dry run need not wait for that to be read. */
+async function giveHeadStart(manifests: readonly Manifest[], options: ApplyOptions, session: Session): Promise<void> {
+  const { cluster, connection, headStart } = session;
+  if (!headStart || manifests.length > MOST_WITH_HEAD_START) return;
+  const discovery = await cluster.discover();
+  for (const manifest of manifests) {
+    const item = resolveManifest(manifest, discovery, cluster.namespace);
+    const refusal = refusalOf(item, manifests, connection.namespace);
+    void headStart(applyStep({ ...item, live: null, refusal }, item.object, options, undefined));
+  }
 }
 
 /** `object` is the item's, with an ApplySet's label if there is one. */

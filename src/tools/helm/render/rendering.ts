@@ -6,6 +6,7 @@ import type { ReleaseRecord } from '../record.js';
 import { sizeProblems } from '../record-size.js';
 import { secretsRead, type Reading, type Readings } from '../window/readings.js';
 import { dryRun } from './dry-run.js';
+import { beginEarlyRender } from './early-render.js';
 import type { RenderRequest } from './request.js';
 import { secondRender } from './second-render.js';
 import { stageFor } from './staging.js';
@@ -30,10 +31,13 @@ export interface Rendering extends RenderedObjects {
 export async function render(request: RenderRequest, readings: Readings): Promise<Rendering> {
   const stage = stageFor(request, readings);
   const second = secondRender(request, stage);
-  const first = await dryRun(request, { ...stage, onRendered: second.begin }).catch((error: unknown) => {
-    second.cancel();
-    throw error;
-  });
+  const stopEarlyRender = beginEarlyRender(request, stage);
+  const first = await dryRun(request, { ...stage, onRendered: second.begin })
+    .catch((error: unknown) => {
+      second.cancel();
+      throw error;
+    })
+    .finally(stopEarlyRender);
   const { record, allowances } = first;
   const { reader } = await request.stored;
   // Helm has named the objects, so the new ones are read while the manifest is parsed. A patch may yet remove some.

@@ -1,4 +1,5 @@
 import type { Session } from '../../../intent/tool.js';
+import type { Manifest } from '../../../objects/manifests.js';
 import type { Deploy } from '../command.js';
 import type { History } from '../history.js';
 import type { Embedding } from '../method.js';
@@ -19,4 +20,6 @@ export interface RenderRequest {
   readonly embedding: Embedding | undefined;
   /** Helm starts while this is still being read. */
   readonly stored: Promise<StoredRelease>;
+  /** Hears of each large definition that the render will probably give, well before it ends and aborts `signal`. */
+  readonly onLikelyDefinition?: (definition: Manifest, signal: AbortSignal) => void;
 }
