@@ -1,7 +1,7 @@
 import { addTo, once, type Group } from '../objects/grouping.js';
 import { equal } from '../objects/json.js';
-import { keyOf } from '../objects/object.js';
-import type { Cluster, DryRunRequest, DryRunResult } from './cluster.js';
+import { keyOf, type KubeObject } from '../objects/object.js';
+import type { Cluster, DryRunRequest, DryRunResult, Wanted } from './cluster.js';
 
 /** The same cluster, except that a dry run which is asked for again gets its first verdict. */
 export function rememberingDryRuns(cluster: Cluster): Cluster {
@@ -30,5 +30,27 @@ export function rememberingReads(cluster: Cluster): Cluster {
       once(objects, `${type.apiVersion} ${keyOf({ ...name, ...type })}`, () => cluster.get(type, name)),
     list: (type, query) =>
       once(lists, JSON.stringify([type.apiVersion, type.kind, query]), () => cluster.list(type, query)),
+  };
+}
+
+/** The same cluster, which has begun to read these objects. If that fails, each is read when it is asked for. */
+export function havingRead(likely: readonly Wanted[], cluster: Cluster): Cluster {
+  const keyOfWanted = ({ type, namespace, name }: Wanted): string =>
+    `${type.apiVersion} ${keyOf({ ...type, namespace, name })}`;
+  const byKey = async (wanted: readonly Wanted[]): Promise<Map<string, KubeObject | null>> => {
+    const found = await cluster.getMany(wanted);
+    return new Map(wanted.map((one, index) => [keyOfWanted(one), found[index] ?? null]));
+  };
+  const likelyKeys = new Set(likely.map(keyOfWanted));
+  const reading = byKey(likely).catch(() => undefined);
+  return {
+    ...cluster,
+    async getMany(wanted) {
+      const [early, others] = await Promise.all([
+        reading.then((found) => found ?? byKey(wanted.filter((one) => likelyKeys.has(keyOfWanted(one))))),
+        byKey(wanted.filter((one) => !likelyKeys.has(keyOfWanted(one)))),
+      ]);
+      return wanted.map((one) => early.get(keyOfWanted(one)) ?? others.get(keyOfWanted(one)) ?? null);
+    },
   };
 }

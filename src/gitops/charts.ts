@@ -5,6 +5,7 @@ import { KplanError } from '../objects/errors.js';
 import { listAt, own, stringAt, type Json } from '../objects/json.js';
 import { limitExceeded } from '../objects/limits.js';
 import { escapeRegExp } from '../objects/text.js';
+import type { Unchecked } from '../plan/types.js';
 import { isUnder, pathWithin, readArchive, writeFiles, type Files } from '../sources/archive.js';
 import type { ListedChart } from './chart-repository.js';
 import { checkHost, withHostsIn, type HostPolicy, type ReviewedText } from './hosts.js';
@@ -33,6 +34,13 @@ export async function writtenChart(files: Files, scratch: string): Promise<Writt
   const folder = fs.mkdtempSync(path.join(scratch, 'chart-'));
   writeFiles(files, folder);
   return { folder, readsElsewhere: hasOutwardSchema(files) || (await packsOutwardSchema(files)) };
+}
+
+/** `name` is the chart's. */
+export function uncheckedSchemas(name: string, { readsElsewhere }: WrittenChart): Unchecked[] {
+  if (!readsElsewhere) return [];
+  const reason = 'a schema refers to a URL or a file, which Helm would load';
+  return [{ what: `whether the values fit the schemas of the chart ${name}`, reason, gates: [] }];
 }
 
 const OUTWARD_REFERENCE = /"\$(ref|dynamicRef|recursiveRef)"\s*:\s*"[^#]/;

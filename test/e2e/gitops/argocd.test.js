@@ -19,6 +19,7 @@ import {
   synced,
 } from '../../support/argocd-objects.js';
 import { REMOTE } from '../../support/flux-objects.js';
+import { chartFiles } from '../../support/folders.js';
 import { restore, runRecipe, useClusterWith } from '../../support/gitops.js';
 import { configMap, deployment, secret, service } from '../../support/objects.js';
 import { asReader } from '../../support/readers.js';
@@ -495,4 +496,15 @@ test('the settings are followed: label tracking, exclusions and impersonation', 
   const { told, codes, changes } = await work.planned();
   expect([told, codes]).toEqual([['create labelled (rejected)'], ['permission-denied labelled']]);
   expect(changes.labelled.after.metadata).toMatchObject({ labels: { 'app.kubernetes.io/instance': 'app' } });
+});
+
+test('a schema that Helm would have to fetch is listed as unchecked', async () => {
+  const work = await repository({}, synced(application('site'), []));
+  work.write({
+    ...chartFiles('site', [settings('site')]),
+    'site/values.schema.json': '{"$ref": "http://127.0.0.1:1/schema.json"}',
+  });
+  const { told, made } = await work.planned();
+  expect(told).toEqual(['create site']);
+  expect(made.targets[0].unchecked).toMatchObject([{ what: 'whether the values fit the schemas of the chart site' }]);
 });

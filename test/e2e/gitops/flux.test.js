@@ -351,6 +351,31 @@ test('encrypted values are compared by their keys, unless sops is asked for', as
   });
 });
 
+test('a fault in the substitution of a decrypted text quotes none of it', async () => {
+  const spec = { decryption: { provider: 'sops', secretRef: { name: 'age' } }, postBuild: { substitute: { a: 'b' } } };
+  const work = await repository({}, [
+    kustomization('app', './app', spec),
+    secret('age', { 'a.agekey': AGE.key }, HERE),
+  ]);
+  work.write({ 'app/login.yaml': [secret('login', { password: 'x${CANARY!y' }, HERE)] });
+  const flags = ['--encrypt', '--in-place', '--age', AGE.recipient, '--encrypted-regex', '^stringData$'];
+  await work.mustRun(['sops', ...flags, 'app/login.yaml']);
+  expect((await work.planned(['--decrypt'])).problems[0].message).toContain('substitution fails on its decrypted text');
+  expect((await work.planned(['--decrypt'], { showSecrets: true })).problems[0].message).toContain('${CANARY!');
+});
+
+test('a schema that Helm would have to fetch is listed as unchecked', async () => {
+  const work = await repository();
+  work.write({
+    ...chartFiles('chart', VALUED, { name: 'site' }),
+    'chart/values.schema.json': '{"$ref": "http://127.0.0.1:1/schema.json"}',
+    'root/all.yaml': [release('site', fromGit('./chart'))],
+  });
+  const { status, made } = await work.planned();
+  expect(status).toBe(0);
+  expect(made.targets[0].unchecked).toMatchObject([{ what: 'whether the values fit the schemas of the chart site' }]);
+});
+
 test('service accounts and remote clusters are followed, and a wait that cannot end fails', async () => {
   const config = fs.readFileSync(cluster.writeKubeconfig({ as: 'planner' }), 'utf8');
   const work = await repository({}, [secret('far', { value: config }, HERE)]);

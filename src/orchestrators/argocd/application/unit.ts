@@ -65,7 +65,7 @@ async function partsOf(given: Case, scope: Scope): Promise<UnitParts> {
 
   const createsNamespace = syncPolicy.syncOptions.includes('CreateNamespace=true') && wanted.namespace !== '';
   const capabilities = await scope.once(['capabilities', destination.name], () => capabilitiesOf(cluster));
-  const [{ manifests, revisions, values, secrets }, liveNamespace] = await Promise.all([
+  const [{ manifests, revisions, values, secrets, unchecked }, liveNamespace] = await Promise.all([
     renderingOf({ application, siblings, capabilities }, scope),
     createsNamespace
       ? scope.once(['namespace', destination.name, wanted.namespace], () =>
@@ -103,7 +103,8 @@ async function partsOf(given: Case, scope: Scope): Promise<UnitParts> {
     liveNamespace,
   };
   const parts = await asAccount(timed(trigger, request), given, scope);
-  return { ...parts, intent: { ...parts.intent, secrets }, values };
+  const intent = { ...parts.intent, secrets, unchecked: [...(parts.intent.unchecked ?? []), ...unchecked] };
+  return { ...parts, intent, values };
 }
 
 async function asSent(wanted: Wanted, application: KubeObject, { settings, runJq }: Scope): Promise<Wanted> {

@@ -1,5 +1,6 @@
 // An Application's manifests, from all its sources.
 import type { Cluster } from '../../../cluster/cluster.js';
+import { uncheckedSchemas } from '../../../gitops/charts.js';
 import { buildFailure } from '../../../gitops/failure.js';
 import { entriesIn } from '../../../gitops/tree.js';
 import { KplanError } from '../../../objects/errors.js';
@@ -7,6 +8,7 @@ import { stringifyJson } from '../../../objects/json-text.js';
 import type { JsonObject } from '../../../objects/json.js';
 import { parseManifests, type Manifest } from '../../../objects/manifests.js';
 import type { KubeObject } from '../../../objects/object.js';
+import type { Unchecked } from '../../../plan/types.js';
 import { isUnder } from '../../../sources/archive.js';
 import { randomness } from '../../../tools/helm/render/randomness.js';
 import { idOf } from '../model/kinds.js';
@@ -30,6 +32,7 @@ export interface Rendering {
   /** The Helm values that went into them, now and before. */
   readonly values: readonly JsonObject[];
   readonly secrets: readonly string[];
+  readonly unchecked: readonly Unchecked[];
 }
 
 interface Output {
@@ -37,6 +40,7 @@ interface Output {
   readonly values?: readonly JsonObject[];
   readonly secrets?: readonly string[];
   readonly mayVary?: boolean;
+  readonly unchecked?: readonly Unchecked[];
 }
 
 export async function capabilitiesOf(cluster: Cluster): Promise<Capabilities> {
@@ -58,6 +62,7 @@ export async function renderingOf(setting: RenderSetting, scope: Scope): Promise
     revisions: await Promise.all(revisions),
     values: [...parts.flatMap(({ values }) => values), ...inlineValuesBefore(application, scope)],
     secrets: parts.flatMap(({ secrets }) => secrets),
+    unchecked: parts.flatMap(({ unchecked }) => unchecked),
   };
 }
 
@@ -81,6 +86,7 @@ async function partOf(entry: Entry, setting: RenderSetting, scope: Scope): Promi
     manifests: first.manifests.map((manifest) => ({ ...manifest, unknown: random?.randomIn(manifest.object) ?? [] })),
     values: [...(first.values ?? []), ...(await valuesAtBase(layout, setting.siblings, scope))],
     secrets: first.secrets ?? [],
+    unchecked: first.unchecked ?? [],
   };
 }
 
@@ -100,8 +106,10 @@ async function outputOf(layout: Layout, setting: RenderSetting, scope: Scope): P
       return kustomized(layout, setting.capabilities, scope);
     case 'helm': {
       const request = await templateRequestOf(layout, setting, scope);
+      const name = layout.spec.chart || layout.folder;
       return {
-        manifests: parseManifests(await templated(request, scope), layout.spec.chart || layout.folder),
+        manifests: parseManifests(await templated(request, scope), name),
+        unchecked: uncheckedSchemas(name, request.chart),
         values: valuesIn(request),
         secrets: request.chart.secrets,
         mayVary: request.chart.mayVary || request.valueFiles.some(({ content }) => callsAnythingRandom(content)),

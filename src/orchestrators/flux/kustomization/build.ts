@@ -74,7 +74,8 @@ export async function builtObjects(
     const plain = isDecrypted ? await decrypter.object(built) : built;
     if (!expansion || hasMark(plain, `${KUSTOMIZE}/substitute`, 'disabled')) return [plain];
     const written = isDecrypted ? toYaml(plain) : text;
-    return written.includes('$') ? expanded(plain, written, expansion) : [plain];
+    if (!written.includes('$')) return [plain];
+    return expanded(plain, written, expansion, Boolean(isDecrypted) && !scope.options.showSecrets);
   });
   return (await Promise.all(objects))
     .flat()
@@ -85,11 +86,16 @@ function objectsOf(text: string, source = "kustomize's output"): KubeObject[] {
   return parseManifests(text, source).map(({ object }) => object);
 }
 
-function expanded(object: KubeObject, text: string, variables: Variables): KubeObject[] {
+function expanded(object: KubeObject, text: string, variables: Variables, isSecretText: boolean): KubeObject[] {
   try {
     return objectsOf(substituted(text, variables), 'after substitution');
   } catch (error) {
     if (!(error instanceof KplanError)) throw error;
+    // What looks like a variable there may be part of a password.
+    if (isSecretText) {
+      const hint = 'Write $${ for a text that is no variable. To see the place, pass --show-secrets.';
+      throw new KplanError(error.code, `${idOf(object)}: substitution fails on its decrypted text`, { hint });
+    }
     throw new KplanError(error.code, `${idOf(object)}: ${error.message}`, { hint: error.hint });
   }
 }

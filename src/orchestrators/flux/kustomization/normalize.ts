@@ -8,7 +8,7 @@ import { foldStringData } from '../../../objects/secret.js';
 
 const SENT_AS_THEY_ARE = ['Role', 'ClusterRole', 'CustomResourceDefinition', 'APIService'];
 
-export function hasGoType({ apiVersion, kind }: KubeObject): boolean {
+export function hasGoType({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): boolean {
   return isBuiltIn(apiVersion) && !SENT_AS_THEY_ARE.includes(kind);
 }
 

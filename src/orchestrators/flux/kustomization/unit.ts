@@ -11,6 +11,7 @@ import { sourceOf, type Source } from '../sources/source.js';
 import { builtObjects, editedRootOf, variablesOf } from './build.js';
 import { appliedParts, pruned } from './intent.js';
 import { inventoryOf } from './inventory.js';
+import { readingInventory } from './read-ahead.js';
 import { folderOf } from './root.js';
 
 /** Undefined if the merge does not reach it. */
@@ -22,9 +23,14 @@ export async function kustomizationUnit(object: KubeObject, world: World, scope:
     if (spec.suspend) return suspendedUnit(object);
     const source = sourceOf(sourceNameOf(object), world, scope);
     const variables = await variablesOf(object, world);
-    const parts = await scope.once(['apply', idOf(object), spec, source.key, variables && [...variables]], async () =>
-      appliedParts(object, await builtObjects(object, { source, variables }, scope), destination.cluster, scope),
-    );
+    const parts = await scope.once(['apply', idOf(object), spec, source.key, variables && [...variables]], async () => {
+      const inventory = inventoryOf(scope.live.get(idOf(object)));
+      const [cluster, built] = await Promise.all([
+        readingInventory(inventory, destination.cluster).catch(() => destination.cluster),
+        builtObjects(object, { source, variables }, scope),
+      ]);
+      return appliedParts(object, built, cluster, scope);
+    });
     return { ...parts, inputs: [...source.inputs, ...variableSourcesOf(object).map(idOf)] };
   });
 }

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { switchedOn } from '../../../flags/flags.js';
-import { writtenChart } from '../../../gitops/charts.js';
+import { uncheckedSchemas, writtenChart, type WrittenChart } from '../../../gitops/charts.js';
 import { writePrivate } from '../../../host/temporary.js';
 import { isDeployed, type Intent, type Step } from '../../../intent/step.js';
 import type { Session } from '../../../intent/tool.js';
@@ -34,6 +34,7 @@ import {
   type ReleasePlace,
   type Wanted,
 } from './action.js';
+import type { Chart } from './chart.js';
 
 /** Flux keeps releases in Secrets, whatever the user's HELM_DRIVER. */
 export function sessionAt({ namespace, storageNamespace }: ReleasePlace, session: Session): Session {
@@ -62,12 +63,15 @@ export function uninstalled(
   return helmIntent(command, session, { manager: MANAGER, major: helmMajorOf(installation.helm) });
 }
 
+export function chartOnDisk(chart: Chart, scope: Scope): Promise<WrittenChart> {
+  return scope.once(['folder', chart.key], async () => writtenChart(await chart.files(), scope.scratch));
+}
+
 export async function deployed(wanted: Wanted, operation: Operation, session: Session, scope: Scope): Promise<Intent> {
   const { object, chart, values } = wanted;
   const spec = helmReleaseSpecOf(object);
-  const { folder, readsElsewhere } = await scope.once(['folder', chart.key], async () =>
-    writtenChart(await chart.files(), scope.scratch),
-  );
+  const written = await chartOnDisk(chart, scope);
+  const { folder, readsElsewhere } = written;
   const valuesFile = writePrivate(
     path.join(fs.mkdtempSync(path.join(scope.scratch, 'values-')), 'values.json'),
     stringifyJson(values),
@@ -94,7 +98,7 @@ export async function deployed(wanted: Wanted, operation: Operation, session: Se
     const unawaited = spec[operation].disableWait && isDeployed(step) ? { ...step, wait: undefined } : step;
     return chart.isProvisional ? withUnknownRevision(unawaited, chart.version) : unawaited;
   });
-  return { ...intent, steps };
+  return { ...intent, steps, unchecked: [...(intent.unchecked ?? []), ...uncheckedSchemas(chart.name, written)] };
 }
 
 /** The commit that the merge will make is in the chart's version, and so in labels. */

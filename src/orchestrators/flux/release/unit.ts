@@ -18,7 +18,7 @@ import { idOf, worldOf, type World } from '../model/world.js';
 import { isAnotherRelease, madeBy, placeOf, upgrades, type Wanted } from './action.js';
 import { chartInputsOf, hasMovedChart } from './chart-origin.js';
 import { chartOf } from './chart.js';
-import { deployed, sessionAt, uninstalled, untouched } from './deploy.js';
+import { chartOnDisk, deployed, sessionAt, uninstalled, untouched } from './deploy.js';
 import { valueSourcesOf, valuesOf, type Values } from './values.js';
 
 /** The cluster as a release will find it. */
@@ -42,6 +42,8 @@ export function releaseUnit(object: KubeObject, world: World, surroundings: Surr
       chartOf(object, world, scope),
       valuesOf(object, world, scope.ledger),
     ]);
+    // An edited release is nearly always upgraded, so its chart is fetched while its history is read.
+    if (world.isMoved(object)) chartOnDisk(chart, scope).catch(() => {});
     const { name, namespace } = placeOf(object);
     notePlaces(`${namespace}/${name}`, secretPlaces, scope);
     const wanted = { object, live: world.live(object), chart, values };
