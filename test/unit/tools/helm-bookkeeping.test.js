@@ -15,5 +15,5 @@ test.each([
   const history = { revisions, last: revisions.at(-1), baseline: revisions.at(-1) };
   const method = { release: { name: 'app', namespace: 'shop' }, manager: 'helm', major: 4 };
   const { opening } = bookkeepingOf({ history, args: { flags: [] }, env: { HELM_MAX_HISTORY } }, method);
-  expect(opening.filter(({ write }) => write.mechanism === 'delete')).toHaveLength(count);
+  expect(opening.filter(({ alsoSends }) => alsoSends?.includes('delete'))).toHaveLength(count);
 });
