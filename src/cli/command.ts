@@ -7,6 +7,8 @@ export interface Io extends Host {
   readonly stdout: (text: string) => Promise<void>;
   readonly stderr: (text: string) => void;
   readonly stdoutIsTerminal: boolean;
+  /** Called once the code of a command that plans is loaded. */
+  readonly tuneForShortRun?: () => void;
 }
 
 export interface Command {

@@ -56,6 +56,7 @@ async function dispatch(argv: readonly string[], io: Io): Promise<number> {
       `A tool's own flags go after its name. See: kplan ${name} --help`,
     );
   }
+  if (command.plans) io.tuneForShortRun?.();
   return command.run({ leading: { flags: leading.flags, positionals: [] }, words }, io);
 }
 

@@ -44,6 +44,7 @@ export async function runAsProcess(argv: readonly string[], supervisor: MessageP
       return () => tell({ type: 'cleared', id });
     },
     tuneForWasm,
+    tuneForShortRun,
     stdout: async (text) => {
       const bytes = new TextEncoder().encode(text);
       await ask({ type: 'write-stdout', bytes }, [bytes.buffer]);
@@ -58,6 +59,16 @@ export async function runAsProcess(argv: readonly string[], supervisor: MessageP
 
 /** Optimising jq's code takes V8 a third of a second, which the process waits out, and gains next to nothing. */
 function tuneForWasm(): void {
+  setEngineFlags('--no-wasm-dynamic-tiering --no-wasm-tier-up');
+}
+
+/** With inlining, V8's optimiser takes a third of a plan's processor time, and the plan ends before that has paid off. */
+function tuneForShortRun(): void {
+  setEngineFlags('--no-turbo-inlining');
+}
+
+/** Any of Node's own modules that is loaded after this has to be compiled anew. */
+function setEngineFlags(flags: string): void {
   const v8 = createRequire(import.meta.url)('node:v8') as typeof V8;
-  v8.setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
+  v8.setFlagsFromString(flags);
 }
