@@ -21,12 +21,13 @@ spec:
           image: "app:${version}"
 `;
 
-/** The last two get as far as looking for a kubeconfig. */
+/** kubectl and helm get as far as looking for a kubeconfig. Flux's help loads the code that merges share. */
 const COMMANDS = [
   'files 1.yaml 2.yaml',
   '-o json files 1.yaml 2.yaml',
   'kubectl apply -f 1.yaml',
   'helm upgrade app .',
+  'flux --help',
 ];
 
 export async function rehearse(main) {

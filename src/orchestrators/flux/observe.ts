@@ -1,6 +1,7 @@
 // Reads Flux's objects and its installation, and opens the clusters that it applies to.
-import type { Cluster, OpenedCluster } from '../../cluster/cluster.js';
+import type { Cluster, OpenedCluster, ResourceType } from '../../cluster/cluster.js';
 import { optionalReads } from '../../cluster/optional-reads.js';
+import { rememberingReads } from '../../cluster/remembering.js';
 import { NAMESPACES } from '../../cluster/well-known.js';
 import { openerFromKubeconfig, type AccessSetting, type Opener } from '../../fleet/access.js';
 import { openDestinations, type Destination, type OpenDestinations } from '../../gitops/destination.js';
@@ -10,7 +11,7 @@ import { isTerminating, type KubeObject } from '../../objects/object.js';
 import { bytesAt } from '../../objects/secret.js';
 import { decodeText } from '../../objects/text.js';
 import { installationFrom, type Installation } from './model/installation.js';
-import { FLUX_KINDS, KUSTOMIZE } from './model/kinds.js';
+import { FLUX_KINDS, KUSTOMIZE, type FluxKind } from './model/kinds.js';
 import type { Scope } from './model/scope.js';
 import { configType, idOf } from './model/world.js';
 
@@ -29,6 +30,8 @@ const DEPLOYMENTS = {
 };
 
 export async function observeFlux(cluster: Cluster): Promise<ObservedFlux> {
+  // Helm asks for this before it renders anything.
+  cluster.version().catch(() => {});
   // Without these the version is assumed, and the plan says so.
   const { ifAllowed } = optionalReads();
   const purpose = { what: 'the version of Flux', gates: [] };
@@ -43,7 +46,15 @@ export async function observeFlux(cluster: Cluster): Promise<ObservedFlux> {
   };
 }
 
-async function fluxObjectsIn(cluster: Cluster): Promise<KubeObject[]> {
+function likelyTypeOf({ group, version, kind }: FluxKind): ResourceType {
+  const resource = `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
+  return { apiVersion: `${group}/${version}`, kind, resource, namespaced: true, verbs: ['list'] };
+}
+
+async function fluxObjectsIn(given: Cluster): Promise<KubeObject[]> {
+  // The lists begin beside discovery. One counts only if discovery then names that very version.
+  const cluster = rememberingReads(given);
+  for (const kind of FLUX_KINDS) cluster.list(likelyTypeOf(kind)).catch(() => {});
   const discovery = await cluster.discover();
   if (!discovery.preferred(KUSTOMIZE, 'Kustomization')) {
     throw new KplanError(

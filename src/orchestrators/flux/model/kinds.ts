@@ -6,11 +6,16 @@ export const HELM = 'helm.toolkit.fluxcd.io';
 const SOURCE = 'source.toolkit.fluxcd.io';
 const SOURCE_KINDS = ['GitRepository', 'OCIRepository', 'HelmRepository', 'HelmChart', 'Bucket', 'ExternalArtifact'];
 
-export const FLUX_KINDS: readonly GroupKind[] = [
-  { group: KUSTOMIZE, kind: 'Kustomization' },
-  { group: HELM, kind: 'HelmRelease' },
-  ...SOURCE_KINDS.map((kind) => ({ group: SOURCE, kind })),
-  { group: 'source.extensions.fluxcd.io', kind: 'ArtifactGenerator' },
+export interface FluxKind extends GroupKind {
+  /** The one that the newest Flux prefers. */
+  readonly version: string;
+}
+
+export const FLUX_KINDS: readonly FluxKind[] = [
+  { group: KUSTOMIZE, version: 'v1', kind: 'Kustomization' },
+  { group: HELM, version: 'v2', kind: 'HelmRelease' },
+  ...SOURCE_KINDS.map((kind) => ({ group: SOURCE, version: 'v1', kind })),
+  { group: 'source.extensions.fluxcd.io', version: 'v1beta1', kind: 'ArtifactGenerator' },
 ];
 
 export function isFluxKind({ apiVersion, kind }: Pick<Ref, 'apiVersion' | 'kind'>): boolean {
