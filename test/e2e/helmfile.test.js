@@ -275,7 +275,7 @@ test('a reference is masked however a values file is named or written, in a fold
   expect(changes.filter(isOwn).map(({ name }) => name)).toEqual(['named', 'matched', 'listed']);
   expect(stdout).not.toContain('CANARY');
   expect(stdout).toContain('in-the-open');
-  expect(JSON.parse(stdout).targets[0].commandHooks).toMatchObject([{ command: 'notify (sensitive value)' }]);
+  expect(JSON.parse(stdout).targets[0].commandHooks).toMatchObject([{ command: 'notify (sensitive)' }]);
 });
 
 test("apply goes by the user's diff plugin", async () => {
