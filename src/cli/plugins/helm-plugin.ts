@@ -61,7 +61,10 @@ export async function installHelmPlugin(
 /** The one form that both Helm 3 and Helm 4 load. */
 function manifest({ name, version, usage, command }: HelmPlugin): string {
   const description = `${usage}. Runs "kplan ${command}".`;
-  return toYaml({ name, version, usage, description, platformCommand: [{ command: '${HELM_PLUGIN_DIR}/run.sh' }] });
+  const anywhere = { command: '${HELM_PLUGIN_DIR}/run.sh' };
+  // Helm 3.14 runs only an entry that names its system.
+  const platformCommand = [{ os: process.platform, ...anywhere }, anywhere];
+  return toYaml({ name, version, usage, description, platformCommand });
 }
 
 /** Prefers the kplan that installed it, and outlives a move of that or of Node. */
