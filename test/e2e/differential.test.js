@@ -16,6 +16,7 @@ import {
   withTwin,
 } from '../support/random-twists.js';
 import { identify, rootOf, snapshot } from '../support/snapshot.js';
+import { lacksFlagIn, OLD_HELM } from '../support/versions.js';
 
 const helm = (first, second, ...flags) => ({
   helm: [first, second],
@@ -112,9 +113,12 @@ function withoutMereHooks(after, before, { changes }) {
   return { before: without(before), after: without(after) };
 }
 
-test.each(seeds.map((seed) => [seed, TOOLS[seed % TOOLS.length].change]))('seed %i: %s', async (seed) => {
+const rounds = seeds.map((seed) => [seed, TOOLS[seed % TOOLS.length].change]);
+
+test.for(rounds)('seed %i: %s', async ([seed], { skip }) => {
   const tool = TOOLS[seed % TOOLS.length];
   const { helm: [installHelm, changeHelm] = [4, 4], install, between } = tool;
+  skip(lacksFlagIn(tool.change, changeHelm), OLD_HELM);
   const { old, next, edits, role, flags } = drawRound(randomFrom(seed), tool);
   const installer = await workspace(cluster, {
     helm: installHelm,

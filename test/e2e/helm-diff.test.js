@@ -5,6 +5,7 @@ import { useCluster, workspace } from '../support/cluster.js';
 import { chartFiles } from '../support/folders.js';
 import { configMap, secret, service } from '../support/objects.js';
 import { ROOT } from '../support/programs.js';
+import { lacksFlagIn, OLD_HELM } from '../support/versions.js';
 
 const cluster = useCluster();
 const headersIn = (text) =>
@@ -88,7 +89,7 @@ describe.each([3, 4])('under Helm %i', (helm) => {
     expect((await space.get('configmap', 'app-config')).data.color).toBe('blue');
   });
 
-  it('--force previews a replacement, and --take-ownership an adoption', async () => {
+  it('--force previews a replacement, and --take-ownership an adoption', async ({ skip }) => {
     const files = { ...chartFiles('old', [configMap('a')]), ...chartFiles('new', [configMap('a'), configMap('b')]) };
     const space = await workspace(cluster, { helm, files });
     await space.helm(['install', 'app', 'old']);
@@ -96,6 +97,7 @@ describe.each([3, 4])('under Helm %i', (helm) => {
     const forced = await space.kplan(['diff', 'upgrade', 'app', 'old', '--force', '--server-side', 'auto']);
     expect(changedIn(forced.stdout), forced.stderr).toEqual(['- by: hand']);
 
+    skip(lacksFlagIn('--take-ownership', helm), OLD_HELM);
     await space.apply([configMap('b')]);
     const adopted = await space.kplan(['diff', 'upgrade', 'app', 'new', '--take-ownership']);
     expect(adopted.stdout).toContain(`b, ConfigMap (v1) changed ownership:\n- \n+ ${space.namespace}/app\n`);

@@ -206,7 +206,7 @@ test('what comes from secrets files and from references is masked', async () => 
     'plugins/secrets/plugin.yaml': {
       name: 'secrets',
       version: '4.6.0',
-      platformCommand: [{ command: '${HELM_PLUGIN_DIR}/run' }],
+      platformCommand: [{ os: process.platform, command: '${HELM_PLUGIN_DIR}/run' }],
     },
     'plugins/secrets/run': '#!/bin/sh\nbase64 -d "$2"\n',
     'sealed.yaml': btoa('a: CANARY-sealed\n'),

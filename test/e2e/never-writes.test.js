@@ -7,6 +7,7 @@ import { isWrite, watchRequests } from '../support/audit.js';
 import { useCluster, workspace } from '../support/cluster.js';
 import { chartFiles } from '../support/folders.js';
 import { configMap, deployment, secret } from '../support/objects.js';
+import { lacksFlagIn } from '../support/versions.js';
 import { definition, widget } from '../support/widgets.js';
 
 const cluster = useCluster();
@@ -65,8 +66,9 @@ const AS_THEY_ARE = {
 describe.each([
   [3, HELM],
   [4, [...HELM, ...OTHERS]],
-])('with Helm %i', (helm, lines) => {
+])('with Helm %i', (helm, all) => {
   test('nothing is written', async () => {
+    const lines = all.filter((line) => !lacksFlagIn(line, helm));
     const work = await workspace(cluster, { helm, files: FILES });
     await work.helm(['install', 'app', './old']);
     await work.helm(['upgrade', 'app', './old', '--set', 'again=yes']);
@@ -84,7 +86,8 @@ describe.each([
       for (const { status, stderr } of await Promise.all(runs)) expect([0, 3], `${line}: ${stderr}`).toContain(status);
     }
     for (const [line, status] of Object.entries(AS_THEY_ARE)) {
-      expect((await work.kplan(line.split(' '))).status, line).toBe(status);
+      const expected = lacksFlagIn(line, helm) ? 1 : status;
+      expect((await work.kplan(line.split(' '))).status, line).toBe(expected);
     }
 
     const sent = requests().filter(({ user }) => user === 'planner');

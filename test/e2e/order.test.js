@@ -6,6 +6,7 @@ import { chartFiles } from '../support/folders.js';
 import { configMap, deployment, service } from '../support/objects.js';
 import { limitedDeployerOf } from '../support/readers.js';
 import { objectOf } from '../support/steps.js';
+import { isKubernetesBefore, OLD_KUBERNETES } from '../support/versions.js';
 
 const cluster = useCluster();
 const UPGRADE = ['helm', 'upgrade', 'app', './new'];
@@ -172,7 +173,8 @@ test('kubectl apply --force cannot put back what the deployer may not create', a
   expect(fates(planned)).toEqual({ a: 'delete applied' });
 });
 
-test('a policy that refuses only the real name refuses a recreation', async () => {
+test('a policy that refuses only the real name refuses a recreation', async ({ skip }) => {
+  skip(isKubernetesBefore(30), OLD_KUBERNETES);
   const work = await workspace(cluster, { files: { 'new.yaml': [configMap('banned')] } });
   await work.apply([configMap('banned')]);
   const ADMISSION = 'admissionregistration.k8s.io/v1';
@@ -234,7 +236,9 @@ describe('a permission that the credentials lack', () => {
   });
 });
 
-test('an estimate of new objects has the defaults that the server gives them', async () => {
+test('an estimate of new objects has the defaults that the server gives them', async ({ skip }) => {
+  // An older server also writes `creationTimestamp: null` into each template, which an estimate leaves out.
+  skip(isKubernetesBefore(34), OLD_KUBERNETES);
   const container = {
     name: 'main',
     image: 'app',

@@ -45,7 +45,10 @@ describe.each(fs.readdirSync(RELEASES))('release %s', (name) => {
     }));
     const reports = objects.filter(({ kind }) => kind === 'PlanReport');
     await hub.apply(objects, '--server-side');
-    await hub.apply(reports, '--server-side', '--subresource=status');
+    for (const { metadata, status } of reports) {
+      const patch = JSON.stringify({ status });
+      await hub.kubectl(['patch', 'planreport', metadata.name, '--subresource=status', '--type=merge', '-p', patch]);
+    }
     expect((await hub.get('planreports')).items.map(({ status }) => status)).toEqual(
       reports.map(({ status }) => status),
     );

@@ -9,6 +9,7 @@ import { stream } from '../support/folders.js';
 import { programOrSkip } from '../support/optional-programs.js';
 import { outOfOrder, startAllAnew } from '../support/out-of-order.js';
 import { startWorkloadCluster } from '../support/workload-cluster.js';
+import { isKubernetesBefore, OLD_KUBERNETES } from '../support/versions.js';
 
 let cluster;
 beforeAll(async () => void (cluster = await startWorkloadCluster()));
@@ -35,7 +36,8 @@ const breaksOf = (planned) => {
 };
 
 describe('the plan names what then stops working, and nothing else', () => {
-  const names = Object.keys(CASES);
+  const hasPolicy = (name) => JSON.stringify(CASES[name]).includes('ValidatingAdmissionPolicy');
+  const names = Object.keys(CASES).filter((name) => !(hasPolicy(name) && isKubernetesBefore(30)));
   const runs = {};
   const seen = {};
 
@@ -64,7 +66,8 @@ describe('the plan names what then stops working, and nothing else', () => {
     seen.later = await outOfOrder(cluster);
   }, 900_000);
 
-  test.each(names)('%s', (name) => {
+  test.for(Object.keys(CASES))('%s', (name, { skip }) => {
+    skip(!names.includes(name), OLD_KUBERNETES);
     const { breaks = [], fails = false } = CASES[name];
     const { planned, real } = runs[name];
     const [before, now, later] = [seen.before, seen.now, seen.later].map((found) =>

@@ -7,6 +7,7 @@ import { expectFaithfulPlan } from '../support/fidelity.js';
 import { chartFiles, stream } from '../support/folders.js';
 import { configMap, deployment } from '../support/objects.js';
 import { objectOf } from '../support/steps.js';
+import { isKubernetesBefore, OLD_KUBERNETES } from '../support/versions.js';
 
 const cluster = useCluster();
 const APPLY = ['kubectl', 'apply', '-f', 'a.yaml'];
@@ -89,11 +90,12 @@ describe('a kuberc', () => {
     return { work, env: { HOME: work.dir, KUBERC: undefined } };
   };
 
-  test.each([
+  test.for([
     ['is damaged', 'defaults: [', false],
     ['has a default that is no string', stream([preference(serverSide(true))]), false],
     ['begins with a document of another version', stream([preference({}, 'v9'), preference(serverSide('true'))]), true],
-  ])('that %s is read as kubectl reads it', async (_, kuberc, isServerSide) => {
+  ])('that %s is read as kubectl reads it', async ([, kuberc, isServerSide], { skip }) => {
+    skip(isKubernetesBefore(34), OLD_KUBERNETES);
     const { work, env } = await atHome(kuberc);
     const command = [...APPLY, '--force-conflicts'];
     expect((await work.kplan(command, { env })).status === 0).toBe(isServerSide);

@@ -11,6 +11,7 @@ import { FLUX_DEFINITIONS } from '../../support/flux-objects.js';
 import { checkout, restore, useClusterWith } from '../../support/gitops.js';
 import { ROOT } from '../../support/programs.js';
 import { actionsBetween, identify } from '../../support/snapshot.js';
+import { isKubernetesBefore } from '../../support/versions.js';
 
 const cluster = useClusterWith([...FLUX_DEFINITIONS, ...ARGO_DEFINITIONS]);
 const RECORDED_REPOSITORY = 'http://127.0.0.1:18879';
@@ -38,7 +39,10 @@ function withoutFinalizers(object) {
 }
 /** A Job's selector and labels hold its uid, which differs in each cluster. */
 const withoutJobUid = (key, value) => (key.endsWith('controller-uid') ? undefined : value);
-const judged = (object) => withoutFinalizers(JSON.parse(JSON.stringify(object), withoutJobUid));
+/** The recordings are of Kubernetes 1.34. An older server writes this into each template. */
+const isEmptyTime = (key, value) => key === 'creationTimestamp' && value === null && isKubernetesBefore(34);
+const asRecorded = (key, value) => (isEmptyTime(key, value) ? undefined : withoutJobUid(key, value));
+const judged = (object) => withoutFinalizers(JSON.parse(JSON.stringify(object), asRecorded));
 const stateOf = (objects) =>
   new Map(objects.filter(isJudged).map((object) => [identify(object), { object: withoutFinalizers(object) }]));
 

@@ -37,7 +37,7 @@ describe.each([3, 4])('under Helm %i', (helm) => {
   });
 
   it('another plugin of the same name is replaced only when asked', async () => {
-    const theirs = { 'theirs/plugin.yaml': 'name: diff\nversion: 1.0.0\nplatformCommand:\n  - command: echo theirs\n' };
+    const theirs = { 'theirs/plugin.yaml': 'name: diff\nversion: 1.0.0\ncommand: echo theirs\n' };
     const space = await installed({ helm, files: theirs });
     await space.helm(['plugin', 'install', './theirs']);
     expect(await space.run(['kplan', 'install-plugin', 'helm-diff'])).toMatchObject({

@@ -3,6 +3,7 @@ import { buildFiles } from '../../../src/sources/kustomize-archive.js';
 import { testHost } from '../../support/host.js';
 import { configMap } from '../../support/objects.js';
 import { toolchain } from '../../support/programs.js';
+import { isKubernetesBefore, OLD_KUBERNETES } from '../../support/versions.js';
 
 const host = testHost({ env: { PATH: toolchain().paths[4] } });
 
@@ -28,7 +29,9 @@ describe('a kustomization', () => {
     );
   };
 
-  test('may use any file of its archive, and components', async () => {
+  test('may use any file of its archive, and components', async ({ skip }) => {
+    // The kustomize of an older kubectl applies a component before the generators.
+    skip(isKubernetesBefore(31), OLD_KUBERNETES);
     const generator = {
       name: 'c',
       files: ['../shared/a.txt', 'b=../shared/a.txt'],
