@@ -1,6 +1,6 @@
 import { addTo, once, type Group } from '../objects/grouping.js';
 import { equal } from '../objects/json.js';
-import { keyOf, type KubeObject } from '../objects/object.js';
+import { versionedKeyOf, type KubeObject } from '../objects/object.js';
 import type { Cluster, DryRunRequest, DryRunResult, Wanted } from './cluster.js';
 
 /** The same cluster, except that a dry run which is asked for again gets its first verdict. */
@@ -26,8 +26,7 @@ export function rememberingReads(cluster: Cluster): Cluster {
   const lists = new Map<string, ReturnType<Cluster['list']>>();
   return {
     ...cluster,
-    get: (type, name) =>
-      once(objects, `${type.apiVersion} ${keyOf({ ...name, ...type })}`, () => cluster.get(type, name)),
+    get: (type, name) => once(objects, versionedKeyOf({ ...name, ...type }), () => cluster.get(type, name)),
     list: (type, query) =>
       once(lists, JSON.stringify([type.apiVersion, type.kind, query]), () => cluster.list(type, query)),
   };
@@ -35,8 +34,7 @@ export function rememberingReads(cluster: Cluster): Cluster {
 
 /** The same cluster, which has begun to read these objects. If that fails, each is read when it is asked for. */
 export function havingRead(likely: readonly Wanted[], cluster: Cluster): Cluster {
-  const keyOfWanted = ({ type, namespace, name }: Wanted): string =>
-    `${type.apiVersion} ${keyOf({ ...type, namespace, name })}`;
+  const keyOfWanted = ({ type, namespace, name }: Wanted): string => versionedKeyOf({ ...type, namespace, name });
   const byKey = async (wanted: readonly Wanted[]): Promise<Map<string, KubeObject | null>> => {
     const found = await cluster.getMany(wanted);
     return new Map(wanted.map((one, index) => [keyOfWanted(one), found[index] ?? null]));

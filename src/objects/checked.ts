@@ -5,6 +5,7 @@ import { formatPath } from './path.js';
 
 /** The value as the schema reads it. Nulls count as absent, as they do for the API server. */
 export function checked<T>(schema: z.ZodType<T>, value: Json, input: { code: string; where: string }): T {
+  // A plan reads too few values of one schema for zod's compiled parser to pay off.
   const result = schema.safeParse(withoutNulls(value), { jitless: true });
   if (result.success) return result.data;
   const [issue] = result.error.issues;

@@ -65,6 +65,11 @@ export function keyOf(ref: Ref): string {
   return `${groupKindOf(ref)} ${ref.namespace ?? ''}/${ref.name}`;
 }
 
+/** Tells apart the API versions of one object, which `keyOf` does not. */
+export function versionedKeyOf(ref: Ref): string {
+  return `${ref.apiVersion} ${keyOf(ref)}`;
+}
+
 /** Whether the object leaves its name to the server, with `generateName`. */
 export function hasGeneratedName({ name }: Ref): boolean {
   return name === '';

@@ -2,7 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js';
 import { readLive, type ResolvedManifest } from '../../intent/resolve.js';
 import { isBuiltIn } from '../../merge/built-in.js';
 import type { Schema } from '../../merge/schema.js';
-import { keyOf, type KubeObject, type Ref } from '../../objects/object.js';
+import { versionedKeyOf, type KubeObject, type Ref } from '../../objects/object.js';
 
 /** A manifest with what the cluster says about it. */
 export interface ReleaseObject extends ResolvedManifest {
@@ -17,11 +17,6 @@ export interface Observer {
   readonly observe: <T extends Located>(resolved: readonly T[]) => Promise<(T & Pick<ReleaseObject, 'live'>)[]>;
   /** The live object, if there is one and it has been asked for. */
   readonly alreadyRead: (ref: Ref) => Promise<KubeObject | undefined>;
-}
-
-/** Tells apart the API versions of one object, which `keyOf` does not. */
-export function versionedKeyOf(ref: Ref): string {
-  return `${ref.apiVersion} ${keyOf(ref)}`;
 }
 
 /** Reads each object once, so that the old manifest's can be read while the new one is still being rendered. */

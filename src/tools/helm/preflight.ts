@@ -1,12 +1,12 @@
 // Reasons for which Helm gives up before it writes any of the release's objects.
 import { isOn } from '../../flags/flags.js';
+import { versionedKeyOf } from '../../objects/object.js';
 import { problemOf } from '../../plan/problems.js';
 import type { Problem } from '../../plan/types.js';
 import type { Deploy } from './command.js';
 import { isPlainInstall, type ReleaseUpdate } from './decide.js';
 import type { History } from './history.js';
 import { belongsTo, ownerOf } from './manifest.js';
-import { versionedKeyOf } from './observe.js';
 
 export function historyProblems({ verb, args }: Deploy, name: string, { last, baseline }: History): Problem[] {
   if (verb === 'install') {
