@@ -3,18 +3,25 @@ import { equal } from '../objects/json.js';
 import { versionedKeyOf, type KubeObject } from '../objects/object.js';
 import type { Cluster, DryRunRequest, DryRunResult, Wanted } from './cluster.js';
 
+function keyOfWanted({ type, namespace, name }: Wanted): string {
+  return versionedKeyOf({ ...type, namespace, name });
+}
+
+export function isSameRequest({ body, ...one }: DryRunRequest, { body: otherBody, ...other }: DryRunRequest): boolean {
+  return JSON.stringify(one) === JSON.stringify(other) && equal(body, otherBody);
+}
+
 /** The same cluster, except that a dry run which is asked for again gets its first verdict. */
 export function rememberingDryRuns(cluster: Cluster): Cluster {
-  const made = new Map<string, Group<{ body: DryRunRequest['body']; result: Promise<DryRunResult> }>>();
+  const made = new Map<string, Group<{ request: DryRunRequest; result: Promise<DryRunResult> }>>();
   return {
     ...cluster,
     dryRun(request) {
-      const { body, ...rest } = request;
-      const key = JSON.stringify(rest);
-      const earlier = made.get(key)?.find((known) => equal(known.body, body));
+      const key = keyOfWanted(request);
+      const earlier = made.get(key)?.find((known) => isSameRequest(known.request, request));
       if (earlier) return earlier.result;
       const result = cluster.dryRun(request);
-      addTo(made, key, { body, result });
+      addTo(made, key, { request, result });
       return result;
     },
   };
@@ -34,7 +41,6 @@ export function rememberingReads(cluster: Cluster): Cluster {
 
 /** The same cluster, which has begun to read these objects. If that fails, each is read when it is asked for. */
 export function havingRead(likely: readonly Wanted[], cluster: Cluster): Cluster {
-  const keyOfWanted = ({ type, namespace, name }: Wanted): string => versionedKeyOf({ ...type, namespace, name });
   const byKey = async (wanted: readonly Wanted[]): Promise<Map<string, KubeObject | null>> => {
     const found = await cluster.getMany(wanted);
     return new Map(wanted.map((one, index) => [keyOfWanted(one), found[index] ?? null]));

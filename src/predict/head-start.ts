@@ -1,9 +1,8 @@
 // Dry runs that begin before a tool has decided. A verdict counts only if the plan then asks for that very dry run.
 import type { Cluster, DryRunRequest, DryRunResult } from '../cluster/cluster.js';
-import { rememberingReads } from '../cluster/remembering.js';
+import { isSameRequest, rememberingReads } from '../cluster/remembering.js';
 import { QUOTAS } from '../cluster/well-known.js';
 import { isSent, type Step } from '../intent/step.js';
-import { equal } from '../objects/json.js';
 import { keyOf } from '../objects/object.js';
 import { ownRequest } from './requests.js';
 
@@ -47,10 +46,6 @@ export function headStartOn(cluster: Cluster): HeadStart {
       return { ...cluster, dryRun, list };
     },
   };
-}
-
-function isSameRequest({ body, ...one }: DryRunRequest, { body: otherBody, ...other }: DryRunRequest): boolean {
-  return JSON.stringify(one) === JSON.stringify(other) && equal(body, otherBody);
 }
 
 /** The object may have been edited between the early dry run and its read. A refusal does not show whether it was. */

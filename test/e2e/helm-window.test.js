@@ -311,6 +311,21 @@ describe.each([3, 4])('a large definition under Helm %i', (helm) => {
     const found = await upgraded(`unlike${helm}.kplan.test`, 'revision-{{ .Release.Revision }}');
     expect(found).toEqual({ evidence: 'server', note: 'revision-2', dryRuns: 2 });
   });
+
+  test('among many as large is dry-run once, and costs no further render', async () => {
+    const groups = [1, 2, 3, 4, 5].map((index) => `many${helm}-${index}.kplan.test`);
+    const description = `{{ .Values.note }} ${'x'.repeat(100_000)}`;
+    const definitions = groups.map((group) => definition(group, { size: { type: 'string', description } }));
+    const work = await workspace(cluster, { helm, files: chartFiles('new', definitions) });
+    await work.helm(['install', 'app', './new', '--set=note=before']);
+    const proxy = await proxyBefore(cluster, () => false);
+    const spy = spyHelm('[ "$1" != template ] || touch templated');
+    const env = { ...spy.env, KUBECONFIG: proxy.kubeconfig({ context: { namespace: work.namespace } }) };
+    const { changes } = await work.plan([...UPGRADE, '--set=note=after'], { env });
+    expect(changes.map(({ action, evidence }) => `${action} ${evidence}`)).toEqual(groups.map(() => 'update server'));
+    expect(proxy.requests.filter(({ method }) => method === 'PATCH')).toHaveLength(groups.length);
+    expect(fs.readdirSync(work.dir)).not.toContain('templated');
+  });
 });
 
 describe('with --contexts', () => {

@@ -1,4 +1,5 @@
 // Renders the chart of an install or an upgrade, and reads all that Helm would read.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isOn, type Arguments } from '../../flags/flags.js';
 import type { Host } from '../../host/host.js';
 import { listFaults } from '../../intent/list-validation.js';
@@ -25,6 +26,11 @@ import { secretsBehind, secretsInside, storedRevision } from './secrets.js';
 import { helmVersion, writesOverStrays } from './version.js';
 
 const NO_HISTORY: History = { revisions: [], last: undefined, baseline: undefined };
+
+/** In characters. */
+const SLOW_TO_PARSE = 1_000_000;
+/** Once it has the release, helm asks the window a few things in a row. Each would wait for a whole document's parse. */
+const HELM_FIRST_MS = 40;
 
 /** The release as it is, and the chart as it renders. */
 interface RenderedRelease extends StoredRelease {
@@ -150,17 +156,22 @@ async function renderRelease(
   session.host.progress({ activity: `Rendering ${command.release ?? 'the chart'}` });
   const reading = readRelease(command, session);
   const request = { command, session, embedding, stored: reading };
-  const renderingSoon = rendering({ ...request, onLikelyDefinition: headStartFor(request) });
-  renderingSoon.catch(() => {});
+  const previousSoon = reading.then(previousObjects);
+  const renderingSoon = rendering({ ...request, giveHeadStart: headStartFor(request, previousSoon) });
+  for (const pending of [previousSoon, renderingSoon]) pending.catch(() => {});
   const stored = await reading;
   const { reader, baseline } = stored;
   const revisions = baseline ? [storedRevision(baseline, reader.read)] : [];
-  const readPrevious = async (): Promise<ReleaseObject[]> =>
-    baseline ? reader.observe(await storedManifests(baseline, reader.readGradually)) : [];
-  const [previous, behind] = await Promise.all([readPrevious(), secretsBehind(revisions, session)]);
+  const [previous, behind] = await Promise.all([previousSoon, secretsBehind(revisions, session)]);
   const rendered = await renderingSoon;
   const secrets = [...behind, ...secretsInside(rendered), ...rendered.secrets];
   return { ...stored, previous, recordedHooks: revisions.flatMap(({ hooks }) => hooks), secrets, rendered };
+}
+
+async function previousObjects({ reader, baseline }: StoredRelease): Promise<ReleaseObject[]> {
+  if (!baseline) return [];
+  if (baseline.manifest.length > SLOW_TO_PARSE) await sleep(HELM_FIRST_MS);
+  return reader.observe(await storedManifests(baseline, reader.readGradually));
 }
 
 async function readRelease({ verb, args, release: name }: Deploy, session: Session): Promise<StoredRelease> {

@@ -7,6 +7,7 @@ import { sizeProblems } from '../record-size.js';
 import { secretsRead, type Reading, type Readings } from '../window/readings.js';
 import { dryRun } from './dry-run.js';
 import { beginEarlyRender } from './early-render.js';
+import { sendAhead } from './large-definitions.js';
 import type { RenderRequest } from './request.js';
 import { secondRender } from './second-render.js';
 import { stageFor } from './staging.js';
@@ -49,6 +50,7 @@ export async function render(request: RenderRequest, readings: Readings): Promis
   const again = second.otherThan({ record, allowances }).then((other) => other && objectsOf(other));
   again.catch(() => {});
 
+  await sendAhead(record.manifest, request);
   const sizes = sizeProblems(first.json);
   const objects = await objectsOf(record);
   const made = readings.made();

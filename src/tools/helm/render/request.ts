@@ -20,6 +20,6 @@ export interface RenderRequest {
   readonly embedding: Embedding | undefined;
   /** Helm starts while this is still being read. */
   readonly stored: Promise<StoredRelease>;
-  /** Hears of each large definition that the render will probably give, well before it ends and aborts `signal`. */
-  readonly onLikelyDefinition?: (definition: Manifest, signal: AbortSignal) => void;
+  /** Dry-runs a definition that the plan will probably hold. Resolves once that has ended, however it ends. */
+  readonly giveHeadStart?: (definition: Manifest) => Promise<void>;
 }
