@@ -12,8 +12,16 @@ function parsed(text: string): Json {
     return parseYaml(text, 'a decrypted file');
   } catch {
     // A template is no YAML until it is rendered, so each line counts, less its key and quotes.
-    return text.split('\n').map((line) => line.replace(/^\s*(- )?([\w.-]+:\s*)?["']?|["']?\s*$/g, ''));
+    return text.split('\n').flatMap(valuesOn);
   }
+}
+
+/** What looks like a comment may be more of the value, so both readings count. */
+function valuesOn(line: string): string[] {
+  const whole = line.trim().replace(/^(- +)+/, '');
+  const withoutKey = whole.replace(/^(?:"[^"]*"\s*:|'[^']*'\s*:|.*?:\s|[\w.-]+:)\s*/, '');
+  const withoutComment = withoutKey.replace(/\s#.*/, '').trimEnd();
+  return [withoutKey, withoutComment].map((value) => value.replace(/^["']|["']$/g, ''));
 }
 
 export function decryptedTextsOf(decrypted: readonly string[]): Set<string> {

@@ -2,9 +2,21 @@
 // read by its lines, and a key too many only masks more. Pure.
 
 const ACTION = /\{\{.*?(\}\}|$)/g;
+/** These print nothing. */
+const SILENT_ACTION = /\{\{-?\s*(?:(?:if|else|end|with|range)\b|\/\*|\$\w+\s*:?=).*?\}\}/g;
 /** Stands for an action. A key that holds one has no name yet, so its line belongs to the key above. */
-const COMPUTED = '*';
-const KEY = /(?<![^\s{[,])(?:["']([^"'*]+)["']\s*:|([^\s"'{[,*]+?)\s*:(?=\s|$))/g;
+const COMPUTED = '\0';
+/** In order: a key in double quotes, in single quotes, at the start of a line (after any dash, anchor or tag), and inside brackets. */
+const KEY = new RegExp(
+  [
+    String.raw`(?<![^\s{[,])"(?<doubleQuoted>(?:[^"\\]|\\.)+)"\s*:`,
+    String.raw`(?<![^\s{[,])'(?<singleQuoted>(?:[^']|'')+)'\s*:`,
+    String.raw`^\s*(?:(?:-|[&!]\S*)\s+)*(?!-\s)(?<leading>[^\s"'{[#&!].*?):(?=\s|$)`,
+    String.raw`(?<=[{[,])\s*(?<bracketed>[^\s"'{}[\],][^{}[\],]*?):(?=\s|$)`,
+  ].join('|'),
+  'g',
+);
+const NAME = /\bname:\s*(?:"([^"]+)"|'([^']+)'|([^\s,}][^,}]*?)(?=\s+#|\s*(?:[,}]|$)))/g;
 const TEXT_OPENING = /\s[|>][-+\d]*\s*(#.*\s*)?$/;
 const ASSIGNMENT = /\{\{-?\s*(?:range|with|if)?\s*((?:\$\w+,?\s*)+):?=/g;
 
@@ -37,11 +49,16 @@ export function filesReadBy(template: string): string[] {
 }
 
 function withoutActions(line: string): string {
-  return line.replace(ACTION, COMPUTED);
+  return line.replace(SILENT_ACTION, '').replace(ACTION, COMPUTED);
 }
 
 function keysOn(line: string): string[] {
-  return [...withoutActions(line).matchAll(KEY)].map(([, quoted, bare]) => quoted ?? bare ?? '');
+  const keys = [...withoutActions(line).matchAll(KEY)].map(({ groups = {} }) => {
+    const { doubleQuoted, singleQuoted, leading, bracketed } = groups;
+    const quoted = doubleQuoted?.replace(/\\(.)/g, '$1') ?? singleQuoted?.replaceAll("''", "'");
+    return quoted ?? (leading ?? bracketed ?? '').trimEnd();
+  });
+  return keys.filter((key) => !key.includes(COMPUTED));
 }
 
 /** The keys that a line's value stands under. An entry of `set` gives its key as a `name` beside the value. */
@@ -90,6 +107,7 @@ function textOpeningsOf(lines: readonly string[]): Map<number, number> {
 }
 
 function lastNameIn(lines: readonly string[]): string[] {
-  const names = lines.flatMap((line) => [...withoutActions(line).matchAll(/\bname:\s*["']?([^\s"',}]+)/g)]);
-  return keyOfSetName(names.at(-1)?.[1] ?? '');
+  const names = lines.flatMap((line) => [...withoutActions(line).matchAll(NAME)]);
+  const [, doubleQuoted, singleQuoted, bare] = names.at(-1) ?? [];
+  return keyOfSetName(doubleQuoted ?? singleQuoted ?? bare ?? '');
 }

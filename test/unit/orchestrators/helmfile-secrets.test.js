@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ledgerOf } from '../../../src/orchestrators/helmfile/secrets.js';
+import { decryptedTextsOf, ledgerOf } from '../../../src/orchestrators/helmfile/secrets.js';
 import { parseStates } from '../../../src/orchestrators/helmfile/state.js';
 
 const VALUES = { dsn: 'from-a-file', dsns: ['from-a-store'] };
@@ -15,4 +15,14 @@ test.each([
   const wanted = { state, spec: state.releases[0], command: { verb } };
   const ledger = await ledgerOf([{ wanted, id: 'apps/app', values: VALUES }], decrypted);
   expect(ledger.values.get('apps/app')).toEqual(places);
+});
+
+test.each([
+  'dsn: from-a-file',
+  '  - "from-a-file"\r',
+  'the dsn: from-a-file',
+  'example.com/dsn: from-a-file # rotated in May',
+  `"a: b": 'from-a-file'`,
+])('finds the value of %j in a decrypted template', (line) => {
+  expect(decryptedTextsOf([`{{ if .Values.on }}\n${line}\n{{ end }}`])).toContain('from-a-file');
 });
