@@ -481,6 +481,38 @@ test('other clusters are reached by their live Secrets or by a context, and thos
   ]);
 });
 
+test("an edit to a cluster's Secret reaches the Applications that it strands", async () => {
+  const registered = (fields) => argoSecret('cluster', 'own', { name: 'own', server: IN_CLUSTER, ...fields });
+  const byName = application('by-name', { destination: { name: 'own', namespace: 'shop' } });
+  const work = await withOneEach([byName, application('by-server')], synced(application('root'), [registered()]), {
+    'root/all.yaml': [registered()],
+  });
+  const codesWith = async (...objects) => {
+    work.write({ 'root/all.yaml': [...objects, settings('kept')] });
+    return (await work.planned()).codes.toSorted();
+  };
+  expect(await codesWith(registered({ config: '{}' }))).toEqual([]);
+  expect(await codesWith()).toEqual(['missing-dependency by-name']);
+  expect(await codesWith(registered({ name: 'renamed' }))).toEqual(['missing-dependency by-name']);
+  expect(await codesWith(registered({ namespaces: 'argocd' }))).toEqual([
+    'project-forbids by-name',
+    'project-forbids by-server',
+    'project-forbids root',
+  ]);
+});
+
+test.each([
+  ['narrows', [project('own', { sourceRepos: ['https://other.example/*'] })], 'update own', 'project-forbids root'],
+  ['deletes', [], 'delete own', 'missing-dependency root'],
+])('an Application that %s its own project makes that sync, and no other', async (_, objects, change, code) => {
+  const managed = [project('own'), settings('kept')];
+  const work = await repository({ 'root/all.yaml': managed }, synced(application('root', { project: 'own' }), managed));
+  work.write({ 'root/all.yaml': [...objects, settings('kept')] });
+  const { told, codes, problems, status } = await work.planned();
+  expect({ told, codes, status }).toEqual({ told: [change], codes: [code], status: 3 });
+  expect(problems[0].message).toMatch(/^after this sync it can make no other: /);
+});
+
 test('the settings are followed: label tracking, exclusions and impersonation', async () => {
   const accounts = [{ server: '*', namespace: '*', defaultServiceAccount: 'syncer' }];
   const work = await repository({}, [

@@ -18,6 +18,7 @@ export function isNamed({ metadata: { name, namespace } }: KubeObject, globs: re
 
 export async function isReached(application: KubeObject, world: World, scope: Scope): Promise<boolean> {
   if (scope.plansAll || isNamed(application, scope.named) || world.isMoved(application)) return true;
+  if (scope.canReadSecrets && world.isClusterMoved(application)) return true;
   try {
     if (world.isProjectMoved(applicationSpecOf(application).project)) return true;
     return await scope.once(['reach', idOf(application)], async () => {

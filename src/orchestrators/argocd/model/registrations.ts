@@ -41,6 +41,21 @@ export function registrationsIn(objects: Iterable<KubeObject>): Registration[] {
   return all.some(({ server }) => server === IN_CLUSTER.server) ? all : [...all, IN_CLUSTER];
 }
 
+type Address = Pick<DestinationSpec, 'name' | 'server'>;
+
+function registrationsAt({ name, server }: Address, registrations: readonly Registration[]): Registration[] {
+  return registrations.filter((one) => (name ? one.name === name : one.server === withoutSlash(server)));
+}
+
+/** Whether a destination is known, and what may be deployed there. Credentials are no part of that. */
+export function termsAt(destination: Address, registrations: readonly Registration[]): string[][] {
+  return registrationsAt(destination, registrations).map(({ name, server, secret }) => [
+    name,
+    server,
+    ...['namespaces', 'clusterResources', 'project'].map((key) => textIn(secret, key)),
+  ]);
+}
+
 /** Where the Secrets cannot be read, any destination is taken to be registered. */
 export function registrationOf(
   { name, server }: DestinationSpec,
@@ -50,7 +65,7 @@ export function registrationOf(
   if (Boolean(name) === Boolean(server)) {
     throw missingDependency('its destination must give either a server or a name', 'Give exactly one.');
   }
-  const found = registrations.filter((one) => (name ? one.name === name : one.server === withoutSlash(server)));
+  const found = registrationsAt({ name, server }, registrations);
   const [first] = found;
   if (name && found.length > 1) {
     throw missingDependency(`${found.length} clusters are named ${name}`, 'Give the server.');

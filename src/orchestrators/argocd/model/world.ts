@@ -4,6 +4,7 @@ import { describeRef, type KubeObject } from '../../../objects/object.js';
 import { isSecret } from '../../../objects/secret.js';
 import { matchesAnyNamespace } from './glob.js';
 import { compareOptionsOf, idOf, isArgoKind, SECRET_TYPE } from './kinds.js';
+import { registrationsIn, termsAt, type Registration } from './registrations.js';
 import type { Settings } from './settings.js';
 
 /** By id. Null for a deletion. */
@@ -18,6 +19,9 @@ export interface World {
   /** Whether the merge adds it, removes it, or changes what it says. */
   isMoved(object: KubeObject): boolean;
   isProjectMoved(name: string): boolean;
+  /** What the clusters' Secrets will say of an Application's destination. */
+  termsFor(application: KubeObject): Json;
+  isClusterMoved(application: KubeObject): boolean;
 }
 
 /** Whether a write to this object can change what Argo CD does next. */
@@ -51,11 +55,19 @@ export function worldOf(live: ReadonlyMap<string, KubeObject>, writes: Writes, s
     live.get(id) !== planned.get(id) && !equal(substanceOf(live.get(id)), substanceOf(planned.get(id)));
   const projectId = (name: string): string =>
     describeRef({ apiVersion: '', kind: 'AppProject', namespace: settings.namespace, name });
+  const registered = { live: registrationsIn(live.values()), planned: registrationsIn(planned.values()) };
+  const termsFor = (application: KubeObject, registrations: readonly Registration[]): Json => {
+    const [name = '', server = ''] = ['name', 'server'].map((key) => stringAt(application, 'spec', 'destination', key));
+    return termsAt({ name, server }, registrations);
+  };
   return {
     all: (kind) => ofKind(planned.values(), kind),
     removed: (kind) => ofKind(live.values(), kind).filter((object) => !planned.has(idOf(object))),
     project: (name) => planned.get(projectId(name)),
     isMoved: (object) => isMoved(idOf(object)),
     isProjectMoved: (name) => isMoved(projectId(name)),
+    termsFor: (application) => termsFor(application, registered.planned),
+    isClusterMoved: (application) =>
+      !equal(termsFor(application, registered.live), termsFor(application, registered.planned)),
   };
 }

@@ -12,12 +12,19 @@ import type { Scope, Unit } from '../model/scope.js';
 import { isOfWorld, substanceOf, worldOf, type World, type Writes } from '../model/world.js';
 import { isSetReached, removedSet, setUnit } from '../sets/unit.js';
 import { listedBy } from '../sync/observe.js';
+import { lockOutsAmong } from './lock-outs.js';
 
 interface Settling {
   /** As if every sync that waits had been made. */
   readonly includesWaiting: boolean;
   /** The steps that do not take effect, as `stepKeyOf` names them. A child of one keeps its live spec. */
   readonly setbacks: ReadonlySet<string>;
+}
+
+interface Round {
+  /** What it took the world to be. */
+  readonly writes: Writes;
+  readonly units: readonly Unit[];
 }
 
 export function stepKeyOf(unit: string | undefined, { ref }: Step): string {
@@ -32,18 +39,25 @@ export async function settle(settling: Settling, scope: Scope): Promise<Unit[]> 
   let writes: Writes = new Map();
   // One that prunes itself is gone from the next round, though its sync has happened.
   const selfPruning = new Map<string, Unit>();
+  const lockedOut = new Map<string, Unit>();
+  let previous: Round | undefined;
   const parents = new Set([...scope.live.values()].filter(isParent).map(idOf));
   let plansLeaves = false;
   for (let round = 0; round < LIMITS.mergeRounds; round++) {
     const world = worldOf(scope.live, writes, scope.settings);
     const isDue = (object: KubeObject): boolean => plansLeaves || parents.has(idOf(object));
-    const units = [...new Set([...(await unitsIn(world, isDue, scope)), ...selfPruning.values()])];
+    const found = (await unitsIn(world, isDue, scope)).filter(({ id }) => !lockedOut.has(id));
+    const units = [...new Set([...found, ...selfPruning.values(), ...lockedOut.values()])];
     for (const unit of units.filter(({ id }) => !selfPruning.has(id))) {
       if (stepsOf(unit).some((step) => deletesOwn(unit, step))) selfPruning.set(unit.id, lastSyncOf(unit));
     }
     const written = await writesOf(units, settling, scope);
     const isSettled = areAlike(written, writes);
     if (isSettled && plansLeaves) return units;
+    if (!isSettled && previous && areAlike(written, previous.writes)) {
+      for (const unit of lockOutsAmong([...previous.units, ...units])) lockedOut.set(unit.id, unit);
+    }
+    previous = { writes, units };
     // Applications with no children wait until now, or each would be rendered with a spec that its parent then changes.
     plansLeaves ||= isSettled;
     writes = written;
@@ -79,7 +93,13 @@ async function unitsIn(world: World, isDue: (application: KubeObject) => boolean
   const applications = world.all('Application').filter(isDue).filter(mayLeadToNamed);
   const inApplications = applications.map(async (object) => {
     if (!(await isReached(object, world, scope))) return [];
-    const key = [idOf(object), substanceOf(object), substanceOf(projectOf(object)), secrets.length];
+    const key = [
+      idOf(object),
+      substanceOf(object),
+      substanceOf(projectOf(object)),
+      secrets.length,
+      world.termsFor(object),
+    ];
     return [await once(key, () => applicationUnit(object, world, scope))];
   });
   const projects = world.all('AppProject').map(idOf);
