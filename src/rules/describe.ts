@@ -16,6 +16,8 @@ function instructionOf(rule: Rule): string {
 }
 
 function scopeOf({ scope }: Rule): string {
-  const parts = Object.entries(scope).flatMap(([key, value]) => (value ? [`${key} ${JSON.stringify(value)}`] : []));
+  // An empty text is a limit too: it stands for the core group, or for no namespace.
+  const limits = Object.entries(scope).filter(([, value]) => value !== undefined);
+  const parts = limits.map(([key, value]) => `${key} ${JSON.stringify(value)}`);
   return parts.length > 0 ? `, for ${parts.sort().join(' and ')}` : '';
 }

@@ -58,6 +58,17 @@ describe("Argo CD's ignoreDifferences", () => {
   });
 });
 
+test('a rule for the core group is not described as one for any', async () => {
+  const described = async (scope) => {
+    const cwd = tempFolder({ 'kplan.yaml': `rules: [{${scope} ignore: spec.replicas}]` });
+    return (await loadRules({}, testHost({ cwd }))).ruleTexts;
+  };
+  expect([await described(''), await described('group: "",')]).toEqual([
+    ['ignore spec.replicas'],
+    ['ignore spec.replicas, for group ""'],
+  ]);
+});
+
 test('a mask by label covers every state of the object', async () => {
   const rules = await load('rules: [{labels: {private: "yes"}, mask: data.*}]');
   expect(rules.secretPlaces(configMap('one', { a: '2' }, { labels: { private: 'yes' } }))).toEqual([['data', 'a']]);
