@@ -35,6 +35,7 @@ const refusal = (words) => ({ status: 1, stderr: expect.stringMatching(`^kplan: 
 test.each([
   ['fleet', 'is not a Sveltos management cluster', {}],
   ['show dryrun', "kplan's controller is not installed", {}],
+  ['show dryrun --no-forecast', 'cannot alter a stored report', {}],
   ['install-plugin helm', 'cannot install into', { HELM_PLUGINS: 'a.yaml/plugins' }],
 ])('kplan %s says: %s', async (line, words, env) => {
   const work = await workspace(cluster, { files: FILES });

@@ -12,7 +12,15 @@ const FLAGS: Flags = {
 };
 
 /** They act while a plan is made, and a stored one is made already. */
-const PLANNING_FLAGS = ['mode', 'three-way-merge', 'show-secrets', 'trust-kubeconfigs', ...Object.keys(RULE_FLAGS)];
+const PLANNING_FLAGS = [
+  'mode',
+  'three-way-merge',
+  'show-secrets',
+  'trust-kubeconfigs',
+  'as-deployer',
+  'no-forecast',
+  ...Object.keys(RULE_FLAGS),
+];
 
 export const showDryrunCommand: Command = {
   usage: ['[options] show dryrun [--raw-diff]'],
