@@ -1,4 +1,5 @@
 // Holds targets to the run's gates, and records what trips them and what is accepted.
+import { inTarget } from '../plan/about.js';
 import { casesIn } from '../plan/gate-cases.js';
 import type { AcceptedCase, GateCase, GateRecord, Mode, Target } from '../plan/types.js';
 import { accepts, type GatePolicy } from '../rules/gate-policy.js';
@@ -31,11 +32,8 @@ export function gated(
   const isIdle = failOn.length === 0 && policy.acceptances.length === 0;
   const judged = planned.map(({ hiddenCases = [], ...target }) => {
     const shown = isIdle ? [] : casesIn(target, mode).map((found) => rulingOn(found, undefined, policy));
-    const inTarget = {
-      ...(target.cluster && { cluster: target.cluster }),
-      ...(target.profile && { profile: target.profile }),
-    };
-    const hidden = hiddenCases.map(({ hiddenBy, ...found }) => rulingOn({ ...found, ...inTarget }, hiddenBy, policy));
+    const names = inTarget(target);
+    const hidden = hiddenCases.map(({ hiddenBy, ...found }) => rulingOn({ ...found, ...names }, hiddenBy, policy));
     const holding = hiddenCases.filter((_, index) => hidden[index]?.holdsAgainstFlag);
     const gatesOutOfView = [...new Set(holding.map(({ gate }) => gate))];
     return {

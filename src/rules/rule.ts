@@ -1,5 +1,5 @@
 import type { Json } from '../objects/json.js';
-import { groupKindOf, groupOf, type KubeObject, type Ref } from '../objects/object.js';
+import { groupKindOf, groupOf, likelyPluralOf, type KubeObject, type Ref } from '../objects/object.js';
 import { parsePath, parsePointer, type Path } from '../objects/path.js';
 import { matchesSelector, type Selector } from '../objects/selector.js';
 import { matchesGlob } from '../objects/text.js';
@@ -66,7 +66,7 @@ export function isInScope(scope: RuleScope, ref: Ref, sides: readonly (KubeObjec
 
 /** As people write a kind: `Deployment`, `deployments`, `deployment.apps`, `*Role*`. */
 export function isKind(pattern: string, ref: Ref): boolean {
-  const plural = ref.kind.replace(/(?<![aeiou])y$/, 'ie').replace(/(s|x|ch|sh)$/, '$1e') + 's';
+  const plural = likelyPluralOf(ref.kind);
   const spellings = [ref.kind, plural, groupKindOf(ref), groupKindOf({ ...ref, kind: plural })];
   return spellings.some((spelling) => matchesGlob(pattern.toLowerCase(), spelling.toLowerCase()));
 }

@@ -7,7 +7,7 @@ import { openerFromKubeconfig, type AccessSetting, type Opener } from '../../fle
 import { openDestinations, type Destination, type OpenDestinations } from '../../gitops/destination.js';
 import { KplanError } from '../../objects/errors.js';
 import { once } from '../../objects/grouping.js';
-import { isTerminating, type KubeObject } from '../../objects/object.js';
+import { isTerminating, likelyPluralOf, type KubeObject } from '../../objects/object.js';
 import { bytesAt } from '../../objects/secret.js';
 import { decodeText } from '../../objects/text.js';
 import { installationFrom, type Installation } from './model/installation.js';
@@ -47,7 +47,7 @@ export async function observeFlux(cluster: Cluster): Promise<ObservedFlux> {
 }
 
 function likelyTypeOf({ group, version, kind }: FluxKind): ResourceType {
-  const resource = `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
+  const resource = likelyPluralOf(kind).toLowerCase();
   return { apiVersion: `${group}/${version}`, kind, resource, namespaced: true, verbs: ['list'] };
 }
 
