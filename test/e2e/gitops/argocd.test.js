@@ -510,7 +510,7 @@ test.each([
   work.write({ 'root/all.yaml': [...objects, settings('kept')] });
   const { told, codes, problems, status } = await work.planned();
   expect({ told, codes, status }).toEqual({ told: [change], codes: [code], status: 3 });
-  expect(problems[0].message).toMatch(/^after this sync it can make no other: /);
+  expect(problems[0].message).toMatch(/^once it has applied this merge, /);
 });
 
 test('the settings are followed: label tracking, exclusions and impersonation', async () => {

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { archive, chart, serveCharts } from '../../support/chart-repository.js';
 import {
   appliedBy,
@@ -41,6 +41,7 @@ async function applying(work, object, objects) {
     objects.map((one) => appliedBy(object.metadata.name, one)),
     '--server-side',
     '--field-manager=kustomize-controller',
+    '--force-conflicts',
   );
   await work.kubectl([
     'patch',
@@ -442,4 +443,46 @@ test('a release that is left as it is has its drift corrected only where that is
   const failing = await after({ values: { value: 'a', key: 'no key' }, upgrade: { remediation: { retries: 1 } } });
   expect([failing.status, failing.codes]).toEqual([3, ['invalid-object keyed', 'rollback-follows']]);
   expect(failing.made.targets[0].drift).toEqual([]);
+});
+
+describe('a Kustomization that manages itself, as after flux bootstrap', () => {
+  const root = (spec) =>
+    kustomization('root', './root', { postBuild: { substituteFrom: [{ kind: 'ConfigMap', name: 'vars' }] }, ...spec });
+  const vars = settings('vars');
+  const managed = [root(), CHECKOUT_SOURCE, vars];
+  const suspendedSource = { ...CHECKOUT_SOURCE, spec: { ...CHECKOUT_SOURCE.spec, suspend: true } };
+
+  async function edited(objects) {
+    const work = await repository({ 'root/all.yaml': managed, 'copy/all.yaml': managed }, [root()]);
+    await applying(work, root(), managed);
+    work.write({ 'root/all.yaml': [...objects, settings('added')] });
+    return work;
+  }
+
+  test.each([
+    ['suspends itself', [root({ suspend: true }), CHECKOUT_SOURCE, vars], 'update root', ['suspended root'], 0],
+    ['suspends its source', [root(), suspendedSource, vars], 'update flux-system', [], 0],
+    ['mistypes its path', [root({ path: './rot' }), CHECKOUT_SOURCE, vars], 'update root', ['build-failed root'], 3],
+    ['deletes its source', [root(), vars], 'delete flux-system', ['missing-dependency root'], 3],
+    ['deletes its variables', [root(), CHECKOUT_SOURCE], 'delete vars', ['missing-dependency root'], 3],
+    [
+      'comes to depend on what is not there',
+      [root({ dependsOn: [{ name: 'absent' }] }), CHECKOUT_SOURCE, vars],
+      'update root',
+      ['missing-dependency root'],
+      3,
+    ],
+  ])('applies the merge in which it %s', async (_, objects, change, codes, status) => {
+    const planned = await (await edited(objects)).planned();
+    expect(planned).toMatchObject({ told: ['create added', change], codes, status });
+    for (const { message } of planned.problems) expect(message).toMatch(/^once it has applied this merge, /);
+  });
+
+  test('is named if it moves to a folder that moves it back', async () => {
+    const work = await edited([root({ path: './copy' }), CHECKOUT_SOURCE, vars]);
+    await expect(work.planned()).rejects.toMatchObject({
+      code: 'limit-exceeded',
+      message: expect.stringMatching(/^Flux would still be changing .*Kustomization flux-system\/root/),
+    });
+  });
 });

@@ -1,7 +1,8 @@
 // Follows the merge from parent to child, until nothing further changes what Argo CD's objects say.
+import { areAlike, lockOutsIn, unsettled, type Round } from '../../../gitops/rounds.js';
 import { isDeployed, type Intent, type Step } from '../../../intent/step.js';
-import { equal, stringAt } from '../../../objects/json.js';
-import { limitExceeded, LIMITS } from '../../../objects/limits.js';
+import { stringAt } from '../../../objects/json.js';
+import { LIMITS } from '../../../objects/limits.js';
 import { describeRef, keyOf, keyOfObject, type KubeObject } from '../../../objects/object.js';
 import { estimate } from '../../../predict/estimate.js';
 import { isNamed, isReached } from '../application/reach.js';
@@ -12,19 +13,12 @@ import type { Scope, Unit } from '../model/scope.js';
 import { isOfWorld, substanceOf, worldOf, type World, type Writes } from '../model/world.js';
 import { isSetReached, removedSet, setUnit } from '../sets/unit.js';
 import { listedBy } from '../sync/observe.js';
-import { lockOutsAmong } from './lock-outs.js';
 
 interface Settling {
   /** As if every sync that waits had been made. */
   readonly includesWaiting: boolean;
   /** The steps that do not take effect, as `stepKeyOf` names them. A child of one keeps its live spec. */
   readonly setbacks: ReadonlySet<string>;
-}
-
-interface Round {
-  /** What it took the world to be. */
-  readonly writes: Writes;
-  readonly units: readonly Unit[];
 }
 
 export function stepKeyOf(unit: string | undefined, { ref }: Step): string {
@@ -40,10 +34,12 @@ export async function settle(settling: Settling, scope: Scope): Promise<Unit[]> 
   // One that prunes itself is gone from the next round, though its sync has happened.
   const selfPruning = new Map<string, Unit>();
   const lockedOut = new Map<string, Unit>();
-  let previous: Round | undefined;
+  const rounds: Round<Unit>[] = [];
   const parents = new Set([...scope.live.values()].filter(isParent).map(idOf));
+  const steers = (unit: Unit): boolean =>
+    stepsOf(unit).some(({ submitted, live }) => [submitted, live].some((one) => one && isOfWorld(one, scope.settings)));
   let plansLeaves = false;
-  for (let round = 0; round < LIMITS.mergeRounds; round++) {
+  while (rounds.length < LIMITS.mergeRounds) {
     const world = worldOf(scope.live, writes, scope.settings);
     const isDue = (object: KubeObject): boolean => plansLeaves || parents.has(idOf(object));
     const found = (await unitsIn(world, isDue, scope)).filter(({ id }) => !lockedOut.has(id));
@@ -54,15 +50,17 @@ export async function settle(settling: Settling, scope: Scope): Promise<Unit[]> 
     const written = await writesOf(units, settling, scope);
     const isSettled = areAlike(written, writes);
     if (isSettled && plansLeaves) return units;
-    if (!isSettled && previous && areAlike(written, previous.writes)) {
-      for (const unit of lockOutsAmong([...previous.units, ...units])) lockedOut.set(unit.id, unit);
-    }
-    previous = { writes, units };
+    rounds.push({ given: writes, units });
+    for (const unit of lockOutsIn(rounds, written, { steers, hasSteps })) lockedOut.set(unit.id, unit);
     // Applications with no children wait until now, or each would be rendered with a spec that its parent then changes.
     plansLeaves ||= isSettled;
     writes = written;
   }
-  throw limitExceeded("Argo CD's objects, which keep changing one another,", `${LIMITS.mergeRounds} rounds`);
+  throw unsettled('Argo CD', rounds);
+}
+
+function hasSteps(unit: Unit): boolean {
+  return stepsOf(unit).length > 0;
 }
 
 function isParent(live: KubeObject): boolean {
@@ -112,10 +110,6 @@ async function unitsIn(world: World, isDue: (application: KubeObject) => boolean
   ];
   const [reached, otherUnits] = await Promise.all([Promise.all(inApplications), Promise.all(others)]);
   return [...otherUnits, ...reached.flat()];
-}
-
-function areAlike(one: Writes, other: Writes): boolean {
-  return one.size === other.size && [...one].every(([id, after]) => other.has(id) && equal(after, other.get(id)));
 }
 
 /** A Namespace counts only where it is deleted. */

@@ -1,4 +1,5 @@
 // What failures keep Flux from. They are known only once a plan has been predicted, which is then made again with them. Pure.
+import { asAfterMerge } from '../../../gitops/rounds.js';
 import type { Step } from '../../../intent/step.js';
 import { groupBy } from '../../../objects/grouping.js';
 import { describeRef, keyOf, refOf } from '../../../objects/object.js';
@@ -8,6 +9,7 @@ import type { Stage } from '../../../planner/target.js';
 import { isRefused } from '../../../predict/prediction.js';
 import { stageOf } from '../kustomization/stages.js';
 import type { Scope, Unit } from '../model/scope.js';
+import { idOf } from '../model/world.js';
 import { blockersIn, type Troubles } from './readiness.js';
 
 const BEFORE_ALL_STAGES = 0;
@@ -33,7 +35,7 @@ export interface Outcome extends Omit<Troubles, 'failed'> {
 }
 
 export function setbacksOf(outcome: Outcome, { installation }: Scope): Setbacks {
-  const { units, stages, earlier } = outcome;
+  const { units, stages, earlier, world } = outcome;
   const byUnit = groupBy(
     stages.flatMap(({ failed }) => failed),
     ({ step }) => step.unit,
@@ -49,9 +51,18 @@ export function setbacksOf(outcome: Outcome, { installation }: Scope): Setbacks 
   const blockerOf = blockersIn({ ...outcome, failed: new Set(failing.map(({ id }) => id)) });
   const stageIn = (step: Step): number => stageOf(step.ref, installation.kustomize);
 
-  const setbackOf = ({ id, object, isRemoved }: Unit): Setback | undefined => {
-    const blocker = isRemoved ? undefined : blockerOf(object);
-    if (blocker) return { stage: BEFORE_ALL_STAGES, refused: [], forced: [], problem: blocker };
+  /** One that applies its own spec does so under the live one. */
+  const blocksItself = ({ id, object, intent }: Unit): boolean => {
+    const live = world.live(object);
+    return live !== undefined && !blockerOf(live) && intent.steps.some(({ ref }) => idOf(ref) === id);
+  };
+  const setbackOf = (unit: Unit): Setback | undefined => {
+    const blocker = unit.isRemoved ? undefined : blockerOf(unit.object);
+    if (!blocker) return refusalOf(unit);
+    if (!blocksItself(unit)) return { stage: BEFORE_ALL_STAGES, refused: [], forced: [], problem: blocker };
+    return refusalOf(unit) ?? { stage: AFTER_ALL_STAGES, refused: [], forced: [], problem: asAfterMerge(blocker) };
+  };
+  const refusalOf = ({ id, object }: Unit): Setback | undefined => {
     const refusals = (failures.get(id) ?? []).filter(isRefused).map(({ step }) => step);
     const writes = refusals.filter(({ submitted }) => submitted);
     if (object.kind !== 'Kustomization' || writes.length === 0) {
@@ -84,15 +95,16 @@ export function setbacksOf(outcome: Outcome, { installation }: Scope): Setbacks 
 }
 
 export function withSetback(unit: Unit, setback: Setback | undefined, { installation }: Scope): Unit {
-  if (!setback || setback.stage === AFTER_ALL_STAGES) return unit;
+  if (!setback) return unit;
   const { stage, refused, forced, problem } = setback;
+  const problems = [...(unit.intent.problems ?? []), ...(problem ? [problem] : [])];
+  if (stage === AFTER_ALL_STAGES) return { ...unit, intent: { ...unit.intent, problems } };
   const block = (step: Step): Step => ({ ...step, blocked: true });
   const steps = unit.intent.steps.flatMap((step): Step[] => {
     const key = keyOf(step.ref);
     if (stageOf(step.ref, installation.kustomize) < stage || refused.includes(key)) return [step];
     return forced.includes(key) ? [asDeletion(step), block(step)] : [block(step)];
   });
-  const problems = [...(unit.intent.problems ?? []), ...(problem ? [problem] : [])];
   return { ...unit, intent: { ...unit.intent, steps, problems }, prunes: unit.prunes.map(block) };
 }
 

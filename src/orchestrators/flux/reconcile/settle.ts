@@ -1,7 +1,7 @@
 // Follows the merge from Kustomization to child, until nothing further changes what Flux's objects say.
+import { areAlike, lockOutsIn, unsettled, type Results, type Round } from '../../../gitops/rounds.js';
 import { isDeployed, type Step } from '../../../intent/step.js';
-import { equal } from '../../../objects/json.js';
-import { limitExceeded, LIMITS } from '../../../objects/limits.js';
+import { LIMITS } from '../../../objects/limits.js';
 import { keyOf, type KubeObject } from '../../../objects/object.js';
 import { estimate } from '../../../predict/estimate.js';
 import { kustomizationUnit, removedKustomization } from '../kustomization/unit.js';
@@ -22,16 +22,16 @@ export async function settle(setbacks: Setbacks, scope: Scope): Promise<Settled>
     units.map((unit) => withSetback(unit, setbacks.get(unit.id), scope));
   let ofKustomizations: Writes = new Map();
   let ofReleases: Writes = new Map();
-  for (let round = 0; round < LIMITS.mergeRounds; round++) {
+  const lockedOut = new Map<string, Unit>();
+  const rounds: Round<Unit>[] = [];
+  while (rounds.length < LIMITS.mergeRounds) {
     const world = worldOf(scope.live, new Map([...ofKustomizations, ...ofReleases]), scope.reads);
-    scope.host.progress({ activity: 'Building Kustomizations' });
-    const found = await Promise.all([
-      ...world.all('Kustomization').map((object) => kustomizationUnit(object, world, scope)),
-      ...world.removed('Kustomization').map((object) => removedKustomization(object, scope)),
-    ]);
-    const kustomizations = found.filter((unit) => unit !== undefined);
+    const found = await kustomizationUnits(world, scope);
+    const kustomizations = [...found.filter(({ id }) => !lockedOut.has(id)), ...lockedOut.values()];
+    rounds.push({ given: resultsOf(ofKustomizations), units: kustomizations });
     const written = await writesOf(setBack(kustomizations), setbacks, scope);
-    if (!areAlike(written, ofKustomizations)) {
+    if (!areAlike(resultsOf(written), resultsOf(ofKustomizations))) {
+      for (const unit of lockOutsIn(rounds, resultsOf(written), { steers, hasSteps })) lockedOut.set(unit.id, unit);
       ofKustomizations = written;
       continue;
     }
@@ -39,16 +39,33 @@ export async function settle(setbacks: Setbacks, scope: Scope): Promise<Settled>
     scope.host.progress({ activity: 'Rendering HelmReleases' });
     const releases = await releaseUnits(world, kustomizations, scope);
     const released = await writesOf(setBack(releases), setbacks, scope);
-    if (areAlike(released, ofReleases)) return { world, units: setBack([...kustomizations, ...releases]) };
+    if (areAlike(resultsOf(released), resultsOf(ofReleases))) {
+      return { world, units: setBack([...kustomizations, ...releases]) };
+    }
     ofReleases = released;
   }
-  throw limitExceeded("Flux's objects, which keep changing one another,", `${LIMITS.mergeRounds} rounds`);
+  throw unsettled('Flux', rounds);
 }
 
-function areAlike(one: Writes, other: Writes): boolean {
-  return (
-    one.size === other.size && [...one].every(([id, { after }]) => other.has(id) && equal(after, other.get(id)?.after))
-  );
+async function kustomizationUnits(world: World, scope: Scope): Promise<Unit[]> {
+  scope.host.progress({ activity: 'Building Kustomizations' });
+  const found = await Promise.all([
+    ...world.all('Kustomization').map((object) => kustomizationUnit(object, world, scope)),
+    ...world.removed('Kustomization').map((object) => removedKustomization(object, scope)),
+  ]);
+  return found.filter((unit) => unit !== undefined);
+}
+
+function resultsOf(writes: Writes): Results {
+  return new Map([...writes].map(([id, { after }]) => [id, after]));
+}
+
+function hasSteps({ intent, prunes }: Unit): boolean {
+  return intent.steps.length + prunes.length > 0;
+}
+
+function steers({ intent, prunes, inputs }: Unit): boolean {
+  return [...intent.steps, ...prunes].some(({ ref }) => isFluxKind(ref) || inputs.includes(idOf(ref)));
 }
 
 async function writesOf(units: readonly Unit[], setbacks: Setbacks, scope: Scope): Promise<Writes> {
