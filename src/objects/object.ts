@@ -41,12 +41,12 @@ const RECORD_ANNOTATIONS = [
 ];
 const BOOKKEEPING = ['resourceVersion', 'generation', 'uid', 'creationTimestamp', 'managedFields', 'selfLink'];
 
-/** Empty for the core group. */
 /** By the rules of English. Only discovery can tell a kind's real one. */
 export function likelyPluralOf(kind: string): string {
   return `${kind.replace(/(?<![aeiou])y$/, 'ie').replace(/(s|x|ch|sh)$/, '$1e')}s`;
 }
 
+/** Empty for the core group. */
 export function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
 }

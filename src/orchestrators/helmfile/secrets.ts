@@ -16,12 +16,12 @@ function parsed(text: string): Json {
   }
 }
 
-/** What looks like a comment may be more of the value, so both readings count. */
+/** What looks like a key or a comment may be more of the value, so each reading counts. */
 function valuesOn(line: string): string[] {
   const whole = line.trim().replace(/^(- +)+/, '');
   const withoutKey = whole.replace(/^(?:"[^"]*"\s*:|'[^']*'\s*:|.*?:\s|[\w.-]+:)\s*/, '');
   const withoutComment = withoutKey.replace(/\s#.*/, '').trimEnd();
-  return [withoutKey, withoutComment].map((value) => value.replace(/^["']|["']$/g, ''));
+  return [whole, withoutKey, withoutComment].map((value) => value.replace(/^["']|["']$/g, ''));
 }
 
 export function decryptedTextsOf(decrypted: readonly string[]): Set<string> {

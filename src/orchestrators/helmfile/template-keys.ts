@@ -3,20 +3,30 @@
 
 const ACTION = /\{\{.*?(\}\}|$)/g;
 /** These print nothing. */
-const SILENT_ACTION = /\{\{-?\s*(?:(?:if|else|end|with|range)\b|\/\*|\$\w+\s*:?=).*?\}\}/g;
+const SILENT_ACTION = /^\{\{-?\s*(?:(?:if|else|end|with|range)\b|\/\*|\$\w+\s*:?=)/;
 /** Stands for an action. A key that holds one has no name yet, so its line belongs to the key above. */
 const COMPUTED = '\0';
-/** In order: a key in double quotes, in single quotes, at the start of a line (after any dash, anchor or tag), and inside brackets. */
-const KEY = new RegExp(
-  [
-    String.raw`(?<![^\s{[,])"(?<doubleQuoted>(?:[^"\\]|\\.)+)"\s*:`,
-    String.raw`(?<![^\s{[,])'(?<singleQuoted>(?:[^']|'')+)'\s*:`,
-    String.raw`^\s*(?:(?:-|[&!]\S*)\s+)*(?!-\s)(?<leading>[^\s"'{[#&!].*?):(?=\s|$)`,
-    String.raw`(?<=[{[,])\s*(?<bracketed>[^\s"'{}[\],][^{}[\],]*?):(?=\s|$)`,
-  ].join('|'),
-  'g',
-);
-const NAME = /\bname:\s*(?:"([^"]+)"|'([^']+)'|([^\s,}][^,}]*?)(?=\s+#|\s*(?:[,}]|$)))/g;
+const COMMENT = /(?:^|\s)#.*/;
+/** A line that is one quoted text, whatever looks like a key inside it. */
+const QUOTED_ITEM = /^\s*(?:-\s+)*(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')(?!\s*:)/;
+
+interface KeyForm {
+  /** Its group is the key as it is written. */
+  readonly pattern: RegExp;
+  readonly unescape?: (written: string) => string;
+}
+
+const KEY_FORMS: readonly KeyForm[] = [
+  { pattern: /(?<![^\s{[,])"((?:[^"\\]|\\.)+)"\s*:/g, unescape: (written) => written.replace(/\\(.)/g, '$1') },
+  { pattern: /(?<![^\s{[,])'((?:[^']|'')+)'\s*:/g, unescape: (written) => written.replaceAll("''", "'") },
+  // One word, wherever it stands.
+  { pattern: /(?<![^\s{[,])([^\s"'{[,]+?)\s*:(?=\s|$)/g },
+  // Any text at the start of a line, after its dashes, anchor and tag.
+  { pattern: /^\s*(?:(?:-|[&!]\S*)\s+)*(?!-\s)([^\s"'{[#&!].*?):(?=\s|$)/g },
+  // Any text inside brackets.
+  { pattern: /(?<=[{[,])\s*([^\s"'{}[\],][^{}[\],]*?):(?=\s|$)/g },
+];
+const NAME = /\bname:\s*(?:"([^"]+)"|'([^']+)'|([^\s,}]+(?: +[^\s,}#][^\s,}]*)*))/g;
 const TEXT_OPENING = /\s[|>][-+\d]*\s*(#.*\s*)?$/;
 const ASSIGNMENT = /\{\{-?\s*(?:range|with|if)?\s*((?:\$\w+,?\s*)+):?=/g;
 
@@ -32,7 +42,8 @@ export function keysMarkedBy(signs: readonly string[], template: string): string
     if (variables.length > 0 && keysOn(line).length === 0) return [];
     // Inside a longer text, what looks like a key is only more of the text.
     const opening = openings.get(index);
-    return [...keysAt(index, lines), ...(opening === undefined ? [] : keysAt(opening, lines))];
+    if (opening !== undefined) return [...keysAt(index, lines), ...keysAt(opening, lines)];
+    return isComment(line) ? [] : keysAt(index, lines);
   });
   return [...new Set(keys)];
 }
@@ -49,16 +60,40 @@ export function filesReadBy(template: string): string[] {
 }
 
 function withoutActions(line: string): string {
-  return line.replace(SILENT_ACTION, '').replace(ACTION, COMPUTED);
+  return line.replace(ACTION, COMPUTED);
+}
+
+/** What a line may come to. There is no telling which of its branches is taken, or whether a `#` begins a comment. */
+function readingsOf(line: string): string[] {
+  const computed = withoutActions(line);
+  const printed = line.replace(ACTION, (action) => (SILENT_ACTION.test(action) ? '' : COMPUTED));
+  return [...new Set([computed, printed, computed.replace(COMMENT, '')])];
+}
+
+function keysIn(reading: string): string[] {
+  if (isComment(reading)) return [];
+  return KEY_FORMS.flatMap(({ pattern, unescape }) =>
+    [...reading.matchAll(pattern)].map(([, written = '']) => unescape?.(written) ?? written.trimEnd()),
+  );
+}
+
+function isComment(line: string): boolean {
+  return line.trimStart().startsWith('#');
+}
+
+function isNamed(key: string): boolean {
+  return !key.includes(COMPUTED);
 }
 
 function keysOn(line: string): string[] {
-  const keys = [...withoutActions(line).matchAll(KEY)].map(({ groups = {} }) => {
-    const { doubleQuoted, singleQuoted, leading, bracketed } = groups;
-    const quoted = doubleQuoted?.replace(/\\(.)/g, '$1') ?? singleQuoted?.replaceAll("''", "'");
-    return quoted ?? (leading ?? bracketed ?? '').trimEnd();
-  });
-  return keys.filter((key) => !key.includes(COMPUTED));
+  return readingsOf(line).flatMap(keysIn).filter(isNamed);
+}
+
+function surelyHasKey(line: string): boolean {
+  if (QUOTED_ITEM.test(withoutActions(line))) return false;
+  return readingsOf(line)
+    .map(keysIn)
+    .every((keys) => keys.length > 0 && keys.every(isNamed));
 }
 
 /** The keys that a line's value stands under. An entry of `set` gives its key as a `name` beside the value. */
@@ -66,8 +101,8 @@ function keysAt(index: number, lines: readonly string[]): string[] {
   const line = lines[index] ?? '';
   const before = lines.slice(0, index);
   const own = keysOn(line);
-  const keys = own.length > 0 ? own : keysAbove(line, before);
-  const mayBeSetEntry = keys.includes('value') || keys.at(-1) === 'values';
+  const keys = surelyHasKey(line) ? own : [...own, ...keysAbove(line, before)];
+  const mayBeSetEntry = keys.includes('value') || keys.includes('values');
   return mayBeSetEntry ? [...keys, ...lastNameIn([...before, line])] : keys;
 }
 
@@ -107,7 +142,10 @@ function textOpeningsOf(lines: readonly string[]): Map<number, number> {
 }
 
 function lastNameIn(lines: readonly string[]): string[] {
-  const names = lines.flatMap((line) => [...withoutActions(line).matchAll(NAME)]);
-  const [, doubleQuoted, singleQuoted, bare] = names.at(-1) ?? [];
-  return keyOfSetName(doubleQuoted ?? singleQuoted ?? bare ?? '');
+  const namesIn = (reading: string): string[] =>
+    [...reading.matchAll(NAME)].map(
+      ([, doubleQuoted, singleQuoted, bare]) => doubleQuoted ?? singleQuoted ?? bare ?? '',
+    );
+  const line = lines.findLast((one) => namesIn(withoutActions(one)).length > 0) ?? '';
+  return readingsOf(line).flatMap((reading) => keyOfSetName(namesIn(reading).at(-1) ?? ''));
 }

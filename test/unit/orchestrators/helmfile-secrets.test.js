@@ -26,3 +26,7 @@ test.each([
 ])('finds the value of %j in a decrypted template', (line) => {
   expect(decryptedTextsOf([`{{ if .Values.on }}\n${line}\n{{ end }}`])).toContain('from-a-file');
 });
+
+test('a value in a decrypted template may look like a key', () => {
+  expect(decryptedTextsOf(['{{ if .Values.on }}\n- "pass: long word"\n{{ end }}'])).toContain('pass: long word');
+});
