@@ -24,8 +24,8 @@ export interface Round<Unit> {
 }
 
 interface Conduct<Unit> {
-  /** Whether it writes something that tells the controller what to do. */
-  readonly steers: (unit: Unit) => boolean;
+  /** Whether it writes its own spec, or something else that the controller reads to act for it. */
+  readonly managesItself: (unit: Unit) => boolean;
   readonly hasSteps: (unit: Unit) => boolean;
 }
 
@@ -44,11 +44,11 @@ function idsThatDiffer(one: Results, other: Results): string[] {
 export function lockOutsIn<Unit extends AnyUnit>(
   rounds: readonly Round<Unit>[],
   next: Results,
-  { steers, hasSteps }: Conduct<Unit>,
+  { managesItself, hasSteps }: Conduct<Unit>,
 ): Unit[] {
   const start = rounds.findLastIndex(({ given }) => areAlike(given, next));
   const [first, ...later] = start < 0 ? [] : rounds.slice(start);
-  return (first?.units ?? []).filter(steers).flatMap((unit) => {
+  return (first?.units ?? []).filter(managesItself).flatMap((unit) => {
     const versions = later.map(({ units }) => units.find(({ id }) => id === unit.id));
     const stopped = versions.filter((version) => !version || !hasSteps(version));
     if (stopped.length === 0) return [];

@@ -76,9 +76,10 @@ function checkNames(units: readonly Unit[], { named, live }: Scope): void {
 async function planInPasses(observed: ObservedArgo, scope: Scope): Promise<PlannedTarget[]> {
   let setbacks: Setbacks = { steps: new Set(), failing: new Set() };
   for (let pass = 1; ; pass++) {
-    const merged = await settle({ includesWaiting: false, setbacks: setbacks.steps }, scope);
+    const { units: merged, lockedOut } = await settle({ includesWaiting: false, setbacks: setbacks.steps }, scope);
     const waitsForParent = merged.some(({ waiting }) => waiting?.steps.some((step) => writesToWorld(step, scope)));
-    const synced = waitsForParent ? await settle({ includesWaiting: true, setbacks: setbacks.steps }, scope) : merged;
+    const withWaiting = { includesWaiting: true, setbacks: setbacks.steps, lockedOut };
+    const synced = waitsForParent ? (await settle(withWaiting, scope)).units : merged;
     checkNames(synced, scope);
     const units = namedAmong([...new Set([...merged, ...synced])], scope.named);
     const now = units.filter((unit) => merged.includes(unit)).map((unit) => ({ unit, intent: unit.intent }));

@@ -513,6 +513,20 @@ test.each([
   expect(problems[0].message).toMatch(/^once it has applied this merge, /);
 });
 
+test('an Application that locks itself out is shown once, beside a sync that waits', async () => {
+  const work = await repository({ 'root/all.yaml': [project('own')], 'manual/all.yaml': [project('other')] }, [
+    ...synced(application('root', { project: 'own' }), [project('own')]),
+    ...synced(application('manual', BY_HAND), [project('other')]),
+  ]);
+  work.write({
+    'root/all.yaml': [project('own', { sourceRepos: ['https://other.example/*'] })],
+    'manual/all.yaml': [project('other', { description: 'edited' })],
+  });
+  const { made, codes } = await work.planned();
+  expect(made.targets.map(({ changes }) => changes.map(({ name }) => name))).toEqual([['own'], ['other']]);
+  expect(codes).toEqual(['project-forbids root']);
+});
+
 test('the settings are followed: label tracking, exclusions and impersonation', async () => {
   const accounts = [{ server: '*', namespace: '*', defaultServiceAccount: 'syncer' }];
   const work = await repository({}, [

@@ -478,6 +478,31 @@ describe('a Kustomization that manages itself, as after flux bootstrap', () => {
     for (const { message } of planned.problems) expect(message).toMatch(/^once it has applied this merge, /);
   });
 
+  test.each([
+    ['its source', [root(), suspendedSource], './apps', ['update flux-system', 'update one'], []],
+    [
+      'itself',
+      [root({ suspend: true }), CHECKOUT_SOURCE],
+      './moved',
+      ['update apps', 'update one', 'update root'],
+      ['suspended root'],
+    ],
+  ])('does not hold back its child by suspending %s', async (_, own, folder, told, codes) => {
+    const child = (at) => kustomization('apps', at);
+    const ofChild = (k) => [settings('one', { k }), { ...CHECKOUT_SOURCE, metadata: { ...HERE, name: 'other' } }];
+    const ofRoot = [...managed, child('./apps')];
+    const work = await repository({ 'root/all.yaml': ofRoot, 'apps/all.yaml': ofChild('1') }, [
+      root(),
+      child('./apps'),
+    ]);
+    await applying(work, root(), ofRoot);
+    await applying(work, child('./apps'), ofChild('1'));
+    fs.rmSync(path.join(work.dir, 'apps'), { recursive: true });
+    work.write({ 'root/all.yaml': [...own, vars, child(folder)], [`${folder}/all.yaml`]: ofChild('2') });
+    const planned = await work.planned();
+    expect({ told: planned.told.toSorted(), codes: planned.codes }).toEqual({ told, codes });
+  });
+
   test('is named if it moves to a folder that moves it back', async () => {
     const work = await edited([root({ path: './copy' }), CHECKOUT_SOURCE, vars]);
     await expect(work.planned()).rejects.toMatchObject({

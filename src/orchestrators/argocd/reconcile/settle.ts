@@ -4,6 +4,7 @@ import { isDeployed, type Intent, type Step } from '../../../intent/step.js';
 import { stringAt } from '../../../objects/json.js';
 import { LIMITS } from '../../../objects/limits.js';
 import { describeRef, keyOf, keyOfObject, type KubeObject } from '../../../objects/object.js';
+import { isSecret } from '../../../objects/secret.js';
 import { estimate } from '../../../predict/estimate.js';
 import { isNamed, isReached } from '../application/reach.js';
 import { cascades, removedApplication } from '../application/removal.js';
@@ -19,6 +20,14 @@ interface Settling {
   readonly includesWaiting: boolean;
   /** The steps that do not take effect, as `stepKeyOf` names them. A child of one keeps its live spec. */
   readonly setbacks: ReadonlySet<string>;
+  /** Those that are known to make one last sync. */
+  readonly lockedOut?: readonly Unit[];
+}
+
+interface Settled {
+  readonly units: Unit[];
+  /** Those of them that make one last sync. */
+  readonly lockedOut: readonly Unit[];
 }
 
 export function stepKeyOf(unit: string | undefined, { ref }: Step): string {
@@ -29,15 +38,14 @@ function stepsOf({ intent, waiting }: Unit, includesWaiting = true): readonly St
   return includesWaiting && waiting ? [...intent.steps, ...waiting.steps] : intent.steps;
 }
 
-export async function settle(settling: Settling, scope: Scope): Promise<Unit[]> {
+export async function settle(settling: Settling, scope: Scope): Promise<Settled> {
   let writes: Writes = new Map();
   // One that prunes itself is gone from the next round, though its sync has happened.
   const selfPruning = new Map<string, Unit>();
-  const lockedOut = new Map<string, Unit>();
+  const lockedOut = new Map(settling.lockedOut?.map((unit) => [unit.id, unit]));
   const rounds: Round<Unit>[] = [];
   const parents = new Set([...scope.live.values()].filter(isParent).map(idOf));
-  const steers = (unit: Unit): boolean =>
-    stepsOf(unit).some(({ submitted, live }) => [submitted, live].some((one) => one && isOfWorld(one, scope.settings)));
+  const conduct = { hasSteps, managesItself: (unit: Unit): boolean => managesItself(unit, scope) };
   let plansLeaves = false;
   while (rounds.length < LIMITS.mergeRounds) {
     const world = worldOf(scope.live, writes, scope.settings);
@@ -49,9 +57,9 @@ export async function settle(settling: Settling, scope: Scope): Promise<Unit[]> 
     }
     const written = await writesOf(units, settling, scope);
     const isSettled = areAlike(written, writes);
-    if (isSettled && plansLeaves) return units;
+    if (isSettled && plansLeaves) return { units, lockedOut: [...lockedOut.values()] };
     rounds.push({ given: writes, units });
-    for (const unit of lockOutsIn(rounds, written, { steers, hasSteps })) lockedOut.set(unit.id, unit);
+    for (const unit of lockOutsIn(rounds, written, conduct)) lockedOut.set(unit.id, unit);
     // Applications with no children wait until now, or each would be rendered with a spec that its parent then changes.
     plansLeaves ||= isSettled;
     writes = written;
@@ -61,6 +69,19 @@ export async function settle(settling: Settling, scope: Scope): Promise<Unit[]> 
 
 function hasSteps(unit: Unit): boolean {
   return stepsOf(unit).length > 0;
+}
+
+function managesItself(unit: Unit, { home, settings }: Scope): boolean {
+  const isOwn = (object: KubeObject): boolean => {
+    if (object.kind === 'AppProject') return object.metadata.name === projectNameOf(unit.object);
+    return isSecret(object) ? isOfWorld(object, settings) : idOf(object) === unit.id;
+  };
+  const written = stepsOf(unit).flatMap(({ submitted, live }) => submitted ?? live ?? []);
+  return unit.destination === home && written.some(isOwn);
+}
+
+function projectNameOf(application: KubeObject): string {
+  return stringAt(application, 'spec', 'project') || 'default';
 }
 
 function isParent(live: KubeObject): boolean {
@@ -84,8 +105,7 @@ function lastSyncOf(unit: Unit): Unit {
 async function unitsIn(world: World, isDue: (application: KubeObject) => boolean, scope: Scope): Promise<Unit[]> {
   const { once, named, live } = scope;
   const secrets = world.all('Secret').map(substanceOf);
-  const projectOf = (object: KubeObject): KubeObject | undefined =>
-    world.project(stringAt(object, 'spec', 'project') || 'default');
+  const projectOf = (object: KubeObject): KubeObject | undefined => world.project(projectNameOf(object));
   const mayLeadToNamed = (object: KubeObject): boolean =>
     named.length === 0 || isNamed(object, named) || world.isMoved(object) || isParent(live.get(idOf(object)) ?? object);
   const applications = world.all('Application').filter(isDue).filter(mayLeadToNamed);

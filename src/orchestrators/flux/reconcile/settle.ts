@@ -31,7 +31,9 @@ export async function settle(setbacks: Setbacks, scope: Scope): Promise<Settled>
     rounds.push({ given: resultsOf(ofKustomizations), units: kustomizations });
     const written = await writesOf(setBack(kustomizations), setbacks, scope);
     if (!areAlike(resultsOf(written), resultsOf(ofKustomizations))) {
-      for (const unit of lockOutsIn(rounds, resultsOf(written), { steers, hasSteps })) lockedOut.set(unit.id, unit);
+      for (const unit of lockOutsIn(rounds, resultsOf(written), { managesItself, hasSteps })) {
+        lockedOut.set(unit.id, unit);
+      }
       ofKustomizations = written;
       continue;
     }
@@ -64,8 +66,9 @@ function hasSteps({ intent, prunes }: Unit): boolean {
   return intent.steps.length + prunes.length > 0;
 }
 
-function steers({ intent, prunes, inputs }: Unit): boolean {
-  return [...intent.steps, ...prunes].some(({ ref }) => isFluxKind(ref) || inputs.includes(idOf(ref)));
+function managesItself({ id, intent, prunes, inputs }: Unit): boolean {
+  const own = [id, ...inputs];
+  return [...intent.steps, ...prunes].some(({ ref }) => own.includes(idOf(ref)));
 }
 
 async function writesOf(units: readonly Unit[], setbacks: Setbacks, scope: Scope): Promise<Writes> {

@@ -4,6 +4,7 @@ import { missingDependency } from '../../../gitops/failure.js';
 import { repositoryOf } from '../../../gitops/git.js';
 import type { Run } from '../../../gitops/run.js';
 import { assembled, NO_CHANGES, wholeFolder, type Changes, type Tree } from '../../../gitops/tree.js';
+import { setIn } from '../../../objects/json.js';
 import { limitExceeded } from '../../../objects/limits.js';
 import type { KubeObject } from '../../../objects/object.js';
 import { isUnder, pathWithin } from '../../../sources/archive.js';
@@ -86,13 +87,21 @@ function definedSource(named: Named, lookup: Lookup): Source {
     generatorSpecOf(generator).artifacts.some(({ name }) => name === named.name);
   const generator = named.kind === 'ExternalArtifact' ? world.all('ArtifactGenerator').find(makes) : undefined;
   if (generator) return generatedSource(named, generator, lookup);
-  const object = world.find(named);
-  if (!object) {
+  const planned = world.find(named);
+  if (!planned) {
     throw missingDependency(`its source, ${idOf(named)}, will not be there`, 'Add it, or correct the reference.');
   }
+  const object = withLateSuspension(planned, lookup);
   const isMerged = followsMerge(object, scope) && !sourceSpecOf(object).suspend;
   const own = isMerged ? checkoutSource(object, lookup) : otherSource(object, lookup);
   return withIncluded(own, object, lookup);
+}
+
+/** A source that follows the merge has fetched it by the time that the merge suspends it. */
+function withLateSuspension(planned: KubeObject, { world, scope }: Lookup): KubeObject {
+  const live = world.live(planned);
+  const fetchesMerge = live !== undefined && followsMerge(live, scope) && !sourceSpecOf(live).suspend;
+  return fetchesMerge && sourceSpecOf(planned).suspend ? setIn(planned, ['spec', 'suspend'], false) : planned;
 }
 
 /** Whether the merge changes anything of a source's spec that decides its files. */
