@@ -26,7 +26,8 @@ export interface Round<Unit> {
 interface Conduct<Unit> {
   /** Whether it writes its own spec, or something else that the controller reads to act for it. */
   readonly managesItself: (unit: Unit) => boolean;
-  readonly hasSteps: (unit: Unit) => boolean;
+  /** Whether the `later` version does nothing, without wanting to undo the `first`. */
+  readonly isStopped: (later: Unit, first: Unit) => boolean;
 }
 
 export function areAlike(one: Results, other: Results): boolean {
@@ -44,17 +45,17 @@ function idsThatDiffer(one: Results, other: Results): string[] {
 export function lockOutsIn<Unit extends AnyUnit>(
   rounds: readonly Round<Unit>[],
   next: Results,
-  { managesItself, hasSteps }: Conduct<Unit>,
+  { managesItself, isStopped }: Conduct<Unit>,
 ): Unit[] {
   const start = rounds.findLastIndex(({ given }) => areAlike(given, next));
   const [first, ...later] = start < 0 ? [] : rounds.slice(start);
   return (first?.units ?? []).filter(managesItself).flatMap((unit) => {
     const versions = later.map(({ units }) => units.find(({ id }) => id === unit.id));
-    const stopped = versions.filter((version) => !version || !hasSteps(version));
+    const stopped = versions.filter((version) => !version || isStopped(version, unit));
     if (stopped.length === 0) return [];
     const afterwards = stopped.find((version) => version !== undefined)?.intent ?? { steps: [] };
     const problems = afterwards.problems?.map(asAfterMerge);
-    return [{ ...unit, intent: joinIntents([unit.intent, { ...afterwards, problems }]) }];
+    return [{ ...unit, intent: joinIntents([unit.intent, { ...afterwards, steps: [], problems }]) }];
   });
 }
 

@@ -60,6 +60,7 @@ const WARNING_CODES = [
   'kapp-waits',
   'list-forbidden',
   'managed-elsewhere',
+  'may-be-pruned',
   'may-be-recreated',
   'no-cluster-selected',
   'objects-stranded',

@@ -1,7 +1,7 @@
 // What no recording covers of Argo CD's syncs: when they start, their order, projects, deletion and destinations.
 import fs from 'node:fs';
 import { load } from 'js-yaml';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { render } from '../../../src/index.js';
 import { argoRepository } from '../../support/argocd.js';
 import {
@@ -511,6 +511,50 @@ test.each([
   const { told, codes, problems, status } = await work.planned();
   expect({ told, codes, status }).toEqual({ told: [change], codes: [code], status: 3 });
   expect(problems[0].message).toMatch(/^once it has applied this merge, /);
+});
+
+describe('an Application that manages its own spec', () => {
+  const root = (spec) => application('root', spec);
+  const NO_PRUNING = { syncPolicy: { automated: { prune: false } } };
+  const IGNORING = { ignoreDifferences: [{ group: 'argoproj.io', kind: 'Application', jsonPointers: ['/spec'] }] };
+
+  /** It holds itself, the ConfigMap "own" and a child, which holds two more. */
+  function bootstrapped() {
+    const ofChild = [settings('kept'), settings('gone')];
+    const [liveChild, ...applied] = synced(application('child'), ofChild);
+    const ofRoot = [root(), application('child'), settings('own')];
+    const [liveRoot] = synced(root(), ofRoot);
+    const [, ...ofLiveRoot] = synced(root(), [liveRoot, liveChild, settings('own')]);
+    const base = { 'root/all.yaml': ofRoot, 'copy/all.yaml': ofRoot, 'child/all.yaml': ofChild };
+    return repository(base, [...ofLiveRoot, ...applied]);
+  }
+
+  test.each([
+    ['its automation off', BY_HAND, []],
+    ['its pruning off', NO_PRUNING, []],
+    ['a blind eye to itself', IGNORING, []],
+    ['to a folder that is not there', { source: { path: 'rot' } }, ['build-failed root']],
+  ])('makes the sync that turns %s under the live one', async (_, spec, codes) => {
+    const work = await bootstrapped();
+    work.write({ 'root/all.yaml': [root(spec), application('child')] });
+    expect(await work.planned()).toMatchObject({ told: ['delete own', 'update root'], codes });
+  });
+
+  test('may turn the pruning of a child off too late', async () => {
+    const work = await bootstrapped();
+    const ofRoot = [root(), application('child', NO_PRUNING), settings('own')];
+    work.write({ 'root/all.yaml': ofRoot, 'child/all.yaml': [settings('kept')] });
+    expect(await work.planned()).toMatchObject({
+      told: ['orphan gone', 'update child'],
+      codes: ['may-be-pruned gone'],
+    });
+  });
+
+  test('is named if it moves to a folder that moves it back', async () => {
+    const work = await bootstrapped();
+    work.write({ 'root/all.yaml': [root({ source: { path: 'copy' } }), application('child'), settings('own')] });
+    await expect(work.planned()).rejects.toThrow(/^Argo CD would still be changing .*Application argocd\/root/);
+  });
 });
 
 test('an Application that locks itself out is shown once, beside a sync that waits', async () => {

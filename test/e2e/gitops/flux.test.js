@@ -503,6 +503,23 @@ describe('a Kustomization that manages itself, as after flux bootstrap', () => {
     expect({ told: planned.told.toSorted(), codes: planned.codes }).toEqual({ told, codes });
   });
 
+  test('still prunes in the merge that turns its pruning off', async () => {
+    const work = await repository({ 'root/all.yaml': [...managed, settings('gone')] }, [root()]);
+    await applying(work, root(), [...managed, settings('gone')]);
+    work.write({ 'root/all.yaml': [root({ prune: false }), CHECKOUT_SOURCE, vars] });
+    expect((await work.planned()).told).toEqual(['update root', 'delete gone']);
+  });
+
+  test('may turn the pruning of a child off too late', async () => {
+    const child = (spec) => kustomization('apps', './apps', spec);
+    const base = { 'root/all.yaml': [...managed, child()], 'apps/all.yaml': [settings('kept'), settings('gone')] };
+    const work = await repository(base, [root(), child()]);
+    await applying(work, root(), base['root/all.yaml']);
+    await applying(work, child(), base['apps/all.yaml']);
+    work.write({ 'root/all.yaml': [...managed, child({ prune: false })], 'apps/all.yaml': [settings('kept')] });
+    expect(await work.planned()).toMatchObject({ told: ['update apps', 'orphan gone'], codes: ['may-be-pruned gone'] });
+  });
+
   test('is named if it moves to a folder that moves it back', async () => {
     const work = await edited([root({ path: './copy' }), CHECKOUT_SOURCE, vars]);
     await expect(work.planned()).rejects.toMatchObject({

@@ -51,3 +51,7 @@ export interface Unit {
   /** What its service account may not do now, by the object's key. */
   readonly denied?: ReadonlyMap<string, string>;
 }
+
+export function stepsOf({ intent, waiting }: Unit, includesWaiting = true): readonly Step[] {
+  return includesWaiting && waiting ? [...intent.steps, ...waiting.steps] : intent.steps;
+}

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { checked } from '../../../objects/checked.js';
 import { once } from '../../../objects/grouping.js';
-import { isObject, type Json, type JsonObject } from '../../../objects/json.js';
+import { isObject, stringAt, type Json, type JsonObject } from '../../../objects/json.js';
 import type { KubeObject } from '../../../objects/object.js';
 import { idOf } from './kinds.js';
 
@@ -143,4 +143,9 @@ export function sourceSpecOf(written: Json): SourceSpec {
 
 export function ignoreRuleOf(written: Json, where: string): IgnoreRule {
   return checked(ignored, written ?? {}, { code: 'build-failed', where });
+}
+
+/** Read without the spec's schema, so that it never fails. */
+export function projectNameOf(application: KubeObject): string {
+  return stringAt(application, 'spec', 'project') || 'default';
 }

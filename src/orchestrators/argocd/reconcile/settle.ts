@@ -1,19 +1,19 @@
 // Follows the merge from parent to child, until nothing further changes what Argo CD's objects say.
 import { areAlike, lockOutsIn, unsettled, type Round } from '../../../gitops/rounds.js';
-import { isDeployed, type Intent, type Step } from '../../../intent/step.js';
-import { stringAt } from '../../../objects/json.js';
+import { isDeployed, type Step } from '../../../intent/step.js';
 import { LIMITS } from '../../../objects/limits.js';
-import { describeRef, keyOf, keyOfObject, type KubeObject } from '../../../objects/object.js';
-import { isSecret } from '../../../objects/secret.js';
+import { describeRef, keyOf, type KubeObject } from '../../../objects/object.js';
 import { estimate } from '../../../predict/estimate.js';
 import { isNamed, isReached } from '../application/reach.js';
-import { cascades, removedApplication } from '../application/removal.js';
+import { removedApplication } from '../application/removal.js';
 import { applicationUnit } from '../application/unit.js';
 import { idOf, isArgoKind } from '../model/kinds.js';
-import type { Scope, Unit } from '../model/scope.js';
+import { stepsOf, type Scope, type Unit } from '../model/scope.js';
+import { projectNameOf } from '../model/specs.js';
 import { isOfWorld, substanceOf, worldOf, type World, type Writes } from '../model/world.js';
 import { isSetReached, removedSet, setUnit } from '../sets/unit.js';
 import { listedBy } from '../sync/observe.js';
+import { afterFirstSync, deletesOwn, isStopped, lastSyncOf, managesItself } from './self-managed.js';
 
 interface Settling {
   /** As if every sync that waits had been made. */
@@ -34,10 +34,6 @@ export function stepKeyOf(unit: string | undefined, { ref }: Step): string {
   return `${unit} ${keyOf(ref)}`;
 }
 
-function stepsOf({ intent, waiting }: Unit, includesWaiting = true): readonly Step[] {
-  return includesWaiting && waiting ? [...intent.steps, ...waiting.steps] : intent.steps;
-}
-
 export async function settle(settling: Settling, scope: Scope): Promise<Settled> {
   let writes: Writes = new Map();
   // One that prunes itself is gone from the next round, though its sync has happened.
@@ -45,12 +41,17 @@ export async function settle(settling: Settling, scope: Scope): Promise<Settled>
   const lockedOut = new Map(settling.lockedOut?.map((unit) => [unit.id, unit]));
   const rounds: Round<Unit>[] = [];
   const parents = new Set([...scope.live.values()].filter(isParent).map(idOf));
-  const conduct = { hasSteps, managesItself: (unit: Unit): boolean => managesItself(unit, scope) };
+  const conduct = {
+    managesItself: (unit: Unit): boolean => managesItself(unit, scope),
+    isStopped: (later: Unit, first: Unit): boolean => isStopped(stepsOf(later, settling.includesWaiting), first),
+  };
   let plansLeaves = false;
   while (rounds.length < LIMITS.mergeRounds) {
     const world = worldOf(scope.live, writes, scope.settings);
     const isDue = (object: KubeObject): boolean => plansLeaves || parents.has(idOf(object));
-    const found = (await unitsIn(world, isDue, scope)).filter(({ id }) => !lockedOut.has(id));
+    const found = (await unitsIn(world, isDue, scope))
+      .filter(({ id }) => !lockedOut.has(id))
+      .map((unit) => afterFirstSync(unit, rounds, scope));
     const units = [...new Set([...found, ...selfPruning.values(), ...lockedOut.values()])];
     for (const unit of units.filter(({ id }) => !selfPruning.has(id))) {
       if (stepsOf(unit).some((step) => deletesOwn(unit, step))) selfPruning.set(unit.id, lastSyncOf(unit));
@@ -67,39 +68,8 @@ export async function settle(settling: Settling, scope: Scope): Promise<Settled>
   throw unsettled('Argo CD', rounds);
 }
 
-function hasSteps(unit: Unit): boolean {
-  return stepsOf(unit).length > 0;
-}
-
-function managesItself(unit: Unit, { home, settings }: Scope): boolean {
-  const isOwn = (object: KubeObject): boolean => {
-    if (object.kind === 'AppProject') return object.metadata.name === projectNameOf(unit.object);
-    return isSecret(object) ? isOfWorld(object, settings) : idOf(object) === unit.id;
-  };
-  const written = stepsOf(unit).flatMap(({ submitted, live }) => submitted ?? live ?? []);
-  return unit.destination === home && written.some(isOwn);
-}
-
-function projectNameOf(application: KubeObject): string {
-  return stringAt(application, 'spec', 'project') || 'default';
-}
-
 function isParent(live: KubeObject): boolean {
   return listedBy(live).some(({ ref }) => isArgoKind(ref));
-}
-
-function deletesOwn({ object }: Unit, { ref, write }: Step): boolean {
-  return write.mechanism === 'delete' && keyOf(ref) === keyOfObject(object);
-}
-
-/** Whatever it applies is deleted with it, if it has the finalizer. */
-function lastSyncOf(unit: Unit): Unit {
-  const lasting = (intent: Intent): Intent => ({
-    ...intent,
-    steps: intent.steps.filter(({ submitted }) => !submitted),
-  });
-  if (!cascades(unit.object)) return unit;
-  return { ...unit, intent: lasting(unit.intent), waiting: unit.waiting && lasting(unit.waiting) };
 }
 
 async function unitsIn(world: World, isDue: (application: KubeObject) => boolean, scope: Scope): Promise<Unit[]> {

@@ -9,6 +9,7 @@ import { isFluxKind } from '../model/kinds.js';
 import type { Scope, Unit } from '../model/scope.js';
 import { idOf, isOfWorld, worldOf, type World, type Write, type Writes } from '../model/world.js';
 import { releaseUnits } from './releases.js';
+import { afterFirstRun, isStopped, managesItself } from './self-managed.js';
 import { withSetback, type Setbacks } from './setbacks.js';
 
 export interface Settled {
@@ -26,12 +27,12 @@ export async function settle(setbacks: Setbacks, scope: Scope): Promise<Settled>
   const rounds: Round<Unit>[] = [];
   while (rounds.length < LIMITS.mergeRounds) {
     const world = worldOf(scope.live, new Map([...ofKustomizations, ...ofReleases]), scope.reads);
-    const found = await kustomizationUnits(world, scope);
+    const found = (await kustomizationUnits(world, scope)).map((unit) => afterFirstRun(unit, rounds));
     const kustomizations = [...found.filter(({ id }) => !lockedOut.has(id)), ...lockedOut.values()];
     rounds.push({ given: resultsOf(ofKustomizations), units: kustomizations });
     const written = await writesOf(setBack(kustomizations), setbacks, scope);
     if (!areAlike(resultsOf(written), resultsOf(ofKustomizations))) {
-      for (const unit of lockOutsIn(rounds, resultsOf(written), { managesItself, hasSteps })) {
+      for (const unit of lockOutsIn(rounds, resultsOf(written), { managesItself, isStopped })) {
         lockedOut.set(unit.id, unit);
       }
       ofKustomizations = written;
@@ -60,15 +61,6 @@ async function kustomizationUnits(world: World, scope: Scope): Promise<Unit[]> {
 
 function resultsOf(writes: Writes): Results {
   return new Map([...writes].map(([id, { after }]) => [id, after]));
-}
-
-function hasSteps({ intent, prunes }: Unit): boolean {
-  return intent.steps.length + prunes.length > 0;
-}
-
-function managesItself({ id, intent, prunes, inputs }: Unit): boolean {
-  const own = [id, ...inputs];
-  return [...intent.steps, ...prunes].some(({ ref }) => own.includes(idOf(ref)));
 }
 
 async function writesOf(units: readonly Unit[], setbacks: Setbacks, scope: Scope): Promise<Writes> {
