@@ -27,7 +27,7 @@ export function managesItself(unit: Unit, { home, settings }: Scope): boolean {
 
 /** Whether the `later` steps write nothing, and want nothing else than the `first` sync did. */
 export function isStopped(later: readonly Step[], first: Unit): boolean {
-  const wanted = new Map(first.intent.steps.map(({ ref, desired }) => [keyOf(ref), desired]));
+  const wanted = new Map(stepsOf(first).map(({ ref, desired }) => [keyOf(ref), desired]));
   return later.every(({ ref, desired, write }) => write.mechanism === 'none' && equal(desired, wanted.get(keyOf(ref))));
 }
 
