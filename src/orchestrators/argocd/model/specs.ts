@@ -146,6 +146,6 @@ export function ignoreRuleOf(written: Json, where: string): IgnoreRule {
 }
 
 /** Read without the spec's schema, so that it never fails. */
-export function projectNameOf(application: KubeObject): string {
+export function projectNameOf(application: Json): string {
   return stringAt(application, 'spec', 'project') || 'default';
 }

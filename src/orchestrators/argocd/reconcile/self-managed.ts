@@ -38,13 +38,15 @@ const afterFirstSyncs = new WeakMap<Unit, Unit>();
 export function afterFirstSync(unit: Unit, [opening]: readonly Round<Unit>[], { live }: Scope): Unit {
   const { id, intent } = unit;
   const first = opening?.units.find((one) => one.id === id)?.intent.steps ?? [];
+  const altered = (fields: Partial<Intent>): Unit =>
+    once(afterFirstSyncs, unit, () => ({ ...unit, intent: { ...intent, ...fields } }));
   const appliesItself = first.some(({ ref }) => keyOf(ref) === keyOfObject(unit.object));
-  const atRisk = appliesItself ? sparedTooLate(intent.steps, first) : prunedUnder(live.get(id), unit);
-  if (atRisk.length === 0) return unit;
-  const altered = appliesItself
-    ? { steps: withFirstDeletions(intent.steps, first) }
-    : { problems: [...(intent.problems ?? []), ...atRisk.map((step) => mayBePruned(step, id))] };
-  return once(afterFirstSyncs, unit, () => ({ ...unit, intent: { ...intent, ...altered } }));
+  if (appliesItself) {
+    const isTooLate = sparedTooLate(intent.steps, first).length > 0;
+    return isTooLate ? altered({ steps: withFirstDeletions(intent.steps, first) }) : unit;
+  }
+  const warnings = prunedUnder(live.get(id), unit).map((step) => mayBePruned(step, id));
+  return warnings.length > 0 ? altered({ problems: [...(intent.problems ?? []), ...warnings] }) : unit;
 }
 
 /** The steps that spare an object which the live Application would prune, from the same sources. */

@@ -1,12 +1,12 @@
 // The Applications that one generator of a set asks for.
 import { buildFailure } from '../../../gitops/failure.js';
 import { applyMergePatch, overlay } from '../../../merge/merge-patch.js';
-import { isEmpty, listAt, objectAt, stringAt, type Json, type JsonObject } from '../../../objects/json.js';
+import { isEmpty, listAt, objectAt, type Json, type JsonObject } from '../../../objects/json.js';
 import { objectsIn } from '../../../objects/manifests.js';
 import type { KubeObject } from '../../../objects/object.js';
 import { parseYaml } from '../../../objects/yaml-read.js';
 import { RESOURCES_FINALIZER } from '../model/kinds.js';
-import { setSpecOf } from '../model/specs.js';
+import { projectNameOf, setSpecOf } from '../model/specs.js';
 import { withoutZeros } from '../model/zeros.js';
 import { parametersOf, typeOf, type Surroundings } from './generators.js';
 import type { Parameters, Templater } from './templating.js';
@@ -41,7 +41,7 @@ async function applicationFrom(
     annotations,
     finalizers: [...new Set([...listAt(patch, 'metadata', 'finalizers'), ...usual])],
   };
-  const spec = { ...objectAt(patched, 'spec'), project: stringAt(rendered, 'spec', 'project') || 'default' };
+  const spec = { ...objectAt(patched, 'spec'), project: projectNameOf(rendered) };
   const [application] = objectsIn(
     withoutZeros({ apiVersion: set.apiVersion, kind: 'Application', metadata, spec }),
     'its template',

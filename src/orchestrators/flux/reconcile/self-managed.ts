@@ -4,6 +4,10 @@ import type { Round } from '../../../gitops/rounds.js';
 import type { Unit } from '../model/scope.js';
 import { idOf } from '../model/world.js';
 
+export function appliesItself({ id, intent }: Unit): boolean {
+  return intent.steps.some(({ ref }) => idOf(ref) === id);
+}
+
 export function managesItself({ id, intent, prunes, inputs }: Unit): boolean {
   const own = [id, ...inputs];
   return [...intent.steps, ...prunes].some(({ ref }) => own.includes(idOf(ref)));
@@ -18,7 +22,7 @@ export function afterFirstRun(unit: Unit, [opening]: readonly Round<Unit>[]): Un
   const { id, intent, prunes, isRemoved } = unit;
   const first = opening?.units.find((one) => one.id === id);
   if (!first || isRemoved) return unit;
-  if (first.intent.steps.some(({ ref }) => idOf(ref) === id)) {
+  if (appliesItself(first)) {
     return { ...unit, prunes: withFirstDeletions(prunes, first.prunes) };
   }
   const warnings = sparedTooLate(prunes, first.prunes).map((step) => mayBePruned(step, id));

@@ -9,8 +9,8 @@ import type { Stage } from '../../../planner/target.js';
 import { isRefused } from '../../../predict/prediction.js';
 import { stageOf } from '../kustomization/stages.js';
 import type { Scope, Unit } from '../model/scope.js';
-import { idOf } from '../model/world.js';
 import { blockersIn, type Troubles } from './readiness.js';
+import { appliesItself } from './self-managed.js';
 
 const BEFORE_ALL_STAGES = 0;
 const AFTER_ALL_STAGES = Infinity;
@@ -52,9 +52,9 @@ export function setbacksOf(outcome: Outcome, { installation }: Scope): Setbacks 
   const stageIn = (step: Step): number => stageOf(step.ref, installation.kustomize);
 
   /** One that applies its own spec does so under the live one. */
-  const blocksItself = ({ id, object, intent }: Unit): boolean => {
-    const live = world.live(object);
-    return live !== undefined && !blockerOf(live) && intent.steps.some(({ ref }) => idOf(ref) === id);
+  const blocksItself = (unit: Unit): boolean => {
+    const live = world.live(unit.object);
+    return live !== undefined && !blockerOf(live) && appliesItself(unit);
   };
   const setbackOf = (unit: Unit): Setback | undefined => {
     const blocker = unit.isRemoved ? undefined : blockerOf(unit.object);
